@@ -1,0 +1,74 @@
+"""Checks format, includes and types: of the files named, or else of the whole project."""
+
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+# What each folder may include beside itself and base/.
+LOWER = {"parsers", "scoring", "net", "store"}
+MAY_USE: dict[str, set[str]] = {
+    "base": set(),
+    "parsers": set(),
+    "scoring": {"parsers"},
+    "net": {"parsers"},
+    "store": {"parsers", "scoring"},
+    "settings": LOWER,
+    "daemon": LOWER | {"settings"},
+    "analysis": {"parsers", "scoring"},
+    "cli": LOWER | {"settings", "analysis"},
+}
+UNTYPED_FOLDERS = ("tests/e2e/", "tests/unit/")
+
+
+def project_files() -> list[str]:
+    found = (path for path in Path().rglob("*") if path.suffix in (".c", ".h", ".py"))
+    return sorted(str(path) for path in found if path.parts[0] != "build")
+
+
+def include_faults(path: str) -> list[str]:
+    folder = Path(path).parts[0]
+    if folder not in MAY_USE:
+        return []
+    text = Path(path).read_text()
+    faults = [f"{path}: {folder}/ may not use {used}/"
+              for used in re.findall(r'^#include "(\w+)/', text, re.MULTILINE)
+              if used not in MAY_USE[folder] | {"base", folder}]
+    if folder != "store" and "sqlite3" in text:
+        faults.append(f"{path}: only store/ may use SQLite")
+    return faults
+
+
+def passes(command: list[str]) -> bool:
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        print(done.stdout + done.stderr, end="", flush=True)
+    return done.returncode == 0
+
+
+def commands(c_files: list[str], python_files: list[str]) -> list[list[str]]:
+    typed = [path for path in python_files if not path.startswith(UNTYPED_FOLDERS)]
+    batches = [(["clang-format-14", "--dry-run", "--Werror"], c_files),
+               ([sys.executable, "-m", "flake8"], python_files),
+               ([sys.executable, "-m", "mypy"], typed)]
+    tidy = [["clang-tidy-14", "--quiet", path, "--", "-std=gnu11", "-D_GNU_SOURCE", "-I."]
+            for path in c_files if path.endswith(".c")]
+    return [command + files for command, files in batches if files] + tidy
+
+
+def main() -> int:
+    files = sys.argv[1:] or project_files()
+    c_files = [path for path in files if path.endswith((".c", ".h"))]
+    python_files = [path for path in files if path.endswith(".py")]
+    faults = [fault for path in c_files for fault in include_faults(path)]
+    for fault in faults:
+        print(fault)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        outcomes = list(pool.map(passes, commands(c_files, python_files)))
+    return 0 if all(outcomes) and not faults else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

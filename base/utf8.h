@@ -1,0 +1,7 @@
+/* utf8.h - finds where a well-formed UTF-8 character ends. */
+#pragma once
+
+#include "base/text.h"
+
+/* The length in bytes of the character that starts the text, or 0 if it is not well formed. */
+size_t utf8_character_length(struct text text);

@@ -1,0 +1,3 @@
+#pragma once
+
+#define ACUITYD_VERSION "1.0.0"

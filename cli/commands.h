@@ -1,0 +1,23 @@
+/* commands.h - the subcommands of acuity. Each takes its own name as argv[0], and returns the exit
+ * status. */
+#pragma once
+
+struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+};
+
+/* Runs the command that argv[1] names, from a table that ends with a zeroed row. `path` is what
+ * was typed to get here, such as "acuity validate". */
+int command_dispatch(const char *path, const struct command *commands, int argc, char **argv);
+
+/* Live and stored data */
+
+/* Feeds */
+
+/* Validation */
+
+/* Models */
+
+/* Cohorts */

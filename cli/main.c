@@ -1,0 +1,32 @@
+#include "base/log.h"
+#include "cli/commands.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct command commands[] = {
+    /* Feeds */
+
+    /* Live and stored data */
+
+    /* Validation */
+
+    /* Models */
+
+    /* Cohorts */
+
+    {0},
+};
+
+int main(int argc, char **argv)
+{
+    int status = command_dispatch("acuity", commands, argc, argv);
+
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        log_error("cannot write to standard output: %s", strerror(errno));
+        return EXIT_FAILURE;
+    }
+    return status;
+}

@@ -1,0 +1,88 @@
+/* config.h - everything but the messages that results depend on. settings/ fills it in. */
+#pragma once
+
+#include "scoring/mapping/mapping.h"
+#include "scoring/result.h"
+
+enum { MOST_DESTINATIONS = 16 };
+
+struct name_list {
+    const char **items;
+    size_t count;
+};
+
+/* In any letter case. */
+bool name_list_has(const struct name_list *list, struct text name);
+
+enum send_incomplete { SEND_USEFUL, SEND_ESCALATING, SEND_ALWAYS, SEND_NEVER };
+
+/* A destination's own code for an OBX line. */
+struct line_rule {
+    const char *line; /* the built-in code, such as NEWS2_BAND; oru_has_line() checks it */
+    bool drop;
+    const char *code, *text, *system; /* NULL text keeps the built-in words; NULL system is L */
+};
+
+/* A zeroed format is the default one. Addresses may hold ^ between their components. */
+struct oru_format {
+    const char *sending_application, *sending_facility;
+    const char *receiving_application, *receiving_facility;
+    const char *version;
+    bool withdraw_with_d;
+    struct line_rule *lines;
+    size_t line_count;
+};
+
+/* What one destination is sent. */
+struct route {
+    uint32_t key;    /* stands for the destination in patient state and in the store; never 0 */
+    uint32_t scores; /* a bit for each enum score_id */
+    enum send_incomplete send_incomplete;
+    struct name_list wards, facilities, classes; /* an empty list admits everyone */
+    struct oru_format format;
+};
+
+/* The NEWS2 parameters, in the order of the chart. */
+enum parameter {
+    PARAMETER_RESP_RATE,
+    PARAMETER_SPO2,
+    PARAMETER_OXYGEN,
+    PARAMETER_SYSTOLIC_BP,
+    PARAMETER_PULSE,
+    PARAMETER_CONSCIOUSNESS,
+    PARAMETER_TEMPERATURE,
+    PARAMETER_COUNT
+};
+
+/* The concept that names each parameter, in the configuration and in results. */
+extern const enum concept parameter_concepts[PARAMETER_COUNT];
+
+struct news2_config {
+    int64_t windows[PARAMETER_COUNT]; /* seconds for which a reading counts */
+    int64_t oxygen_carried;           /* seconds for which "on oxygen" does */
+};
+
+struct gaps_config {
+    bool manchester_triage;
+    struct name_list assessment_units; /* wards whose visits are scored like emergency ones */
+    int very_unlikely_under, likely_over, very_likely_over;
+};
+
+struct models;
+
+/* Owns nothing: whoever fills it in frees what it points to. */
+struct scoring_config {
+    const struct timezone_rules *zone;
+    const struct mapping *mapping;
+    const struct models *models;
+    const char *processing_id;
+    int64_t history_since; /* NO_TIME if unknown */
+    struct name_list intensive_care_wards;
+    struct news2_config news2;
+    struct gaps_config gaps;
+    struct route routes[MOST_DESTINATIONS];
+    size_t route_count;
+};
+
+/* The defaults, with zone, mapping and models still to be set. */
+struct scoring_config scoring_config_defaults(void);

@@ -1,0 +1,10 @@
+/* result_words.h - a result in plain words, for a clinician. */
+#pragma once
+
+#include "scoring/result.h"
+
+/* "7 (high)", "at least 5; missing: temperature", "12.5%" or "not scored: under 16". */
+void result_add_summary(struct buffer *out, const struct result *result);
+
+/* Sentences that give the reason, what was rejected, the drivers and the cautions. May be none. */
+void result_add_notes(struct buffer *out, const struct result *result);
