@@ -1,0 +1,49 @@
+/* calibration.h - how near probabilities are to the rates that follow. The predictions must be
+ * sorted probabilities. */
+#pragma once
+
+#include "analysis/stats/estimate.h"
+#include "analysis/stats/predictions.h"
+
+double brier_score(const struct predictions *predictions);
+
+/* The log-odds, with 0 and 1 moved just inside so that it is finite. */
+double bounded_logit(double probability);
+
+/* A fit that has no solution, as when the values split the outcomes perfectly, has no estimate. */
+struct calibration {
+    struct estimate in_the_large;     /* a, in logit P(y) = a + logit p */
+    struct estimate intercept, slope; /* a and b, in logit P(y) = a + b logit p */
+    double observed, expected;
+    struct estimate ratio; /* observed / expected */
+};
+
+struct calibration calibration_measure(const struct predictions *predictions);
+
+/* The recalibrated probability is expit(intercept + slope * x). */
+struct platt {
+    double intercept, slope;
+};
+
+enum platt_input { PLATT_ON_LOGIT, PLATT_ON_PROBABILITY };
+
+/* Platt's fit, to smoothed outcomes. Both members are NAN if it has no solution. */
+struct platt platt_fit(const struct predictions *predictions, enum platt_input input);
+
+enum { RISK_GROUPS = 10 };
+
+struct risk_group {
+    double upper; /* its highest probability */
+    size_t count, observed;
+    double expected;
+};
+
+/* Tenths of risk, merged where they would split a tie. */
+struct hosmer_lemeshow {
+    struct risk_group groups[RISK_GROUPS];
+    size_t group_count;
+    double statistic;
+    double p_external, p_fitted; /* for a model fitted elsewhere, or on these rows */
+};
+
+struct hosmer_lemeshow hosmer_lemeshow_test(const struct predictions *predictions);

@@ -1,0 +1,27 @@
+/* estimate.h - a figure with its two-sided 95% interval. What cannot be estimated is NAN. */
+#pragma once
+
+#include "parsers/json.h"
+
+#include <math.h>
+
+struct estimate {
+    double value, low, high;
+    double se; /* NAN unless the interval comes from one */
+};
+
+#define NO_ESTIMATE ((struct estimate){NAN, NAN, NAN, NAN})
+
+/* value ± 1.96 se. */
+struct estimate estimate_normal(double value, double se);
+
+/* x of n, with the exact (Clopper-Pearson) interval. The counts need not be whole. */
+struct estimate estimate_proportion(double x, double n);
+
+/* The interval is the middle 95% of the draws, which are sorted in place. */
+struct estimate estimate_from_draws(double value, double *draws, size_t count);
+
+/* Writes the members "estimate", "se" (if there is one) and "ci", with null for NAN. */
+void estimate_json_members(struct json *json, struct estimate estimate);
+/* The same as an object of its own. */
+void estimate_json(struct json *json, const char *key, struct estimate estimate);
