@@ -1,6 +1,16 @@
-# make            builds build/acuityd and build/acuity
-# make test       runs every test; SANITIZE=1 does so under AddressSanitizer and UBSan
-# make lint       checks format, includes and types; FILES="a.c b.py" checks only those
+# make               builds build/acuityd and build/acuity
+# make demo          plays a small feed through the daemon, and shows the scores that come back
+# make test          runs the tests; SANITIZE=1 does so under AddressSanitizer and UBSan
+# make lint          checks format, includes and types; FILES="a.c b.py" checks only those
+# make install       installs under PREFIX, inside DESTDIR; make uninstall undoes it
+# make deb           builds the Debian package in build/
+# make test-package  tests the package under systemd, and an installation from a fresh clone
+#
+# All but plain `make` first install the Debian packages that they lack. PACKAGES=no prevents that.
+
+ifeq ($(MAKELEVEL)$(filter clean,$(MAKECMDGOALS)),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
 
 PYTHON = /usr/bin/python3
 CFLAGS ?= -O2 -g
@@ -8,8 +18,12 @@ CFLAGS ?= -O2 -g
 ifdef SANITIZE
 BUILD ?= build/sanitize
 override CFLAGS += -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
-endif
+else
 BUILD ?= build
+HARDENING = -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong \
+	-fstack-clash-protection -fPIE
+LINK_HARDENING = -pie -Wl,-z,relro,-z,now,-z,noexecstack
+endif
 
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(if $(STRICT),-Werror)
@@ -25,14 +39,24 @@ ANALYSIS = $(BUILD)/libanalysis.a
 PROGRAMS = $(if $(wildcard daemon/main.c),$(BUILD)/acuityd) $(BUILD)/acuity
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all test test-programs lint clean
+# The groups of .ci/packages that each goal needs.
+NEEDS.demo = build
+NEEDS.test = build test
+NEEDS.lint = build test lint
+NEEDED = $(if $(filter no,$(PACKAGES)),,$(sort $(foreach goal,$(MAKECMDGOALS),$(NEEDS.$(goal)))))
+
+.PHONY: all packages demo test test-programs lint clean
 .SECONDARY:
+.DELETE_ON_ERROR:
 all: $(PROGRAMS)
 
-$(BUILD)/objects/%.o: %.c
+packages:
+	@$(if $(NEEDED),.ci/need $(NEEDED))
+
+$(BUILD)/objects/%.o: %.c | packages
 	@mkdir -p $(@D)
 	@echo "CC $<"
-	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # The compiler does not list what the assembler embeds.
 EMBEDDERS = $(shell grep -rlE '^EMBED_FILE' --include='*.c' --exclude-dir=build .)
@@ -51,14 +75,17 @@ $(UNIT_TESTS): LIBS += -lcmocka
 $(PROGRAMS) $(UNIT_TESTS):
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBS)
+	@$(CC) $(CFLAGS) $(LINK_HARDENING) $(LDFLAGS) -pthread -o $@ $^ $(LIBS)
+
+demo: $(PROGRAMS)
+	@demo/run $(BUILD)
 
 test-programs: $(PROGRAMS) $(UNIT_TESTS)
 
 test: test-programs
 	@ACUITY_BUILD=$(BUILD) $(PYTHON) -B tests/run.py $(TESTS)
 
-lint:
+lint: packages
 	@$(PYTHON) -B .ci/lint.py $(FILES)
 
 clean:
