@@ -1,0 +1,85 @@
+/* model.h - one model, as its file holds it. docs/models/training.md describes the files. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "scoring/models/covid_model.h"
+
+#include <math.h>
+
+/* intercept + slope * x, on the logit scale. */
+struct logit_line {
+    double intercept, slope;
+};
+
+struct gaps_model {
+    struct logit_line admission, later_return; /* of the points */
+};
+
+struct model_figure {
+    const char *name; /* such as "auc"; lower-case letters, digits and _ */
+    double value;
+};
+
+/* What a model or a recalibration was fitted to, when, and how well it did. */
+struct provenance {
+    const char *data;
+    const char *date;
+    const char *measured; /* how the figures were measured */
+    const struct model_figure *figures;
+    size_t figure_count;
+};
+
+enum model_kind { MODEL_GAPS, MODEL_COVID, MODEL_KIND_COUNT };
+
+enum { LONGEST_MODEL_TITLE = 32, MODEL_CHECKSUM_LENGTH = 8 };
+
+struct model {
+    /* The title, then a checksum of everything that a probability depends on. Results carry it. */
+    char name[LONGEST_MODEL_TITLE + 1 + MODEL_CHECKSUM_LENGTH + 1];
+    const char *title; /* letters, digits and - */
+    const char *score;
+    const char *source, *licence; /* either may be NULL */
+    struct provenance provenance;
+
+    enum model_kind kind;
+    union {
+        struct gaps_model gaps;
+        struct covid_model covid;
+    };
+
+    bool recalibrated;
+    struct logit_line recalibration; /* of the logit; for GAPS, that of admission */
+    struct provenance recalibration_provenance;
+};
+
+static inline double logit_line_at(struct logit_line line, double x)
+{
+    return line.intercept + line.slope * x;
+}
+
+static inline double logistic(double logit)
+{
+    return 1 / (1 + exp(-logit));
+}
+
+/* The probability that is served for a logit of the model's own. */
+static inline double model_probability(const struct model *model, double logit)
+{
+    return logistic(model->recalibrated ? logit_line_at(model->recalibration, logit) : logit);
+}
+
+/* A copy that serves logistic(platt(logit(p))) where `model` serves p, so one recalibration can
+ * follow another. It borrows from both the model and the provenance, and is for model_save(). */
+struct model model_recalibrated(const struct model *model, struct logit_line platt,
+                                struct provenance provenance);
+
+/* `origin` names the text in errors. What the model points to goes in the arena. */
+MUST_CHECK bool model_parse(struct text text, const char *origin, struct arena *arena,
+                            struct model *model, struct error *err);
+MUST_CHECK bool model_load(const char *path, struct arena *arena, struct model *model,
+                           struct error *err);
+
+/* Sets the name, and replaces the file in one step. A model that would not load again, such as one
+ * whose recalibration has a slope of 0 or less, is refused. */
+MUST_CHECK bool model_save(struct model *model, const char *path, struct error *err);
