@@ -1,5 +1,6 @@
 /* hl7_file.h - finds the messages in a file, however it was saved: any line ends, blank lines,
- * byte-order marks, MLLP framing bytes and batch headers. Memory follows the largest message. */
+ * byte-order marks, MLLP framing bytes and batch headers, gzipped or not. Memory follows the
+ * largest message. */
 #pragma once
 
 #include "base/error.h"
