@@ -49,6 +49,16 @@ const struct concept_row concepts[CONCEPT_COUNT] = {
     [CONCEPT_PRIOR_ADMISSION] = {"prior_admission", "admission in the past 12 months", VALUE_WHOLE},
     [CONCEPT_NEWS2] = {"news2", "NEWS2", VALUE_WHOLE},
     [CONCEPT_NLR] = {"nlr", "neutrophil-to-lymphocyte ratio", VALUE_QUANTITY},
+    [CONCEPT_LENGTH_OF_STAY] = {"length_of_stay", "length of stay", VALUE_WHOLE, "d"},
+    [CONCEPT_ACUTE_ADMISSION] = {"acute_admission", "emergency admission", VALUE_WHOLE},
+    [CONCEPT_INPATIENT_STAYS] = {"inpatient_stays", "admissions in the past year", VALUE_WHOLE},
+    [CONCEPT_EMERGENCY_VISITS] = {"emergency_visits", "emergency visits in the past year",
+                                  VALUE_WHOLE},
+    [CONCEPT_OUTPATIENT_VISITS] = {"outpatient_visits", "outpatient visits in the past year",
+                                   VALUE_WHOLE},
+    [CONCEPT_PROCEDURES] = {"procedures", "procedures", VALUE_WHOLE},
+    [CONCEPT_CODED_DIAGNOSES] = {"coded_diagnoses", "coded diagnoses", VALUE_WHOLE},
+    [CONCEPT_CHARLSON] = {"charlson", "Charlson index, with the weights of 1987", VALUE_WHOLE},
 };
 
 const struct rejection_row rejections[REJECTION_COUNT] = {

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define LARGEST_NUMBER 1e9
-
 bool body_number(const struct yaml_node *map, const char *key, double *value, struct error *err)
 {
     const struct yaml_node *node = yaml_find(map, key);

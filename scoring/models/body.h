@@ -13,7 +13,14 @@ MUST_CHECK bool covid_body_read(const struct yaml_node *body, struct arena *aren
                                 struct model *model, struct error *err);
 void covid_body_write(struct buffer *out, const struct model *model);
 
-/* The number under a key that must be there, and small enough that no logit can overflow. */
+MUST_CHECK bool term_body_read(const struct yaml_node *body, struct arena *arena,
+                               struct model *model, struct error *err);
+void term_body_write(struct buffer *out, const struct model *model);
+
+/* Small enough that no logit can overflow. */
+#define LARGEST_NUMBER 1e9
+
+/* The number under a key that must be there. */
 MUST_CHECK bool body_number(const struct yaml_node *map, const char *key, double *value,
                             struct error *err);
 MUST_CHECK bool body_line(const struct yaml_node *map, struct logit_line *line, struct error *err);

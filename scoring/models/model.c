@@ -15,6 +15,7 @@ enum { FORMAT = 1 };
 static const char *const kind_names[MODEL_KIND_COUNT + 1] = {
     [MODEL_GAPS] = "points",
     [MODEL_COVID] = "standardised",
+    [MODEL_TERMS] = "terms",
 };
 
 static const struct {
@@ -23,6 +24,7 @@ static const struct {
 } bodies[MODEL_KIND_COUNT] = {
     [MODEL_GAPS] = {gaps_body_read, gaps_body_write},
     [MODEL_COVID] = {covid_body_read, covid_body_write},
+    [MODEL_TERMS] = {term_body_read, term_body_write},
 };
 
 struct model model_recalibrated(const struct model *model, struct logit_line platt,

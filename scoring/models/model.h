@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "scoring/models/covid_model.h"
+#include "scoring/models/term_model.h"
 
 #include <math.h>
 
@@ -30,7 +31,7 @@ struct provenance {
     size_t figure_count;
 };
 
-enum model_kind { MODEL_GAPS, MODEL_COVID, MODEL_KIND_COUNT };
+enum model_kind { MODEL_GAPS, MODEL_COVID, MODEL_TERMS, MODEL_KIND_COUNT };
 
 enum { LONGEST_MODEL_TITLE = 32, MODEL_CHECKSUM_LENGTH = 8 };
 
@@ -46,6 +47,7 @@ struct model {
     union {
         struct gaps_model gaps;
         struct covid_model covid;
+        struct term_model terms;
     };
 
     bool recalibrated;
