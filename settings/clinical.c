@@ -1,0 +1,114 @@
+/* The keys that change scores, but for the mapping. */
+#include "scoring/models/models.h"
+#include "settings/keys.h"
+
+#include <time.h>
+
+enum { MOST_WINDOW_MINUTES = 24 * 60, MOST_CARRIED_HOURS = 7 * 24, MOST_GAPS_POINTS = 100 };
+
+bool setting_timezone(struct setting setting)
+{
+    struct settings *settings = setting.target;
+    const char *name = NULL;
+
+    if (setting.node && !setting_string(setting_at(setting, setting.node, &name)))
+        return false;
+    settings->scoring.zone = settings->zone = timezone_open(name, setting.err);
+    if (!settings->zone)
+        return setting.node && yaml_blame(setting.node, setting.err);
+    settings->scoring.mapping = settings->mapping = mapping_new(settings->zone);
+    return true;
+}
+
+bool setting_date(struct setting setting)
+{
+    struct tm fields = {0};
+    const char *end = strptime(setting.node->text, "%Y-%m-%d", &fields);
+    struct civil_time day = {fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_mday};
+
+    /* strptime takes 01-02-03 as a day in the year 1. */
+    if (!end || *end || day.year < 1900 || !calendar_is_valid(day))
+        return SETTING_FAIL(setting, "%s must be a date written as 2025-01-31, not '%s'",
+                            setting.key->name, setting.node->text);
+    *(int64_t *)setting.target = timezone_resolve(setting.settings->zone, day, NO_TIME);
+    return true;
+}
+
+bool setting_triage_scale(struct setting setting)
+{
+    const char *scale = "";
+
+    if (!setting_word(setting_at(setting, setting.node, &scale)))
+        return false;
+    *(bool *)setting.target = strcmp(scale, "manchester") == 0;
+    return true;
+}
+
+#define WINDOW(parameter)                                                                          \
+    setting_period, (parameter) * sizeof(int64_t), 1, MOST_WINDOW_MINUTES, MINUTE
+
+static const struct key window_keys[] = {
+    {"resp_rate", WINDOW(PARAMETER_RESP_RATE)},
+    {"spo2", WINDOW(PARAMETER_SPO2)},
+    {"on_oxygen", WINDOW(PARAMETER_OXYGEN)},
+    {"systolic_bp", WINDOW(PARAMETER_SYSTOLIC_BP)},
+    {"pulse", WINDOW(PARAMETER_PULSE)},
+    {"consciousness", WINDOW(PARAMETER_CONSCIOUSNESS)},
+    {"temperature", WINDOW(PARAMETER_TEMPERATURE)},
+    {0},
+};
+
+const struct key news2_keys[] = {
+    {"window_minutes", setting_section, offsetof(struct news2_config, windows),
+     .keys = window_keys},
+    {"oxygen_carried_hours", setting_period, offsetof(struct news2_config, oxygen_carried), 0,
+     MOST_CARRIED_HOURS, HOUR},
+    {0},
+};
+
+#define CUT_OFF(member) setting_int, offsetof(struct gaps_config, member), 0, MOST_GAPS_POINTS
+
+const struct key gaps_keys[] = {
+    {"assessment_units", setting_names, offsetof(struct gaps_config, assessment_units)},
+    {"very_unlikely_under", CUT_OFF(very_unlikely_under)},
+    {"likely_over", CUT_OFF(likely_over)},
+    {"very_likely_over", CUT_OFF(very_likely_over)},
+    {0},
+};
+
+bool setting_gaps(struct setting setting)
+{
+    const struct gaps_config *gaps = setting.target;
+
+    if (!setting_section(setting))
+        return false;
+    if (gaps->very_unlikely_under > gaps->likely_over || gaps->likely_over > gaps->very_likely_over)
+        return SETTING_FAIL(setting,
+                            "the cut-offs must rise: very_unlikely_under is %d, likely_over is %d "
+                            "and very_likely_over is %d",
+                            gaps->very_unlikely_under, gaps->likely_over, gaps->very_likely_over);
+    return true;
+}
+
+static bool setting_model(struct setting setting)
+{
+    struct models *models = setting.settings->models;
+    enum score_id score = SCORE_COUNT;
+    const char *path = NULL;
+
+    if (!models_find_score(models, text_of(setting.key->name), &score))
+        return SETTING_FAIL(setting, "%s has no model", setting.key->name);
+    return setting_path(setting_at(setting, setting.node, &path)) &&
+           (models_replace(models, score, path, setting.err) ||
+            yaml_blame(setting.node, setting.err));
+}
+
+const struct key model_keys[] = {
+    {"gaps", setting_model},
+    {"covid_3d_news2", setting_model},
+    {"covid_3d", setting_model},
+    {"covid_14d_news2", setting_model},
+    {"covid_14d", setting_model},
+    {"readmission", setting_model},
+    {0},
+};
