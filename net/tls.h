@@ -12,6 +12,9 @@ enum tls_role { TLS_SERVER, TLS_CLIENT };
 MUST_CHECK bool tls_context_load(struct tls_context **context, const struct tls_config *config,
                                  enum tls_role role, struct error *err);
 
+/* Another reference, to be freed in its turn. Takes NULL. */
+struct tls_context *tls_context_share(struct tls_context *context);
+
 /* Listeners and connections keep their own reference, so this is safe at any time. Takes NULL. */
 void tls_context_free(struct tls_context *context);
 

@@ -1,0 +1,293 @@
+#include "base/memory.h"
+#include "net/internal.h"
+
+#include <stdarg.h>
+
+static void ignore_frame(UNUSED void *context, UNUSED struct connection *connection,
+                         UNUSED struct mllp_frame frame)
+{
+}
+
+static const struct connection_events no_events = {.frame = ignore_frame};
+
+struct connection *connection_new(struct network *network, const struct address *peer,
+                                  struct connection_limits limits,
+                                  const struct connection_events *events, void *context)
+{
+    struct connection *connection = xmalloc(sizeof *connection);
+
+    *connection = (struct connection){.network = network,
+                                      .events = events,
+                                      .context = context,
+                                      .limits = limits,
+                                      .id = ++network->last_id,
+                                      .peer = xstrdup(address_format(peer).text),
+                                      .stream = {.fd = -1},
+                                      .stage_began = network->clock};
+    network_add(network, connection);
+    return connection;
+}
+
+static void shake_hands(struct connection *connection)
+{
+    struct ev_loop *loop = connection->network->loop;
+    struct error err;
+    enum stream_step step = stream_handshake(&connection->stream, &err);
+
+    if (step == STREAM_FAILED || step == STREAM_ENDED) {
+        connection_close(connection, step == STREAM_FAILED ? err.text : NULL);
+        return;
+    }
+    ev_io_stop(loop, step == STREAM_WANTS_WRITE ? &connection->readable : &connection->writable);
+    ev_io_start(loop, step == STREAM_WANTS_WRITE ? &connection->writable : &connection->readable);
+    if (step != STREAM_DONE)
+        return;
+    connection->state = CONNECTION_OPEN;
+    connection->was_opened = true;
+    connection->last_read = connection->last_written = connection->network->clock;
+    network_attend_to(connection);
+    if (connection->events->opened)
+        connection->events->opened(connection->context, connection);
+}
+
+static void close_if_finished(struct connection *connection)
+{
+    if (!connection->finishing || connection->holds || connection_unsent(connection))
+        return;
+
+    bool cut_short = connection->peer_finished && connection->reader.inside;
+
+    connection_close(connection, cut_short ? "the peer closed in the middle of a frame" : NULL);
+}
+
+static void on_ready(UNUSED struct ev_loop *loop, ev_io *watcher, int events)
+{
+    struct connection *connection = watcher->data;
+
+    if (connection->state == CONNECTION_HANDSHAKING) {
+        shake_hands(connection);
+        return;
+    }
+    if (events & EV_WRITE || connection->write_wants_read)
+        transfer_write(connection);
+    if (events & EV_READ || connection->reads_when_writable)
+        transfer_read(connection);
+    close_if_finished(connection);
+}
+
+void connection_start(struct connection *connection)
+{
+    connection->state = CONNECTION_HANDSHAKING;
+    connection->stage_began = connection->network->clock;
+    ev_io_init(&connection->readable, on_ready, connection->stream.fd, EV_READ);
+    ev_io_init(&connection->writable, on_ready, connection->stream.fd, EV_WRITE);
+    connection->readable.data = connection->writable.data = connection;
+    shake_hands(connection);
+}
+
+void connection_attend(struct connection *connection)
+{
+    if (connection->state != CONNECTION_CLOSED) {
+        transfer_write(connection);
+        close_if_finished(connection);
+        return;
+    }
+    /* Not before now, because a frame event may have been using them. */
+    mllp_reader_free(&connection->reader);
+    buffer_free(&connection->unread);
+    if (!connection->reported && connection->events->closed)
+        connection->events->closed(connection->context, connection, connection->cause);
+    connection->reported = true;
+    if (!connection->holds)
+        connection_free(connection);
+}
+
+void connection_free(struct connection *connection)
+{
+    network_remove(connection->network, connection);
+    mllp_reader_free(&connection->reader);
+    buffer_free(&connection->unread);
+    free(connection->peer);
+    free(connection->cause);
+    free(connection);
+}
+
+static void check_open_time(struct connection *connection)
+{
+    const struct network *network = connection->network;
+    const struct connection_limits *limits = &connection->limits;
+
+    /* Time that we make the peer wait does not count against it. */
+    if (!transfer_wants_frames(connection))
+        connection->frame_began = network->clock;
+    if (!transfer_wants_frames(connection) || connection->holds)
+        connection->last_read = network->clock;
+    if (!connection->output.length)
+        buffer_free(&connection->output);
+
+    if (connection_unsent(connection) &&
+        network_is_late(network, connection->last_written, limits->write_seconds))
+        connection_fail(connection, "the peer read nothing for %g seconds", limits->write_seconds);
+    else if (connection->reader.inside &&
+             network_is_late(network, connection->frame_began, limits->frame_seconds))
+        connection_fail(connection, "a frame was not finished in %g seconds",
+                        limits->frame_seconds);
+    else if (network_is_late(network, connection->last_read, limits->idle_seconds))
+        connection_fail(connection, "it was idle for %g seconds", limits->idle_seconds);
+}
+
+void connection_check_time(struct connection *connection)
+{
+    double limit = connection->limits.handshake_seconds;
+
+    if (connection->state == CONNECTION_DIALLING)
+        dial_check_time(connection);
+    else if (connection->state == CONNECTION_OPEN)
+        check_open_time(connection);
+    else if (network_is_late(connection->network, connection->stage_began, limit))
+        connection_fail(connection, "the TLS handshake was not finished in %g seconds", limit);
+}
+
+/* The output, ready to be added to; or NULL once closed. */
+static struct buffer *output_of(struct connection *connection)
+{
+    if (connection->state == CONNECTION_CLOSED)
+        return NULL;
+    if (!connection_unsent(connection))
+        connection->last_written = connection->network->clock;
+    return &connection->output;
+}
+
+/* While the socket is full, its own event does the writing. */
+static void write_now(struct connection *connection)
+{
+    if (ev_is_active(&connection->writable) || connection->finishing)
+        network_attend_to(connection);
+    else
+        transfer_write(connection);
+}
+
+void connection_send(struct connection *connection, struct text message)
+{
+    struct buffer *output = output_of(connection);
+
+    if (output) {
+        mllp_add_frame(output, message);
+        write_now(connection);
+    }
+}
+
+void connection_write(struct connection *connection, struct text frames)
+{
+    struct buffer *output = output_of(connection);
+
+    if (output) {
+        buffer_add(output, frames);
+        write_now(connection);
+    }
+}
+
+void connection_queue(struct connection *connection, struct text frames)
+{
+    struct buffer *output = output_of(connection);
+
+    if (output) {
+        buffer_add(output, frames);
+        network_attend_to(connection);
+    }
+}
+
+void connection_hold(struct connection *connection)
+{
+    connection->holds++;
+}
+
+void connection_release(struct connection *connection)
+{
+    connection->holds--;
+    network_attend_to(connection);
+}
+
+void connection_pause(struct connection *connection, bool paused)
+{
+    if (connection->paused && !paused)
+        network_attend_to(connection);
+    connection->paused = paused;
+}
+
+void connection_finish(struct connection *connection)
+{
+    connection->finishing = true;
+    network_attend_to(connection);
+}
+
+void connection_close(struct connection *connection, const char *cause)
+{
+    struct network *network = connection->network;
+
+    if (connection->state == CONNECTION_CLOSED)
+        return;
+    connection->state = CONNECTION_CLOSED;
+    connection->cause = cause ? xstrdup(cause) : NULL;
+    dial_free(connection);
+    ev_io_stop(network->loop, &connection->readable);
+    ev_io_stop(network->loop, &connection->writable);
+    stream_close(&connection->stream, !cause);
+    buffer_free(&connection->output);
+    connection->written = 0;
+    network->counts.accepted -= connection->accepted;
+    shedding_count_bytes(connection);
+    network_attend_to(connection);
+}
+
+void connection_fail(struct connection *connection, const char *format, ...)
+{
+    struct error cause;
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(cause.text, sizeof cause.text, format, arguments);
+    va_end(arguments);
+    connection_close(connection, cause.text);
+}
+
+void connection_set_context(struct connection *connection, void *context)
+{
+    connection->context = context;
+}
+
+void connection_abandon(struct connection *connection)
+{
+    connection->events = &no_events;
+    connection_close(connection, NULL);
+}
+
+void connection_set_limits(struct connection *connection, struct connection_limits limits)
+{
+    connection->limits = limits;
+}
+
+bool connection_was_opened(const struct connection *connection)
+{
+    return connection->was_opened;
+}
+
+bool connection_is_closed(const struct connection *connection)
+{
+    return connection->state == CONNECTION_CLOSED;
+}
+
+size_t connection_unsent(const struct connection *connection)
+{
+    return connection->output.length - connection->written;
+}
+
+uint64_t connection_id(const struct connection *connection)
+{
+    return connection->id;
+}
+
+const char *connection_peer(const struct connection *connection)
+{
+    return connection->peer;
+}

@@ -1,0 +1,10 @@
+/* tls_cause.h - OpenSSL's failures in plain words. Private to net/. */
+#pragma once
+
+#include "base/error.h"
+
+#include <openssl/ssl.h>
+
+/* Both empty the thread's queue of OpenSSL errors. */
+void tls_explain_failure(const SSL *tls, struct error *err);
+const char *tls_explain_file(void);
