@@ -13,6 +13,8 @@ struct command {
 int command_dispatch(const char *path, const struct command *commands, int argc, char **argv);
 
 /* Live and stored data */
+int command_send(int argc, char **argv);
+int command_receive(int argc, char **argv);
 
 /* Feeds */
 

@@ -10,6 +10,8 @@ static const struct command commands[] = {
     /* Feeds */
 
     /* Live and stored data */
+    {"send", command_send, "Send HL7 files over MLLP, and report the replies"},
+    {"receive", command_receive, "Be a test destination: acknowledge and print what arrives"},
 
     /* Validation */
 
