@@ -47,3 +47,14 @@ struct hosmer_lemeshow {
 };
 
 struct hosmer_lemeshow hosmer_lemeshow_test(const struct predictions *predictions);
+
+enum { CURVE_POINTS = 50 };
+
+struct curve_point {
+    double predicted, observed;
+};
+
+/* The smooth calibration curve across the middle 98% of predictions: a logistic fit to a natural
+ * cubic spline of their log-odds. False if they are too few or too alike for one. */
+bool calibration_curve(const struct predictions *predictions,
+                       struct curve_point curve[CURVE_POINTS]);

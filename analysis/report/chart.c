@@ -1,0 +1,315 @@
+#include "analysis/report/chart.h"
+
+#include "analysis/report/markup.h"
+
+#include <math.h>
+
+/* In the SVG's own units. */
+enum { WIDTH = 340, PLOT_HEIGHT = 250, ROW_HEIGHT = 22, TOP = 10, RIGHT = 16, BOTTOM = 42 };
+enum { LEFT = 52, LETTER_WIDTH = 6, MOST_LABEL_LETTERS = 30, COLOURS = 6 };
+
+struct scale {
+    double low, high, step; /* in the data */
+    double from, to;        /* on the canvas */
+    bool percent;
+};
+
+struct canvas {
+    struct buffer *out;
+    struct scale x, y;
+    size_t rows; /* of a forest plot, or 0 */
+};
+
+static bool is_drawn(const struct chart_series *series, const struct chart_point *point)
+{
+    return isfinite(point->x) && (series->style == CHART_ROWS || isfinite(point->y));
+}
+
+static void widen(struct scale *scale, double value)
+{
+    if (isfinite(value)) {
+        scale->low = fmin(scale->low, value);
+        scale->high = fmax(scale->high, value);
+    }
+}
+
+static void fit_series(struct scale *scale, const struct chart_series *series, bool is_x)
+{
+    for (size_t i = 0; i < series->count; i++) {
+        const struct chart_point *point = &series->points[i];
+
+        if (!is_drawn(series, point))
+            continue;
+        widen(scale, is_x ? point->x : point->y);
+        if (point->high > point->low && is_x == (series->style == CHART_ROWS)) {
+            widen(scale, point->low);
+            widen(scale, point->high);
+        }
+        if (series->style == CHART_BARS && !is_x)
+            widen(scale, 0);
+    }
+}
+
+/* 1, 2 or 5 times a power of ten, giving at most six steps. */
+static double tick_step(double span)
+{
+    double power = pow(10, floor(log10(span / 6))), least = span / 6 / power;
+
+    return power * (least <= 1 ? 1 : least <= 2 ? 2 : least <= 5 ? 5 : 10);
+}
+
+static struct scale make_scale(const struct chart *chart, const struct chart_axis *axis)
+{
+    struct scale scale = {axis->low, axis->high, .percent = axis->percent};
+
+    if (axis->high > axis->low) {
+        scale.step = tick_step(scale.high - scale.low);
+        return scale;
+    }
+    scale.low = INFINITY;
+    scale.high = -INFINITY;
+    for (size_t i = 0; i < CHART_MOST_SERIES; i++)
+        fit_series(&scale, &chart->series[i], axis == &chart->x);
+    if (!(scale.high - scale.low > 1e-9 * fabs(scale.high))) {
+        scale.low = isfinite(scale.low) ? floor(scale.low) : 0;
+        scale.high = scale.low + fmax(1, fabs(scale.low));
+    }
+    scale.step = tick_step(scale.high - scale.low);
+    scale.low = floor(scale.low / scale.step + 1e-9) * scale.step;
+    scale.high = ceil(scale.high / scale.step - 1e-9) * scale.step;
+    return scale;
+}
+
+static bool is_inside(const struct scale *scale, double value)
+{
+    return value >= scale->low && value <= scale->high;
+}
+
+/* A value beyond the axis is held at its end. */
+static double place(const struct scale *scale, double value)
+{
+    double share = (value - scale->low) / (scale->high - scale->low);
+
+    return scale->from + fmin(fmax(share, 0), 1) * (scale->to - scale->from);
+}
+
+static void add_line(struct buffer *out, const char *class, double x1, double y1, double x2,
+                     double y2)
+{
+    buffer_printf(out, "<path class=\"%s\" d=\"M%.1f %.1fL%.1f %.1f\"/>", class, x1, y1, x2, y2);
+}
+
+static void add_label(struct buffer *out, double x, double y, const char *anchor, const char *text)
+{
+    buffer_printf(out, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\">", x, y, anchor);
+    markup_add_html(out, text);
+    buffer_add_string(out, "</text>");
+}
+
+static void add_ticks(const struct canvas *canvas, const struct scale *scale)
+{
+    long first = lround(ceil(scale->low / scale->step - 1e-6));
+    long last = lround(floor(scale->high / scale->step + 1e-6));
+    struct buffer mark = {0};
+
+    for (long i = first; i <= last; i++) {
+        double value = (double)i * scale->step, at = place(scale, value);
+
+        mark.length = 0;
+        buffer_printf(&mark, "%.8g%s", value * (scale->percent ? 100 : 1),
+                      scale->percent ? "%" : "");
+        if (scale == &canvas->x) {
+            add_line(canvas->out, "grid", at, canvas->y.from, at, canvas->y.to);
+            add_label(canvas->out, at, canvas->y.from + 15, "middle", buffer_string(&mark));
+        } else {
+            add_line(canvas->out, "grid", canvas->x.from, at, canvas->x.to, at);
+            add_label(canvas->out, canvas->x.from - 5, at + 4, "end", buffer_string(&mark));
+        }
+    }
+    buffer_free(&mark);
+}
+
+static void add_axes(const struct canvas *canvas, const struct chart *chart)
+{
+    const struct scale *x = &canvas->x, *y = &canvas->y;
+
+    add_ticks(canvas, x);
+    add_line(canvas->out, "axis", x->from, y->from, x->to, y->from);
+    add_label(canvas->out, (x->from + x->to) / 2, y->from + 34, "middle", chart->x.label);
+    if (canvas->rows)
+        return;
+    add_ticks(canvas, y);
+    add_line(canvas->out, "axis", x->from, y->from, x->from, y->to);
+    buffer_add_string(canvas->out, "<g transform=\"rotate(-90)\">");
+    add_label(canvas->out, -(y->from + y->to) / 2, 11, "middle", chart->y.label);
+    buffer_add_string(canvas->out, "</g>");
+}
+
+/* The line is lifted while it is off the chart. In a forest plot it runs from top to bottom. */
+static void draw_line(const struct canvas *canvas, const struct chart_series *series)
+{
+    const struct scale *x = &canvas->x, *y = &canvas->y;
+    bool down = false, was_inside = false;
+
+    if (canvas->rows) {
+        double at = place(x, series->points[0].x);
+
+        add_line(canvas->out, "line", at, y->from, at, y->to);
+        return;
+    }
+    buffer_add_string(canvas->out, "<path class=\"line\" d=\"");
+    for (size_t i = 0; i < series->count; i++) {
+        const struct chart_point *point = &series->points[i];
+        bool inside = is_inside(y, point->y), drawn = is_drawn(series, point);
+
+        if (drawn)
+            buffer_printf(canvas->out, "%c%.1f %.1f", down && (inside || was_inside) ? 'L' : 'M',
+                          place(x, point->x), place(y, point->y));
+        down = drawn;
+        was_inside = inside;
+    }
+    buffer_add_string(canvas->out, "\"/>");
+}
+
+static void add_dot(struct buffer *out, double x, double y)
+{
+    buffer_printf(out, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"3.2\"/>", x, y);
+}
+
+static void draw_point(const struct canvas *canvas, const struct chart_point *point)
+{
+    double x = place(&canvas->x, point->x), y = place(&canvas->y, point->y);
+    bool at_right = x > (canvas->x.from + 2 * canvas->x.to) / 3;
+
+    if (point->high > point->low)
+        add_line(canvas->out, "range", x, place(&canvas->y, point->low), x,
+                 place(&canvas->y, point->high));
+    add_dot(canvas->out, x, y);
+    if (point->label)
+        add_label(canvas->out, at_right ? x - 6 : x + 6, fmin(y + 12, canvas->y.from - 3),
+                  at_right ? "end" : "start", point->label);
+}
+
+static void draw_bar(const struct canvas *canvas, const struct chart_series *series, size_t index)
+{
+    const struct chart_point *point = &series->points[index];
+    double half = series->count > 1 ? fabs(series->points[1].x - series->points[0].x) * 0.45
+                                    : canvas->x.step / 4;
+    double left = place(&canvas->x, point->x - half), top = place(&canvas->y, point->y);
+    double base = place(&canvas->y, 0);
+
+    buffer_printf(canvas->out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\"/>", left,
+                  fmin(top, base), place(&canvas->x, point->x + half) - left, fabs(base - top));
+}
+
+static void draw_row(const struct canvas *canvas, const struct chart_series *series, size_t index,
+                     size_t row)
+{
+    const struct chart_point *point = &series->points[index];
+    double y = TOP + ((double)row + 0.5) * ROW_HEIGHT;
+
+    add_label(canvas->out, canvas->x.from - 8, y + 4, "end", point->label);
+    if (!is_drawn(series, point))
+        return;
+    if (point->high > point->low)
+        add_line(canvas->out, "range", place(&canvas->x, point->low), y,
+                 place(&canvas->x, point->high), y);
+    add_dot(canvas->out, place(&canvas->x, point->x), y);
+}
+
+static void draw_series(const struct canvas *canvas, const struct chart_series *series, size_t *row)
+{
+    if (series->style == CHART_LINE || series->style == CHART_GUIDE) {
+        draw_line(canvas, series);
+        return;
+    }
+    for (size_t i = 0; i < series->count; i++) {
+        if (series->style == CHART_ROWS)
+            draw_row(canvas, series, i, (*row)++);
+        else if (is_drawn(series, &series->points[i]) && series->style == CHART_BARS)
+            draw_bar(canvas, series, i);
+        else if (is_drawn(series, &series->points[i]))
+            draw_point(canvas, &series->points[i]);
+    }
+}
+
+/* Guides and data each take the next look of their own kind. A nameless guide shares the last. */
+static void open_series(struct buffer *out, const struct chart *chart, size_t index)
+{
+    bool guide = chart->series[index].style == CHART_GUIDE;
+    size_t look = 0;
+
+    for (size_t i = 0; i < index; i++) {
+        const struct chart_series *earlier = &chart->series[i];
+
+        look +=
+            earlier->count && (earlier->style == CHART_GUIDE) == guide && (earlier->name || !guide);
+    }
+    if (guide && look && !chart->series[index].name)
+        look--;
+    buffer_printf(out, "<g class=\"%s%zu\">", guide ? "guide g" : "s", look % COLOURS);
+}
+
+static void add_legend(struct buffer *out, const struct chart *chart)
+{
+    buffer_add_string(out, "<div class=legend>");
+    for (size_t i = 0; i < CHART_MOST_SERIES; i++) {
+        const struct chart_series *series = &chart->series[i];
+
+        if (!series->count || !series->name)
+            continue;
+        buffer_add_string(out, "<span><svg viewBox=\"0 0 22 10\" aria-hidden=true>");
+        open_series(out, chart, i);
+        if (series->style == CHART_LINE || series->style == CHART_GUIDE)
+            add_line(out, "line", 0, 5, 22, 5);
+        else
+            add_dot(out, 11, 5);
+        buffer_add_string(out, "</g></svg>");
+        markup_add_html(out, series->name);
+        buffer_add_string(out, "</span> ");
+    }
+    buffer_add_string(out, "</div>\n");
+}
+
+static struct canvas lay_out(struct buffer *out, const struct chart *chart)
+{
+    struct canvas canvas = {out, make_scale(chart, &chart->x), make_scale(chart, &chart->y)};
+    size_t letters = 0;
+
+    for (size_t i = 0; i < CHART_MOST_SERIES; i++) {
+        const struct chart_series *series = &chart->series[i];
+
+        for (size_t j = 0; series->style == CHART_ROWS && j < series->count; j++, canvas.rows++)
+            letters = GREATER(letters, markup_width(text_of(series->points[j].label)));
+    }
+    canvas.x.from =
+        canvas.rows ? 16 + LETTER_WIDTH * (double)LESSER(letters, MOST_LABEL_LETTERS) : LEFT;
+    canvas.x.to = WIDTH - RIGHT;
+    canvas.y.from = TOP + (canvas.rows ? ROW_HEIGHT * (double)canvas.rows : PLOT_HEIGHT);
+    canvas.y.to = TOP;
+    return canvas;
+}
+
+void chart_add_html(struct buffer *out, const struct chart *chart)
+{
+    struct canvas canvas = lay_out(out, chart);
+    size_t row = 0;
+
+    buffer_add_string(out, "<figure>");
+    markup_add_element(out, "h4", chart->title);
+    buffer_printf(out, "<svg role=img viewBox=\"0 0 %d %.0f\">", WIDTH, canvas.y.from + BOTTOM);
+    markup_add_element(out, "title", chart->title);
+    add_axes(&canvas, chart);
+    for (size_t i = 0; i < CHART_MOST_SERIES; i++) {
+        if (!chart->series[i].count)
+            continue;
+        open_series(out, chart, i);
+        draw_series(&canvas, &chart->series[i], &row);
+        buffer_add_string(out, "</g>\n");
+    }
+    buffer_add_string(out, "</svg>\n");
+    add_legend(out, chart);
+    if (chart->caption)
+        markup_add_element(out, "figcaption", chart->caption);
+    buffer_add_string(out, "</figure>\n");
+}

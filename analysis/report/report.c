@@ -1,0 +1,235 @@
+#include "analysis/report/report.h"
+
+#include "analysis/report/markup.h"
+#include "analysis/report/table.h"
+#include "base/embed.h"
+#include "base/memory.h"
+#include "base/version.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+EMBED_FILE(report_style, "conf/report.css")
+
+struct forms {
+    struct buffer text, html;
+};
+
+struct report {
+    char *title;
+    struct forms subtitles, verdicts, body;
+    struct table table;
+    bool in_charts, page_only;
+    struct buffer json_bytes;
+    struct json json;
+};
+
+static const struct {
+    const char *class, *label;
+} verdicts[] = {
+    [VERDICT_GOOD] = {"good", "Good"},
+    [VERDICT_CAUTION] = {"caution", "Caution"},
+    [VERDICT_POOR] = {"poor", "Poor"},
+    [VERDICT_UNKNOWN] = {"unknown", "Not known"},
+};
+
+/* Sets `text` to the enclosing function's format and arguments, formatted. The caller frees it. */
+#define FORMAT_INTO(text, format)                                                                  \
+    do {                                                                                           \
+        va_list arguments;                                                                         \
+        va_start(arguments, format);                                                               \
+        if (vasprintf(&(text), format, arguments) < 0)                                             \
+            out_of_memory();                                                                       \
+        va_end(arguments);                                                                         \
+    } while (0)
+
+struct report *report_new(const char *title)
+{
+    struct report *report = xcalloc(1, sizeof *report);
+
+    report->title = xstrdup(title);
+    report->json.out = &report->json_bytes;
+    return report;
+}
+
+static void free_forms(struct forms *forms)
+{
+    buffer_free(&forms->text);
+    buffer_free(&forms->html);
+}
+
+void report_free(struct report *report)
+{
+    free(report->title);
+    free_forms(&report->subtitles);
+    free_forms(&report->verdicts);
+    free_forms(&report->body);
+    table_free(&report->table);
+    buffer_free(&report->json_bytes);
+    free(report);
+}
+
+static void end_part(struct report *report)
+{
+    if (report->in_charts)
+        buffer_add_string(&report->body.html, "</div>\n");
+    report->in_charts = false;
+    if (!report->table.columns)
+        return;
+    table_add_html(&report->body.html, &report->table);
+    if (!report->page_only) {
+        buffer_add_char(&report->body.text, '\n');
+        table_add_text(&report->body.text, &report->table);
+    }
+    table_free(&report->table);
+}
+
+void report_subtitle(struct report *report, const char *format, ...)
+{
+    char *text;
+
+    FORMAT_INTO(text, format);
+    markup_add_wrapped(&report->subtitles.text, text, 0);
+    markup_add_element(&report->subtitles.html, "p class=subtitle", text);
+    free(text);
+}
+
+void report_verdict(struct report *report, enum verdict verdict, const char *headline,
+                    const char *format, ...)
+{
+    struct forms *forms = &report->verdicts;
+    char *text;
+
+    FORMAT_INTO(text, format);
+    buffer_printf(&forms->text, "\n[%s] ", verdicts[verdict].label);
+    markup_add_wrapped(&forms->text, headline, 0);
+    markup_add_wrapped(&forms->text, text, 2);
+    buffer_printf(&forms->html, "<section class=\"verdict %s\">", verdicts[verdict].class);
+    markup_add_element(&forms->html, "span", verdicts[verdict].label);
+    markup_add_element(&forms->html, "h2", headline);
+    markup_add_element(&forms->html, "p", text);
+    buffer_add_string(&forms->html, "</section>\n");
+    free(text);
+}
+
+/* Takes the text. `underline` is 0 for none. */
+static void add_prose(struct report *report, const char *opening, char underline, char *text)
+{
+    struct buffer *out = &report->body.text;
+
+    end_part(report);
+    markup_add_element(&report->body.html, opening, text);
+    if (!report->page_only) {
+        buffer_add_char(out, '\n');
+        markup_add_wrapped(out, text, 0);
+        for (size_t i = LESSER(markup_width(text_of(text)), 80); underline && i > 0; i--)
+            buffer_printf(out, i > 1 ? "%c" : "%c\n", underline);
+    }
+    free(text);
+}
+
+void report_heading(struct report *report, const char *format, ...)
+{
+    char *text;
+
+    FORMAT_INTO(text, format);
+    add_prose(report, "h2", '-', text);
+}
+
+void report_subheading(struct report *report, const char *format, ...)
+{
+    char *text;
+
+    FORMAT_INTO(text, format);
+    add_prose(report, "h3", 0, text);
+}
+
+void report_paragraph(struct report *report, const char *format, ...)
+{
+    char *text;
+
+    FORMAT_INTO(text, format);
+    add_prose(report, "p", 0, text);
+}
+
+void report_note(struct report *report, const char *format, ...)
+{
+    char *text;
+
+    FORMAT_INTO(text, format);
+    end_part(report);
+    markup_add_element(&report->body.html, "p class=note", text);
+    free(text);
+}
+
+void report_table(struct report *report, const char *columns)
+{
+    end_part(report);
+    table_start(&report->table, columns);
+}
+
+void report_cell(struct report *report, const char *format, ...)
+{
+    char *text;
+
+    FORMAT_INTO(text, format);
+    table_add_cell(&report->table, text_of(text));
+    free(text);
+}
+
+void report_chart(struct report *report, const struct chart *chart)
+{
+    if (!report->in_charts) {
+        end_part(report);
+        buffer_add_string(&report->body.html, "<div class=charts>\n");
+        report->in_charts = true;
+    }
+    chart_add_html(&report->body.html, chart);
+}
+
+void report_page_only(struct report *report, bool page_only)
+{
+    if (report->table.columns)
+        end_part(report);
+    report->page_only = page_only;
+}
+
+struct json *report_json(struct report *report)
+{
+    return &report->json;
+}
+
+static void write_html(const struct report *report, struct buffer *out)
+{
+    buffer_add_string(out, "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
+                           "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
+                           "<meta http-equiv=Content-Security-Policy "
+                           "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n");
+    markup_add_element(out, "title", report->title);
+    buffer_printf(out, "<style>\n%.*s</style>\n<main>\n", TEXT_ARGS(report_style()));
+    markup_add_element(out, "h1", report->title);
+    buffer_add(out, buffer_text(&report->subtitles.html));
+    buffer_add(out, buffer_text(&report->verdicts.html));
+    buffer_add(out, buffer_text(&report->body.html));
+    buffer_add_string(out, "<footer>Made by acuity " ACUITYD_VERSION ". These figures inform a "
+                           "clinical safety review; they are not an approval.</footer>\n"
+                           "</main>\n</html>\n");
+}
+
+void report_write(struct report *report, enum report_form form, struct buffer *out)
+{
+    end_part(report);
+    if (form == REPORT_HTML) {
+        write_html(report, out);
+    } else if (form == REPORT_JSON) {
+        buffer_add_char(out, '{');
+        buffer_add(out, buffer_text(&report->json_bytes));
+        buffer_add_string(out, "}\n");
+    } else {
+        markup_add_wrapped(out, report->title, 0);
+        buffer_add(out, buffer_text(&report->subtitles.text));
+        buffer_add(out, buffer_text(&report->verdicts.text));
+        buffer_add(out, buffer_text(&report->body.text));
+    }
+}
