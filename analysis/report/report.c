@@ -95,7 +95,7 @@ void report_subtitle(struct report *report, const char *format, ...)
     free(text);
 }
 
-void report_verdict(struct report *report, enum verdict verdict, const char *headline,
+void report_verdict(struct report *report, enum report_verdict verdict, const char *headline,
                     const char *format, ...)
 {
     struct forms *forms = &report->verdicts;

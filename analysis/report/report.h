@@ -16,11 +16,11 @@ void report_free(struct report *report);
 /* A line under the title that says what the data were. */
 PRINTF_LIKE(2) void report_subtitle(struct report *report, const char *format, ...);
 
-enum verdict { VERDICT_GOOD, VERDICT_CAUTION, VERDICT_POOR, VERDICT_UNKNOWN };
+enum report_verdict { VERDICT_GOOD, VERDICT_CAUTION, VERDICT_POOR, VERDICT_UNKNOWN };
 
 /* A short headline, then a few plain sentences. A report may have several. */
 PRINTF_LIKE(4)
-void report_verdict(struct report *report, enum verdict verdict, const char *headline,
+void report_verdict(struct report *report, enum report_verdict verdict, const char *headline,
                     const char *format, ...);
 
 PRINTF_LIKE(2) void report_heading(struct report *report, const char *format, ...);

@@ -220,7 +220,8 @@ struct estimate auc_bootstrap(const struct predictions *predictions, size_t repl
         draws[count] = predictions->patients
                            ? resample_patients(&ranks, predictions->patients, &random)
                            : resample_rows(&ranks, &random);
-        count += !isnan(draws[count]);
+        if (!isnan(draws[count]))
+            count++;
     }
     struct estimate estimate = estimate_from_draws(auc, draws, count);
 
