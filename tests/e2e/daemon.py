@@ -87,6 +87,9 @@ class Link:
     def write(self, data):
         self.socket.sendall(data)
 
+    def has_data(self):
+        return bool(self._unread or select.select([self.socket], [], [], 0)[0])
+
     def read(self):
         """The next frame as text, or None once the connection has closed."""
         while b"\x1c\r" not in self._unread:
@@ -303,6 +306,11 @@ class Daemon:
         """Bytes, from /proc/PID/status: VmHWM is the peak, and VmRSS the present."""
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.split(kind + ":")[1].split()[0]) * 1024
+
+    def busy_seconds(self):
+        """The processor time of its main thread."""
+        stat = Path(f"/proc/{self.process.pid}/task/{self.process.pid}/stat").read_text()
+        return sum(map(int, stat.rpartition(")")[2].split()[11:13])) / os.sysconf("SC_CLK_TCK")
 
     def connect(self, port=None, tls=None):
         """A raw Link to it. `tls` is a client's ssl.SSLContext, used with the name localhost."""

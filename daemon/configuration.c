@@ -1,0 +1,71 @@
+#include "daemon/configuration.h"
+
+#include "base/log.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+enum { CERTIFICATE_WARNING_DAYS = 30, GAPS_HISTORY_DAYS = 365 };
+
+/* The inputs that a score must have, and that no standard code or field is sure to supply. */
+static const struct {
+    const char *score;
+    enum concept concept;
+} site_inputs[] = {
+    {"gaps", CONCEPT_TRIAGE_CATEGORY},
+    {"gaps", CONCEPT_ARRIVAL_MODE},
+    {"gaps", CONCEPT_REFERRAL_SOURCE},
+};
+
+struct settings *configuration_read(const char *path, struct error *err)
+{
+    struct settings *settings = settings_load(path, err);
+
+    if (settings && settings_require_store(settings, err) && settings_load_tls(settings, err))
+        return settings;
+    settings_free(settings);
+    return NULL;
+}
+
+static void warn_of_incomplete_scores(const struct scoring_config *scoring, int64_t now)
+{
+    for (size_t i = 0; i < COUNT_OF(site_inputs); i++) {
+        const char *input = concepts[site_inputs[i].concept].name;
+
+        if (!mapping_supplies(scoring->mapping, site_inputs[i].concept))
+            log_warning("%s can never be complete, because nothing supplies %s: set "
+                        "mapping.fields.%s",
+                        site_inputs[i].score, input, input);
+    }
+    if (scoring->history_since != NO_TIME && scoring->history_since > now - GAPS_HISTORY_DAYS * DAY)
+        log_warning("history_since is under 12 months ago, so gaps is incomplete for patients with "
+                    "no known admission: 'acuity import' loads earlier ones");
+}
+
+static void warn_of_expiry(const char *kind, const char *name, const struct tls_context *tls,
+                           int64_t now)
+{
+    int64_t expiry = 0;
+
+    if (!tls || !tls_context_expiry(tls, &expiry))
+        return;
+    if (expiry <= now)
+        log_warning("the certificate of %s %s has expired", kind, name);
+    else if (expiry - now < CERTIFICATE_WARNING_DAYS * DAY)
+        log_warning("the certificate of %s %s expires in under %" PRId64 " days", kind, name,
+                    (expiry - now) / DAY + 1);
+}
+
+void configuration_warn(const struct settings *settings)
+{
+    int64_t now = time(NULL);
+
+    warn_of_incomplete_scores(&settings->scoring, now);
+    if (!settings->destination_count)
+        log_warning("there are no destinations, so results are stored but not sent");
+    for (size_t i = 0; i < settings->listener_count; i++)
+        warn_of_expiry("listener", settings->listeners[i].name, settings->listeners[i].tls, now);
+    for (size_t i = 0; i < settings->destination_count; i++)
+        warn_of_expiry("destination", settings->destinations[i].name, settings->destinations[i].tls,
+                       now);
+}

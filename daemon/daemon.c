@@ -1,0 +1,254 @@
+#include "daemon/daemon.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "base/version.h"
+#include "daemon/configuration.h"
+#include "daemon/crash_guard.h"
+#include "daemon/destinations.h"
+#include "daemon/feeds.h"
+#include "daemon/intake.h"
+#include "daemon/service.h"
+#include "daemon/storage.h"
+#include "store/control.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+/* Any but `start` and `stop` may be NULL. */
+struct part {
+    /* After a failure, `stop` is called all the same. */
+    bool (*start)(struct daemon *daemon, struct error *err);
+    /* Does what may fail in a reload, such as binding a port, while daemon->settings is still the
+     * old one. If any part fails, each is called again with the old one, to undo it. */
+    bool (*prepare)(struct daemon *daemon, const struct settings *next, struct error *err);
+    /* Takes up the new daemon->settings. The old one is freed afterwards. */
+    void (*reload)(struct daemon *daemon);
+    /* Takes no new work from here on. */
+    void (*drain)(struct daemon *daemon);
+    bool (*is_drained)(const struct daemon *daemon);
+    void (*stop)(struct daemon *daemon);
+};
+
+/* Started from the top, and stopped from the bottom. */
+static const struct part parts[] = {
+    {storage_start, storage_prepare, storage_reload, .stop = storage_stop},
+    {destinations_start, .reload = destinations_reload, .drain = destinations_drain,
+     .is_drained = destinations_are_drained, .stop = destinations_stop},
+    {intake_start, .drain = intake_drain, .is_drained = intake_is_drained, .stop = intake_stop},
+    {feeds_start, feeds_prepare, feeds_reload, feeds_drain, .stop = feeds_stop},
+    {service_start, .drain = service_drain, .stop = service_stop},
+};
+
+/* What is still undelivered or unanswered after this waits for the next start. */
+enum { LONGEST_DRAIN_SECONDS = 5 };
+
+struct run {
+    struct daemon daemon;
+    const char *config_path;
+    size_t parts_started;
+    bool draining;
+    ev_signal terminate, interrupt, hang_up;
+    ev_timer drain_poll, drain_deadline;
+};
+
+static bool prepare_parts(struct daemon *daemon, const struct settings *next, struct error *err)
+{
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i].prepare && !parts[i].prepare(daemon, next, err))
+            return false;
+    }
+    return true;
+}
+
+static bool reload(struct daemon *daemon, const char *path, struct error *err)
+{
+    struct settings *old = daemon->settings;
+    struct settings *next = configuration_read(path, err);
+    struct error undoing;
+
+    if (!next)
+        return false;
+    if (!prepare_parts(daemon, next, err)) {
+        if (!prepare_parts(daemon, old, &undoing))
+            log_error("%s", undoing.text);
+        settings_free(next);
+        return false;
+    }
+    configuration_warn(next);
+    daemon->settings = next;
+    daemon->counters.configured = daemon_now(daemon);
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i].reload)
+            parts[i].reload(daemon);
+    }
+    settings_free(old);
+    return true;
+}
+
+/* `acuity reload` asks for this, and unlike a signal it learns the outcome. */
+static bool on_reload_request(void *context, UNUSED struct text body, UNUSED struct buffer *reply,
+                              struct error *err)
+{
+    struct run *run = context;
+    struct counters *counters = &run->daemon.counters;
+
+    if (run->draining)
+        return FAIL(err, "acuityd is stopping");
+    service_say_reloading();
+    counters->reload_refused = !reload(&run->daemon, run->config_path, err);
+    if (counters->reload_refused) {
+        counters->refused_reloads++;
+        log_error("reload refused, and the old configuration stays in force: %s", err->text);
+    } else {
+        counters->reloads++;
+        log_info("reloaded: configuration %016" PRIx64, run->daemon.settings->digest);
+    }
+    service_say_ready(counters->reload_refused ? "Running; the last reload was refused"
+                                               : "Running");
+    return !counters->reload_refused;
+}
+
+static void on_hang_up(UNUSED struct ev_loop *loop, ev_signal *watcher, UNUSED int events)
+{
+    struct error logged;
+
+    on_reload_request(watcher->data, NO_TEXT, NULL, &logged);
+}
+
+static void on_drain_poll(struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
+{
+    const struct run *run = watcher->data;
+
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i].is_drained && !parts[i].is_drained(&run->daemon))
+            return;
+    }
+    ev_break(loop, EVBREAK_ALL);
+}
+
+static void on_drain_deadline(struct ev_loop *loop, UNUSED ev_timer *watcher, UNUSED int events)
+{
+    log_warning("stopping without waiting any longer for peers to answer or read");
+    ev_break(loop, EVBREAK_ALL);
+}
+
+static void on_terminate(struct ev_loop *loop, ev_signal *watcher, UNUSED int events)
+{
+    struct run *run = watcher->data;
+
+    if (run->draining) {
+        ev_break(loop, EVBREAK_ALL);
+        return;
+    }
+    log_info("stopping");
+    run->draining = true;
+    for (size_t i = COUNT_OF(parts); i-- > 0;) {
+        if (parts[i].drain)
+            parts[i].drain(&run->daemon);
+    }
+    ev_timer_init(&run->drain_poll, on_drain_poll, 0, 0.005);
+    ev_timer_init(&run->drain_deadline, on_drain_deadline, LONGEST_DRAIN_SECONDS, 0);
+    run->drain_poll.data = run;
+    ev_timer_start(loop, &run->drain_poll);
+    ev_timer_start(loop, &run->drain_deadline);
+}
+
+static void watch_signal(struct run *run, ev_signal *watcher, int number,
+                         void (*callback)(struct ev_loop *, ev_signal *, int))
+{
+    ev_signal_init(watcher, callback, number);
+    watcher->data = run;
+    ev_signal_start(run->daemon.loop, watcher);
+}
+
+static void *allocate_for_libev(void *memory, long size)
+{
+    if (size)
+        return xreallocarray(memory, (size_t)size, 1);
+    free(memory);
+    return NULL;
+}
+
+/* Signals are watched first, so that one sent during a long recovery waits for the loop. */
+static bool prepare_process(struct run *run, struct error *err)
+{
+    log_as_service();
+    umask(S_IRWXG | S_IRWXO);
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then a failed write, like a full disk */
+    crash_guard_install();
+    ev_set_allocator(allocate_for_libev);
+    run->daemon.loop = ev_loop_new(EVFLAG_NOENV | EVFLAG_NOTIMERFD);
+    if (!run->daemon.loop)
+        return FAIL(err, "cannot make an event loop");
+    watch_signal(run, &run->terminate, SIGTERM, on_terminate);
+    watch_signal(run, &run->interrupt, SIGINT, on_terminate);
+    watch_signal(run, &run->hang_up, SIGHUP, on_hang_up);
+    return true;
+}
+
+static bool start_parts(struct run *run, struct error *err)
+{
+    struct daemon *daemon = &run->daemon;
+
+    daemon->counters.started = daemon->counters.configured = daemon_now(daemon);
+    daemon->network = network_new(daemon->loop, daemon->settings->network);
+    while (run->parts_started < COUNT_OF(parts)) {
+        if (!parts[run->parts_started++].start(daemon, err))
+            return false;
+        ev_now_update(daemon->loop);
+    }
+    control_add_request(daemon->control, "reload", on_reload_request, run);
+    return true;
+}
+
+static void stop_parts(struct run *run)
+{
+    while (run->parts_started)
+        parts[--run->parts_started].stop(&run->daemon);
+    network_free(run->daemon.network);
+}
+
+static int serve(struct run *run)
+{
+    struct error err;
+
+    configuration_warn(run->daemon.settings);
+
+    bool started = start_parts(run, &err);
+    if (started) {
+        log_info("ready: version " ACUITYD_VERSION ", configuration %016" PRIx64,
+                 run->daemon.settings->digest);
+        service_say_ready("Running");
+        ev_run(run->daemon.loop, 0);
+    } else {
+        log_error("%s", err.text);
+    }
+    stop_parts(run);
+    log_end_period();
+    return started ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int daemon_run(const char *config_path)
+{
+    /* Static, because the signal watchers and their loop last until the process ends. */
+    static struct run run;
+    struct error err;
+
+    run.config_path = config_path;
+    if (!prepare_process(&run, &err)) {
+        log_error("%s", err.text);
+        return EXIT_FAILURE;
+    }
+    run.daemon.settings = configuration_read(config_path, &err);
+    if (!run.daemon.settings) {
+        log_error("%s", err.text);
+        return EXIT_BAD_CONFIG;
+    }
+
+    int status = serve(&run);
+    settings_free(run.daemon.settings);
+    return status;
+}

@@ -1,0 +1,237 @@
+#include "daemon/intake.h"
+
+#include "base/memory.h"
+#include "daemon/destinations.h"
+#include "daemon/exchange.h"
+#include "daemon/storage.h"
+
+#include <stdlib.h>
+
+enum {
+    /* Senders are not read while this much awaits a reply, and until half of it has gone. */
+    MOST_FRAMES_HELD = 2048,
+    MOST_BYTES_HELD = 4 * 1024 * 1024,
+    /* Scoring waits for the disk once this much is uncommitted. */
+    LARGEST_BACKLOG = 4 * 1024 * 1024,
+    /* The most messages scored before the loop turns, and before a commit begins. */
+    LONGEST_TURN = 64,
+    /* After this many frames that each found intake empty, the sender is taken to be alone. */
+    LONE_FRAMES = 4,
+};
+
+struct exchange_queue {
+    struct exchange *head, *tail;
+};
+
+struct intake {
+    struct exchange_queue unscored, unanswered;
+    size_t frames_held, bytes_held;
+    size_t uncommitted, lone_frames;
+    bool paused, draining;
+    ev_timer turn;
+    struct exchange_scratch scratch;
+    struct buffer replies;
+};
+
+static void push(struct exchange_queue *queue, struct exchange *exchange)
+{
+    exchange->next = NULL;
+    *(queue->head ? &queue->tail->next : &queue->head) = exchange;
+    queue->tail = exchange;
+}
+
+static struct exchange *pop(struct exchange_queue *queue)
+{
+    struct exchange *exchange = queue->head;
+
+    queue->head = exchange->next;
+    return exchange;
+}
+
+static void discard(struct intake *intake, struct exchange *exchange)
+{
+    intake->frames_held--;
+    intake->bytes_held -= exchange->frame.length;
+    exchange_free(exchange);
+}
+
+static void regulate(struct daemon *daemon)
+{
+    struct intake *intake = daemon->intake;
+    size_t share = intake->paused ? 2 : 1;
+    bool paused = intake->draining || intake->frames_held >= MOST_FRAMES_HELD / share ||
+                  intake->bytes_held >= MOST_BYTES_HELD / share;
+
+    if (paused != intake->paused)
+        network_pause_intake(daemon->network, paused);
+    intake->paused = paused;
+}
+
+/* The turn has the lowest priority, so it comes once every ready socket has been read. */
+static void take_turn_in_this_pass(struct daemon *daemon)
+{
+    ev_feed_event(daemon->loop, &daemon->intake->turn, EV_CUSTOM);
+}
+
+static void take_turn_in_next_pass(struct daemon *daemon)
+{
+    ev_timer *turn = &daemon->intake->turn;
+
+    if (!ev_is_active(turn) && !ev_is_pending(turn)) {
+        ev_timer_set(turn, 0, 0);
+        ev_timer_start(daemon->loop, turn);
+    }
+}
+
+/* Silence makes an engine send again, where an error reply would make many drop the message. */
+static void leave_unanswered(struct feed *feed, struct connection *connection)
+{
+    feed->counters.unanswered++;
+    connection_close(connection, "its message could not be stored");
+}
+
+void intake_add(struct daemon *daemon, struct feed *feed, struct connection *connection,
+                struct mllp_frame frame)
+{
+    struct intake *intake = daemon->intake;
+
+    if (!storage_is_usable(daemon)) {
+        leave_unanswered(feed, connection);
+        return;
+    }
+    intake->lone_frames = intake->frames_held ? 0 : intake->lone_frames + 1;
+    intake->frames_held++;
+    intake->bytes_held += frame.bytes.length;
+    push(&intake->unscored, exchange_new(connection, feed, frame));
+    regulate(daemon);
+    take_turn_in_this_pass(daemon);
+}
+
+static bool can_score(const struct daemon *daemon)
+{
+    return daemon->intake->unscored.head && store_backlog(daemon->store) < LARGEST_BACKLOG;
+}
+
+static void score_one(struct daemon *daemon)
+{
+    struct intake *intake = daemon->intake;
+    struct error err;
+
+    intake->uncommitted++;
+    switch (exchange_step(daemon, intake->unscored.head, &intake->scratch, &err)) {
+    case EXCHANGE_UNFINISHED:
+        break;
+    case EXCHANGE_FINISHED:
+        push(&intake->unanswered, pop(&intake->unscored));
+        break;
+    case EXCHANGE_FAILED:
+        storage_fail(daemon, &err);
+        break;
+    }
+}
+
+static bool is_answerable(const struct daemon *daemon, const struct exchange *exchange)
+{
+    return exchange && exchange->ticket <= store_durable(daemon->store);
+}
+
+/* Replies that follow one another on a connection leave in one write. */
+static void answer(struct daemon *daemon)
+{
+    struct intake *intake = daemon->intake;
+
+    while (is_answerable(daemon, intake->unanswered.head)) {
+        struct exchange *exchange = pop(&intake->unanswered);
+        const struct exchange *next = intake->unanswered.head;
+
+        buffer_add(&intake->replies, buffer_text(&exchange->reply));
+        if (intake->replies.length &&
+            (!is_answerable(daemon, next) || next->connection != exchange->connection)) {
+            connection_write(exchange->connection, buffer_text(&intake->replies));
+            intake->replies.length = 0;
+        }
+        discard(intake, exchange);
+    }
+    regulate(daemon);
+}
+
+/* A destination moves on by one result in each pass of the loop at most. So while one is behind, a
+ * pass scores only one message. That costs intake little, and it never waits for the peer. */
+static void on_turn(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
+{
+    struct daemon *daemon = watcher->data;
+    struct intake *intake = daemon->intake;
+    bool behind = destinations_are_behind(daemon);
+
+    for (int left = behind ? 1 : LONGEST_TURN; left && can_score(daemon); left--)
+        score_one(daemon);
+
+    bool more = can_score(daemon);
+    if (more)
+        take_turn_in_next_pass(daemon);
+    if (!more || intake->uncommitted >= LONGEST_TURN) {
+        intake->uncommitted = 0;
+        storage_commit(daemon,
+                       intake->lone_frames >= LONE_FRAMES && !behind && !intake->unscored.head);
+    }
+    answer(daemon); /* a resent message may need no commit */
+}
+
+void intake_answer_durable(struct daemon *daemon)
+{
+    answer(daemon);
+    if (daemon->intake->frames_held)
+        take_turn_in_this_pass(daemon);
+}
+
+void intake_cut_off(struct daemon *daemon)
+{
+    struct intake *intake = daemon->intake;
+
+    while (intake->frames_held) {
+        struct exchange *exchange =
+            pop(intake->unanswered.head ? &intake->unanswered : &intake->unscored);
+
+        leave_unanswered(exchange->feed, exchange->connection);
+        discard(intake, exchange);
+    }
+    regulate(daemon);
+}
+
+bool intake_awaits_flush(const struct daemon *daemon)
+{
+    return daemon->intake->unanswered.head || (daemon->intake->frames_held && !can_score(daemon));
+}
+
+bool intake_start(struct daemon *daemon, UNUSED struct error *err)
+{
+    struct intake *intake = daemon->intake = xcalloc(1, sizeof *intake);
+
+    ev_init(&intake->turn, on_turn);
+    ev_set_priority(&intake->turn, EV_MINPRI);
+    intake->turn.data = daemon;
+    return true;
+}
+
+void intake_drain(struct daemon *daemon)
+{
+    daemon->intake->draining = true;
+    regulate(daemon);
+}
+
+bool intake_is_drained(const struct daemon *daemon)
+{
+    return !daemon->intake->frames_held && !network_counts(daemon->network).unsent;
+}
+
+void intake_stop(struct daemon *daemon)
+{
+    struct intake *intake = daemon->intake;
+
+    while (intake->frames_held)
+        discard(intake, pop(intake->unanswered.head ? &intake->unanswered : &intake->unscored));
+    ev_timer_stop(daemon->loop, &intake->turn);
+    exchange_scratch_free(&intake->scratch);
+    buffer_free(&intake->replies);
+    free(intake);
+}

@@ -1,0 +1,86 @@
+#include "daemon/service.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "daemon/crash_guard.h"
+#include "daemon/intake.h"
+
+#include <stdlib.h>
+#include <systemd/sd-daemon.h>
+
+/* Often enough that a flush which spans a check or two is not taken for a hang. */
+enum { CHECKS_PER_WATCHDOG_PERIOD = 4 };
+
+struct service {
+    ev_timer watchdog, second;
+    uint64_t seconds;
+    /* As of the last check. */
+    bool was_waiting;
+    uint64_t durable;
+};
+
+/* This timer shows that the loop is alive. The store's threads are alive unless one flush has been
+ * awaited since the last check. */
+static void on_watchdog(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
+{
+    const struct daemon *daemon = watcher->data;
+    struct service *service = daemon->service;
+    bool waiting = intake_awaits_flush(daemon);
+    uint64_t durable = store_durable(daemon->store);
+
+    if (waiting && service->was_waiting && durable == service->durable)
+        log_warning("the store has not finished a flush, so the watchdog is not being fed");
+    else
+        sd_notify(0, "WATCHDOG=1");
+    service->was_waiting = waiting;
+    service->durable = durable;
+}
+
+static void on_second(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
+{
+    struct service *service = watcher->data;
+
+    crash_guard_tick();
+    if (++service->seconds % LOG_PERIOD_SECONDS == 0)
+        log_end_period();
+}
+
+bool service_start(struct daemon *daemon, UNUSED struct error *err)
+{
+    struct service *service = daemon->service = xcalloc(1, sizeof *service);
+    uint64_t microseconds = 0;
+
+    ev_timer_init(&service->second, on_second, 0, 1);
+    service->second.data = service;
+    ev_timer_start(daemon->loop, &service->second);
+
+    if (sd_watchdog_enabled(0, &microseconds) > 0) {
+        ev_timer_init(&service->watchdog, on_watchdog, 0,
+                      (double)microseconds / 1e6 / CHECKS_PER_WATCHDOG_PERIOD);
+        service->watchdog.data = daemon;
+        ev_timer_start(daemon->loop, &service->watchdog);
+    }
+    return true;
+}
+
+void service_drain(UNUSED struct daemon *daemon)
+{
+    sd_notify(0, "STOPPING=1\nSTATUS=Stopping");
+}
+
+void service_stop(struct daemon *daemon)
+{
+    ev_timer_stop(daemon->loop, &daemon->service->watchdog);
+    ev_timer_stop(daemon->loop, &daemon->service->second);
+    free(daemon->service);
+}
+
+void service_say_ready(const char *status)
+{
+    sd_notifyf(0, "READY=1\nSTATUS=%s", status);
+}
+
+void service_say_reloading(void)
+{
+    sd_notify(0, "RELOADING=1");
+}

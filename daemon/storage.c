@@ -1,0 +1,196 @@
+#include "daemon/storage.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "daemon/crash_guard.h"
+#include "daemon/destinations.h"
+#include "daemon/intake.h"
+#include "store/control.h"
+
+#include <stdlib.h>
+
+static const double FIRST_RECOVERY_DELAY = 0.05, LONGEST_RECOVERY_DELAY = 2;
+
+struct storage {
+    struct scoring_config scoring; /* that of the settings, with its defaults filled in */
+    ev_io news, requests;
+    ev_timer tick, recovery;
+    bool failed;
+    double recovery_delay;
+    uint64_t durable_at_recovery;
+};
+
+bool storage_is_usable(const struct daemon *daemon)
+{
+    return !daemon->storage->failed;
+}
+
+void storage_settle_history(struct daemon *daemon)
+{
+    if (daemon->settings->scoring.history_since == NO_TIME)
+        daemon->storage->scoring.history_since =
+            store_first_live_day(daemon->store, daemon_now(daemon));
+}
+
+/* Replies first: each lets a sender go on. */
+static void pass_on_news(struct daemon *daemon)
+{
+    intake_answer_durable(daemon);
+    destinations_wake(daemon);
+    if (daemon->counters.store_failing &&
+        store_durable(daemon->store) > daemon->storage->durable_at_recovery) {
+        daemon->counters.store_failing = false;
+        log_info("messages are being stored again");
+    }
+}
+
+void storage_commit(struct daemon *daemon, bool alone)
+{
+    if (storage_is_usable(daemon) && store_commit(daemon->store, alone))
+        pass_on_news(daemon);
+}
+
+static void recover_later(struct daemon *daemon)
+{
+    struct storage *storage = daemon->storage;
+
+    ev_now_update(daemon->loop);
+    ev_timer_set(&storage->recovery, storage->recovery_delay, 0);
+    ev_timer_start(daemon->loop, &storage->recovery);
+    storage->recovery_delay = LESSER(2 * storage->recovery_delay, LONGEST_RECOVERY_DELAY);
+}
+
+void storage_fail(struct daemon *daemon, const struct error *cause)
+{
+    struct storage *storage = daemon->storage;
+    struct counters *counters = &daemon->counters;
+
+    if (storage->failed)
+        return;
+    log_error("cannot store messages, so their senders are cut off with no reply: %s", cause->text);
+    if (!counters->store_failing)
+        storage->recovery_delay = FIRST_RECOVERY_DELAY;
+    storage->failed = counters->store_failing = true;
+    storage->durable_at_recovery = UINT64_MAX;
+    counters->store_cause = *cause;
+    counters->store_failures++;
+    intake_answer_durable(daemon);
+    intake_cut_off(daemon);
+    recover_later(daemon);
+}
+
+static void on_recovery(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
+{
+    struct daemon *daemon = watcher->data;
+    struct error *cause = &daemon->counters.store_cause;
+
+    if (!store_recover(daemon->store, cause)) {
+        log_error("the store cannot be used yet: %s", cause->text);
+        recover_later(daemon);
+        return;
+    }
+    log_info("the store has been recovered from its files");
+    daemon->storage->failed = false;
+    daemon->storage->durable_at_recovery = store_durable(daemon->store);
+    destinations_wake(daemon);
+}
+
+static void on_news(UNUSED struct ev_loop *loop, ev_io *watcher, UNUSED int events)
+{
+    struct daemon *daemon = watcher->data;
+    struct error err;
+
+    if (store_poll(daemon->store, &err))
+        pass_on_news(daemon);
+    else
+        storage_fail(daemon, &err);
+}
+
+static void on_request(UNUSED struct ev_loop *loop, ev_io *watcher, UNUSED int events)
+{
+    struct daemon *daemon = watcher->data;
+
+    storage_settle_history(daemon);
+    control_poll(daemon->control);
+    pass_on_news(daemon);
+}
+
+static void on_tick(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
+{
+    struct daemon *daemon = watcher->data;
+
+    if (storage_is_usable(daemon))
+        store_tick(daemon->store, daemon->engine, daemon_now(daemon));
+}
+
+static void watch_descriptor(struct daemon *daemon, ev_io *watcher, int descriptor,
+                             void (*callback)(struct ev_loop *, ev_io *, int))
+{
+    ev_io_init(watcher, callback, descriptor, EV_READ);
+    watcher->data = daemon;
+    ev_io_start(daemon->loop, watcher);
+}
+
+bool storage_start(struct daemon *daemon, struct error *err)
+{
+    const struct store_config *config = &daemon->settings->store;
+    struct storage *storage = daemon->storage = xcalloc(1, sizeof *storage);
+
+    daemon->store = store_open(config, err);
+    if (!daemon->store || !crash_guard_open(config->state_dir, err))
+        return false;
+    daemon->control = control_listen(daemon->store, err);
+    if (!daemon->control)
+        return false;
+    storage_reload(daemon);
+
+    watch_descriptor(daemon, &storage->news, store_fd(daemon->store), on_news);
+    watch_descriptor(daemon, &storage->requests, control_fd(daemon->control), on_request);
+    ev_init(&storage->recovery, on_recovery);
+    ev_timer_init(&storage->tick, on_tick, 1, 1);
+    storage->recovery.data = storage->tick.data = daemon;
+    ev_timer_start(daemon->loop, &storage->tick);
+    return true;
+}
+
+bool storage_prepare(struct daemon *daemon, const struct settings *next, struct error *err)
+{
+    const struct store_config *in_force = &daemon->settings->store;
+
+    if (strcmp(in_force->state_dir, next->store.state_dir) != 0)
+        return FAIL(err, "state_dir has changed, which takes a restart");
+    if (in_force->cache_records != next->store.cache_records)
+        return FAIL(err, "cache_records has changed, which takes a restart");
+    return true;
+}
+
+void storage_reload(struct daemon *daemon)
+{
+    const struct settings *settings = daemon->settings;
+
+    if (daemon->engine)
+        engine_free(daemon->engine);
+    daemon->storage->scoring = settings->scoring;
+    storage_settle_history(daemon);
+    daemon->engine = engine_new(&daemon->storage->scoring, store_records(daemon->store));
+    control_set_engine(daemon->control, daemon->engine, settings->digest);
+    store_set_retention(daemon->store, settings->store.retention);
+}
+
+void storage_stop(struct daemon *daemon)
+{
+    struct storage *storage = daemon->storage;
+
+    ev_io_stop(daemon->loop, &storage->news);
+    ev_io_stop(daemon->loop, &storage->requests);
+    ev_timer_stop(daemon->loop, &storage->tick);
+    ev_timer_stop(daemon->loop, &storage->recovery);
+    if (daemon->control)
+        control_close(daemon->control);
+    if (daemon->engine)
+        engine_free(daemon->engine);
+    crash_guard_close();
+    if (daemon->store)
+        store_close(daemon->store);
+    free(storage);
+}

@@ -1,0 +1,23 @@
+/* storage.h - puts the store, its engine and its control socket on the loop, and brings the store
+ * back after a failure. */
+#pragma once
+
+#include "daemon/daemon.h"
+
+MUST_CHECK bool storage_start(struct daemon *daemon, struct error *err);
+MUST_CHECK bool storage_prepare(struct daemon *daemon, const struct settings *next,
+                                struct error *err);
+void storage_reload(struct daemon *daemon);
+void storage_stop(struct daemon *daemon);
+
+/* While this is false, nothing may be scored or stored. */
+bool storage_is_usable(const struct daemon *daemon);
+
+/* As store_commit(). Intake and the destinations are told when it is done, perhaps at once. */
+void storage_commit(struct daemon *daemon, bool alone);
+
+/* Gives up on all that is not durable, and recovers as soon as the disk allows. */
+void storage_fail(struct daemon *daemon, const struct error *cause);
+
+/* Keeps the default `history_since` up to date: it moves on each day until the first message. */
+void storage_settle_history(struct daemon *daemon);

@@ -1,0 +1,62 @@
+/* Preloaded into acuityd, to break it from outside.
+ *
+ * A message that is converted from another character set, and holds POISON, does what the variable
+ * POISON says. While the file named by STALL exists, no flush returns. */
+#include <dlfcn.h>
+#include <iconv.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+static void fail(const char *how)
+{
+    static volatile int *volatile nowhere;
+
+    fputs("poisoned\n", stderr);
+    if (strcmp(how, "abort") == 0)
+        abort();
+    if (strcmp(how, "kill") == 0)
+        raise(SIGKILL);
+    if (strcmp(how, "no memory") == 0)
+        _exit(EX_OSERR);
+    while (strcmp(how, "spin") == 0)
+        nowhere = NULL;
+    while (strcmp(how, "wait") == 0)
+        pause();
+    while (strcmp(how, "stack") == 0)
+        *(volatile char *)__builtin_alloca(1024) = 0;
+    *nowhere = 0;
+}
+
+size_t iconv(iconv_t cd, char **inbuf, size_t *inbytesleft, char **outbuf, size_t *outbytesleft)
+{
+    __typeof__(iconv) *real = dlsym(RTLD_NEXT, "iconv");
+    const char *how = getenv("POISON");
+
+    if (how && inbuf && memmem(*inbuf, *inbytesleft, "POISON", strlen("POISON")))
+        fail(how);
+    return real(cd, inbuf, inbytesleft, outbuf, outbytesleft);
+}
+
+static int flush(const char *name, int descriptor)
+{
+    int (*real)(int) = dlsym(RTLD_NEXT, name);
+    const char *flag = getenv("STALL");
+
+    while (flag && access(flag, F_OK) == 0)
+        usleep(1000);
+    return real(descriptor);
+}
+
+int fdatasync(int fildes)
+{
+    return flush("fdatasync", fildes);
+}
+
+int fsync(int fd)
+{
+    return flush("fsync", fd);
+}

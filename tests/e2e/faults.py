@@ -1,0 +1,32 @@
+"""Ways to break a running acuityd from outside."""
+
+import functools
+import os
+import subprocess
+from pathlib import Path
+
+from programs import BUILD
+
+# A preloaded library comes before the sanitizer's, and the crashes that it causes are meant.
+BESIDE_SANITIZER = {"ASAN_OPTIONS": "verify_asan_link_order=0:handle_segv=0"}
+
+
+@functools.cache
+def _library():
+    path = BUILD / "tests" / "faults.so"
+    path.parent.mkdir(exist_ok=True)
+    mine = path.with_suffix(f".{os.getpid()}")
+    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", mine,
+                    Path(__file__).with_suffix(".c")], check=True)
+    return str(mine.replace(path))
+
+
+def preloaded(**variables):
+    """The environment for faults.c, which says what the variables do."""
+    return BESIDE_SANITIZER | {"LD_PRELOAD": _library()} | {
+        name: str(value) for name, value in variables.items()}
+
+
+def poisoned(message):
+    return (message.replace("|2.5.1\r", "|2.5.1||||||8859/2\r", 1)
+            .replace("SAMPLE", "\u00e9POISON", 1))
