@@ -11,6 +11,7 @@ struct exchange {
     struct exchange *next;
     struct connection *connection;
     struct feed *feed;
+    bool paused_its_sender;
     /* Once the last step has been taken: the reply, and the ticket that it must wait for. */
     struct buffer reply;
     uint64_t ticket;

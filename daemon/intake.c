@@ -8,9 +8,12 @@
 #include <stdlib.h>
 
 enum {
-    /* Senders are not read while this much awaits a reply, and until half of it has gone. */
-    MOST_FRAMES_HELD = 2048,
-    MOST_BYTES_HELD = 4 * 1024 * 1024,
+    /* With this much awaiting replies, each sender must wait for one before it is read again. So
+     * one that writes ahead cannot crowd out one that does not. */
+    CROWD_OF_FRAMES = 512,
+    CROWD_OF_BYTES = 2 * 1024 * 1024,
+    /* With this much, no sender is read. */
+    MOST_BYTES_HELD = 16 * 1024 * 1024,
     /* Scoring waits for the disk once this much is uncommitted. */
     LARGEST_BACKLOG = 4 * 1024 * 1024,
     /* The most messages scored before the loop turns, and before a commit begins. */
@@ -27,7 +30,7 @@ struct intake {
     struct exchange_queue unscored, unanswered;
     size_t frames_held, bytes_held;
     size_t uncommitted, lone_frames;
-    bool paused, draining;
+    bool draining;
     ev_timer turn;
     struct exchange_scratch scratch;
     struct buffer replies;
@@ -52,19 +55,17 @@ static void discard(struct intake *intake, struct exchange *exchange)
 {
     intake->frames_held--;
     intake->bytes_held -= exchange->frame.length;
+    if (exchange->paused_its_sender)
+        connection_pause(exchange->connection, false);
     exchange_free(exchange);
 }
 
 static void regulate(struct daemon *daemon)
 {
-    struct intake *intake = daemon->intake;
-    size_t share = intake->paused ? 2 : 1;
-    bool paused = intake->draining || intake->frames_held >= MOST_FRAMES_HELD / share ||
-                  intake->bytes_held >= MOST_BYTES_HELD / share;
+    const struct intake *intake = daemon->intake;
 
-    if (paused != intake->paused)
-        network_pause_intake(daemon->network, paused);
-    intake->paused = paused;
+    network_pause_intake(daemon->network,
+                         intake->draining || intake->bytes_held >= MOST_BYTES_HELD);
 }
 
 /* The turn has the lowest priority, so it comes once every ready socket has been read. */
@@ -103,6 +104,10 @@ void intake_add(struct daemon *daemon, struct feed *feed, struct connection *con
     intake->frames_held++;
     intake->bytes_held += frame.bytes.length;
     push(&intake->unscored, exchange_new(connection, feed, frame));
+    if (intake->frames_held >= CROWD_OF_FRAMES || intake->bytes_held >= CROWD_OF_BYTES) {
+        intake->unscored.tail->paused_its_sender = true;
+        connection_pause(connection, true);
+    }
     regulate(daemon);
     take_turn_in_this_pass(daemon);
 }
