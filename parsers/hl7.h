@@ -81,6 +81,15 @@ static inline bool hl7_is_null(struct text value)
 /* A single value as UTF-8, with its escapes undone. */
 struct text hl7_decode(const struct hl7_message *message, struct text value);
 
+/* The same, without spaces at either end. */
+static inline struct text hl7_text(const struct hl7_message *message, struct text value)
+{
+    if (!value.length ||
+        (message->plain && value.at[0] != ' ' && value.at[value.length - 1] != ' '))
+        return value;
+    return text_trim(hl7_decode(message, value));
+}
+
 /* A whole field as UTF-8 with the delimiters |^~\&, ready to be written into another message.
  * It holds no control characters. */
 struct text hl7_normalise(const struct hl7_message *message, struct text field);

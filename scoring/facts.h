@@ -12,6 +12,9 @@
 /* A longer identifier makes the message unusable. A longer echo is cut down to what identifies. */
 enum { LONGEST_IDENTIFIER = 250, LONGEST_ECHO = 1000 };
 
+/* So do more subjects. */
+enum { MOST_SUBJECTS = 20000 };
+
 /* What stands for HL7's explicit null, "", in a text and in a time. */
 #define CLEARED_TEXT TEXT("\"\"")
 #define CLEARED_TIME (NO_TIME + 1)
@@ -114,6 +117,7 @@ struct observation {
     /* At least one, also for a removal. "2L NC" is two: on oxygen, and a flow. */
     struct concept_value values[MOST_VALUES];
     size_t value_count;
+    const struct hl7_segment *segment; /* where it was read */
 };
 
 struct person_facts {
@@ -189,6 +193,7 @@ struct facts {
         struct subject *items;
         size_t count, capacity;
     } subjects;
+    size_t subjects_left_out; /* for want of a usable identifier */
     struct {
         struct unmapped_code *items;
         size_t count, capacity;

@@ -1,0 +1,144 @@
+/* header.c - what kind of message it is, and how a resend of it is known. */
+#include "base/hash.h"
+#include "parsers/hl7_split.h"
+#include "parsers/scan.h"
+#include "scoring/mapping/reader.h"
+
+/* By the number in the trigger: 1 for A01. */
+static const enum event adt_events[] = {
+    [1] = EVENT_ADMIT,
+    [2] = EVENT_TRANSFER,
+    [3] = EVENT_DISCHARGE,
+    [4] = EVENT_REGISTER,
+    [5] = EVENT_PRE_ADMIT,
+    [6] = EVENT_TO_INPATIENT,
+    [7] = EVENT_TO_OUTPATIENT,
+    [8] = EVENT_UPDATE,
+    [11] = EVENT_CANCEL_ADMIT,
+    [12] = EVENT_TRANSFER,
+    [13] = EVENT_CANCEL_DISCHARGE,
+    [14] = EVENT_PRE_ADMIT,
+    [16] = EVENT_PENDING_DISCHARGE,
+    [17] = EVENT_TRANSFER,
+    [18] = EVENT_MERGE_PATIENT,
+    [21] = EVENT_TRANSFER,
+    [22] = EVENT_TRANSFER,
+    [23] = EVENT_DELETE_VISIT,
+    [25] = EVENT_CANCEL_PENDING,
+    [27] = EVENT_CANCEL_PRE_ADMIT,
+    [28] = EVENT_PERSON,
+    [29] = EVENT_DELETE_PERSON,
+    [30] = EVENT_MERGE_PATIENT,
+    [31] = EVENT_PERSON,
+    [34] = EVENT_MERGE_PATIENT,
+    [35] = EVENT_MERGE_ACCOUNT,
+    [36] = EVENT_MERGE_PATIENT,
+    [38] = EVENT_CANCEL_PRE_ADMIT,
+    [39] = EVENT_MERGE_PATIENT,
+    [40] = EVENT_MERGE_PATIENT,
+    [41] = EVENT_MERGE_ACCOUNT,
+    [42] = EVENT_MERGE_VISIT,
+    [44] = EVENT_MOVE_ACCOUNT,
+    [45] = EVENT_MOVE_VISIT,
+    [47] = EVENT_MERGE_PATIENT,
+    [49] = EVENT_MERGE_ACCOUNT,
+    [50] = EVENT_MERGE_VISIT,
+};
+
+static enum event adt_event(struct text trigger)
+{
+    if (trigger.length != 3 || char_upper(trigger.at[0]) != 'A' || !char_is_digit(trigger.at[1]) ||
+        !char_is_digit(trigger.at[2]))
+        return EVENT_UNUSED;
+
+    int number = (trigger.at[1] - '0') * 10 + trigger.at[2] - '0';
+    return number < (int)COUNT_OF(adt_events) ? adt_events[number] : EVENT_UNUSED;
+}
+
+static bool is_own_result(const struct hl7_message *message)
+{
+    struct text number = hl7_field(hl7_find(message, "OBR"), 3);
+
+    return text_is(hl7_component(message, number, 2), OWN_NAMESPACE);
+}
+
+enum event event_of(const struct hl7_message *message)
+{
+    struct text parts[2];
+
+    hl7_components(message, hl7_field(message->segments, 9), parts, COUNT_OF(parts));
+
+    struct text type = hl7_text(message, parts[0]);
+    struct text trigger = hl7_text(message, parts[1]);
+    if (text_is_any_case(type, "ORU") || text_is_any_case(type, "OUL"))
+        return is_own_result(message) ? EVENT_OWN_RESULT : EVENT_OBSERVATIONS;
+    if (text_is_any_case(type, "ORM") || text_is_any_case(type, "OMG"))
+        return EVENT_ORDER;
+    /* In version 2.1 the trigger is in EVN alone. */
+    if (!trigger.length)
+        trigger =
+            hl7_text(message, hl7_component(message, hl7_field(hl7_find(message, "EVN"), 1), 1));
+    if (text_is_any_case(type, "ADT"))
+        return adt_event(trigger);
+    if (text_is_any_case(type, "BAR") &&
+        (text_is_any_case(trigger, "P01") || text_is_any_case(trigger, "P05") ||
+         text_is_any_case(trigger, "P12")))
+        return EVENT_CODING;
+    return EVENT_UNUSED;
+}
+
+/* The field that dates a segment's content, or an empty one. */
+static struct text dating_field(const struct hl7_segment *segment)
+{
+    static const struct {
+        const char *segment;
+        size_t field;
+    } places[] = {{"EVN", 2}, {"OBR", 7}, {"OBX", 14}, {"ORC", 9}};
+
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (hl7_segment_is(segment, places[i].segment))
+            return hl7_field(segment, places[i].field);
+    }
+    return NO_TEXT;
+}
+
+/* A local time is read as UTC: a resend must give the same, whatever its MSH-7 and whatever has
+ * since changed in the configuration. */
+static int64_t content_time(const struct hl7_message *message)
+{
+    for (size_t i = 1; i < message->segment_count; i++) {
+        struct text field = dating_field(&message->segments[i]);
+        struct hl7_time time;
+
+        if (field.length && clock_parse(message, field, &time))
+            return calendar_join(time.civil) - time.offset;
+    }
+    return NO_TIME;
+}
+
+void take_fingerprint(struct facts *facts)
+{
+    const struct hl7_message *message = &facts->message;
+    struct text first = message->segments[0].line;
+    struct text last = message->segments[message->segment_count - 1].line;
+    struct text whole = {first.at, (size_t)(last.at + last.length - first.at)};
+    struct text sent = hl7_field(message->segments, 7);
+    size_t sent_at = sent.length ? (size_t)(sent.at - first.at) : first.length;
+    struct buffer tidied = {0};
+
+    if (!sent.length && message->segments[0].field_count > 6)
+        sent_at = message->segments[0].starts[6];
+    if (!message->tidy) {
+        hl7_add_tidied(&tidied, whole);
+        whole = text_head(buffer_text(&tidied), tidied.length - 1);
+    }
+
+    struct text after = text_skip(whole, sent_at + sent.length);
+    XXH128_hash_t hash =
+        XXH3_128bits_withSeed(after.at, after.length, hash_text(text_head(whole, sent_at), 0));
+    facts->fingerprint[0] = hash.low64;
+    facts->fingerprint[1] = hash.high64;
+    facts->content_time = content_time(message);
+    if (!message->tidy)
+        buffer_free(&tidied);
+}

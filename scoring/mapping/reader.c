@@ -1,0 +1,253 @@
+/* reader.c - walks a message's segments, and gives each to the subject that it belongs to. */
+#include "scoring/mapping/reader.h"
+
+/* A segment's name as a number, for a switch. */
+#define NAME(a, b, c) ((unsigned)(a) << 16 | (unsigned)(b) << 8 | (unsigned)(c))
+
+/* The segments that the mapping's fields are read from. */
+struct field_sources {
+    const struct hl7_segment *segments[MOST_SITE_FIELDS];
+};
+
+struct walk {
+    struct reader reader;
+    struct field_sources shared; /* from above the first PID */
+    struct field_sources own;
+    bool seen_pid, has_pv1, has_mrg;
+};
+
+static unsigned name_of(const struct hl7_segment *segment)
+{
+    const unsigned char *name = (const unsigned char *)segment->line.at;
+
+    return segment->starts[1] == 4 ? NAME(name[0], name[1], name[2]) : 0;
+}
+
+static void note_field_source(struct walk *walk, const struct hl7_segment *segment)
+{
+    const struct mapping *mapping = walk->reader.mapping;
+    struct field_sources *sources = walk->seen_pid ? &walk->own : &walk->shared;
+
+    for (size_t i = 0; i < mapping->field_count; i++) {
+        if (hl7_segment_is(segment, mapping->fields[i].segment) &&
+            !hl7_field(sources->segments[i], mapping->fields[i].field).length)
+            sources->segments[i] = segment;
+    }
+}
+
+static void finish_subject(struct walk *walk)
+{
+    struct reader *reader = &walk->reader;
+
+    if (!reader->subject)
+        return;
+    for (size_t i = 0; i < reader->mapping->field_count; i++) {
+        if (!walk->own.segments[i])
+            walk->own.segments[i] = walk->shared.segments[i];
+    }
+    read_site_fields(reader, walk->own.segments);
+    sort_diagnoses(reader);
+}
+
+static void start_subject(struct walk *walk)
+{
+    struct reader *reader = &walk->reader;
+    struct facts *facts = reader->facts;
+
+    finish_subject(walk);
+    ARENA_APPEND(reader->arena, &facts->subjects,
+                 ((struct subject){.visit = {.start = NO_TIME, .end = NO_TIME}}));
+    reader->subject = &facts->subjects.items[facts->subjects.count - 1];
+    reader->request = (struct request){0};
+    walk->own = (struct field_sources){0};
+    walk->has_pv1 = walk->has_mrg = false;
+}
+
+/* Notes a PV1 or an MRG. A second one under a PID starts another subject, for the same person. */
+static void note_part(struct walk *walk, bool *has_part)
+{
+    if (*has_part) {
+        const struct subject before = *walk->reader.subject;
+
+        start_subject(walk);
+        walk->reader.subject->person = before.person;
+        walk->reader.subject->visit.account = before.visit.account;
+        walk->reader.subject->visit.account_echo = before.visit.account_echo;
+    }
+    *has_part = true;
+}
+
+/* ORC comes before its OBR, except in OUL, where SPM leads and ORC follows. */
+static void note_request(struct reader *reader, const struct hl7_segment *segment)
+{
+    struct request *request = &reader->request;
+    bool is_order = reader->facts->event == EVENT_ORDER;
+
+    request->settled = false;
+    if (hl7_segment_is(segment, "SPM")) {
+        request->specimen = segment;
+    } else if (hl7_segment_is(segment, "ORC")) {
+        request->control = segment;
+        request->detail = is_order ? NULL : request->detail;
+    } else {
+        /* In an ORU, a specimen that came after an OBR was that OBR's alone. */
+        if (request->detail && request->specimen > request->detail &&
+            request->specimen + 1 != segment)
+            request->specimen = NULL;
+        request->detail = segment;
+        if (is_order)
+            read_order(reader);
+    }
+}
+
+/* Returns false if the segment makes its subject unusable. */
+static bool read_segment(struct walk *walk, const struct hl7_segment *segment, unsigned name)
+{
+    struct reader *reader = &walk->reader;
+
+    switch (name) {
+    case NAME('P', 'I', 'D'):
+        return read_pid(reader, segment);
+    case NAME('P', 'V', '1'):
+        note_part(walk, &walk->has_pv1);
+        return read_pv1(reader, segment);
+    case NAME('M', 'R', 'G'):
+        note_part(walk, &walk->has_mrg);
+        return read_mrg(reader, segment);
+    case NAME('O', 'B', 'X'):
+        read_obx(reader, segment);
+        break;
+    case NAME('O', 'R', 'C'):
+    case NAME('O', 'B', 'R'):
+    case NAME('S', 'P', 'M'):
+        note_request(reader, segment);
+        break;
+    case NAME('D', 'G', '1'):
+        read_dg1(reader, segment);
+        break;
+    case NAME('P', 'R', '1'):
+        reader->subject->procedure_count += !text_is(hl7_field(segment, 20), "D");
+        break;
+    default:
+        break;
+    }
+    return true;
+}
+
+/* What lies under a PID that names nobody is left out, and never given to the patient above. */
+static bool read_subjects(struct walk *walk, struct error *err)
+{
+    struct reader *reader = &walk->reader;
+    struct facts *facts = reader->facts;
+
+    for (size_t i = 0; i < reader->message->segment_count; i++) {
+        const struct hl7_segment *segment = &reader->message->segments[i];
+        unsigned name = name_of(segment);
+
+        if (name == NAME('P', 'I', 'D')) {
+            walk->seen_pid = true;
+            start_subject(walk);
+        }
+        if (reader->subject && !read_segment(walk, segment, name)) {
+            reader->subject = NULL;
+            facts->subjects.count--;
+            facts->subjects_left_out++;
+        }
+        if (facts->subjects.count > MOST_SUBJECTS)
+            return FAIL(err, "the message has more than %d patients and visits", MOST_SUBJECTS);
+        note_field_source(walk, segment);
+    }
+    finish_subject(walk);
+    return facts->subjects.count ||
+           FAIL(err, "no patient: %s",
+                reader->unusable ? reader->unusable : "there is no PID segment");
+}
+
+/* For a message whose header has no time. */
+static struct moment first_time(struct reader *reader)
+{
+    static const struct {
+        const char *segment;
+        size_t field;
+    } places[] = {{"OBR", 7}, {"OBX", 14}, {"ORC", 9}, {"PV1", 45}, {"PV1", 44}};
+
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        for (size_t j = 0; j < reader->message->segment_count; j++) {
+            const struct hl7_segment *segment = &reader->message->segments[j];
+            struct text field = hl7_segment_is(segment, places[i].segment)
+                                    ? hl7_field(segment, places[i].field)
+                                    : NO_TEXT;
+            struct moment moment = clock_read(&reader->clock, field);
+
+            if (moment.time != NO_TIME)
+                return moment;
+        }
+    }
+    return (struct moment){NO_TIME, MOMENT_ABSENT};
+}
+
+static struct moment readable_or(struct reader *reader, struct text field, struct moment fallback)
+{
+    struct moment moment = clock_read_or(&reader->clock, field, fallback);
+
+    return moment.quality == MOMENT_UNREADABLE ? fallback : moment;
+}
+
+static void read_times(struct reader *reader)
+{
+    const struct hl7_segment *evn = hl7_find(reader->message, "EVN");
+    struct facts *facts = reader->facts;
+
+    clock_start(&reader->clock, reader->message, reader->mapping->zone);
+
+    struct moment recorded = readable_or(reader, hl7_field(evn, 2), reader->clock.sent);
+    reader->occurred = readable_or(reader, hl7_field(evn, 6), recorded);
+    if (reader->occurred.time == NO_TIME)
+        reader->occurred = first_time(reader);
+    facts->occurred = reader->occurred.time;
+    facts->recorded = recorded.time == NO_TIME ? facts->occurred : recorded.time;
+    facts->sent = reader->clock.sent.time == NO_TIME ? facts->occurred : reader->clock.sent.time;
+}
+
+static void read_header(struct facts *facts)
+{
+    const struct hl7_message *message = &facts->message;
+    const struct hl7_segment *msh = message->segments;
+
+    facts->event = event_of(message);
+    facts->control_id = short_text(message, hl7_field(msh, 10));
+    facts->processing_id = short_text(message, hl7_component(message, hl7_field(msh, 11), 1));
+    facts->sending_facility = short_text(message, hl7_component(message, hl7_field(msh, 4), 1));
+    take_fingerprint(facts);
+}
+
+enum mapping_outcome mapping_read(const struct mapping *mapping, struct text bytes,
+                                  struct arena *arena, struct facts *facts, struct error *err)
+{
+    struct walk walk = {{mapping, &facts->message, facts, arena}};
+    enum mapping_outcome outcome = MAPPING_READ;
+
+    *facts = (struct facts){
+        .sent = NO_TIME, .recorded = NO_TIME, .occurred = NO_TIME, .content_time = NO_TIME};
+    if (!hl7_parse(&facts->message, bytes, arena, err))
+        return MAPPING_NOT_HL7;
+    read_header(facts);
+    read_times(&walk.reader);
+    if (facts->event == EVENT_UNUSED || facts->event == EVENT_OWN_RESULT)
+        return MAPPING_READ;
+    if (!read_subjects(&walk, err)) {
+        outcome = MAPPING_NO_PATIENT;
+    } else if (facts->occurred == NO_TIME) {
+        error_set(err, "no time: MSH-7, EVN, OBR-7 and OBX-14 are all empty or unreadable");
+        outcome = MAPPING_NO_TIME;
+    }
+    if (outcome == MAPPING_READ)
+        return outcome;
+    facts->subjects.count = 0;
+
+    /* Orders and bills need not be about a patient. */
+    if (facts->event != EVENT_ORDER && facts->event != EVENT_CODING)
+        return outcome;
+    facts->event = EVENT_UNUSED;
+    return MAPPING_READ;
+}

@@ -1,0 +1,62 @@
+/* reader.h - the reading of one message, shared by the files that each know some segments. */
+#pragma once
+
+#include "scoring/mapping/clock.h"
+#include "scoring/mapping/rules.h"
+
+/* The ORC, OBR and SPM above an OBX. Any may be NULL. */
+struct request {
+    const struct hl7_segment *control, *detail, *specimen;
+    bool settled; /* the next two have been worked out */
+    struct moment time;
+    uint32_t number;
+};
+
+struct reader {
+    const struct mapping *mapping;
+    const struct hl7_message *message;
+    struct facts *facts;
+    struct arena *arena;
+    struct message_clock clock;
+    struct moment occurred;
+
+    struct subject *subject; /* NULL above the first PID, and under one that is unusable */
+    struct request request;
+    const char *unusable; /* why a subject was left out, or NULL */
+};
+
+/* people.c. Those that can fail say why in reader->unusable. */
+MUST_CHECK bool read_pid(struct reader *reader, const struct hl7_segment *pid);
+MUST_CHECK bool read_pv1(struct reader *reader, const struct hl7_segment *pv1);
+MUST_CHECK bool read_mrg(struct reader *reader, const struct hl7_segment *mrg);
+
+/* The start of a value that may be of any length, cut between characters. */
+struct text short_text(const struct hl7_message *message, struct text value);
+
+/* diagnoses.c */
+void read_dg1(struct reader *reader, const struct hl7_segment *dg1);
+void sort_diagnoses(struct reader *reader);
+
+/* observations.c */
+void read_obx(struct reader *reader, const struct hl7_segment *obx);
+/* Adds a blank observation of the value, for the caller to finish. */
+struct observation *add_observation(struct reader *reader, const struct hl7_segment *segment,
+                                    const struct sent_value *value, int64_t time);
+/* Sets what a correction finds an observation by. */
+void identify_observation(struct reader *reader, struct observation *observation,
+                          const struct code_match *match);
+void settle_request(struct reader *reader);
+
+/* orders.c */
+void read_order(struct reader *reader);
+/* An answer within an order shares its fate, and counts only for what an order can set. */
+void add_ordered(struct reader *reader, const struct hl7_segment *segment,
+                 const struct code_match *match, const struct sent_value *value);
+struct moment order_time(struct reader *reader);
+
+/* site_fields.c. `segments` has the source of each of the mapping's fields, or NULL. */
+void read_site_fields(struct reader *reader, const struct hl7_segment *const *segments);
+
+/* header.c */
+enum event event_of(const struct hl7_message *message);
+void take_fingerprint(struct facts *facts);

@@ -1,0 +1,48 @@
+/* rules.h - a mapping from the inside: the built-in vocabulary and a site's rules, ready for use.
+ */
+#pragma once
+
+#include "scoring/mapping/mapping.h"
+#include "scoring/mapping/value.h"
+
+/* An entry of mapping.observations. */
+struct site_code {
+    const struct site_code *next; /* the same code under another system */
+    struct text system;
+    const struct measure *measure; /* NULL for `concept: ignore` */
+    const struct unit *unit;
+    struct lexicon values;
+};
+
+/* An entry of mapping.fields. */
+struct site_field {
+    const struct measure *measure;
+    char segment[4];         /* "" if there is only a default */
+    size_t field, component; /* component 0 is the whole field */
+    struct lexicon values;
+    struct sent_value fallback; /* its count is 0 if there is none */
+};
+
+enum { MOST_SITE_FIELDS = 6 };
+
+struct mapping {
+    const struct timezone_rules *zone;
+    struct vocabulary vocabulary; /* its arena also holds the site's rules */
+    struct lexicon site_codes;
+    struct site_field fields[MOST_SITE_FIELDS];
+    size_t field_count;
+    uint64_t site_concepts; /* CONCEPT_BITs */
+    struct text id_type, id_authority;
+};
+
+/* What a coded field, such as OBX-3, is mapped to. */
+struct code_match {
+    struct text code, system;      /* of the triplet that matched, or else of the first */
+    const struct measure *measure; /* NULL if there is none */
+    const struct site_code *site;  /* NULL unless a site's rule matched */
+    const char *look_alike;        /* why a known code is left unmapped, or NULL */
+};
+
+/* A site's rule for either triplet comes before a built-in code. */
+struct code_match mapping_match(const struct mapping *mapping, const struct hl7_message *message,
+                                struct text field);

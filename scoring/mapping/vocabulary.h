@@ -1,0 +1,91 @@
+/* vocabulary.h - the built-in measures, units, words and codes, from the tables in conf/. */
+#pragma once
+
+#include "base/error.h"
+#include "scoring/concept.h"
+#include "scoring/mapping/lexicon.h"
+
+/* How a measure's values are written. */
+enum form {
+    FORM_QUANTITY,
+    FORM_PERCENTAGE, /* or a fraction */
+    FORM_PRESSURE,   /* "140" or "140/90" */
+    FORM_PRESSURES,  /* only "140/90": one number alone might be either pressure, or the mean */
+    FORM_CATEGORY,   /* a whole number, or a word for one */
+    FORM_YES_NO,
+    FORM_ANSWER,
+    FORM_OXYGEN, /* "on oxygen?" */
+    FORM_DEVICE, /* the same, but "N" may be the NEWS2 chart's nasal cannula */
+    FORM_AIR,    /* "on air?" */
+    FORM_TIME,
+    FORM_COUNT
+};
+
+/* In the concept's own unit, x is (x + add) * multiply / divide. `add` is in millionths. */
+struct unit {
+    const char *name;
+    int64_t add, multiply, divide;
+};
+
+enum { MOST_USUAL_UNITS = 2, MOST_MEASURES = 48 };
+
+/* What a code can be mapped to: a concept, and one way of sending it. Urea is two measures,
+ * because mg/dL of urea and of its nitrogen differ. */
+struct measure {
+    const char *name;
+    unsigned number;
+    enum concept concept;
+    enum form form;
+    int64_t least, most; /* what is plausible, as the concept's values are held */
+    /* What a value sent with no unit might be in. The first is the concept's own. */
+    const struct unit *usual_units[MOST_USUAL_UNITS];
+    size_t usual_unit_count;
+};
+
+enum word_kind { WORD_VALUE, WORD_UNKNOWN, WORD_FILLER, WORD_LITRES, WORD_PERCENT };
+
+struct word {
+    enum word_kind kind;
+    int64_t value;
+    bool alone; /* it counts only as the whole text: "no" in "no air" must not */
+};
+
+/* Spaces for words, beside one for each concept. */
+enum { WORDS_ANY = CONCEPT_COUNT, WORDS_YES_NO };
+
+enum coding { CODING_NONE, CODING_LOINC, CODING_SNOMED, CODING_MDC, CODING_LOCAL, CODING_OTHER };
+
+struct built_in_code {
+    const struct measure *measure;
+    enum coding coding;
+    const char *look_alike; /* why it must not feed the measure, or NULL if it does */
+};
+
+struct vocabulary {
+    struct arena arena;
+    struct measure measures[MOST_MEASURES];
+    size_t measure_count;
+    const struct measure *oxygen_flow, *fio2;
+    struct lexicon units, words, codes;
+    uint64_t coded_concepts; /* CONCEPT_BITs */
+};
+
+void vocabulary_load(struct vocabulary *vocabulary);
+void vocabulary_free(struct vocabulary *vocabulary);
+
+/* Each of these ignores letter case, and returns NULL for what it does not know. */
+const struct measure *vocabulary_measure(const struct vocabulary *vocabulary, struct text name);
+const struct unit *vocabulary_unit(const struct vocabulary *vocabulary,
+                                   const struct measure *measure, struct text spelling);
+/* A code is found with its own coding system or with none, and never under another. */
+const struct built_in_code *vocabulary_code(const struct vocabulary *vocabulary, struct text code,
+                                            struct text system);
+
+/* Knows the ways in which senders spell LN, SCT and MDC. */
+enum coding coding_named(struct text system);
+
+static inline bool measure_is_oxygen(const struct measure *measure)
+{
+    return measure->concept == CONCEPT_ON_OXYGEN || measure->concept == CONCEPT_OXYGEN_FLOW ||
+           measure->concept == CONCEPT_FIO2;
+}

@@ -1,0 +1,226 @@
+#include "scoring/mapping/words.h"
+
+#include "scoring/mapping/phrase.h"
+#include "scoring/mapping/quantity.h"
+
+enum { MOST_WORDS_A_PHRASE = 5, UNSAID = -1 };
+
+#define AIR_FIO2 (21 * MILLIONTHS)
+
+/* What a text has said so far. */
+struct statement {
+    const struct value_context *context;
+    struct phrase phrase;
+    size_t next;
+    int64_t value, flow, fio2; /* or UNSAID */
+    bool unknown;              /* "refused" */
+    bool loose_number;         /* one with no unit, beside an oxygen device */
+    enum rejection rejection;
+};
+
+static bool takes_yes_no(const struct measure *measure)
+{
+    return measure->form == FORM_YES_NO ||
+           (measure_is_oxygen(measure) && measure->concept != CONCEPT_FIO2);
+}
+
+static const struct word *find_word(const struct statement *said, size_t count)
+{
+    const struct measure *measure = said->context->measure;
+    const struct lexicon *words = &said->context->vocabulary->words;
+    struct text key = phrase_words(&said->phrase, said->next, count);
+    const struct word *word =
+        lexicon_get(words, measure_is_oxygen(measure) ? CONCEPT_ON_OXYGEN : measure->concept, key);
+
+    if (!word)
+        word = lexicon_get(words, WORDS_ANY, key);
+    return word && (!word->alone || count == said->phrase.count) ? word : NULL;
+}
+
+/* Takes the longest known phrase that comes next, if there is one. */
+static const struct word *take_word(struct statement *said)
+{
+    size_t left = said->phrase.count - said->next;
+
+    for (size_t count = LESSER(left, (size_t)MOST_WORDS_A_PHRASE); count; count--) {
+        const struct word *word = find_word(said, count);
+
+        if (word) {
+            said->next += count;
+            return word;
+        }
+    }
+    return NULL;
+}
+
+static void say(struct statement *said, int64_t *part, int64_t value)
+{
+    if (*part != UNSAID && *part != value)
+        said->rejection = REJECTED_UNREADABLE;
+    *part = value;
+}
+
+static void say_amount(struct statement *said, const struct measure *measure, struct decimal number,
+                       const struct unit *unit)
+{
+    struct sent_value amount = quantity_convert(measure, number, unit);
+    bool is_flow = measure->concept == CONCEPT_OXYGEN_FLOW;
+    int64_t value = amount.values[0].value;
+
+    if (!value_is_usable(&amount)) {
+        said->rejection = amount.values[0].rejection;
+        return;
+    }
+    say(said, is_flow ? &said->flow : &said->fio2, value);
+    say(said, &said->value, value > (is_flow ? 0 : AIR_FIO2));
+}
+
+/* A flow or a concentration, by the word after it, else by OBX-6 or the code if it comes first. */
+static void say_oxygen_number(struct statement *said, struct decimal number)
+{
+    const struct value_context *context = said->context;
+    const struct measure *flow = context->vocabulary->oxygen_flow;
+    const struct measure *fio2 = context->vocabulary->fio2;
+    size_t after = said->next;
+    const struct word *word = take_word(said);
+
+    if (word && (word->kind == WORD_LITRES || word->kind == WORD_PERCENT)) {
+        say_amount(said, word->kind == WORD_LITRES ? flow : fio2, number, NULL);
+        return;
+    }
+    said->next = after;
+
+    const struct unit *flow_unit = quantity_sent_unit(context, flow);
+    const struct unit *fio2_unit = quantity_sent_unit(context, fio2);
+    if (after == 1 && (flow_unit || (!fio2_unit && context->measure == flow)))
+        say_amount(said, flow, number, flow_unit);
+    else if (after == 1 && (fio2_unit || context->measure == fio2))
+        say_amount(said, fio2, number, fio2_unit);
+    else if (number.millionths > 0)
+        said->loose_number = true;
+    else
+        said->rejection = REJECTED_UNREADABLE;
+}
+
+static void say_number(struct statement *said, struct decimal number)
+{
+    const struct measure *measure = said->context->measure;
+    int64_t whole = number.millionths / MILLIONTHS;
+
+    if (measure_is_oxygen(measure))
+        say_oxygen_number(said, number);
+    else if (measure->form != FORM_CATEGORY || number.millionths % MILLIONTHS)
+        said->rejection = REJECTED_UNREADABLE;
+    else if (whole < GREATER(measure->least, 0) || whole > measure->most)
+        said->rejection = REJECTED_IMPLAUSIBLE;
+    else
+        say(said, &said->value, whole);
+}
+
+static void say_next(struct statement *said)
+{
+    const struct word *word = take_word(said);
+    struct decimal number;
+
+    if (word && word->kind == WORD_VALUE)
+        say(said, &said->value, word->value);
+    else if (word && (word->kind == WORD_UNKNOWN || word->kind == WORD_FILLER))
+        said->unknown |= word->kind == WORD_UNKNOWN;
+    else if (!word && decimal_parse(phrase_words(&said->phrase, said->next++, 1), &number))
+        say_number(said, number);
+    else
+        said->rejection = REJECTED_UNREADABLE;
+}
+
+/* A whole text of "yes", "N", "1" or the like. Returns UNSAID for any other. */
+static int64_t yes_or_no(const struct statement *said)
+{
+    const struct value_context *context = said->context;
+    const struct measure *measure = context->measure;
+    struct text key = phrase_words(&said->phrase, 0, said->phrase.count);
+    const struct word *word = lexicon_get(&context->vocabulary->words, WORDS_YES_NO, key);
+    struct decimal number;
+
+    if (word && !(measure->form == FORM_DEVICE && text_is(key, "n")))
+        return measure->form == FORM_AIR ? !word->value : word->value;
+    if (!decimal_parse(key, &number) ||
+        (measure_is_oxygen(measure) &&
+         (quantity_sent_unit(context, context->vocabulary->oxygen_flow) ||
+          quantity_sent_unit(context, context->vocabulary->fio2))))
+        return UNSAID;
+    /* Under "on air?", 0 might be "no" or no litres. Under "on oxygen?", 2 is litres or points. */
+    if (measure->form == FORM_AIR)
+        return number.millionths == MILLIONTHS ? 0 : UNSAID;
+    if (measure->form == FORM_OXYGEN && number.millionths == 2 * MILLIONTHS)
+        return 1;
+    return number.millionths == 0 || number.millionths == MILLIONTHS ? number.millionths > 0
+                                                                     : UNSAID;
+}
+
+static struct sent_value oxygen_value(const struct statement *said)
+{
+    struct sent_value value = value_of(CONCEPT_ON_OXYGEN, said->value);
+    int64_t flow = said->value ? said->flow : 0;
+
+    if (flow != UNSAID)
+        value.values[value.count++] =
+            (struct concept_value){CONCEPT_OXYGEN_FLOW, NOT_REJECTED, flow};
+    if (said->fio2 != UNSAID)
+        value.values[value.count++] =
+            (struct concept_value){CONCEPT_FIO2, NOT_REJECTED, said->fio2};
+    return value;
+}
+
+static struct sent_value conclude(const struct statement *said)
+{
+    const struct measure *measure = said->context->measure;
+
+    if (said->unknown)
+        return value_rejected(measure->concept, REJECTED_UNOBTAINABLE);
+    if (said->rejection)
+        return value_rejected(measure->concept, said->rejection);
+    if (said->value == UNSAID || (said->loose_number && !said->value))
+        return value_rejected(measure->concept, REJECTED_UNREADABLE);
+    return measure_is_oxygen(measure) ? oxygen_value(said)
+                                      : value_of(measure->concept, said->value);
+}
+
+static bool begin(struct statement *said, const struct value_context *context, struct text text)
+{
+    said->context = context;
+    said->next = 0;
+    said->value = said->flow = said->fio2 = UNSAID;
+    said->unknown = said->loose_number = false;
+    said->rejection = NOT_REJECTED;
+    return phrase_split(&said->phrase, text);
+}
+
+struct sent_value words_read(const struct value_context *context, struct text text)
+{
+    struct statement said;
+
+    if (begin(&said, context, text) && takes_yes_no(context->measure))
+        said.value = yes_or_no(&said);
+    if (said.value != UNSAID)
+        return conclude(&said);
+    while (said.next < said.phrase.count && !said.rejection)
+        say_next(&said);
+    return conclude(&said);
+}
+
+struct sent_value value_mentioned(const struct value_context *context, struct text text)
+{
+    struct statement said;
+
+    if (!begin(&said, context, text_head(text, LONGEST_PHRASE)))
+        return (struct sent_value){0};
+    while (said.next < said.phrase.count) {
+        const struct word *word = take_word(&said);
+
+        if (!word)
+            said.next++;
+        else if (word->kind == WORD_VALUE)
+            say(&said, &said.value, word->value);
+    }
+    return said.value == UNSAID ? (struct sent_value){0} : conclude(&said);
+}
