@@ -91,4 +91,5 @@ lint: packages
 clean:
 	rm -rf build
 
+include install.mk
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

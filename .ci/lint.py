@@ -24,8 +24,13 @@ UNTYPED_FOLDERS = ("tests/e2e/", "tests/unit/")
 
 
 def project_files() -> list[str]:
-    found = (path for path in Path().rglob("*") if path.suffix in (".c", ".h", ".py"))
-    return sorted(str(path) for path in found if path.parts[0] != "build")
+    found = (path for path in Path().rglob("*") if path.parts[0] not in ("build", ".git"))
+    return sorted(str(path) for path in found if path.is_file())
+
+
+def is_shell_script(path: str) -> bool:
+    with open(path, "rb") as file:
+        return file.readline(100).startswith((b"#!/bin/sh", b"#!/bin/bash", b"# shellcheck"))
 
 
 def include_faults(path: str) -> list[str]:
@@ -48,11 +53,12 @@ def passes(command: list[str]) -> bool:
     return done.returncode == 0
 
 
-def commands(c_files: list[str], python_files: list[str]) -> list[list[str]]:
+def commands(c_files: list[str], python_files: list[str], scripts: list[str]) -> list[list[str]]:
     typed = [path for path in python_files if not path.startswith(UNTYPED_FOLDERS)]
     batches = [(["clang-format-14", "--dry-run", "--Werror"], c_files),
                ([sys.executable, "-m", "flake8"], python_files),
-               ([sys.executable, "-m", "mypy"], typed)]
+               ([sys.executable, "-m", "mypy"], typed),
+               (["shellcheck"], scripts)]
     tidy = [["clang-tidy-14", "--quiet", path, "--", "-std=gnu11", "-D_GNU_SOURCE", "-I."]
             for path in c_files if path.endswith(".c")]
     return [command + files for command, files in batches if files] + tidy
@@ -62,11 +68,12 @@ def main() -> int:
     files = sys.argv[1:] or project_files()
     c_files = [path for path in files if path.endswith((".c", ".h"))]
     python_files = [path for path in files if path.endswith(".py")]
+    scripts = list(filter(is_shell_script, files))
     faults = [fault for path in c_files for fault in include_faults(path)]
     for fault in faults:
         print(fault)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        outcomes = list(pool.map(passes, commands(c_files, python_files)))
+        outcomes = list(pool.map(passes, commands(c_files, python_files, scripts)))
     return 0 if all(outcomes) and not faults else 1
 
 

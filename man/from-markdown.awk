@@ -1,0 +1,21 @@
+# Turns docs/configuration.md into scdoc. Each row of a table of keys becomes a paragraph.
+
+function inline(text)
+{
+	gsub(/[\\*_]/, "\\\\&", text)
+	gsub(/`/, "*", text)
+	return text
+}
+
+/^```/ { in_example = !in_example; print "```"; next }
+in_example { print; next }
+/^# / { print "# DESCRIPTION"; next }
+/^## / { print "# " toupper(substr($0, 4)); next }
+/^\| `/ {
+	split($0, cells, / ?\| ?/)
+	label = cells[3] ~ /^required/ ? "" : "default: "
+	print inline(cells[2]) " (" label inline(cells[3]) ")\n\t" inline(cells[4]) "\n"
+	next
+}
+/^\|/ { next }
+{ print inline($0) }

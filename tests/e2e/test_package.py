@@ -1,0 +1,257 @@
+"""The Debian package under real systemd, and an installation from a fresh clone.
+These are slow, so only `make test-package` runs them."""
+
+import functools
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+import daemon as harness
+from daemon import HOST, PATIENCE, Daemon, Destination, Link, field, wait_until
+from messages import NORMAL, oru, pid, pv1
+from programs import ROOT
+
+DEB = os.environ.get("ACUITY_DEB")
+UNDER_SYSTEMD = Path(__file__).with_name("under-systemd")
+CONFIG, STORE = Path("/etc/acuityd/acuityd.yaml"), Path("/var/lib/acuityd")
+
+pytestmark = pytest.mark.skipif(not DEB, reason="`make test-package` runs this")
+
+
+def run(*command, ok=True, **options):
+    done = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, text=True,
+                          stderr=subprocess.STDOUT, **{"cwd": ROOT} | options)
+    assert (done.returncode == 0) == ok, done.stdout
+    return done.stdout
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+@functools.cache
+def obstacle():
+    done = subprocess.run([UNDER_SYSTEMD, "true"], capture_output=True, text=True, cwd=ROOT)
+    return done.returncode and f"systemd cannot be booted here: {done.stderr}"
+
+
+def installed(test):
+    """Runs the test on a throw-away system, with its own network, after installing the package."""
+    @functools.wraps(test)
+    def wrapper():
+        if socket.gethostname() == "under-systemd":
+            run("dpkg", "--install", DEB)
+            try:
+                test()
+            finally:
+                print(journal())
+        elif obstacle():
+            pytest.skip(obstacle())
+        else:
+            run(UNDER_SYSTEMD, sys.executable, "-B", "-m", "pytest",
+                f"tests/e2e/test_package.py::{test.__name__}", timeout=600)
+    return wrapper
+
+
+def service(name):
+    return run("systemctl", "show", "--value", "--property", name, "acuityd").strip()
+
+
+def journal():
+    run("journalctl", "--sync")
+    return run("journalctl", "--no-pager", "--unit", "acuityd")
+
+
+def configure(text):
+    CONFIG.write_text(CONFIG.read_text() + text + "\n")
+
+
+def add_destination(ward):
+    configure(f"destinations: [{json.dumps(ward.config())}]")
+    run("systemctl", "reload", "acuityd")
+
+
+def reading(number):
+    return oru(0, NORMAL, who=pid(f"P{number}"), visit=pv1(f"V{number}"))
+
+
+def connect():
+    return Link(socket.create_connection((HOST, 2575), timeout=PATIENCE))
+
+
+def send(message):
+    """As an engine does: again and again, until it is acknowledged."""
+    def accepted():
+        try:
+            with connect() as link:
+                return "MSA|AA" in (link.ask(message) or "")
+        except ConnectionError:
+            return False
+    wait_until(accepted, "an acknowledgement")
+
+
+def wait_for_new_process(old):
+    wait_until(lambda: service("MainPID") not in (old, "0") and service("SubState") == "running",
+               "a restart")
+
+
+def kill():
+    old = service("MainPID")
+    run("systemctl", "kill", "--signal=KILL", "acuityd")
+    wait_for_new_process(old)
+
+
+def upgrade():
+    old = service("MainPID")
+    run("dpkg-deb", "--raw-extract", DEB, "/run/next")
+    run("sed", "-i", "/^Version:/s/$/+1/", "/run/next/DEBIAN/control")
+    run("dpkg-deb", "-Znone", "--build", "/run/next", "/run/next.deb")
+    run("dpkg", "--install", "/run/next.deb")
+    wait_for_new_process(old)
+
+
+@needs("lintian")
+def test_lintian_finds_no_fault():
+    run("lintian", "--fail-on", "error,warning", DEB)
+
+
+@needs("systemd-analyze")
+def test_exposure_is_at_most_1_2(tmp_path):
+    run("dpkg-deb", "--extract", DEB, tmp_path)
+    run("systemd-analyze", "security", "--offline=true", "--threshold=12",
+        tmp_path / "lib/systemd/system/acuityd.service")
+
+
+@installed
+def test_installing_starts_a_private_service_on_loopback():
+    assert service("SubState") == "running" and service("UnitFileState") == "enabled"
+    process = Path("/proc", service("MainPID"))
+    assert re.search(r"Uid:\s+[1-9]", (process / "status").read_text())
+    assert re.search(r"Max core file size\s+0\s+0", (process / "limits").read_text())
+    assert (STORE.owner(), STORE.stat().st_mode & 0o777) == ("acuityd", 0o700)
+    sockets = [line.split() for table in ("tcp", "tcp6")
+               for line in Path("/proc/net", table).read_text().splitlines()]
+    assert [row[1] for row in sockets if row[3] == "0A"] == [f"0100007F:{2575:04X}"]
+
+    run("acuity", "send", "127.0.0.1:2575", "/usr/share/acuityd/demo/feed.hl7")
+    assert "NEWS2" in run("acuity", "explain", "1001").upper()
+    assert "SAMPLE" not in journal()
+
+
+@installed
+def test_nothing_is_lost_through_reload_restart_kill_and_upgrade():
+    sent, finished = [], threading.Event()
+
+    def feed():
+        while not finished.wait(0.002):
+            sent.append(f"P{len(sent)}")
+            send(reading(len(sent) - 1))
+
+    with Destination() as ward:
+        add_destination(ward)
+        feeder = threading.Thread(target=feed, daemon=True)
+        feeder.start()
+        for upset in (lambda: run("systemctl", "reload", "acuityd"),
+                      lambda: run("systemctl", "restart", "acuityd"), kill, ward.stop, kill,
+                      upgrade, ward.start):
+            upset()
+            enough = len(sent) + 20
+            wait_until(lambda: len(sent) > enough, "the feed to carry on")
+        finished.set()
+        feeder.join()
+        assert [field(result, "PID", 3).split("^")[0]
+                for result in ward.wait_for(len(sent))] == sent
+        print(len(sent), "messages")
+
+
+@installed
+def test_a_refused_reload_fails_and_changes_nothing():
+    good = CONFIG.read_text()
+    with connect() as link, socket.create_server((HOST, 2576)):
+        for text, cause in ((good + "lisetn: 1\n", "did you mean 'listen'"),
+                            (good.replace("127.0.0.1:2575", "127.0.0.1:2576"), "in use")):
+            CONFIG.write_text(text)
+            run("systemctl", "reload", "acuityd", ok=False)
+            wait_until(lambda: cause in journal(), cause)
+            assert "MSA|AA" in link.ask(reading(1))
+    CONFIG.write_text(good)
+    run("systemctl", "reload", "acuityd")
+    assert service("NRestarts") == "0"
+
+
+@installed
+def test_a_bad_configuration_does_not_restart_in_a_loop():
+    configure("lisetn: 1")
+    run("systemctl", "restart", "acuityd", ok=False)
+    assert (service("SubState"), service("ExecMainStatus")) == ("failed", "78")
+
+
+@installed
+def test_a_hung_daemon_is_restarted():
+    assert service("WatchdogUSec") == "1min"
+    sooner = Path("/etc/systemd/system/acuityd.service.d/sooner.conf")
+    sooner.parent.mkdir()
+    sooner.write_text("[Service]\nWatchdogSec=5\n")
+    run("systemctl", "daemon-reload")
+    run("systemctl", "restart", "acuityd")
+    old, fed = service("MainPID"), service("WatchdogTimestampMonotonic")
+    wait_until(lambda: service("WatchdogTimestampMonotonic") != fed, "the watchdog to be fed")
+    assert service("NRestarts") == "0"
+
+    run("systemctl", "kill", "--signal=STOP", "acuityd")
+    wait_for_new_process(old)
+    assert "Watchdog timeout" in journal()
+    send(reading(1))
+
+
+@installed
+def test_commands_run_as_root_leave_the_store_to_the_service():
+    for number, state in enumerate(("start", "stop")):
+        run("systemctl", state, "acuityd")
+        for command in (["import", "/usr/share/acuityd/demo/feed.hl7"], ["resend"],
+                        ["export", "results"], ["backup", f"/run/backup{number}"],
+                        ["erase", "1001"]):
+            run("acuity", *command, input="")
+            assert {path.owner() for path in STORE.rglob("*")} == {"acuityd"}, command
+    run("systemctl", "start", "acuityd")
+    send(reading(1))
+
+
+@installed
+def test_removing_and_purging_keep_the_store():
+    send(reading(7))
+    for action in "--remove", "--purge":
+        run("dpkg", action, "acuityd")
+        assert service("MainPID") == "0"
+        run("dpkg", "--install", DEB)
+        assert "NEWS2" in run("acuity", "explain", "P7").upper()
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
+def test_an_installation_outlives_its_checkout(tmp_path, monkeypatch):
+    checkout, prefix, staging = tmp_path / "checkout", tmp_path / "prefix", tmp_path / "a stage"
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
+    make = functools.partial(run, "make", "PACKAGES=no", cwd=checkout, env=plain)
+    run("git", "clone", ROOT.as_uri(), checkout)
+    make("install", f"PREFIX={prefix}")
+    make("install", f"DESTDIR={staging}")
+    make("uninstall", f"DESTDIR={staging}")
+    assert [path.name for path in staging.rglob("*") if not path.is_dir()] == ["acuityd.yaml"]
+    assert run("git", "status", "--porcelain", cwd=checkout) == ""
+    shutil.rmtree(checkout)
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(harness, "ACUITYD", prefix / "bin/acuityd")
+    with Destination() as ward, Daemon(tmp_path, {"destinations": [ward.config()]}) as daemon:
+        run(prefix / "bin/acuity", "send", f"{HOST}:{daemon.port}",
+            prefix / "share/acuityd/demo/feed.hl7", cwd=tmp_path)
+        # Breathing 22 a minute scores 2, and a pulse of 96 scores 1.
+        assert re.search(r"\rOBX\|\d+\|NM\|NEWS2\^[^|]*\|[^|]*\|3\|", "".join(ward.wait_for(2)))
