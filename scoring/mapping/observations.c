@@ -155,9 +155,8 @@ static void read_unit_names(const struct hl7_message *message, struct text field
     names[1] = hl7_text(message, parts[1]);
     names[2] = hl7_text(message, parts[3]);
     /* Laboratories write "10^9/L" without escaping it. */
-    if (parts[1].length && parts[0].length >= 2 &&
-        text_is(text_skip(parts[0], parts[0].length - 2), "10"))
-        names[0] = (struct text){parts[0].at, parts[0].length + 1 + parts[1].length};
+    if (parts[0].length && parts[1].length)
+        names[3] = (struct text){parts[0].at, parts[0].length + 1 + parts[1].length};
 }
 
 static struct sent_value read_value(struct reader *reader, const struct hl7_segment *obx,

@@ -77,7 +77,7 @@ static void note_part(struct walk *walk, bool *has_part)
     *has_part = true;
 }
 
-/* ORC comes before its OBR, except in OUL, where SPM leads and ORC follows. */
+/* An OBR is under an ORC, except in OUL, where it is under an SPM and its ORC follows. */
 static void note_request(struct reader *reader, const struct hl7_segment *segment)
 {
     struct request *request = &reader->request;
@@ -85,15 +85,12 @@ static void note_request(struct reader *reader, const struct hl7_segment *segmen
 
     request->settled = false;
     if (hl7_segment_is(segment, "SPM")) {
-        request->specimen = segment;
+        if (request->specimen || !request->detail)
+            *request = (struct request){.specimen = segment};
     } else if (hl7_segment_is(segment, "ORC")) {
         request->control = segment;
         request->detail = is_order ? NULL : request->detail;
     } else {
-        /* In an ORU, a specimen that came after an OBR was that OBR's alone. */
-        if (request->detail && request->specimen > request->detail &&
-            request->specimen + 1 != segment)
-            request->specimen = NULL;
         request->detail = segment;
         if (is_order)
             read_order(reader);

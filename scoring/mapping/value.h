@@ -10,12 +10,12 @@ struct sent_value {
     unsigned flags; /* READING_BELOW, READING_ABOVE and READING_OR_EQUAL */
 };
 
-enum { UNIT_NAMES = 3 };
+enum { UNIT_NAMES = 4 };
 
 struct value_context {
     const struct vocabulary *vocabulary;
     const struct measure *measure;
-    struct text unit_names[UNIT_NAMES]; /* OBX-6's code, text and alternate code */
+    struct text unit_names[UNIT_NAMES]; /* OBX-6: code, text, alternate, and code^text */
     const struct unit *assumed_unit;    /* if it has none of them; may be NULL */
     const struct lexicon *site_values;  /* to struct sent_value, in space 0; may be NULL */
 };
