@@ -2,6 +2,7 @@
 # make demo          plays a small feed through the daemon, and shows the scores that come back
 # make test          runs the tests; SANITIZE=1 does so under AddressSanitizer and UBSan
 # make lint          checks format, includes and types; FILES="a.c b.py" checks only those
+# make bench         measures acuityd beside a peer and the limit of this disk; needs Node.js
 # make install       installs under PREFIX, inside DESTDIR; make uninstall undoes it
 # make deb           builds the Debian package in build/
 # make test-package  tests the package under systemd, and an installation from a fresh clone
@@ -92,4 +93,5 @@ clean:
 	rm -rf build
 
 include install.mk
+include tests/bench/bench.mk
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

@@ -1,0 +1,21 @@
+# BENCH passes options to tests/bench/live.py, as in BENCH="--messages 100000 --runs 5".
+
+NEEDS.bench = build test
+PEER_VERSION = 4.5.2
+BENCH_TOOLS = $(BUILD)/bench/floor $(BUILD)/bench/mllp_load
+
+.PHONY: bench
+bench: $(PROGRAMS) $(BENCH_TOOLS) $(BUILD)/bench/peer.mjs
+	@$(PYTHON) -B tests/bench/live.py --build $(BUILD) $(BENCH)
+
+$(BENCH_TOOLS): $(BUILD)/bench/%: tests/bench/%.c tests/bench/loopback.h | packages
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -o $@ $< -Wl,--as-needed -lssl
+
+$(BUILD)/bench/peer.mjs: tests/bench/peer.mjs
+	@command -v npm >/dev/null || { echo "The peer needs Node.js 20 or later, and npm." >&2; exit 1; }
+	@mkdir -p $(@D)
+	npm install --prefix $(@D) --loglevel=error --ignore-scripts --no-audit --no-fund \
+		@medplum/hl7@$(PEER_VERSION) @medplum/core@$(PEER_VERSION)
+	@cp $< $@
