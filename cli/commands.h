@@ -23,3 +23,4 @@ int command_receive(int argc, char **argv);
 /* Models */
 
 /* Cohorts */
+int command_phenotype(int argc, char **argv);

@@ -18,6 +18,7 @@ static const struct command commands[] = {
     /* Models */
 
     /* Cohorts */
+    {"phenotype", command_phenotype, "Build cohorts, and measure how right their definitions are"},
 
     {0},
 };

@@ -1,0 +1,117 @@
+#include "analysis/phenotype/chart_estimates.h"
+
+#include "analysis/stats/random.h"
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+enum { DRAWS = 10000 };
+
+/* Fills in each stratum's cases: the best estimate, or with `random`, one draw. */
+static void count_cases(double *cases, const struct strata *strata, enum uncoded_source uncoded,
+                        struct random *random)
+{
+    for (size_t s = 0; s < strata->count; s++) {
+        const struct stratum *stratum = &strata->items[s];
+        double found = (double)stratum->cases, reviewed = (double)stratum->reviewed;
+        double people = (double)stratum->people;
+
+        if (!stratum->coded && uncoded == UNCODED_FROM_MODEL)
+            cases[s] = stratum->expected_cases;
+        else if (stratum->reviewed == stratum->people)
+            cases[s] = found;
+        else if (random)
+            cases[s] = people * random_beta(random, found + 0.5, reviewed - found + 0.5);
+        else
+            cases[s] = people * (stratum->reviewed ? found / reviewed : 0.5);
+    }
+}
+
+static struct matrix matrix_of(const struct strata *strata, const struct cohort *algorithm,
+                               const double *cases)
+{
+    struct matrix matrix = {0};
+
+    for (size_t s = 0; s < strata->count; s++)
+        matrix_add(&matrix, stratum_is_flagged(&strata->items[s], algorithm),
+                   (double)strata->items[s].people, cases[s]);
+    return matrix;
+}
+
+static struct estimate estimate_measure(struct matrix best, const struct matrix *draws,
+                                        enum measure measure)
+{
+    double value = matrix_measure(best, measure), *values = xcalloc(DRAWS, sizeof *values);
+    struct estimate estimate = NO_ESTIMATE;
+    size_t count = 0;
+
+    for (size_t d = 0; d < DRAWS; d++) {
+        values[count] = matrix_measure(draws[d], measure);
+        if (!isnan(values[count]))
+            count++;
+    }
+    if (!isnan(value) && count) {
+        estimate = estimate_from_draws(value, values, count);
+        /* Draws never quite reach 0 or 1, and an estimate can. */
+        estimate.low = fmin(estimate.low, value);
+        estimate.high = fmax(estimate.high, value);
+    }
+    free(values);
+    return estimate;
+}
+
+static struct chart_estimate summarise(const struct strata *strata, const struct cohort *algorithm,
+                                       struct matrix best, const struct matrix *draws)
+{
+    struct chart_estimate estimate = {.performance.matrix = best};
+    size_t flagged_strata = 0;
+
+    for (const struct stratum *at = strata->items; at < strata->items + strata->count; at++) {
+        if (stratum_is_flagged(at, algorithm)) {
+            flagged_strata++;
+            estimate.charts += at->reviewed;
+            estimate.cases += at->cases;
+        }
+    }
+
+    bool unseen = flagged_strata && !estimate.charts;
+
+    if (unseen)
+        estimate.performance.matrix = (struct matrix){NAN, NAN, NAN, NAN};
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+        estimate.performance.measures[measure] =
+            unseen ? NO_ESTIMATE : estimate_measure(best, draws, measure);
+    estimate.ppv_is_exact = flagged_strata == 1 && !unseen;
+    if (estimate.ppv_is_exact)
+        estimate.performance.measures[PPV] =
+            estimate_proportion((double)estimate.cases, (double)estimate.charts);
+    return estimate;
+}
+
+struct chart_estimate *chart_estimates(const struct strata *strata, const struct cohorts *cohorts,
+                                       enum uncoded_source uncoded, uint64_t seed)
+{
+    size_t count = cohorts->algorithm_count;
+    struct chart_estimate *estimates = xcalloc(count, sizeof *estimates);
+    struct matrix(*draws)[DRAWS] = xcalloc(count, sizeof *draws);
+    double *cases = xcalloc(strata->count + 1, sizeof *cases);
+    struct random streams = random_seeded(seed);
+
+    for (size_t d = 0; d < DRAWS; d++) {
+        /* The coded strata come first, so they draw alike whatever `uncoded` is. */
+        struct random random = random_seeded(random_bits(&streams));
+
+        count_cases(cases, strata, uncoded, &random);
+        for (size_t a = 0; a < count; a++)
+            draws[a][d] = matrix_of(strata, &cohorts->algorithms[a], cases);
+    }
+    count_cases(cases, strata, uncoded, NULL);
+    for (size_t a = 0; a < count; a++) {
+        const struct cohort *algorithm = &cohorts->algorithms[a];
+
+        estimates[a] = summarise(strata, algorithm, matrix_of(strata, algorithm, cases), draws[a]);
+    }
+    free(cases);
+    free(draws);
+    return estimates;
+}

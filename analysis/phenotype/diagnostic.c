@@ -1,0 +1,198 @@
+#include "analysis/phenotype/diagnostic.h"
+
+#include "analysis/stats/distributions.h"
+#include "analysis/stats/random.h"
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+struct training {
+    struct index_list people; /* the cases, then the non-cases, each in a random order */
+    uint32_t *features;       /* of each column, in order of name */
+    struct index_list *columns;
+    bool *is_case;
+    struct lasso_data data;
+};
+
+/* Adds up to `most` of the cases or of the non-cases, and says how many. */
+static size_t draw_people(struct index_list *people, const struct cohorts *cohorts, size_t everyone,
+                          bool cases, size_t most, struct random *random)
+{
+    size_t start = people->count;
+
+    for (uint32_t person = 0; person < everyone; person++) {
+        if (cases ? cohorts->xspec.has[person] : !cohorts_possible_case(cohorts, person))
+            LIST_APPEND(people, person);
+    }
+    if (people->count > start)
+        random_shuffle(random, people->items + start, people->count - start, sizeof *people->items);
+    people->count = LESSER(people->count, start + most);
+    return people->count - start;
+}
+
+static void build_columns(struct training *training, const struct features *features, size_t cases)
+{
+    uint32_t *row_of = xmalloc(features->people * sizeof *row_of);
+    size_t rows = training->people.count, columns = features->all.count;
+
+    memset(row_of, 0xff, features->people * sizeof *row_of);
+    training->is_case = xcalloc(rows + 1, sizeof *training->is_case);
+    for (uint32_t row = 0; row < rows; row++) {
+        row_of[training->people.items[row]] = row;
+        training->is_case[row] = row < cases;
+    }
+    training->features = text_lookup_order(&features->names);
+    training->columns = xcalloc(columns, sizeof *training->columns);
+    for (size_t j = 0; j < columns; j++) {
+        const struct index_list *people = &features->all.items[training->features[j]].people;
+
+        for (size_t k = 0; k < people->count; k++) {
+            if (row_of[people->items[k]] != NOT_FOUND)
+                LIST_APPEND(&training->columns[j], row_of[people->items[k]]);
+        }
+    }
+    training->data = (struct lasso_data){training->columns, columns, training->is_case, rows};
+    free(row_of);
+}
+
+static void training_free(struct training *training)
+{
+    for (size_t j = 0; j < training->data.column_count; j++)
+        free(training->columns[j].items);
+    free(training->columns);
+    free(training->features);
+    free(training->is_case);
+    free(training->people.items);
+}
+
+static int by_size(const void *a, const void *b)
+{
+    const struct predictor *left = a, *right = b;
+    double gap = fabs(right->coefficient) - fabs(left->coefficient);
+
+    return gap != 0 ? (gap > 0) - (gap < 0) : strcmp(left->name, right->name);
+}
+
+static void list_predictors(struct diagnostic_model *model, const struct training *training,
+                            const struct features *features, const double *coefficients)
+{
+    for (size_t j = 0; j < training->data.column_count; j++) {
+        const struct index_list *rows = &training->columns[j];
+        size_t cases = 0;
+
+        if (coefficients[j] == 0)
+            continue;
+        for (size_t k = 0; k < rows->count; k++)
+            cases += training->is_case[rows->items[k]];
+
+        struct predictor predictor = {features->names.items[training->features[j]].at,
+                                      coefficients[j], (double)cases / (double)model->cases,
+                                      (double)(rows->count - cases) / (double)model->non_cases};
+
+        LIST_APPEND(&model->predictors, predictor);
+    }
+    if (model->predictors.count)
+        qsort(model->predictors.items, model->predictors.count, sizeof(struct predictor), by_size);
+}
+
+static void score_everyone(struct diagnostic_model *model, const struct training *training,
+                           const struct features *features, const struct lasso_choice *choice)
+{
+    double *values = model->probability = xcalloc(features->people, sizeof *values);
+
+    for (size_t j = 0; j < training->data.column_count; j++) {
+        const struct index_list *people = &features->all.items[training->features[j]].people;
+
+        for (size_t k = 0; choice->model.coefficients[j] != 0 && k < people->count; k++)
+            values[people->items[k]] += choice->model.coefficients[j];
+    }
+    for (size_t person = 0; person < features->people; person++)
+        values[person] = expit(model->intercept + values[person]);
+    for (size_t row = 0; row < training->people.count; row++) {
+        struct prediction prediction = {expit(choice->held_out[row]),
+                                        .outcome = training->is_case[row]};
+
+        values[training->people.items[row]] = expit(choice->held_out[row] + model->correction);
+        LIST_APPEND(&model->held_out, prediction);
+    }
+    predictions_sort(&model->held_out);
+}
+
+static void train(struct diagnostic_model *model, struct training *training,
+                  const struct extract *extract)
+{
+    build_columns(training, &extract->features, model->cases);
+
+    struct lasso_choice choice =
+        lasso_cross_validate(&training->data, extract->study->model.penalty);
+
+    model->feature_count = training->data.column_count;
+    model->penalty = choice.model.penalty;
+    model->correction =
+        logit(model->prevalence) - logit((double)model->cases / (double)training->people.count);
+    model->intercept = choice.model.intercept + model->correction;
+    model->trial_count = choice.trial_count;
+    memcpy(model->trials, choice.trials, sizeof model->trials);
+    list_predictors(model, training, &extract->features, choice.model.coefficients);
+    score_everyone(model, training, &extract->features, &choice);
+    lasso_choice_free(&choice);
+}
+
+static double find_prevalence(const struct extract *extract, const struct cohorts *cohorts)
+{
+    const struct cohort *cohort = cohorts->prevalence.has ? &cohorts->prevalence : &cohorts->xsens;
+
+    if (extract->study->stated_prevalence > 0)
+        return extract->study->stated_prevalence;
+    return (double)cohort->size / (double)extract->people.count;
+}
+
+static bool check_enough(const struct diagnostic_model *model, const char *path, struct error *err)
+{
+    if (model->cases < FEWEST_TO_TRAIN)
+        return FAIL(err,
+                    "%s: xspec finds %zu people, and the model needs at least %d xSpec cases. "
+                    "Loosen the rule or use more data; 'acuity phenotype cohort' shows where "
+                    "people drop out",
+                    path, model->cases, FEWEST_TO_TRAIN);
+    if (model->non_cases < FEWEST_TO_TRAIN)
+        return FAIL(err,
+                    "%s: %zu people are outside xsens, and the model needs at least %d "
+                    "non-cases. The data must include people without the condition",
+                    path, model->non_cases, FEWEST_TO_TRAIN);
+    if (!(model->prevalence > 0 && model->prevalence < 1))
+        return FAIL(err, "%s: the prevalence cohort holds %s", path,
+                    model->prevalence > 0 ? "everyone" : "nobody");
+    return true;
+}
+
+bool diagnostic_fit(struct diagnostic_model *model, const struct extract *extract,
+                    const struct cohorts *cohorts, uint64_t seed, struct error *err)
+{
+    const struct study *study = extract->study;
+    struct random random = random_seeded(seed);
+    struct training training = {0};
+
+    *model = (struct diagnostic_model){0};
+    if (!study->xspec || !study->xsens)
+        return FAIL(err, "%s: the model needs the rules xspec and xsens", study->path);
+    model->prevalence = find_prevalence(extract, cohorts);
+    model->cases = draw_people(&training.people, cohorts, extract->people.count, true,
+                               (size_t)study->model.most_cases, &random);
+    model->non_cases = draw_people(&training.people, cohorts, extract->people.count, false,
+                                   (size_t)study->model.most_non_cases, &random);
+
+    bool ok = check_enough(model, study->path, err);
+
+    if (ok)
+        train(model, &training, extract);
+    training_free(&training);
+    return ok;
+}
+
+void diagnostic_free(struct diagnostic_model *model)
+{
+    free(model->probability);
+    free(model->predictors.items);
+    predictions_free(&model->held_out);
+}

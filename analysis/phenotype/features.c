@@ -1,0 +1,104 @@
+#include "analysis/phenotype/features.h"
+
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+uint32_t features_name(struct features *features, const char *format, ...)
+{
+    char name[512];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(name, sizeof name, format, arguments);
+    va_end(arguments);
+
+    uint32_t number = text_lookup_add(&features->names, text_of(name));
+
+    if (number == features->all.count)
+        LIST_APPEND(&features->all, (struct feature){0});
+    return number;
+}
+
+static int by_number(const void *a, const void *b)
+{
+    uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
+
+    return (left > right) - (left < right);
+}
+
+static void tidy_short(struct index_list *list)
+{
+    size_t kept = 1;
+
+    qsort(list->items, list->count, sizeof *list->items, by_number);
+    for (size_t i = 1; i < list->count; i++) {
+        if (list->items[i] != list->items[kept - 1])
+            list->items[kept++] = list->items[i];
+    }
+    list->count = kept;
+}
+
+static void tidy_long(struct index_list *list, size_t words)
+{
+    uint64_t *seen = xcalloc(words, sizeof *seen);
+
+    for (size_t i = 0; i < list->count; i++)
+        seen[list->items[i] / 64] |= (uint64_t)1 << list->items[i] % 64;
+    list->count = 0;
+    for (uint32_t word = 0; word < words; word++) {
+        for (uint64_t bits = seen[word]; bits; bits &= bits - 1)
+            list->items[list->count++] = word * 64 + (uint32_t)__builtin_ctzll(bits);
+    }
+    free(seen);
+}
+
+/* Sorts the people and drops repeats: through a bit for each person, once that is quicker. */
+static void tidy(struct feature *feature, size_t people)
+{
+    size_t words = people / 64 + 1;
+
+    if (!feature->out_of_order)
+        return;
+    if (feature->people.count < words / 32)
+        tidy_short(&feature->people);
+    else
+        tidy_long(&feature->people, words);
+    feature->out_of_order = false;
+}
+
+void features_mark(struct features *features, uint32_t number, uint32_t person)
+{
+    struct feature *feature = &features->all.items[number];
+    struct index_list *list = &feature->people;
+
+    if (list->count == list->capacity) {
+        tidy(feature, features->people);
+        /* At least half is left free, so the tidying costs little for each row. */
+        if (2 * list->count >= list->capacity)
+            list->items =
+                grow_array(list->items, list->capacity, &list->capacity, sizeof *list->items);
+    }
+    if (list->count && list->items[list->count - 1] >= person) {
+        if (list->items[list->count - 1] == person)
+            return;
+        feature->out_of_order = true;
+    }
+    list->items[list->count++] = person;
+}
+
+void features_finish(struct features *features)
+{
+    for (size_t i = 0; i < features->all.count; i++)
+        tidy(&features->all.items[i], features->people);
+}
+
+void features_free(struct features *features)
+{
+    for (size_t i = 0; i < features->all.count; i++)
+        free(features->all.items[i].people.items);
+    free(features->all.items);
+    text_lookup_free(&features->names);
+}

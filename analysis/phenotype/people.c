@@ -1,0 +1,89 @@
+#include "analysis/phenotype/people.h"
+
+#include "analysis/phenotype/omop.h"
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+enum { ID, SEX, BIRTH_YEAR, SITE, SOURCE };
+
+static void add_person(struct people *people, struct csv *csv, bool keep_source)
+{
+    uint64_t key = omop_id(csv_text(csv, ID)), sex = omop_id(csv_text(csv, SEX));
+    int64_t year = csv_integer(csv, BIRTH_YEAR);
+    struct person person = {
+        .key = key,
+        .id = arena_copy(&people->arena, csv_text(csv, ID)).at,
+        .source = keep_source ? arena_copy(&people->arena, omop_text(csv, SOURCE)).at : "",
+        .site = text_lookup_add(&people->sites, omop_text(csv, SITE)),
+        .birth_year = (int16_t)(year > 0 && year <= 9999 ? year : 0),
+        .sex = (char)(sex == OMOP_FEMALE ? 'F'
+                      : sex == OMOP_MALE ? 'M'
+                                         : 0),
+    };
+
+    if (key == OMOP_NO_ID)
+        csv_fail(csv, ID, "is not an id");
+    else if (id_lookup_add(&people->numbers, key) != people->count)
+        csv_fail(csv, ID, "is on an earlier row too");
+    LIST_APPEND(people, person);
+}
+
+static int by_key(const void *a, const void *b)
+{
+    uint64_t left = ((const struct person *)a)->key, right = ((const struct person *)b)->key;
+
+    return (left > right) - (left < right);
+}
+
+static void put_in_order(struct people *people)
+{
+    size_t sorted = 1;
+
+    while (sorted < people->count && people->items[sorted - 1].key < people->items[sorted].key)
+        sorted++;
+    if (sorted == people->count)
+        return;
+    qsort(people->items, people->count, sizeof *people->items, by_key);
+    id_lookup_free(&people->numbers);
+    for (size_t i = 0; i < people->count; i++)
+        id_lookup_add(&people->numbers, people->items[i].key);
+}
+
+bool people_read(struct people *people, const char *folder, struct people_needs needs,
+                 struct error *err)
+{
+    const struct csv_column columns[] = {
+        [ID] = {"person_id"},
+        [SEX] = {"gender_concept_id", !needs.sex, true},
+        [BIRTH_YEAR] = {"year_of_birth", !needs.birth_year, true},
+        [SITE] = {"care_site_id", !needs.site, true},
+        [SOURCE] = {"person_source_value", true},
+        {0},
+    };
+    struct omop_file file;
+
+    if (!omop_open(&file, folder, "person", columns, err))
+        return false;
+    while (csv_next(file.csv))
+        add_person(people, file.csv, needs.source);
+    if (!csv_close(file.csv, err))
+        return false;
+    if (!people->count)
+        return FAIL(err, "%s: there are no people in it", file.path);
+    put_in_order(people);
+    return true;
+}
+
+void people_free(struct people *people)
+{
+    free(people->items);
+    id_lookup_free(&people->numbers);
+    text_lookup_free(&people->sites);
+    arena_free(&people->arena);
+}
+
+uint32_t people_find(const struct people *people, struct text id)
+{
+    return id_lookup_find(&people->numbers, omop_id(id));
+}

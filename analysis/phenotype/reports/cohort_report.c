@@ -1,0 +1,26 @@
+#include "analysis/phenotype/reports/parts.h"
+
+struct report *cohort_report(const struct extract *extract, const struct cohorts *cohorts)
+{
+    struct report *report = parts_start("Cohorts", extract);
+    struct json *json = report_json(report);
+
+    report_heading(report, "Algorithms");
+    report_table(report, "Algorithm|>Flagged|>Of everyone");
+    json_open_object(json, "algorithms");
+    for (size_t a = 0; a < cohorts->algorithm_count; a++) {
+        const struct cohort *algorithm = &cohorts->algorithms[a];
+
+        report_cell(report, "%s", algorithm->name);
+        report_cell(report, "%s", figure_count(algorithm->size).text);
+        report_cell(report, "%s",
+                    figure_percent(share_of(algorithm->size, extract->people.count)).text);
+        parts_json_open_algorithm(json, algorithm);
+        json_close_object(json);
+    }
+    json_close_object(json);
+    parts_json_cohorts(json, extract, cohorts);
+    parts_add_attrition(report, extract, cohorts);
+    parts_add_code_sets(report, extract);
+    return parts_finish(report, extract);
+}

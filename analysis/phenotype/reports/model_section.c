@@ -1,0 +1,213 @@
+#include "analysis/phenotype/reports/model_section.h"
+
+#include "analysis/phenotype/reports/parts.h"
+#include "analysis/stats/auc.h"
+#include "analysis/stats/calibration.h"
+
+enum { PREDICTORS_IN_SUMMARY = 10, PREDICTORS_ON_PAGE = 25 };
+
+/* Below this AUC the probabilities are too near the prevalence to tell one person from another. */
+static const double least_useful_auc = 0.9;
+
+static const struct {
+    const char *key, *label;
+} groups[GROUP_COUNT] = {
+    [GROUP_XSPEC] = {"xspec", "xSpec"},
+    [GROUP_XSENS_ONLY] = {"xsens_only", "xSens, but not xSpec"},
+    [GROUP_OUTSIDE] = {"outside_xsens", "Outside xSens"},
+};
+
+/* A feature that is the label in all but name. */
+static const struct predictor *find_leak(const struct diagnostic_model *model)
+{
+    for (size_t i = 0; i < model->predictors.count; i++) {
+        if (model->predictors.items[i].in_cases >= 0.99 &&
+            model->predictors.items[i].in_non_cases <= 0.001)
+            return &model->predictors.items[i];
+    }
+    return NULL;
+}
+
+void model_section_add_warning(struct report *report, const struct diagnostic_model *model)
+{
+    double auc = auc_delong(&model->held_out).value;
+    const struct predictor *leak = find_leak(model);
+    bool weak = auc < least_useful_auc;
+
+    if (weak)
+        report_verdict(report, VERDICT_POOR, "The model cannot stand in for reviewers",
+                       "Without the defining codes, the records tell even the surest cases from "
+                       "non-cases with an AUC of only %s. Do not trust a figure that rests on "
+                       "the model: sensitivity and PPV will be far too low. Use charts instead.",
+                       figure_number(auc, 3).text);
+    if (leak)
+        report_verdict(report, VERDICT_CAUTION, "One predictor may be the definition itself",
+                       "Nearly every training case has '%s', and nearly no non-case does. If it "
+                       "comes from the defining codes, or from where the data were taken, put it "
+                       "in a code set under exclude.",
+                       leak->name);
+    json_bool(report_json(report), "model_is_weak", weak);
+    if (leak)
+        json_string(report_json(report), "suspect_predictor", leak->name);
+}
+
+static void add_fit(struct report *report, const struct diagnostic_model *model)
+{
+    struct json *json = report_json(report);
+    struct estimate auc = auc_delong(&model->held_out);
+    struct estimate slope = calibration_measure(&model->held_out).slope;
+
+    report_paragraph(report,
+                     "A LASSO logistic model, trained on %s xSpec cases and %s people "
+                     "outside xSens, kept %s of %s features at a penalty of %s. Its intercept was "
+                     "corrected to a prevalence of %s. In %d-fold cross-validation its AUC was %s "
+                     "and its calibration slope %s.",
+                     figure_count(model->cases).text, figure_count(model->non_cases).text,
+                     figure_count(model->predictors.count).text,
+                     figure_count(model->feature_count).text, figure_number(model->penalty, 2).text,
+                     figure_percent(model->prevalence).text, LASSO_FOLDS,
+                     figure_estimate(auc, 3).text, figure_estimate(slope, 2).text);
+    report_note(report, "The AUC is for the easiest task, the surest cases against people with no "
+                        "codes, so it should be very high. Each person who trained the model is "
+                        "evaluated by the fold that left them out.");
+    json_integer(json, "cases", (int64_t)model->cases);
+    json_integer(json, "non_cases", (int64_t)model->non_cases);
+    json_integer(json, "features", (int64_t)model->feature_count);
+    json_number(json, "prevalence", model->prevalence);
+    json_number(json, "penalty", model->penalty);
+    json_number(json, "intercept", model->intercept);
+    json_number(json, "intercept_correction", model->correction);
+    estimate_json(json, "auc", auc);
+    estimate_json(json, "calibration_slope", slope);
+    json_number(json, "brier", brier_score(&model->held_out));
+}
+
+static void add_groups(struct report *report, const struct evaluation *evaluation)
+{
+    struct json *json = report_json(report);
+
+    report_table(report, "Group|>People|>Expected cases|>Mean probability|>From 30% to 70%");
+    json_open_object(json, "groups");
+    for (size_t g = 0; g < GROUP_COUNT; g++) {
+        const struct group_summary *group = &evaluation->groups[g];
+        double mean = group->people ? group->expected_cases / (double)group->people : NAN;
+
+        report_cell(report, "%s", groups[g].label);
+        report_cell(report, "%s", figure_count(group->people).text);
+        report_cell(report, "%s", figure_count((size_t)llround(group->expected_cases)).text);
+        report_cell(report, "%s", figure_percent(mean).text);
+        report_cell(report, "%s", figure_percent(share_of(group->uncertain, group->people)).text);
+        json_open_object(json, groups[g].key);
+        json_integer(json, "people", (int64_t)group->people);
+        json_number(json, "expected_cases", group->expected_cases);
+        json_integer(json, "uncertain", (int64_t)group->uncertain);
+        json_close_object(json);
+    }
+    json_close_object(json);
+}
+
+static void add_spread(struct report *report, const struct evaluation *evaluation)
+{
+    struct chart_point points[GROUP_COUNT][PROBABILITY_BINS];
+    struct chart chart = {
+        .title = "Probabilities in each group",
+        .caption = "xSpec should stay high and those outside xSens should fall at once. The "
+                   "group between them is the one that the model has to judge.",
+        .x = {"Probability of being a case", 0, 1, true},
+        .y = {"Share of the group at or above it", 0, 1, true},
+    };
+
+    for (size_t g = 0; g < GROUP_COUNT; g++) {
+        const struct group_summary *group = &evaluation->groups[g];
+        size_t above = group->people;
+
+        for (size_t bin = 0; bin < PROBABILITY_BINS; above -= group->bins[bin++])
+            points[g][bin] = (struct chart_point){share_of(bin, PROBABILITY_BINS),
+                                                  share_of(above, group->people)};
+        chart.series[g] = (struct chart_series){groups[g].label, CHART_LINE, points[g],
+                                                group->people ? PROBABILITY_BINS : 0};
+    }
+    report_chart(report, &chart);
+}
+
+static void add_path(struct report *report, const struct diagnostic_model *model)
+{
+    struct json *json = report_json(report);
+    struct chart_point points[LASSO_MOST_TRIALS], chosen = {.label = "chosen"};
+    struct chart chart = {
+        .title = "Choice of penalty",
+        .caption = "A smaller penalty lets more features in. The one with the least loss on people "
+                   "left out of the fit is used.",
+        .x = {"Penalty (log10)"},
+        .y = {"Cross-validated log loss"},
+        .series = {{NULL, CHART_LINE, points, model->trial_count},
+                   {NULL, CHART_POINTS, &chosen, 1}},
+    };
+
+    json_open_array(json, "cross_validation");
+    for (size_t i = 0; i < model->trial_count; i++) {
+        points[i] = (struct chart_point){log10(model->trials[i].penalty), model->trials[i].loss};
+        if (model->trials[i].penalty == model->penalty)
+            chosen = (struct chart_point){points[i].x, points[i].y, .label = chosen.label};
+        json_open_object(json, NULL);
+        json_number(json, "penalty", model->trials[i].penalty);
+        json_number(json, "log_loss", model->trials[i].loss);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    if (model->trial_count > 1)
+        report_chart(report, &chart);
+}
+
+static void add_predictor_table(struct report *report, const struct diagnostic_model *model,
+                                size_t first, size_t end)
+{
+    if (first >= model->predictors.count)
+        return;
+    report_subheading(report, first ? "The next strongest" : "Strongest predictors");
+    report_table(report, "Predictor|>Coefficient|>Odds ratio|>In cases|>In non-cases");
+    for (size_t i = first; i < LESSER(end, model->predictors.count); i++) {
+        const struct predictor *predictor = &model->predictors.items[i];
+
+        report_cell(report, "%s", predictor->name);
+        report_cell(report, "%s", figure_number(predictor->coefficient, 2).text);
+        report_cell(report, "%s", figure_number(exp(predictor->coefficient), 2).text);
+        report_cell(report, "%s", figure_percent(predictor->in_cases).text);
+        report_cell(report, "%s", figure_percent(predictor->in_non_cases).text);
+    }
+}
+
+static void add_predictors(struct report *report, const struct diagnostic_model *model)
+{
+    struct json *json = report_json(report);
+
+    add_predictor_table(report, model, 0, PREDICTORS_IN_SUMMARY);
+    report_note(report, "A clinician should know these as signs or treatments of the condition. "
+                        "One that merely restates the defining codes belongs under exclude.");
+    json_open_array(json, "predictors");
+    for (size_t i = 0; i < model->predictors.count; i++) {
+        json_open_object(json, NULL);
+        json_string(json, "name", model->predictors.items[i].name);
+        json_number(json, "coefficient", model->predictors.items[i].coefficient);
+        json_number(json, "in_cases", model->predictors.items[i].in_cases);
+        json_number(json, "in_non_cases", model->predictors.items[i].in_non_cases);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    report_page_only(report, true);
+    add_predictor_table(report, model, PREDICTORS_IN_SUMMARY, PREDICTORS_ON_PAGE);
+    report_page_only(report, false);
+}
+
+void model_section_add(struct report *report, const struct diagnostic_model *model,
+                       const struct evaluation *evaluation)
+{
+    report_heading(report, "The diagnostic model");
+    json_open_object(report_json(report), "model");
+    add_fit(report, model);
+    add_groups(report, evaluation);
+    add_spread(report, evaluation);
+    add_path(report, model);
+    add_predictors(report, model);
+    json_close_object(report_json(report));
+}

@@ -1,0 +1,56 @@
+/* review.h - a sample's key and its filled-in worksheets, read back and settled. */
+#pragma once
+
+#include "analysis/phenotype/kappa.h"
+#include "analysis/phenotype/strata.h"
+
+enum rating { RATED_DEFINITE, RATED_PROBABLE, RATED_NO, RATED_UNABLE, NOT_RATED };
+
+/* The words of the verdict column, with "" for NOT_RATED. */
+extern const char *const rating_names[NOT_RATED + 1];
+
+enum { MOST_REVIEWERS = 20 };
+
+enum chart_state {
+    CHART_MISSING, /* nobody rated it */
+    CHART_SINGLE,  /* one reviewer did */
+    CHART_AGREED,  /* on whether it is a case */
+    CHART_ADJUDICATED,
+    CHART_DISPUTED,
+    CHART_STATE_COUNT
+};
+
+struct reviewed_chart {
+    const char *id;
+    size_t key_row;
+    int64_t stratum, stratum_people; /* as the key has them */
+    uint8_t ratings[MOST_REVIEWERS], adjudicated;
+    enum chart_state state;
+};
+
+struct review {
+    struct reviewed_chart *items; /* in the key's order */
+    size_t count, capacity;
+    struct text_lookup ids;
+    const char *key_path;
+    bool by_site;
+    size_t reviewers;
+
+    /* Set by review_settle(). Kappa takes each chart's first two ratings. */
+    size_t states[CHART_STATE_COUNT];
+    struct rating_table four_way, case_or_not;
+};
+
+/* `review` starts zeroed, and needs review_free() even after a failure. */
+MUST_CHECK bool review_read_key(struct review *review, const char *path, struct error *err);
+/* At most MOST_REVIEWERS times. */
+MUST_CHECK bool review_read_worksheet(struct review *review, const char *path, struct error *err);
+MUST_CHECK bool review_read_adjudication(struct review *review, const char *path,
+                                         struct error *err);
+
+/* Counts the charts and cases into the strata. Fails if they are not the ones that were sampled. */
+MUST_CHECK bool review_settle(struct review *review, struct strata *strata, struct error *err);
+
+/* A sheet of the disputed charts, which review_read_adjudication() takes once it is filled in. */
+void review_write_disputes(struct buffer *out, const struct review *review);
+void review_free(struct review *review);

@@ -1,0 +1,202 @@
+#include "analysis/phenotype/sample.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "parsers/csv_writer.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* With one chart a stratum would show nothing of its own spread. */
+enum { FEWEST_IN_STRATUM = 2 };
+
+/* Charts in proportion to these weights make the sum of the variances least: of each algorithm's
+ * PPV, and of the share of cases among all coded people. It is Neyman's allocation, for strata
+ * whose spreads are not yet known. */
+static double *weigh_strata(const struct strata *strata, const struct cohorts *cohorts)
+{
+    double *weights = xcalloc(strata->count + 1, sizeof *weights);
+
+    for (size_t a = 0; a <= cohorts->algorithm_count; a++) {
+        double people = 0;
+
+        for (int pass = 0; pass < 2; pass++) {
+            for (size_t s = 0; s < strata->count; s++) {
+                const struct stratum *stratum = &strata->items[s];
+
+                if (a < cohorts->algorithm_count
+                        ? !stratum_is_flagged(stratum, &cohorts->algorithms[a])
+                        : !stratum->coded)
+                    continue;
+                if (pass == 0)
+                    people += (double)stratum->people;
+                else
+                    weights[s] += pow((double)stratum->people / people, 2);
+            }
+        }
+    }
+    for (size_t s = 0; s < strata->count; s++)
+        weights[s] = strata->items[s].coded ? sqrt(weights[s]) : (double)strata->items[s].people;
+    return weights;
+}
+
+/* The stratum whose next chart takes most off the variance, or NULL if all are used up. */
+static struct stratum *neediest(struct strata *strata, const double *weights, bool coded)
+{
+    struct stratum *best = NULL;
+    double best_gain = 0;
+
+    for (size_t s = 0; s < strata->count; s++) {
+        struct stratum *stratum = &strata->items[s];
+        double n = (double)stratum->sampled;
+
+        if (stratum->coded != coded || stratum->sampled == stratum->people)
+            continue;
+        if (weights[s] / sqrt(n * (n + 1)) > best_gain) {
+            best_gain = weights[s] / sqrt(n * (n + 1));
+            best = stratum;
+        }
+    }
+    return best;
+}
+
+/* Gives each stratum of one kind `least` charts, and says how many that took. */
+static size_t give_each(struct strata *strata, bool coded, size_t least)
+{
+    size_t given = 0;
+
+    for (size_t s = 0; s < strata->count; s++) {
+        if (strata->items[s].coded == coded)
+            given += strata->items[s].sampled = LESSER(least, strata->items[s].people);
+    }
+    return given;
+}
+
+static bool share_out(struct strata *strata, const double *weights, bool coded, size_t charts,
+                      struct error *err)
+{
+    size_t given = give_each(strata, coded, FEWEST_IN_STRATUM);
+
+    if (given > charts)
+        return FAIL(err,
+                    "%zu charts are too few to cover every stratum: ask for at least %zu "
+                    "with --%s",
+                    charts, given, coded ? "charts" : "outside");
+    for (struct stratum *next; given < charts && (next = neediest(strata, weights, coded)); given++)
+        next->sampled++;
+    return true;
+}
+
+static bool allocate(struct strata *strata, const struct cohorts *cohorts,
+                     const struct sample_design *design, struct error *err)
+{
+    double *weights = weigh_strata(strata, cohorts);
+    bool ok = true;
+
+    if (!strata->count || !strata->items[0].coded)
+        ok = FAIL(err, "nobody is flagged or in xsens, so there are no charts to review");
+    else if (!design->per_stratum)
+        ok = share_out(strata, weights, true, (size_t)design->charts, err);
+    else if (give_each(strata, true, (size_t)design->per_stratum) > MOST_CHARTS)
+        ok = FAIL(err, "that comes to over %d charts", MOST_CHARTS);
+    if (ok && design->outside)
+        ok = share_out(strata, weights, false, (size_t)design->outside, err);
+    free(weights);
+    return ok;
+}
+
+struct ticket {
+    uint64_t number;
+    uint32_t person;
+};
+
+static int by_number(const void *a, const void *b)
+{
+    const struct ticket *left = a, *right = b;
+
+    return (left->number > right->number) - (left->number < right->number);
+}
+
+static int by_id(const void *a, const void *b)
+{
+    return strcmp(((const struct sampled_chart *)a)->id, ((const struct sampled_chart *)b)->id);
+}
+
+static uint64_t scramble(uint64_t number, uint64_t seed)
+{
+    return hash_text((struct text){(const char *)&number, sizeof number}, seed);
+}
+
+static struct sampled_chart name_chart(struct ticket ticket, struct text_lookup *used)
+{
+    static const char letters[] = "BCDFGHJKLMNPQRSTVWXZ";
+    struct sampled_chart chart = {.person = ticket.person};
+    size_t before = used->count;
+
+    for (uint64_t attempt = 0; used->count == before; attempt++) {
+        uint64_t bits = scramble(ticket.number, attempt);
+
+        for (size_t i = 0; i < CHART_ID_LETTERS; i++, bits /= sizeof letters - 1)
+            chart.id[i] = letters[bits % (sizeof letters - 1)];
+        text_lookup_add(used, text_of(chart.id));
+    }
+    return chart;
+}
+
+bool sample_draw(struct sample *sample, struct strata *strata, const struct extract *extract,
+                 const struct cohorts *cohorts, const struct sample_design *design,
+                 struct error *err)
+{
+    if (!allocate(strata, cohorts, design, err))
+        return false;
+
+    const struct people *people = &extract->people;
+    struct ticket *tickets = xcalloc(people->count, sizeof *tickets);
+    size_t *taken = xcalloc(strata->count, sizeof *taken), count = 0;
+    struct text_lookup ids = {0};
+
+    /* A lottery: the lowest tickets of each stratum are drawn. */
+    for (uint32_t person = 0; person < people->count; person++) {
+        uint32_t s = strata->of_person[person];
+
+        if (s != NOT_FOUND && strata->items[s].sampled)
+            tickets[count++] = (struct ticket){
+                scramble(people->items[person].key, (uint64_t)design->seed), person};
+    }
+    qsort(tickets, count, sizeof *tickets, by_number);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t s = strata->of_person[tickets[i].person];
+
+        if (taken[s]++ < strata->items[s].sampled)
+            LIST_APPEND(sample, name_chart(tickets[i], &ids));
+    }
+    if (sample->count)
+        qsort(sample->items, sample->count, sizeof *sample->items, by_id);
+    text_lookup_free(&ids);
+    free(taken);
+    free(tickets);
+    return true;
+}
+
+void sample_write_key(struct buffer *out, const struct sample *sample, const struct strata *strata,
+                      const struct people *people, const struct sample_design *design)
+{
+    struct csv_writer writer = {out};
+
+    buffer_add_string(out, "chart,person_id,person_source_value,stratum,stratum_name,site,"
+                           "stratum_people,seed\n");
+    for (size_t i = 0; i < sample->count; i++) {
+        const struct sampled_chart *chart = &sample->items[i];
+        uint32_t s = strata->of_person[chart->person];
+
+        csv_write_string(&writer, chart->id);
+        csv_write_string(&writer, people->items[chart->person].id);
+        csv_write_string(&writer, people->items[chart->person].source);
+        csv_write_integer(&writer, s + 1);
+        csv_write_string(&writer, strata->items[s].name);
+        csv_write_string(&writer, design->by_site ? strata->items[s].site : "");
+        csv_write_integer(&writer, (int64_t)strata->items[s].people);
+        csv_write_integer(&writer, design->seed);
+        csv_end_row(&writer);
+    }
+}

@@ -1,0 +1,125 @@
+#include "cli/phenotype.h"
+
+#include <sys/stat.h>
+
+struct reviewing {
+    struct phenotyping run;
+    const char *key, *adjudicated, *disagreements;
+    int64_t seed;
+    struct review review;
+    struct strata strata;
+};
+
+static bool same_file(const char *a, const char *b)
+{
+    struct stat left, right;
+
+    return stat(a, &left) == 0 && stat(b, &right) == 0 && left.st_dev == right.st_dev &&
+           left.st_ino == right.st_ino;
+}
+
+static bool read_sheets(struct reviewing *reviewing, char **paths, int count)
+{
+    struct error *err = &reviewing->run.error;
+
+    if (!review_read_key(&reviewing->review, reviewing->key, err))
+        return false;
+    for (int i = 0; i < count; i++) {
+        for (int k = 0; k < i; k++) {
+            if (same_file(paths[k], paths[i]))
+                return FAIL(err, "%s is given twice, and would agree with itself", paths[i]);
+        }
+        if (!review_read_worksheet(&reviewing->review, paths[i], err))
+            return false;
+    }
+    return !reviewing->adjudicated ||
+           review_read_adjudication(&reviewing->review, reviewing->adjudicated, err);
+}
+
+static bool save_disagreements(struct reviewing *reviewing)
+{
+    struct buffer out = {0};
+
+    review_write_disputes(&out, &reviewing->review);
+
+    bool saved = phenotyping_save(&reviewing->run, reviewing->disagreements, buffer_text(&out));
+
+    buffer_free(&out);
+    return saved;
+}
+
+/* The charts give a PPV even if the model cannot be fitted. */
+static struct report *estimate(struct reviewing *reviewing, bool wants_model)
+{
+    struct phenotyping *run = &reviewing->run;
+    uint64_t seed = (uint64_t)reviewing->seed;
+    struct diagnostic_model model = {0};
+    bool has_model =
+        wants_model && diagnostic_fit(&model, &run->extract, &run->cohorts, seed, &run->error);
+
+    if (has_model)
+        strata_expect(&reviewing->strata, model.probability, run->extract.people.count);
+    else if (wants_model)
+        extract_caution(&run->extract, "There is no combined estimate. %s.", run->error.text);
+
+    struct report *report = review_report(&run->extract, &run->cohorts, &reviewing->strata,
+                                          &reviewing->review, has_model ? &model : NULL, seed);
+
+    diagnostic_free(&model);
+    return report;
+}
+
+static struct report *review(struct reviewing *reviewing, struct operands operands)
+{
+    struct phenotyping *run = &reviewing->run;
+
+    if (!study_load(&run->study, operands.items[0], &run->error) ||
+        !read_sheets(reviewing, operands.items + 1, operands.count - 1))
+        return NULL;
+
+    struct extract_needs needs = {.features = run->study.xspec && run->study.xsens,
+                                  .sites = reviewing->review.by_site};
+
+    if (!phenotyping_read(run, needs))
+        return NULL;
+    reviewing->strata = strata_build(&run->extract, &run->cohorts, needs.sites);
+    if (!review_settle(&reviewing->review, &reviewing->strata, &run->error) ||
+        (reviewing->disagreements && !save_disagreements(reviewing)))
+        return NULL;
+    return estimate(reviewing, needs.features);
+}
+
+int phenotype_review(int argc, char **argv)
+{
+    struct reviewing reviewing = {.seed = 1};
+    const struct option_row options[] = {
+        OMOP_OPTION_ROW(&reviewing.run),
+        {"key", 0, "FILE", "the sample's key.csv; required", .string = &reviewing.key},
+        {"disagreements", 0, "FILE", "write the charts to adjudicate to this new CSV file",
+         .string = &reviewing.disagreements},
+        {"adjudicated", 0, "FILE", "that file, with its verdicts filled in",
+         .string = &reviewing.adjudicated},
+        {"seed", 0, "N", "for the model and the intervals; default: 1", .integer = &reviewing.seed},
+        PUBLISH_OPTION_ROWS(&reviewing.run.publish),
+        {0},
+    };
+    const struct usage usage = {
+        "acuity phenotype review",
+        "STUDY.yaml WORKSHEET.csv...",
+        "Reads the reviewers' filled-in worksheets. Gives their agreement, the charts to\n"
+        "adjudicate and each algorithm's PPV. With the diagnostic model, or with charts\n"
+        "of people who have no codes, it also gives sensitivity, specificity and NPV.",
+        options,
+        2,
+        1 + MOST_REVIEWERS};
+    struct operands operands = phenotyping_options(&reviewing.run, &usage, argc, argv);
+
+    if (!reviewing.key)
+        usage_error(&usage, "--key FILE is required");
+
+    struct report *report = review(&reviewing, operands);
+
+    review_free(&reviewing.review);
+    strata_free(&reviewing.strata);
+    return phenotyping_finish(&reviewing.run, report);
+}
