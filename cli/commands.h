@@ -19,6 +19,7 @@ int command_receive(int argc, char **argv);
 /* Feeds */
 
 /* Validation */
+int command_validate(int argc, char **argv);
 
 /* Models */
 

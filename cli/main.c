@@ -14,6 +14,7 @@ static const struct command commands[] = {
     {"receive", command_receive, "Be a test destination: acknowledge and print what arrives"},
 
     /* Validation */
+    {"validate", command_validate, "Check scores against what then happened, and recalibrate them"},
 
     /* Models */
 

@@ -62,6 +62,8 @@ struct text csv_text(const struct csv *csv, int column);
 
 /* With a decimal point or comma. A spelling that could mean two numbers fails. NAN if empty. */
 double csv_number(struct csv *csv, int column);
+/* The same, but a laboratory's <5 or >90 is also read, as its limit. */
+double csv_measurement(struct csv *csv, int column);
 /* From 0 to 1, or a percentage with its sign. NAN if empty. */
 double csv_probability(struct csv *csv, int column);
 /* CSV_NO_INTEGER if empty. "12.0" is 12. */

@@ -187,6 +187,17 @@ double csv_number(struct csv *csv, int column)
     return read_number(csv, column, text);
 }
 
+double csv_measurement(struct csv *csv, int column)
+{
+    struct text text = csv_text(csv, column);
+
+    if (!text.length || (text.at[0] != '<' && text.at[0] != '>'))
+        return csv_number(csv, column);
+    text = text_skip(text, text.length > 1 && text.at[1] == '=' ? 2 : 1);
+    take_percent_sign(&text);
+    return read_number(csv, column, text_trim(text));
+}
+
 double csv_probability(struct csv *csv, int column)
 {
     struct text text = csv_text(csv, column);

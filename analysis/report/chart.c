@@ -1,6 +1,6 @@
 #include "analysis/report/chart.h"
 
-#include "analysis/report/markup.h"
+#include "parsers/markup.h"
 
 #include <math.h>
 

@@ -4,6 +4,7 @@
 #include "analysis/stats/cutoff.h"
 #include "base/memory.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static const struct chart_point diagonal[] = {{0, 0}, {1, 1}};
@@ -41,8 +42,7 @@ void curves_add_roc(struct report *report, const struct predictions *predictions
 static struct chart_point group_point(const struct predictions *predictions, size_t start,
                                       const struct risk_group *group)
 {
-    struct predictions rows = {predictions->items + start, group->count, 0, predictions->patients};
-    struct estimate rate = event_rate(&rows).estimate;
+    struct estimate rate = risk_group_rate(predictions, start, group);
 
     return (struct chart_point){group->expected / (double)group->count, rate.value, rate.low,
                                 rate.high};
@@ -78,31 +78,100 @@ void curves_add_calibration(struct report *report, const struct predictions *pre
                  });
 }
 
+/* The chart comes with its first series. Adds the two policies that need no score. */
+static void add_decision_chart(struct report *report, struct chart *chart, size_t series,
+                               const struct predictions *predictions, double end)
+{
+    size_t rows = predictions->count, events = predictions_events(predictions);
+    double rate = (double)events / (double)rows;
+    struct chart_point all[DECISION_POINTS], none[] = {{0, 0}, {end, 0}};
+
+    for (int i = 0; i < DECISION_POINTS; i++) {
+        double risk = end * i / (DECISION_POINTS - 1);
+
+        all[i] = (struct chart_point){risk, 100 * net_benefit(events, rows - events, rows, risk)};
+    }
+    chart->title = "Benefit of acting (decision curve)";
+    chart->caption = "The score helps at the risks where it is above both grey lines.";
+    chart->x = (struct chart_axis){"Risk at which you would act", 0, end, true};
+    chart->y = (struct chart_axis){"Net true alerts per 100", -25 * rate, 105 * rate};
+    chart->series[series] = (struct chart_series){"Act on all", CHART_GUIDE, all, DECISION_POINTS};
+    chart->series[series + 1] = (struct chart_series){"Act on none", CHART_GUIDE, none, 2};
+    report_chart(report, chart);
+    *chart = (struct chart){0};
+}
+
 void curves_add_decision(struct report *report, const struct predictions *predictions)
 {
     enum { LEAST_SHOWN = 10 };
     struct decision_point curve[DECISION_POINTS];
-    struct chart_point score[DECISION_POINTS], all[DECISION_POINTS];
+    struct chart_point score[DECISION_POINTS];
     double rate = (double)predictions_events(predictions) / (double)predictions->count;
     size_t shown = LEAST_SHOWN;
 
     decision_curve(predictions, curve);
     for (size_t i = 0; i < DECISION_POINTS; i++) {
         score[i] = (struct chart_point){curve[i].risk, 100 * curve[i].benefit};
-        all[i] = (struct chart_point){curve[i].risk, 100 * curve[i].treat_all};
         if (fabs(curve[i].benefit) > rate / 50 || curve[i].treat_all > 0)
             shown = LESSER(DECISION_POINTS, GREATER(shown, i + 5));
     }
-    double end = curve[shown - 1].risk;
+    add_decision_chart(report,
+                       &(struct chart){.series = {{"This score", CHART_LINE, score, shown}}}, 1,
+                       predictions, curve[shown - 1].risk);
+}
 
-    report_chart(report,
-                 &(struct chart){
-                     "Benefit of acting (decision curve)",
-                     "The score helps at the risks where its line is above both grey lines.",
-                     {"Risk at which you would act", 0, end, true},
-                     {"Net true alerts per 100", -25 * rate, 105 * rate},
-                     {{"This score", CHART_LINE, score, shown},
-                      {"Act on all", CHART_GUIDE, all, shown},
-                      {"Act on none", CHART_GUIDE, (struct chart_point[]){{0, 0}, {end, 0}}, 2}},
-                 });
+void curves_add_points_decision(struct report *report, const struct predictions *predictions,
+                                const double *thresholds, size_t count)
+{
+    enum { MOST_LINES = 3 };
+    struct chart_point lines[MOST_LINES][DECISION_POINTS];
+    char names[MOST_LINES][32];
+    struct cutoff cutoffs[MOST_LINES];
+    struct chart chart = {0};
+    double end = 0.01;
+
+    count = LESSER(count, MOST_LINES);
+    for (size_t i = 0; i < count; i++) {
+        cutoffs[i] = cutoff_measure(predictions, thresholds[i]);
+        end = fmin(fmax(end, 1.2 * cutoffs[i].ppv.estimate.value), 0.9);
+    }
+    for (size_t i = 0; i < count; i++) {
+        for (int j = 0; j < DECISION_POINTS; j++) {
+            double risk = end * j / (DECISION_POINTS - 1);
+
+            lines[i][j] = (struct chart_point){
+                risk, 100 * net_benefit(cutoffs[i].tp, cutoffs[i].fp, predictions->count, risk)};
+        }
+        snprintf(names[i], sizeof names[i], "%g or more", thresholds[i]);
+        chart.series[i] = (struct chart_series){names[i], CHART_LINE, lines[i], DECISION_POINTS};
+    }
+    add_decision_chart(report, &chart, count, predictions, end);
+}
+
+void curves_add_rates(struct report *report, const struct predictions *predictions)
+{
+    enum { MOST_POINTS = 40, LEAST_ROWS = 30 };
+    size_t least = GREATER(LEAST_ROWS, predictions->count / 1000), count = 0, start = 0;
+    struct chart_point points[MOST_POINTS];
+    struct risk_group group = {0};
+
+    for (struct tie tie = {0}; predictions_next_tie(predictions, &tie);) {
+        size_t left = predictions->count - tie.end;
+
+        group.count = tie.end - start;
+        group.expected += tie.value * (double)(tie.end - tie.start);
+        if (left && (group.count < least || left < least || count + 1 == MOST_POINTS))
+            continue;
+        points[count++] = group_point(predictions, start, &group);
+        group.expected = 0;
+        start = tie.end;
+    }
+    report_chart(report, &(struct chart){
+                             "Outcomes at each score",
+                             "This score gives points, not risks. The rate should rise with them. "
+                             "Rare scores are pooled, and bars are 95% intervals.",
+                             {"Points"},
+                             {"Observed rate", .percent = true},
+                             {{NULL, CHART_POINTS, points, count}},
+                         });
 }

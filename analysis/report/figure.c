@@ -52,6 +52,12 @@ struct figure figure_percent(double share)
     return formatted("%s%s", percentage(share).text, isfinite(share) ? "%" : "");
 }
 
+struct figure figure_count_of(size_t count, size_t all)
+{
+    return formatted("%s (%s)", figure_count(count).text,
+                     figure_percent((double)count / (double)all).text);
+}
+
 struct figure figure_p_value(double p)
 {
     return p < 0.001 ? formatted("p < 0.001") : formatted("p = %s", figure_number(p, 3).text);

@@ -1,10 +1,10 @@
 #include "analysis/report/report.h"
 
-#include "analysis/report/markup.h"
 #include "analysis/report/table.h"
 #include "base/embed.h"
 #include "base/memory.h"
 #include "base/version.h"
+#include "parsers/markup.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -93,6 +93,11 @@ void report_subtitle(struct report *report, const char *format, ...)
     markup_add_wrapped(&report->subtitles.text, text, 0);
     markup_add_element(&report->subtitles.html, "p class=subtitle", text);
     free(text);
+}
+
+const char *report_verdict_name(enum report_verdict verdict)
+{
+    return verdicts[verdict].class;
 }
 
 void report_verdict(struct report *report, enum report_verdict verdict, const char *headline,

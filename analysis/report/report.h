@@ -18,6 +18,9 @@ PRINTF_LIKE(2) void report_subtitle(struct report *report, const char *format, .
 
 enum report_verdict { VERDICT_GOOD, VERDICT_CAUTION, VERDICT_POOR, VERDICT_UNKNOWN };
 
+/* "good", "caution", "poor" or "unknown". */
+const char *report_verdict_name(enum report_verdict verdict);
+
 /* A short headline, then a few plain sentences. A report may have several. */
 PRINTF_LIKE(4)
 void report_verdict(struct report *report, enum report_verdict verdict, const char *headline,

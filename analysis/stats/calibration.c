@@ -162,6 +162,11 @@ struct platt platt_fit(const struct predictions *predictions, enum platt_input i
     return (struct platt){line[0].value, line[1].value};
 }
 
+double platt_apply(struct platt line, double probability)
+{
+    return expit(line.intercept + line.slope * bounded_logit(probability));
+}
+
 static double chi_squared_part(const struct risk_group *group)
 {
     double error = (double)group->observed - group->expected;
@@ -193,6 +198,14 @@ struct hosmer_lemeshow hosmer_lemeshow_test(const struct predictions *prediction
     test.p_external = chi_squared_tail(test.statistic, (double)test.group_count);
     test.p_fitted = chi_squared_tail(test.statistic, (double)test.group_count - 2);
     return test;
+}
+
+struct estimate risk_group_rate(const struct predictions *predictions, size_t start,
+                                const struct risk_group *group)
+{
+    struct predictions rows = {predictions->items + start, group->count, 0, predictions->patients};
+
+    return event_rate(&rows).estimate;
 }
 
 enum { KNOTS = 4, SPLINE_TERMS = KNOTS - 1, LEAST_FOR_CURVE = 20 };
@@ -265,4 +278,16 @@ bool calibration_curve(const struct predictions *predictions,
         curve[i] = (struct curve_point){predicted, expit(z)};
     }
     return true;
+}
+
+void curve_json(struct json *json, const char *key, const struct curve_point *points, size_t count)
+{
+    json_open_array(json, key);
+    for (size_t i = 0; i < count; i++) {
+        json_open_object(json, NULL);
+        json_number(json, "predicted", points[i].predicted);
+        json_number(json, "observed", points[i].observed);
+        json_close_object(json);
+    }
+    json_close_array(json);
 }

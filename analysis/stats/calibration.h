@@ -30,6 +30,9 @@ enum platt_input { PLATT_ON_LOGIT, PLATT_ON_PROBABILITY };
 /* Platt's fit, to smoothed outcomes. Both members are NAN if it has no solution. */
 struct platt platt_fit(const struct predictions *predictions, enum platt_input input);
 
+/* For a line that was fitted on the logit. */
+double platt_apply(struct platt line, double probability);
+
 enum { RISK_GROUPS = 10 };
 
 struct risk_group {
@@ -48,6 +51,10 @@ struct hosmer_lemeshow {
 
 struct hosmer_lemeshow hosmer_lemeshow_test(const struct predictions *predictions);
 
+/* The rate of events in the group that begins at row `start`. */
+struct estimate risk_group_rate(const struct predictions *predictions, size_t start,
+                                const struct risk_group *group);
+
 enum { CURVE_POINTS = 50 };
 
 struct curve_point {
@@ -58,3 +65,5 @@ struct curve_point {
  * cubic spline of their log-odds. False if they are too few or too alike for one. */
 bool calibration_curve(const struct predictions *predictions,
                        struct curve_point curve[CURVE_POINTS]);
+
+void curve_json(struct json *json, const char *key, const struct curve_point *points, size_t count);

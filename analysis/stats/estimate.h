@@ -25,3 +25,8 @@ struct estimate estimate_from_draws(double value, double *draws, size_t count);
 void estimate_json_members(struct json *json, struct estimate estimate);
 /* The same as an object of its own. */
 void estimate_json(struct json *json, const char *key, struct estimate estimate);
+
+static inline void json_count(struct json *json, const char *key, size_t count)
+{
+    json_integer(json, key, (int64_t)count);
+}

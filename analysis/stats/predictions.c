@@ -74,6 +74,16 @@ void predictions_sort(struct predictions *predictions)
     free(spare);
 }
 
+struct predictions predictions_copy(const struct predictions *predictions)
+{
+    size_t count = predictions->count;
+    struct prediction *items = xreallocarray(NULL, count, sizeof *items);
+
+    if (count)
+        memcpy(items, predictions->items, count * sizeof *items);
+    return (struct predictions){items, count, count, predictions->patients};
+}
+
 void predictions_free(struct predictions *predictions)
 {
     free(predictions->items);
@@ -87,4 +97,39 @@ size_t predictions_events(const struct predictions *predictions)
     for (size_t i = 0; i < predictions->count; i++)
         events += predictions->items[i].outcome;
     return events;
+}
+
+void predictions_renumber(struct predictions *predictions)
+{
+    if (!predictions->patients)
+        return;
+    uint32_t *numbers = xcalloc(predictions->patients, sizeof *numbers), present = 0;
+
+    for (size_t i = 0; i < predictions->count; i++) {
+        uint32_t *number = &numbers[predictions->items[i].patient];
+
+        if (!*number)
+            *number = ++present;
+        predictions->items[i].patient = *number - 1;
+    }
+    predictions->patients = present < predictions->count ? present : 0;
+    free(numbers);
+}
+
+size_t predictions_patients_with(const struct predictions *predictions, bool outcome)
+{
+    bool *seen = xcalloc(predictions->patients, sizeof *seen);
+    size_t count = 0;
+
+    for (size_t i = 0; i < predictions->count; i++) {
+        const struct prediction *row = &predictions->items[i];
+
+        if (row->outcome != outcome || (predictions->patients && seen[row->patient]))
+            continue;
+        count++;
+        if (predictions->patients)
+            seen[row->patient] = true;
+    }
+    free(seen);
+    return count;
 }

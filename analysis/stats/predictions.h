@@ -22,7 +22,14 @@ struct predictions {
 
 /* By rising value. Equal values keep their order. */
 void predictions_sort(struct predictions *predictions);
+struct predictions predictions_copy(const struct predictions *predictions);
 void predictions_free(struct predictions *predictions);
+
+/* Numbers the patients who are present from 0, and sets `patients` to 0 if none has two rows. */
+void predictions_renumber(struct predictions *predictions);
+
+/* How many patients have a row with this outcome. */
+size_t predictions_patients_with(const struct predictions *predictions, bool outcome);
 
 size_t predictions_events(const struct predictions *predictions);
 

@@ -1,4 +1,4 @@
-/* markup.h - puts text, which may come from outside, into the report's two forms. */
+/* markup.h - puts text, which may come from outside, into HTML or onto a terminal. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,4 +1,4 @@
-#include "analysis/report/markup.h"
+#include "parsers/markup.h"
 
 enum { LINE_WIDTH = 80 };
 

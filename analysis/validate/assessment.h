@@ -1,0 +1,65 @@
+/* assessment.h - every measure of one set of predictions, and the ways to show them. */
+#pragma once
+
+#include "analysis/report/report.h"
+#include "analysis/stats/calibration.h"
+#include "analysis/stats/cutoff.h"
+
+enum {
+    /* Fewer patients than this with an outcome, or without it, are neither measured nor shown. */
+    SMALL_COUNT = 5,
+    USUAL_REPLICATES = 10000,
+    MOST_CUTOFFS = 12,
+};
+
+struct resampling {
+    size_t replicates;
+    size_t most_rows; /* with more, there is no bootstrap */
+    uint64_t seed;
+};
+
+struct assessment_plan {
+    bool points; /* the values are points, so calibration is not measured */
+    double thresholds[MOST_CUTOFFS];
+    const char *threshold_names[MOST_CUTOFFS]; /* or NULL, to show the threshold itself */
+    size_t threshold_count;
+    struct resampling resampling;
+};
+
+struct assessment {
+    const struct predictions *predictions;
+    struct assessment_plan plan;
+    size_t events, patients, patients_with, patients_without;
+
+    /* The rest is set only if both of those are at least SMALL_COUNT. */
+    bool measured;
+    size_t distinct_values;
+    size_t certain_and_wrong; /* a probability of 0 before an event, or of 1 before none */
+    struct estimate auc, auc_resampled;
+    struct cutoff cutoffs[MOST_CUTOFFS];
+
+    /* These need probabilities. */
+    double brier;
+    struct calibration calibration;
+    struct platt platt_on_logit, platt_on_probability;
+    struct hosmer_lemeshow hosmer_lemeshow;
+};
+
+/* Sorts the predictions, renumbers their patients, and borrows them. */
+void assessment_make(struct assessment *assessment, struct predictions *predictions,
+                     const struct assessment_plan *plan);
+
+/* Says which outcome is too rare, for an assessment that was not measured. */
+void assessment_add_shortage(struct buffer *out, const struct assessment *assessment);
+
+/* Writes members of the object that is open. */
+void assessment_json(struct json *json, const struct assessment *assessment);
+
+/* A table of the measures, with a column for each assessment. The first must be measured. */
+void assessment_add_measures(struct report *report, const struct assessment *const *assessments,
+                             const char *const *names, size_t count);
+void assessment_add_cutoffs(struct report *report, const struct assessment *assessment);
+void assessment_add_charts(struct report *report, const struct assessment *assessment);
+
+/* What the measures mean, once for each page. */
+void assessment_add_glossary(struct report *report);

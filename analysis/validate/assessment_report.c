@@ -1,0 +1,212 @@
+/* The tables and charts of assessment.h. */
+#include "analysis/report/curves.h"
+#include "analysis/report/figure.h"
+#include "analysis/validate/assessment.h"
+
+enum measure {
+    MEASURE_ROWS,
+    MEASURE_PATIENTS,
+    MEASURE_EVENTS,
+    MEASURE_AUC,
+    MEASURE_BOOTSTRAP,
+    MEASURE_BRIER, /* from here on, they need probabilities */
+    MEASURE_RATIO,
+    MEASURE_IN_THE_LARGE,
+    MEASURE_SLOPE,
+    MEASURE_HOSMER_LEMESHOW,
+    MEASURE_COUNT
+};
+
+static const struct {
+    const char *name, *ideal;
+} measures[MEASURE_COUNT] = {
+    [MEASURE_ROWS] = {"Predictions", ""},
+    [MEASURE_PATIENTS] = {"Patients", ""},
+    [MEASURE_EVENTS] = {"Followed by the outcome", ""},
+    [MEASURE_AUC] = {"AUC", "1"},
+    [MEASURE_BOOTSTRAP] = {"AUC, by bootstrap", "1"},
+    [MEASURE_BRIER] = {"Brier score", "0"},
+    [MEASURE_RATIO] = {"Observed / expected", "1"},
+    [MEASURE_IN_THE_LARGE] = {"Calibration in the large", "0"},
+    [MEASURE_SLOPE] = {"Calibration slope", "1"},
+    [MEASURE_HOSMER_LEMESHOW] = {"Hosmer-Lemeshow test", ""},
+};
+
+static struct figure measure_figure(const struct assessment *assessment, enum measure measure)
+{
+    switch (measure) {
+    case MEASURE_ROWS:
+        return figure_count(assessment->predictions->count);
+    case MEASURE_PATIENTS:
+        return figure_count(assessment->patients);
+    case MEASURE_EVENTS:
+        return figure_count_of(assessment->events, assessment->predictions->count);
+    case MEASURE_AUC:
+        return figure_estimate(assessment->auc, 3);
+    case MEASURE_BOOTSTRAP:
+        return figure_estimate(assessment->auc_resampled, 3);
+    case MEASURE_BRIER:
+        return figure_number(assessment->brier, 3);
+    case MEASURE_RATIO:
+        return figure_estimate(assessment->calibration.ratio, 2);
+    case MEASURE_IN_THE_LARGE:
+        return figure_estimate(assessment->calibration.in_the_large, 2);
+    case MEASURE_SLOPE:
+        return figure_estimate(assessment->calibration.slope, 2);
+    default:
+        return figure_p_value(assessment->hosmer_lemeshow.p_external);
+    }
+}
+
+static bool is_shown(const struct assessment *const *assessments, size_t count,
+                     enum measure measure)
+{
+    if (measure == MEASURE_PATIENTS)
+        return assessments[0]->predictions->patients;
+    if (measure != MEASURE_BOOTSTRAP)
+        return measure < MEASURE_BRIER || !assessments[0]->plan.points;
+    for (size_t i = 0; i < count; i++) {
+        if (!isnan(assessments[i]->auc_resampled.value))
+            return true;
+    }
+    return false;
+}
+
+void assessment_add_measures(struct report *report, const struct assessment *const *assessments,
+                             const char *const *names, size_t count)
+{
+    struct buffer columns = {0};
+
+    buffer_add_string(&columns, "Measure (95% interval)");
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(&columns, "|>%s", names[i]);
+    buffer_add_string(&columns, "|>Ideal");
+    report_table(report, buffer_string(&columns));
+    buffer_free(&columns);
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        if (!is_shown(assessments, count, measure))
+            continue;
+        report_cell(report, "%s", measures[measure].name);
+        for (size_t i = 0; i < count; i++)
+            report_cell(report, "%s",
+                        assessments[i]->measured ? measure_figure(assessments[i], measure).text
+                                                 : "too few");
+        report_cell(report, "%s", measures[measure].ideal);
+    }
+}
+
+enum effect {
+    EFFECT_SENSITIVITY,
+    EFFECT_SPECIFICITY,
+    EFFECT_PPV,
+    EFFECT_NPV,
+    EFFECT_ALERTS,
+    EFFECT_ALERTED,
+    EFFECT_BENEFIT,
+    EFFECT_COUNT
+};
+
+static const char *const effect_names[EFFECT_COUNT] = {
+    "Sensitivity",      "Specificity",        "PPV", "NPV", "Alerts per 100 patients",
+    "Patients alerted", "Net benefit per 100"};
+
+static struct figure effect_figure(const struct assessment *assessment, const struct cutoff *cutoff,
+                                   enum effect effect)
+{
+    const struct share *shares[EFFECT_COUNT] = {&cutoff->sensitivity, &cutoff->specificity,
+                                                &cutoff->ppv,
+                                                &cutoff->npv, [EFFECT_ALERTED] = &cutoff->alerted};
+    size_t rows = assessment->predictions->count, alerts = cutoff->tp + cutoff->fp;
+
+    if (shares[effect])
+        return figure_percent_estimate(shares[effect]->estimate);
+    if (effect == EFFECT_ALERTS)
+        return figure_number(100 * (double)alerts / (double)assessment->patients, 1);
+    return figure_number(100 * net_benefit(cutoff->tp, cutoff->fp, rows, cutoff->threshold), 1);
+}
+
+static void add_cutoff_table(struct report *report, const struct assessment *assessment,
+                             size_t first, size_t end)
+{
+    const struct assessment_plan *plan = &assessment->plan;
+    struct buffer columns = {0};
+
+    buffer_add_string(&columns, "Alerting at");
+    for (size_t i = first; i < end; i++) {
+        if (plan->threshold_names[i])
+            buffer_printf(&columns, "|>%s", plan->threshold_names[i]);
+        else
+            buffer_printf(&columns, "|>%g%s or more",
+                          plan->thresholds[i] * (plan->points ? 1 : 100), plan->points ? "" : "%");
+    }
+    report_table(report, buffer_string(&columns));
+    buffer_free(&columns);
+    for (enum effect effect = 0; effect < EFFECT_COUNT; effect++) {
+        if ((effect == EFFECT_ALERTED && !assessment->predictions->patients) ||
+            (effect == EFFECT_BENEFIT && plan->points))
+            continue;
+        report_cell(report, "%s", effect_names[effect]);
+        for (size_t i = first; i < end; i++)
+            report_cell(report, "%s",
+                        effect_figure(assessment, &assessment->cutoffs[i], effect).text);
+    }
+}
+
+void assessment_add_cutoffs(struct report *report, const struct assessment *assessment)
+{
+    enum { ABREAST = 3 };
+    size_t count = assessment->plan.threshold_count;
+
+    for (size_t first = 0; first < count; first += ABREAST)
+        add_cutoff_table(report, assessment, first, LESSER(first + ABREAST, count));
+}
+
+void assessment_add_charts(struct report *report, const struct assessment *assessment)
+{
+    curves_add_roc(report, assessment->predictions);
+    if (assessment->plan.points) {
+        curves_add_rates(report, assessment->predictions);
+        curves_add_points_decision(report, assessment->predictions, assessment->plan.thresholds,
+                                   assessment->plan.threshold_count);
+        return;
+    }
+    curves_add_calibration(report, assessment->predictions);
+    curves_add_decision(report, assessment->predictions);
+}
+
+void assessment_add_glossary(struct report *report)
+{
+    static const char *const terms[][2] = {
+        {"95% interval", "The range, in brackets, that chance alone leaves open. It allows for "
+                         "repeated scores of one patient, but not for faults in the data."},
+        {"AUC", "Of two patients, one with the outcome and one without, how often the first has "
+                "the higher score. 0.5 is chance. The interval is DeLong's."},
+        {"Brier score",
+         "The mean squared error of the risks. Compare it only on the same patients."},
+        {"Observed / expected", "Above 1, more happened than the score predicted; below 1, less. "
+                                "Calibration in the large is the same gap, in log-odds."},
+        {"Calibration slope", "Below 1, the high risks are too high and the low risks too low. "
+                              "Above 1, the risks are too alike."},
+        {"Hosmer-Lemeshow test", "A small p means that the risks are off in some tenth of the "
+                                 "predictions. With many rows, or repeats of one patient, even a "
+                                 "harmless gap gives one; with few, a large p proves nothing."},
+        {"Sensitivity, specificity", "The share of outcomes that had an alert, and the share of "
+                                     "the rest that had none."},
+        {"PPV, NPV", "The share of alerts that were right, and the share of non-alerts that were."},
+        {"Net benefit", "True alerts, less the false ones weighted by how little a false one "
+                        "matters at that risk."},
+        {"The verdict", "Good needs 100 patients with the outcome and 100 without; an AUC whose "
+                        "whole interval is 0.70 or more; and, for risks, whole intervals of 0.80 "
+                        "to 1.25 for the slope and for observed / expected. These limits are "
+                        "conventions: judge them against what the score is used for."},
+    };
+
+    report_page_only(report, true);
+    report_heading(report, "How to read this report");
+    report_table(report, "Term|Meaning");
+    for (size_t i = 0; i < COUNT_OF(terms); i++) {
+        report_cell(report, "%s", terms[i][0]);
+        report_cell(report, "%s", terms[i][1]);
+    }
+    report_page_only(report, false);
+}

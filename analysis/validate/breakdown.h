@@ -1,0 +1,47 @@
+/* breakdown.h - one score's figures for each sex, unit, month or other group.
+ *
+ * No row rests on fewer than SMALL_COUNT patients with the outcome, or without it. Blanking such a
+ * row would let a reader work it back from the totals, so small groups are instead combined until
+ * their row is large enough. */
+#pragma once
+
+#include "analysis/validate/assessment.h"
+
+struct grouping {
+    const char *key;   /* in JSON */
+    const char *title; /* of the first column */
+    const char *const *labels;
+    size_t count;
+    const uint32_t *of_row;
+    /* Groups in a natural order join their neighbours. Others gather in one last row. */
+    bool ordered;
+};
+
+struct breakdown_row {
+    char *label;
+    bool combined;
+    struct predictions predictions;
+    struct assessment assessment;
+};
+
+struct breakdown {
+    const char *key, *title;
+    struct breakdown_row *items;
+    size_t count, capacity;
+};
+
+/* `of_row` follows the predictions' order, which need not be sorted. Rows are assessed at the
+ * plan's first threshold alone. With too few patients in all, there are no rows. */
+struct breakdown breakdown_make(const struct predictions *predictions,
+                                const struct grouping *grouping,
+                                const struct assessment_plan *plan);
+void breakdown_free(struct breakdown *breakdown);
+
+/* Adds a table, and an array to the open JSON object. */
+void breakdown_add(struct report *report, const struct breakdown *breakdown);
+
+/* Adds a sentence, for the verdict, if some groups clearly fare worse than the whole. */
+void breakdown_add_reservation(struct buffer *out, const struct breakdown *breakdown,
+                               const struct assessment *whole);
+
+void breakdown_add_note(struct report *report);
