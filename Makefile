@@ -30,7 +30,7 @@ WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(if $(STRICT),-Werror)
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -I. -pthread
 LIBS = -Wl,--as-needed -lev -lssl -lcrypto -lcares -lsqlite3 -lyaml -lcsv -lz -lxxhash \
-	-lmicrohttpd -lsystemd -lm
+	-lzstd -lmicrohttpd -lsystemd -lm
 
 sources = $(sort $(shell find $(1) -name '*.c' ! -name main.c 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(call sources,$(1)))

@@ -10,7 +10,7 @@
 struct control;
 
 struct control *control_listen(struct store *store, struct error *err);
-/* Call before store_close(). */
+/* Call just before store_close(), with no store_poll() between them. */
 void control_close(struct control *control);
 
 /* The engine that requests use, over this store's records. Call at once, and after each reload. */

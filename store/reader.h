@@ -3,8 +3,7 @@
  * daemon's files grow, and an erasure cannot finish, while one is open. */
 #pragma once
 
-#include "scoring/records.h"
-#include "store/entry.h"
+#include "store/store.h"
 
 struct store_reader;
 
@@ -17,6 +16,13 @@ struct record_source store_reader_records(struct store_reader *reader);
 
 /* The start of the day of the first live message, or NO_TIME if there has been none. */
 int64_t store_reader_first_live_day(const struct store_reader *reader);
+
+/* As store_status() and store_queue_status(), the second of which is also false on failure. */
+struct store_status store_reader_status(struct store_reader *reader);
+bool store_reader_queue_status(struct store_reader *reader, size_t index,
+                               struct queue_status *status);
+/* False if any read has failed. */
+MUST_CHECK bool store_reader_check(const struct store_reader *reader, struct error *err);
 
 /* The entry lasts only for the call. Return false to end the walk early, which is no failure. */
 typedef bool (*entry_visitor)(void *context, const struct entry *entry);

@@ -1,0 +1,145 @@
+#include "store/file_layer.h"
+
+#include <pthread.h>
+#include <sqlite3.h>
+
+enum { MOST_GATHERED = 64 * 1024 };
+
+/* This follows the system's own file object, whose methods it replaces. */
+struct layer {
+    sqlite3_io_methods methods;
+    const sqlite3_io_methods *system;
+    struct buffer gathered;
+    sqlite3_int64 gathered_at;
+};
+
+static sqlite3_vfs *system_vfs;
+static sqlite3_vfs main_vfs, journal_vfs;
+
+static struct layer *layer_of(sqlite3_file *file)
+{
+    return (struct layer *)((char *)file + system_vfs->szOsFile);
+}
+
+static size_t read_16_bits(const unsigned char *at)
+{
+    return (size_t)at[0] << 8 | at[1];
+}
+
+/* See "B-tree Pages" in SQLite's "Database File Format". The first page holds only the schema. */
+static int write_wiped(sqlite3_file *file, const void *bytes, int length, sqlite3_int64 offset)
+{
+    enum { INDEX_INTERIOR = 2, TABLE_INTERIOR = 5, INDEX_LEAF = 10, TABLE_LEAF = 13 };
+    const sqlite3_io_methods *system = layer_of(file)->system;
+    unsigned char page[PAGE_BYTES];
+
+    if (length != PAGE_BYTES || offset == 0)
+        return system->xWrite(file, bytes, length, offset);
+    memcpy(page, bytes, sizeof page);
+
+    bool leaf = page[0] == INDEX_LEAF || page[0] == TABLE_LEAF;
+    bool interior = page[0] == INDEX_INTERIOR || page[0] == TABLE_INTERIOR;
+    size_t pointers_end = (leaf ? 8 : 12) + 2 * read_16_bits(page + 3);
+    size_t cells_start = read_16_bits(page + 5);
+
+    if ((leaf || interior) && pointers_end < cells_start && cells_start <= sizeof page)
+        memset(page + pointers_end, 0, cells_start - pointers_end);
+    return system->xWrite(file, page, length, offset);
+}
+
+static int write_gathered(sqlite3_file *file)
+{
+    struct layer *layer = layer_of(file);
+    int length = (int)layer->gathered.length;
+
+    layer->gathered.length = 0;
+    return length ? layer->system->xWrite(file, layer->gathered.bytes, length, layer->gathered_at)
+                  : SQLITE_OK;
+}
+
+/* With synchronous=FULL, no other connection looks for a commit until it has been flushed. */
+static int log_write(sqlite3_file *file, const void *bytes, int length, sqlite3_int64 offset)
+{
+    struct layer *layer = layer_of(file);
+    bool follows = offset == layer->gathered_at + (sqlite3_int64)layer->gathered.length;
+
+    if (!follows || layer->gathered.length >= MOST_GATHERED) {
+        int code = write_gathered(file);
+
+        if (code != SQLITE_OK)
+            return code;
+        layer->gathered_at = offset;
+    }
+    buffer_add(&layer->gathered, (struct text){bytes, (size_t)length});
+    return SQLITE_OK;
+}
+
+static int log_sync(sqlite3_file *file, int flags)
+{
+    int code = write_gathered(file);
+
+    return code == SQLITE_OK ? layer_of(file)->system->xSync(file, flags) : code;
+}
+
+static int log_read(sqlite3_file *file, void *bytes, int length, sqlite3_int64 offset)
+{
+    int code = write_gathered(file);
+
+    return code == SQLITE_OK ? layer_of(file)->system->xRead(file, bytes, length, offset) : code;
+}
+
+static int log_close(sqlite3_file *file)
+{
+    buffer_free(&layer_of(file)->gathered);
+    return layer_of(file)->system->xClose(file);
+}
+
+static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int flags,
+                     int *out_flags)
+{
+    int code = system_vfs->xOpen(system_vfs, name, file, flags, out_flags);
+    struct layer *layer = layer_of(file);
+
+    if (code != SQLITE_OK)
+        return code;
+    *layer = (struct layer){.methods = *file->pMethods, .system = file->pMethods};
+    if (vfs == &main_vfs && (flags & SQLITE_OPEN_MAIN_DB)) {
+        layer->methods.xWrite = write_wiped;
+        file->pMethods = &layer->methods;
+    } else if (vfs == &journal_vfs && (flags & SQLITE_OPEN_WAL)) {
+        layer->methods.xWrite = log_write;
+        layer->methods.xSync = log_sync;
+        layer->methods.xRead = log_read;
+        layer->methods.xClose = log_close;
+        file->pMethods = &layer->methods;
+    }
+    return SQLITE_OK;
+}
+
+static void register_layer(sqlite3_vfs *vfs, const char *name)
+{
+    *vfs = *system_vfs;
+    vfs->zName = name;
+    vfs->szOsFile += (int)sizeof(struct layer);
+    vfs->xOpen = open_file;
+    sqlite3_vfs_register(vfs, 0);
+}
+
+static void register_layers(void)
+{
+    /* Counting allocations would make the threads share a lock. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    system_vfs = sqlite3_vfs_find(NULL);
+    register_layer(&main_vfs, "acuityd-main");
+    register_layer(&journal_vfs, "acuityd-journal");
+}
+
+const char *file_layer_name(enum database_role role)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, register_layers);
+    return role == DATABASE_READER ? NULL
+           : role == DATABASE_MAIN ? main_vfs.zName
+                                   : journal_vfs.zName;
+}

@@ -1,0 +1,154 @@
+#include "store/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+enum { LONGEST_FOLDER = 400, LOCK_TRIES = 100, LOCK_PAUSE_US = 10000 };
+
+struct path path_in(const char *folder, const char *name)
+{
+    struct path path;
+
+    snprintf(path.text, sizeof path.text, "%s/%s", folder, name);
+    return path;
+}
+
+struct path path_with(const char *path, const char *suffix)
+{
+    struct path longer;
+
+    snprintf(longer.text, sizeof longer.text, "%s%s", path, suffix);
+    return longer;
+}
+
+bool path_exists(const char *path)
+{
+    return access(path, F_OK) == 0 || errno != ENOENT;
+}
+
+static bool make_folders(const char *folder)
+{
+    struct path part = path_with(folder, "/");
+
+    for (char *slash = strchr(part.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (!path_exists(part.text) && mkdir(part.text, S_IRWXU) != 0 && errno != EEXIST)
+            return false;
+        *slash = '/';
+    }
+    return true;
+}
+
+/* Waits a moment, as a process that was just killed may not have let go yet. */
+static bool take_lock(int fd)
+{
+    for (int tries = 1; flock(fd, LOCK_EX | LOCK_NB) != 0; tries++) {
+        if (errno != EWOULDBLOCK || tries == LOCK_TRIES)
+            return false;
+        usleep(LOCK_PAUSE_US);
+    }
+    return true;
+}
+
+int folder_lock(const char *folder, struct error *err)
+{
+    if (strlen(folder) > LONGEST_FOLDER) {
+        error_set(err, "state_dir is longer than %d bytes", LONGEST_FOLDER);
+        return -1;
+    }
+
+    int fd = make_folders(folder) ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+
+    if (fd < 0)
+        error_set(err, "cannot open the state folder %s: %s", folder, strerror(errno));
+    else if (!take_lock(fd))
+        error_set(err, "cannot lock the store in %s: %s", folder,
+                  errno == EWOULDBLOCK ? "it is in use by another process" : strerror(errno));
+    else if (fchmod(fd, S_IRWXU) != 0)
+        error_set(err, "cannot make the state folder %s private: %s", folder, strerror(errno));
+    else
+        return fd;
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+static bool give_to_folder_owner(int fd, const char *path)
+{
+    struct path copy = path_with(path, "");
+    struct stat folder;
+
+    return stat(dirname(copy.text), &folder) == 0 &&
+           (folder.st_uid == 0 || fchown(fd, folder.st_uid, folder.st_gid) == 0);
+}
+
+bool file_create(const char *path, bool for_service, struct error *err)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    bool made = fd >= 0 && (!for_service || geteuid() != 0 || give_to_folder_owner(fd, path));
+
+    if (!made)
+        error_set(err, "cannot create %s: %s", path, strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    return made;
+}
+
+bool file_publish(const char *from, const char *to, struct error *err)
+{
+    if (path_exists(to))
+        return FAIL(err, "%s already exists", to);
+    if (rename(from, to) != 0)
+        return FAIL(err, "cannot create %s: %s", to, strerror(errno));
+
+    struct path copy = path_with(to, "");
+    int folder = open(dirname(copy.text), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool flushed = folder >= 0 && fsync(folder) == 0;
+
+    if (!flushed)
+        error_set(err, "cannot flush the folder of %s: %s", to, strerror(errno));
+    if (folder >= 0)
+        close(folder);
+    return flushed;
+}
+
+void file_remove_database(const char *path)
+{
+    static const char *const suffixes[] = {"", "-wal", "-shm", "-journal"};
+
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        struct path file = path_with(path, suffixes[i]);
+
+        unlink(file.text);
+    }
+}
+
+struct folder_usage folder_usage(const char *folder)
+{
+    struct folder_usage usage = {0};
+    struct statvfs disk;
+    DIR *listing = opendir(folder);
+
+    if (statvfs(folder, &disk) == 0) {
+        usage.free = (int64_t)(disk.f_bavail * disk.f_frsize);
+        usage.total = (int64_t)(disk.f_blocks * disk.f_frsize);
+    }
+    if (!listing)
+        return usage;
+    for (const struct dirent *item = readdir(listing); item; item = readdir(listing)) {
+        struct stat file;
+
+        if (fstatat(dirfd(listing), item->d_name, &file, 0) == 0 && S_ISREG(file.st_mode))
+            usage.used += file.st_size;
+    }
+    closedir(listing);
+    return usage;
+}

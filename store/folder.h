@@ -1,0 +1,36 @@
+/* folder.h - the private state folder, its lock and the names of its files. */
+#pragma once
+
+#include "base/error.h"
+
+#include <limits.h>
+#include <stdint.h>
+
+#define MAIN_FILE "store.db"
+#define CONTROL_FILE "control.sock"
+
+struct path {
+    char text[PATH_MAX];
+};
+
+struct path path_in(const char *folder, const char *name);
+struct path path_with(const char *path, const char *suffix);
+bool path_exists(const char *path);
+
+/* Makes the folder if need be, keeps others out of it and locks it. Returns a descriptor that holds
+ * the lock until it is closed, or -1. */
+int folder_lock(const char *folder, struct error *err);
+
+/* Makes an empty private file, which must be new. Root gives it to the owner of its folder if
+ * `for_service`, so that a command run with sudo leaves nothing that the daemon cannot open. */
+MUST_CHECK bool file_create(const char *path, bool for_service, struct error *err);
+/* Gives a finished file its name, durably, unless that name is taken. */
+MUST_CHECK bool file_publish(const char *from, const char *to, struct error *err);
+/* Removes a database with the files that SQLite keeps beside it. */
+void file_remove_database(const char *path);
+
+struct folder_usage {
+    int64_t used, free, total;
+};
+
+struct folder_usage folder_usage(const char *folder);
