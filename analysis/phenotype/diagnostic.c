@@ -6,41 +6,62 @@
 
 #include <stdlib.h>
 
+enum { NOT_DRAWN = LASSO_FOLDS };
+
 struct training {
-    struct index_list people; /* the cases, then the non-cases, each in a random order */
+    uint8_t *fold_of;         /* for each person, or NOT_DRAWN */
+    struct index_list people; /* of each row */
     uint32_t *features;       /* of each column, in order of name */
     struct index_list *columns;
     bool *is_case;
+    uint8_t *folds;
     struct lasso_data data;
 };
 
-/* Adds up to `most` of the cases or of the non-cases, and says how many. */
-static size_t draw_people(struct index_list *people, const struct cohorts *cohorts, size_t everyone,
+/* Deals up to `most` of the cases, or of the non-cases, into the folds, and says how many. */
+static size_t draw_people(uint8_t *fold_of, const struct cohorts *cohorts, size_t everyone,
                           bool cases, size_t most, struct random *random)
 {
-    size_t start = people->count;
+    uint32_t *people = xcalloc(everyone, sizeof *people);
+    size_t count = 0;
 
     for (uint32_t person = 0; person < everyone; person++) {
         if (cases ? cohorts->xspec.has[person] : !cohorts_possible_case(cohorts, person))
-            LIST_APPEND(people, person);
+            people[count++] = person;
     }
-    if (people->count > start)
-        random_shuffle(random, people->items + start, people->count - start, sizeof *people->items);
-    people->count = LESSER(people->count, start + most);
-    return people->count - start;
+    random_shuffle(random, people, count, sizeof *people);
+    count = LESSER(count, most);
+    for (size_t i = 0; i < count; i++)
+        fold_of[people[i]] = (uint8_t)(i % LASSO_FOLDS);
+    free(people);
+    return count;
 }
 
-static void build_columns(struct training *training, const struct features *features, size_t cases)
+/* Gives each person's row, or NOT_FOUND. Rows are in order of person, so the columns are too. */
+static uint32_t *build_rows(struct training *training, const struct cohort *xspec, size_t everyone)
 {
-    uint32_t *row_of = xmalloc(features->people * sizeof *row_of);
-    size_t rows = training->people.count, columns = features->all.count;
+    uint32_t *row_of = xcalloc(everyone, sizeof *row_of);
 
-    memset(row_of, 0xff, features->people * sizeof *row_of);
-    training->is_case = xcalloc(rows + 1, sizeof *training->is_case);
-    for (uint32_t row = 0; row < rows; row++) {
-        row_of[training->people.items[row]] = row;
-        training->is_case[row] = row < cases;
+    training->is_case = xcalloc(everyone, sizeof *training->is_case);
+    training->folds = xcalloc(everyone, sizeof *training->folds);
+    for (uint32_t person = 0; person < everyone; person++) {
+        row_of[person] = NOT_FOUND;
+        if (training->fold_of[person] == NOT_DRAWN)
+            continue;
+        row_of[person] = (uint32_t)training->people.count;
+        training->is_case[row_of[person]] = xspec->has[person];
+        training->folds[row_of[person]] = training->fold_of[person];
+        LIST_APPEND(&training->people, person);
     }
+    return row_of;
+}
+
+static void build_columns(struct training *training, const struct features *features,
+                          const struct cohort *xspec)
+{
+    uint32_t *row_of = build_rows(training, xspec, features->people);
+    size_t columns = features->all.count;
+
     training->features = text_lookup_order(&features->names);
     training->columns = xcalloc(columns, sizeof *training->columns);
     for (size_t j = 0; j < columns; j++) {
@@ -51,7 +72,8 @@ static void build_columns(struct training *training, const struct features *feat
                 LIST_APPEND(&training->columns[j], row_of[people->items[k]]);
         }
     }
-    training->data = (struct lasso_data){training->columns, columns, training->is_case, rows};
+    training->data = (struct lasso_data){training->columns, columns, training->is_case,
+                                         training->folds, training->people.count};
     free(row_of);
 }
 
@@ -62,6 +84,8 @@ static void training_free(struct training *training)
     free(training->columns);
     free(training->features);
     free(training->is_case);
+    free(training->folds);
+    free(training->fold_of);
     free(training->people.items);
 }
 
@@ -96,7 +120,8 @@ static void list_predictors(struct diagnostic_model *model, const struct trainin
 }
 
 static void score_everyone(struct diagnostic_model *model, const struct training *training,
-                           const struct features *features, const struct lasso_choice *choice)
+                           const struct features *features, const struct lasso_choice *choice,
+                           bool hold_out)
 {
     double *values = model->probability = xcalloc(features->people, sizeof *values);
 
@@ -112,16 +137,17 @@ static void score_everyone(struct diagnostic_model *model, const struct training
         struct prediction prediction = {expit(choice->held_out[row]),
                                         .outcome = training->is_case[row]};
 
-        values[training->people.items[row]] = expit(choice->held_out[row] + model->correction);
+        if (hold_out)
+            values[training->people.items[row]] = expit(choice->held_out[row] + model->correction);
         LIST_APPEND(&model->held_out, prediction);
     }
     predictions_sort(&model->held_out);
 }
 
 static void train(struct diagnostic_model *model, struct training *training,
-                  const struct extract *extract)
+                  const struct extract *extract, const struct cohorts *cohorts)
 {
-    build_columns(training, &extract->features, model->cases);
+    build_columns(training, &extract->features, &cohorts->xspec);
 
     struct lasso_choice choice =
         lasso_cross_validate(&training->data, extract->study->model.penalty);
@@ -134,7 +160,7 @@ static void train(struct diagnostic_model *model, struct training *training,
     model->trial_count = choice.trial_count;
     memcpy(model->trials, choice.trials, sizeof model->trials);
     list_predictors(model, training, &extract->features, choice.model.coefficients);
-    score_everyone(model, training, &extract->features, &choice);
+    score_everyone(model, training, &extract->features, &choice, extract->study->model.hold_out);
     lasso_choice_free(&choice);
 }
 
@@ -177,15 +203,16 @@ bool diagnostic_fit(struct diagnostic_model *model, const struct extract *extrac
     if (!study->xspec || !study->xsens)
         return FAIL(err, "%s: the model needs the rules xspec and xsens", study->path);
     model->prevalence = find_prevalence(extract, cohorts);
-    model->cases = draw_people(&training.people, cohorts, extract->people.count, true,
+    training.fold_of = memset(xmalloc(extract->people.count), NOT_DRAWN, extract->people.count);
+    model->cases = draw_people(training.fold_of, cohorts, extract->people.count, true,
                                (size_t)study->model.most_cases, &random);
-    model->non_cases = draw_people(&training.people, cohorts, extract->people.count, false,
+    model->non_cases = draw_people(training.fold_of, cohorts, extract->people.count, false,
                                    (size_t)study->model.most_non_cases, &random);
 
     bool ok = check_enough(model, study->path, err);
 
     if (ok)
-        train(model, &training, extract);
+        train(model, &training, extract, cohorts);
     training_free(&training);
     return ok;
 }

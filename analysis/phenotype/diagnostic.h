@@ -14,8 +14,7 @@ struct predictor {
 };
 
 struct diagnostic_model {
-    /* For each person, corrected to the prevalence. Someone who trained the model is scored by the
-     * fold that left them out, so nobody is judged by a fit that saw their label. */
+    /* For each person, corrected to the prevalence. */
     double *probability;
 
     size_t cases, non_cases, feature_count;

@@ -2,8 +2,8 @@
  * person and feature, however often the rows repeat them. */
 #pragma once
 
+#include "analysis/lookup.h"
 #include "analysis/phenotype/lasso.h"
-#include "analysis/phenotype/lookup.h"
 #include "base/compiler.h"
 
 struct features {

@@ -4,13 +4,14 @@
 #include "base/memory.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { NO_FOLD = LASSO_FOLDS, MOST_NEWTON_STEPS = 100, MOST_SWEEPS = 200, MOST_HALVINGS = 30 };
 
 /* Tolerances are gains in log likelihood, so they mean the same on data of any size. */
-static const double search_tolerance = 0.05, final_tolerance = 1e-7;
+static const double search_tolerance = 0.2, final_tolerance = 1e-7;
 static const double path_ratio = 0.6, least_penalty = 0.1, least_weight = 1e-9;
 
 /* A model on its way down the path of penalties. */
@@ -46,6 +47,28 @@ static double sum_over(const struct index_list *rows, const double *values)
     return even + odd + (i < rows->count ? values[rows->items[i]] : 0);
 }
 
+/* The loss is a sum of logarithms, which costs less as the logarithm of a product. No factor is
+ * above 2, so a block's product cannot overflow. */
+enum { BLOCK_ROWS = 1000 };
+
+static void score_block(struct fit *fit, size_t start, size_t end)
+{
+    double sums[2] = {0, 0}, products[2] = {1, 1};
+
+    for (size_t i = start; i < end; i++) {
+        bool is_case = fit->data->is_case[i], held_out = fit->data->folds[i] == fit->fold;
+        double z = fit->log_odds[i], odds = exp(-fabs(z));
+        double p = (z > 0 ? 1 : odds) / (1 + odds);
+
+        products[held_out] *= 1 + odds;
+        sums[held_out] += GREATER(z, 0) - is_case * z;
+        fit->residuals[i] = !held_out * (is_case - p);
+        fit->weights[i] = !held_out * GREATER(p * (1 - p), least_weight);
+    }
+    fit->loss += sums[false] + log(products[false]);
+    fit->held_out_loss += sums[true] + log(products[true]);
+}
+
 /* Works out everything that follows from the coefficients. */
 static void refresh(struct fit *fit)
 {
@@ -60,16 +83,8 @@ static void refresh(struct fit *fit)
             fit->log_odds[data->columns[j].items[k]] += coefficient;
     }
     fit->loss = fit->held_out_loss = 0;
-    for (size_t i = 0; i < data->row_count; i++) {
-        double z = fit->log_odds[i], odds = exp(-fabs(z));
-        double p = (z > 0 ? 1 : odds) / (1 + odds);
-        double loss = log(1 + odds) + GREATER(z, 0) - (data->is_case[i] ? z : 0);
-        bool held_out = i % LASSO_FOLDS == fit->fold;
-
-        *(held_out ? &fit->held_out_loss : &fit->loss) += loss;
-        fit->residuals[i] = held_out ? 0 : data->is_case[i] - p;
-        fit->weights[i] = held_out ? 0 : GREATER(p * (1 - p), least_weight);
-    }
+    for (size_t i = 0; i < data->row_count; i += BLOCK_ROWS)
+        score_block(fit, i, LESSER(i + BLOCK_ROWS, data->row_count));
 }
 
 static double objective(const struct fit *fit)
@@ -152,11 +167,10 @@ static void move_by(struct fit *fit, const struct step *step, double share)
     refresh(fit);
 }
 
-static void optimise(struct fit *fit, double penalty, double tolerance)
+static void optimise(struct fit *fit, double tolerance)
 {
     struct step step = {xcalloc(fit->data->column_count + 1, sizeof *step.coordinates)};
 
-    fit->model.penalty = penalty;
     for (int n = 0; n < MOST_NEWTON_STEPS; n++) {
         double before = objective(fit);
 
@@ -197,14 +211,6 @@ static struct lasso_model fit_finish(struct fit *fit)
     return fit->model;
 }
 
-struct lasso_model lasso_fit(const struct lasso_data *data, double penalty)
-{
-    struct fit fit = fit_new(data, NO_FOLD);
-
-    optimise(&fit, penalty, final_tolerance);
-    return fit_finish(&fit);
-}
-
 /* The penalty at which the first feature enters a fit that has none. */
 static double greatest_penalty(const struct fit *fit)
 {
@@ -215,13 +221,29 @@ static double greatest_penalty(const struct fit *fit)
     return greatest;
 }
 
+static void *optimise_fold(void *fold)
+{
+    optimise(fold, search_tolerance);
+    return NULL;
+}
+
+/* The folds share nothing that changes, so each has a thread. */
 static double try_penalty(struct fit folds[], double penalty)
 {
+    pthread_t threads[LASSO_FOLDS];
+    bool started[LASSO_FOLDS];
     double loss = 0;
 
-    /* The loss is a sum, so a fold with fewer rows takes that much less penalty. */
     for (size_t f = 0; f < LASSO_FOLDS; f++) {
-        optimise(&folds[f], penalty * (LASSO_FOLDS - 1) / LASSO_FOLDS, search_tolerance);
+        /* The loss is a sum, so a fold with fewer rows takes that much less penalty. */
+        folds[f].model.penalty = penalty * (LASSO_FOLDS - 1) / LASSO_FOLDS;
+        started[f] = pthread_create(&threads[f], NULL, optimise_fold, &folds[f]) == 0;
+    }
+    for (size_t f = 0; f < LASSO_FOLDS; f++) {
+        if (started[f])
+            pthread_join(threads[f], NULL);
+        else
+            optimise_fold(&folds[f]);
         loss += folds[f].held_out_loss;
     }
     return loss / (double)folds->data->row_count;
@@ -233,7 +255,7 @@ static void keep_best(const struct fit folds[], double *held_out, struct lasso_m
     const struct lasso_data *data = folds->data;
 
     for (size_t i = 0; i < data->row_count; i++)
-        held_out[i] = folds[i % LASSO_FOLDS].log_odds[i];
+        held_out[i] = folds[data->folds[i]].log_odds[i];
     mean->intercept = 0;
     memset(mean->coefficients, 0, data->column_count * sizeof(double));
     for (size_t f = 0; f < LASSO_FOLDS; f++) {
@@ -266,7 +288,8 @@ struct lasso_choice lasso_cross_validate(const struct lasso_data *data, double p
     for (size_t f = 0; f < LASSO_FOLDS; f++)
         free(fit_finish(&folds[f]).coefficients);
     refresh(&whole);
-    optimise(&whole, choice.trials[best].penalty, final_tolerance);
+    whole.model.penalty = choice.trials[best].penalty;
+    optimise(&whole, final_tolerance);
     choice.model = fit_finish(&whole);
     return choice;
 }

@@ -17,7 +17,8 @@ struct index_list {
 struct lasso_data {
     const struct index_list *columns;
     size_t column_count;
-    const bool *is_case; /* for each row; both values must occur */
+    const bool *is_case;  /* for each row; both values must occur */
+    const uint8_t *folds; /* for each row, below LASSO_FOLDS */
     size_t row_count;
 };
 
@@ -26,8 +27,6 @@ struct lasso_model {
     double intercept;
     double *coefficients; /* for each column */
 };
-
-struct lasso_model lasso_fit(const struct lasso_data *data, double penalty);
 
 struct lasso_trial {
     double penalty;
@@ -43,7 +42,6 @@ struct lasso_choice {
     size_t trial_count;
 };
 
-/* Row i is in fold i % LASSO_FOLDS, so shuffled cases followed by shuffled non-cases give
- * stratified folds. A penalty above 0 is the only one tried; 0 searches for the best. */
+/* A penalty above 0 is the only one tried; 0 searches for the best. */
 struct lasso_choice lasso_cross_validate(const struct lasso_data *data, double penalty);
 void lasso_choice_free(struct lasso_choice *choice);

@@ -53,13 +53,13 @@ unsigned omop_visit_kinds(uint64_t concept)
 {
     switch (concept) {
     case OMOP_INPATIENT:
-        return KIND_INPATIENT;
+        return ON_INPATIENT_VISIT;
     case OMOP_OUTPATIENT:
-        return KIND_OUTPATIENT;
+        return ON_OUTPATIENT_VISIT;
     case OMOP_EMERGENCY:
-        return KIND_EMERGENCY;
+        return ON_EMERGENCY_VISIT;
     case OMOP_EMERGENCY_THEN_INPATIENT:
-        return KIND_EMERGENCY | KIND_INPATIENT;
+        return ON_EMERGENCY_VISIT | ON_INPATIENT_VISIT;
     default:
         return 0;
     }

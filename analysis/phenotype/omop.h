@@ -57,7 +57,11 @@ enum omop_concept {
     OMOP_PRIMARY_AT_DISCHARGE = 32903,
 };
 
-enum visit_kind { KIND_INPATIENT = 1 << 0, KIND_OUTPATIENT = 1 << 1, KIND_EMERGENCY = 1 << 2 };
+enum visit_kind {
+    ON_INPATIENT_VISIT = 1 << 0,
+    ON_OUTPATIENT_VISIT = 1 << 1,
+    ON_EMERGENCY_VISIT = 1 << 2
+};
 
 /* The names of those bits, in order. Ends with NULL. */
 extern const char *const visit_kind_names[];

@@ -2,7 +2,7 @@
  * order of rows. */
 #pragma once
 
-#include "analysis/phenotype/lookup.h"
+#include "analysis/lookup.h"
 #include "base/error.h"
 
 struct person {

@@ -224,21 +224,23 @@ static bool read_cut_points(const struct yaml_node *node, struct model_options *
 
 static bool read_model(const struct yaml_node *node, struct model_options *model, struct error *err)
 {
-    static const char *const keys[] = {
-        "tables", "penalty", "most_cases", "most_non_cases", "cut_points", "most_evaluated", NULL};
+    static const char *const keys[] = {"tables",         "penalty",    "most_cases",
+                                       "most_non_cases", "cut_points", "most_evaluated",
+                                       "hold_out",       NULL};
     const struct yaml_node *penalty = yaml_find(node, "penalty");
 
     *model = (struct model_options){
         .tables = 1 << OMOP_CONDITION | 1 << OMOP_PROCEDURE | 1 << OMOP_DRUG |
                   1 << OMOP_MEASUREMENT | 1 << OMOP_VISIT,
         .most_cases = 5000,
-        .most_non_cases = 25000,
+        .most_non_cases = 100000,
         .most_evaluated = INT32_MAX,
         .cut_points = {0.5},
         .cut_point_count = 1,
     };
     return yaml_check_keys(node, keys, err) &&
            read_choices(yaml_find(node, "tables"), omop_table_names, &model->tables, err) &&
+           yaml_bool(yaml_find(node, "hold_out"), &model->hold_out, err) &&
            yaml_number(penalty, &model->penalty, err) &&
            (!penalty || model->penalty > 0 || YAML_FAIL(penalty, err, "penalty must be above 0")) &&
            yaml_integer(yaml_find(node, "most_cases"), 100, INT32_MAX, &model->most_cases, err) &&

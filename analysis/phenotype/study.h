@@ -27,6 +27,7 @@ enum { MOST_CODE_SETS = 1000, MOST_ALGORITHMS = 200, MOST_CUT_POINTS = 20 };
 struct model_options {
     unsigned tables; /* a bit for each enum omop_table that gives features */
     double penalty;  /* 0 to choose it by cross-validation */
+    bool hold_out;   /* score those who trained the model by the fold that left them out */
     int64_t most_cases, most_non_cases, most_evaluated;
     double cut_points[MOST_CUT_POINTS];
     size_t cut_point_count;

@@ -68,8 +68,7 @@ static void add_fit(struct report *report, const struct diagnostic_model *model)
                      figure_percent(model->prevalence).text, LASSO_FOLDS,
                      figure_estimate(auc, 3).text, figure_estimate(slope, 2).text);
     report_note(report, "The AUC is for the easiest task, the surest cases against people with no "
-                        "codes, so it should be very high. Each person who trained the model is "
-                        "evaluated by the fold that left them out.");
+                        "codes, so it should be very high.");
     json_integer(json, "cases", (int64_t)model->cases);
     json_integer(json, "non_cases", (int64_t)model->non_cases);
     json_integer(json, "features", (int64_t)model->feature_count);

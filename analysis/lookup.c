@@ -1,4 +1,4 @@
-#include "analysis/phenotype/lookup.h"
+#include "analysis/lookup.h"
 
 #include "base/hash.h"
 #include "base/memory.h"
