@@ -1,0 +1,135 @@
+#include "scoring/result.h"
+
+#include "parsers/calendar.h"
+
+#include <assert.h>
+
+const char *const status_names[STATUS_COUNT] = {
+    [STATUS_COMPLETE] = "complete",
+    [STATUS_INCOMPLETE] = "incomplete",
+    [STATUS_NOT_SCORED] = "not_scored",
+    [STATUS_WITHDRAWN] = "withdrawn",
+};
+
+const char *const band_names[BAND_COUNT] = {
+    [BAND_NONE] = "",
+    [BAND_INCOMPLETE] = "incomplete",
+    [BAND_LOW] = "low",
+    [BAND_LOW_MEDIUM] = "low-medium",
+    [BAND_MEDIUM] = "medium",
+    [BAND_HIGH] = "high",
+    [BAND_VERY_UNLIKELY] = "very-unlikely",
+    [BAND_UNLIKELY] = "unlikely",
+    [BAND_LIKELY] = "likely",
+    [BAND_VERY_LIKELY] = "very-likely",
+};
+
+const struct wording reason_wording[REASON_COUNT] = {
+    [REASON_NONE] = {"", ""},
+    [REASON_UNDER_AGE] = {"under_age", "the patient is too young for this score"},
+    [REASON_PREGNANT] = {"pregnant", "the patient is pregnant"},
+    [REASON_END_OF_LIFE] = {"end_of_life", "the patient is on end-of-life care"},
+    [REASON_DIED] = {"died", "the patient died"},
+    [REASON_HOSPICE] = {"hospice", "the patient went to hospice care"},
+    [REASON_NO_INPUTS] = {"no_inputs", "its observations were deleted or moved"},
+    [REASON_NOT_IN_COHORT] = {"not_in_cohort", "the score does not apply to this visit"},
+    [REASON_TIME_CHANGED] = {"time_changed", "its time was corrected, and it is issued anew"},
+    [REASON_VISIT_CANCELLED] = {"visit_cancelled", "the visit was cancelled"},
+    [REASON_DISCHARGE_CANCELLED] = {"discharge_cancelled", "the discharge was cancelled"},
+    [REASON_DELETED] = {"deleted", "the visit or patient was deleted"},
+    [REASON_WRONG_PATIENT] = {"wrong_patient", "the visit belongs to another patient"},
+    [REASON_MERGED] = {"merged", "the visit was merged with one that has its own result"},
+};
+
+const struct wording flag_wording[FLAG_COUNT] = {
+    [FLAG_UNVERIFIED] = {"unverified", "It uses preliminary or unverified readings."},
+    [FLAG_AGE_UNKNOWN] = {"age_unknown", "The patient's age is unknown; the score is for adults."},
+    [FLAG_CARRIED] = {"carried", "Oxygen is taken to be still on, as it was last charted."},
+    [FLAG_HISTORICAL] = {"historical", "Not current: a later result exists, or the visit is over."},
+    [FLAG_FUTURE_TIME] = {"future_time", "A reading is dated in the future; check its time."},
+    [FLAG_FROM_GCS] = {"from_gcs", "Consciousness is taken from the Glasgow coma score."},
+    [FLAG_TRIAGE_SCALE] =
+        {"triage_scale", "GAPS was built on Manchester triage, and this site's scale may differ."},
+    [FLAG_REVIEW_DISCHARGE] = {"review_discharge",
+                               "Discharge is unusual at this score; consider senior review."},
+    [FLAG_MESSAGE_QUARANTINED] = {"message_quarantined",
+                                  "A message about this patient could not be read, so the score "
+                                  "may be out of date or too low."},
+    [FLAG_CLAMPED] = {"clamped", "An input lay outside the model's range, and its limit was used."},
+    [FLAG_DERIVED] = {"derived", "eGFR is derived from creatinine."},
+    [FLAG_NOSOCOMIAL] = {"nosocomial", "Timed from an infection that began in hospital."},
+    [FLAG_SYMPTOMS_UNKNOWN] = {"symptoms_unknown",
+                               "No symptom onset is recorded; the model is for patients with "
+                               "symptoms."},
+    [FLAG_STAY_OUT_OF_RANGE] = {"stay_out_of_range",
+                                "The model was fitted on stays of 1 to 14 days."},
+    [FLAG_SHORT_HISTORY] =
+        {"short_history", "Under 12 months of past visits are known, so the risk may be too low."},
+};
+
+void finding_clear(struct finding *finding)
+{
+    memset(finding, 0, offsetof(struct finding, inputs));
+}
+
+struct input *finding_add_input(struct finding *finding, enum concept concept)
+{
+    assert(finding->input_count < MOST_INPUTS);
+
+    struct input *input = &finding->inputs[finding->input_count++];
+    *input = (struct input){.concept = concept, .points = NO_POINTS, .time = NO_TIME};
+    return input;
+}
+
+static void add_detail(struct finding *finding, struct detail detail)
+{
+    assert(finding->detail_count < MOST_DETAILS);
+    finding->details[finding->detail_count++] = detail;
+}
+
+void finding_add_number(struct finding *finding, enum detail_key key, double number)
+{
+    add_detail(finding, (struct detail){.key = key, .number = number});
+}
+
+void finding_add_text(struct finding *finding, enum detail_key key, struct text text)
+{
+    add_detail(finding, (struct detail){.key = key, .text = text});
+}
+
+const struct input *finding_input(const struct finding *finding, enum concept concept)
+{
+    for (size_t i = 0; i < finding->input_count; i++) {
+        if (finding->inputs[i].concept == concept)
+            return &finding->inputs[i];
+    }
+    return NULL;
+}
+
+const struct detail *finding_detail(const struct finding *finding, enum detail_key key)
+{
+    for (size_t i = 0; i < finding->detail_count; i++) {
+        if (finding->details[i].key == key)
+            return &finding->details[i];
+    }
+    return NULL;
+}
+
+size_t finding_missing_count(const struct finding *finding)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < finding->input_count; i++)
+        count += finding->inputs[i].missing;
+    return count;
+}
+
+bool finding_escalates(const struct finding *finding)
+{
+    static const bool escalates[BAND_COUNT] = {
+        [BAND_LOW_MEDIUM] = true, [BAND_MEDIUM] = true,      [BAND_HIGH] = true,
+        [BAND_LIKELY] = true,     [BAND_VERY_LIKELY] = true,
+    };
+
+    return escalates[finding->band];
+}

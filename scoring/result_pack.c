@@ -1,0 +1,153 @@
+/* The stored form of a result. */
+#include "scoring/result.h"
+
+#include "parsers/calendar.h"
+
+enum { HAS_VALUE = 1, HAS_PROBABILITY = 2 };
+enum { IS_MISSING = 1, HAS_TIME = 2, HAS_FLAGS = 4, FIRST_REJECTION = 8 };
+
+static void pack_input(struct buffer *out, const struct input *input, int64_t time)
+{
+    pack_unsigned(out, input->concept);
+    pack_unsigned(out, (input->missing ? IS_MISSING : 0U) |
+                           (input->time != NO_TIME ? HAS_TIME : 0U) |
+                           (input->flags ? HAS_FLAGS : 0U) | input->rejection * FIRST_REJECTION);
+    pack_signed(out, input->value);
+    pack_signed(out, input->points);
+    if (input->time != NO_TIME)
+        pack_signed(out, time - input->time);
+    if (input->flags)
+        pack_unsigned(out, input->flags);
+}
+
+static void unpack_input(struct unpacker *in, struct finding *finding, int64_t time)
+{
+    struct input *input = finding_add_input(finding, unpack_below(in, CONCEPT_COUNT));
+    uint32_t shape = unpack_below(in, REJECTION_COUNT * FIRST_REJECTION);
+
+    in->damaged |= !concepts[input->concept].name;
+    input->missing = shape & IS_MISSING;
+    input->rejection = shape / FIRST_REJECTION;
+    input->value = unpack_signed(in);
+    input->points = (int)unpack_signed(in);
+    if (shape & HAS_TIME)
+        input->time = (int64_t)((uint64_t)time - (uint64_t)unpack_signed(in));
+    if (shape & HAS_FLAGS)
+        input->flags = (uint32_t)unpack_unsigned(in);
+}
+
+void finding_pack(struct buffer *out, const struct finding *finding, int64_t time)
+{
+    pack_unsigned(out, finding->status);
+    pack_unsigned(out, finding->reason);
+    pack_unsigned(out, finding->band);
+    pack_unsigned(out, finding->flags);
+    pack_unsigned(out, (finding->has_value ? HAS_VALUE : 0U) |
+                           (finding->has_probability ? HAS_PROBABILITY : 0U));
+    if (finding->has_value) {
+        pack_signed(out, finding->value);
+        pack_signed(out, finding->value_max);
+    }
+    if (finding->has_probability) {
+        pack_double(out, finding->probability);
+        pack_double(out, finding->probability_max);
+    }
+    pack_unsigned(out, finding->input_count);
+    for (size_t i = 0; i < finding->input_count; i++)
+        pack_input(out, &finding->inputs[i], time);
+    pack_unsigned(out, finding->detail_count);
+    for (size_t i = 0; i < finding->detail_count; i++) {
+        pack_unsigned(out, finding->details[i].key);
+        pack_double(out, finding->details[i].number);
+        pack_text(out, finding->details[i].text);
+    }
+}
+
+void finding_unpack(struct unpacker *in, struct finding *finding, int64_t time)
+{
+    finding_clear(finding);
+    finding->status = unpack_below(in, STATUS_COUNT);
+    finding->reason = unpack_below(in, REASON_COUNT);
+    finding->band = unpack_below(in, BAND_COUNT);
+    finding->flags = (uint32_t)unpack_unsigned(in);
+
+    uint64_t shape = unpack_unsigned(in);
+    finding->has_value = shape & HAS_VALUE;
+    finding->has_probability = shape & HAS_PROBABILITY;
+    if (finding->has_value) {
+        finding->value = (int)unpack_signed(in);
+        finding->value_max = (int)unpack_signed(in);
+    }
+    if (finding->has_probability) {
+        finding->probability = unpack_double(in);
+        finding->probability_max = unpack_double(in);
+    }
+    for (size_t left = unpack_below(in, MOST_INPUTS + 1); left > 0; left--)
+        unpack_input(in, finding, time);
+    finding->detail_count = unpack_below(in, MOST_DETAILS + 1);
+    for (size_t i = 0; i < finding->detail_count; i++) {
+        finding->details[i].key = unpack_below(in, DETAIL_COUNT);
+        finding->details[i].number = unpack_double(in);
+        finding->details[i].text = unpack_text(in);
+    }
+}
+
+/* Most of a result's texts repeat another of them, and then take one byte. */
+static void pack_unless_same(struct buffer *out, struct text text, struct text usual)
+{
+    bool same = text_equal(text, usual);
+
+    pack_unsigned(out, same ? 0 : text.length + 1);
+    if (!same)
+        buffer_add(out, text);
+}
+
+static struct text unpack_unless_same(struct unpacker *in, struct text usual)
+{
+    uint64_t marker = unpack_unsigned(in);
+
+    return marker ? unpack_bytes(in, marker - 1) : usual;
+}
+
+static void unpack_id(struct unpacker *in, char *id, const char *usual)
+{
+    struct text text = text_head(unpack_unless_same(in, text_of(usual)), RESULT_ID_LENGTH);
+
+    memcpy(id, text.at, text.length);
+    id[text.length] = '\0';
+}
+
+void result_pack(struct buffer *out, const struct result *result)
+{
+    pack_unless_same(out, text_of(result->id), NO_TEXT);
+    pack_unless_same(out, text_of(result->replaces), NO_TEXT);
+    pack_unless_same(out, text_of(result->series), text_of(result->id));
+    pack_unsigned(out, result->score);
+    pack_text(out, result->patient);
+    pack_text(out, result->authority);
+    pack_text(out, result->visit);
+    pack_signed(out, result->time);
+    pack_text(out, result->cause);
+    finding_pack(out, &result->finding, result->time);
+    for (size_t i = 0; i < result->finding.input_count; i++)
+        pack_unless_same(out, result->finding.inputs[i].message, result->cause);
+}
+
+bool result_unpack(struct text bytes, struct result *result)
+{
+    struct unpacker in = {bytes};
+
+    unpack_id(&in, result->id, "");
+    unpack_id(&in, result->replaces, "");
+    unpack_id(&in, result->series, result->id);
+    result->score = unpack_below(&in, SCORE_COUNT);
+    result->patient = unpack_text(&in);
+    result->authority = unpack_text(&in);
+    result->visit = unpack_text(&in);
+    result->time = unpack_signed(&in);
+    result->cause = unpack_text(&in);
+    finding_unpack(&in, &result->finding, result->time);
+    for (size_t i = 0; i < result->finding.input_count; i++)
+        result->finding.inputs[i].message = unpack_unless_same(&in, result->cause);
+    return !in.damaged && in.rest.length == 0;
+}

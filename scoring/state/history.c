@@ -1,0 +1,198 @@
+#include "scoring/state/history.h"
+
+#include "base/hash.h"
+
+static struct timeline open_history(struct workspace *workspace, int64_t patient_key)
+{
+    return timeline_open(workspace, patient_key + 1);
+}
+
+static struct text key_payload(struct workspace *workspace, int64_t key)
+{
+    workspace->scratch.length = 0;
+    pack_signed(&workspace->scratch, key);
+    return buffer_text(&workspace->scratch);
+}
+
+static int64_t payload_key(const struct entry *entry)
+{
+    return unpack_signed(&(struct unpacker){entry->payload});
+}
+
+struct history_walk history_walk(struct workspace *workspace, const struct patient *patient,
+                                 uint64_t kinds, int64_t from, int64_t to)
+{
+    struct timeline timeline = open_history(workspace, patient->record.key);
+
+    return (struct history_walk){.timeline = timeline,
+                                 .kinds = kinds,
+                                 .from = from,
+                                 .moment = timeline_latest(timeline, kinds, from, to)};
+}
+
+bool history_next(struct history_walk *walk)
+{
+    while (walk->moment.count) {
+        const struct entry *entry = &walk->moment.entries[--walk->moment.count];
+
+        if (walk->moment.count == 0)
+            walk->moment =
+                timeline_latest(walk->timeline, walk->kinds, walk->from, entry->time - 1);
+        if (walk->kinds & KIND_BIT(entry->kind)) {
+            walk->visit_key = payload_key(entry);
+            walk->start = entry->time;
+            walk->kind = entry->kind;
+            return true;
+        }
+    }
+    return false;
+}
+
+struct visit_list history_all(struct workspace *workspace, const struct patient *patient)
+{
+    struct history_walk walk =
+        history_walk(workspace, patient, KIND_BIT(HISTORY_ANY), NO_TIME, END_OF_TIME);
+    struct visit_list visits = {0};
+
+    while (history_next(&walk))
+        ARENA_APPEND(&workspace->arena, &visits, visit_load(workspace, walk.visit_key));
+    for (size_t i = 0; i < visits.count / 2; i++) {
+        struct visit *later = visits.items[i];
+
+        visits.items[i] = visits.items[visits.count - 1 - i];
+        visits.items[visits.count - 1 - i] = later;
+    }
+    return visits;
+}
+
+static struct visit *first_visit(struct timeline timeline, uint64_t kinds, int64_t from, int64_t to)
+{
+    struct moment moment = timeline_earliest(timeline, kinds, from, to);
+
+    for (size_t i = 0; i < moment.count; i++) {
+        if (kinds & KIND_BIT(moment.entries[i].kind))
+            return visit_load(timeline.workspace, payload_key(&moment.entries[i]));
+    }
+    return NULL;
+}
+
+struct visit *history_first(struct workspace *workspace, const struct patient *patient,
+                            uint64_t kinds, int64_t from)
+{
+    return first_visit(open_history(workspace, patient->record.key), kinds, from, END_OF_TIME);
+}
+
+/* Names sort by their hash, below every time. */
+static int64_t name_place(enum name_sort sort, struct text name)
+{
+    return INT64_MIN / 2 - (int64_t)(hash_text(name, sort) >> 3);
+}
+
+struct visit *history_find(struct workspace *workspace, const struct patient *patient,
+                           enum name_sort sort, struct text name)
+{
+    int64_t place = name_place(sort, name);
+
+    return first_visit(open_history(workspace, patient->record.key), ALL_KINDS, place, place);
+}
+
+/* A visit key of 0 removes the name. */
+static void set_name(struct timeline timeline, int64_t place, int64_t visit_key)
+{
+    if (timeline_at(timeline, place).count)
+        timeline_remove(timeline, place, 0);
+    if (visit_key)
+        timeline_add(timeline, place, HISTORY_NAME, key_payload(timeline.workspace, visit_key));
+}
+
+static bool leads_to(struct timeline timeline, int64_t place, const struct visit *visit)
+{
+    struct moment held = timeline_at(timeline, place);
+
+    return held.count && payload_key(held.entries) == visit->record.key;
+}
+
+static void give_name(struct workspace *workspace, struct visit *visit, int64_t place)
+{
+    struct timeline timeline = open_history(workspace, visit->patient_key);
+
+    if (leads_to(timeline, place, visit))
+        return;
+    set_name(timeline, place, visit->record.key);
+    visit->record.changed = true;
+    for (size_t i = 0; i < visit->names.count; i++) {
+        if (visit->names.items[i] == place)
+            return;
+    }
+    ARENA_APPEND(&workspace->arena, &visit->names, place);
+}
+
+void history_name(struct workspace *workspace, struct visit *visit, enum name_sort sort,
+                  struct text name)
+{
+    give_name(workspace, visit, name_place(sort, name));
+}
+
+struct visit_names history_take_names(struct workspace *workspace, struct visit *visit)
+{
+    struct timeline timeline = open_history(workspace, visit->patient_key);
+    struct visit_names taken = {0};
+
+    for (size_t i = 0; i < visit->names.count; i++) {
+        if (!leads_to(timeline, visit->names.items[i], visit))
+            continue;
+        set_name(timeline, visit->names.items[i], 0);
+        ARENA_APPEND(&workspace->arena, &taken, visit->names.items[i]);
+    }
+    visit->names.count = 0;
+    visit->record.changed = true;
+    return taken;
+}
+
+void history_give_names(struct workspace *workspace, struct visit *visit, struct visit_names names)
+{
+    for (size_t i = 0; i < names.count; i++)
+        give_name(workspace, visit, names.items[i]);
+}
+
+uint64_t history_kinds(const struct visit *visit)
+{
+    static const enum history_kind class_kinds[CLASS_COUNT] = {
+        [CLASS_UNKNOWN] = HISTORY_OTHER_CLASS,   [CLASS_INPATIENT] = HISTORY_INPATIENT,
+        [CLASS_EMERGENCY] = HISTORY_EMERGENCY,   [CLASS_OUTPATIENT] = HISTORY_OUTPATIENT,
+        [CLASS_PRE_ADMIT] = HISTORY_OTHER_CLASS, [CLASS_OTHER] = HISTORY_OTHER_CLASS,
+    };
+    uint64_t kinds = KIND_BIT(HISTORY_ANY);
+
+    if (visit->record.deleted)
+        return 0;
+    if (!visit_took_place(visit))
+        return kinds;
+    if (visit->number.length == 0 && visit->described == NO_TIME)
+        return kinds | KIND_BIT(HISTORY_UNPLACED);
+    return kinds | KIND_BIT(class_kinds[visit->class]) |
+           (visit->is_admission ? KIND_BIT(HISTORY_ADMISSION) : 0) |
+           (visit->was_emergency ? KIND_BIT(HISTORY_EMERGENCY) : 0) |
+           (visit->was_assessed ? KIND_BIT(HISTORY_ASSESSED) : 0);
+}
+
+void history_list(struct workspace *workspace, struct visit *visit, uint64_t kinds)
+{
+    uint64_t kept = visit->listed_start == visit->start ? kinds & visit->listed_kinds : 0;
+    uint64_t gone = visit->listed_kinds & ~kept;
+    uint64_t added = kinds & ~kept;
+
+    if (!gone && !added)
+        return;
+
+    struct timeline timeline = open_history(workspace, visit->patient_key);
+    for (; gone; gone &= gone - 1)
+        timeline_remove_equal(timeline, visit->listed_start, (unsigned)__builtin_ctzll(gone),
+                              key_payload(workspace, visit->record.key));
+    for (; added; added &= added - 1)
+        timeline_add(timeline, visit->start, (unsigned)__builtin_ctzll(added),
+                     key_payload(workspace, visit->record.key));
+    visit->listed_kinds = kinds;
+    visit->listed_start = visit->start;
+    visit->record.changed = true;
+}

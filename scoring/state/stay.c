@@ -1,0 +1,178 @@
+#include "scoring/state/stay.h"
+
+#include "scoring/state/standing.h"
+
+struct stay stay_open(struct workspace *workspace, const struct scoring_config *config,
+                      struct visit *visit)
+{
+    struct stay stay = {
+        .workspace = workspace,
+        .config = config,
+        .patient = patient_load(workspace, visit->patient_key),
+        .visit = visit,
+        .timelines = {visit_timeline(workspace, visit)},
+        .timeline_count = 1,
+    };
+
+    if (visit->partner_key) {
+        stay.partner = visit_load(workspace, visit->partner_key);
+        stay.timelines[stay.timeline_count++] = visit_timeline(workspace, stay.partner);
+    }
+    return stay;
+}
+
+int64_t stay_start(const struct stay *stay)
+{
+    return stay->partner ? LESSER(stay->partner->start, stay->visit->start) : stay->visit->start;
+}
+
+bool stay_has_ended(const struct stay *stay)
+{
+    bool goes_on = stay->partner && !stay->visit->continues_partner;
+
+    return (goes_on ? stay->partner : stay->visit)->stage == STAGE_ENDED;
+}
+
+bool stay_ended_in_death(const struct stay *stay)
+{
+    int64_t death = stay->patient->death_time;
+
+    /* A death may be dated by its day alone, and so fall before the visit's start. */
+    return visit_departure(stay->visit) == DEPARTURE_DIED ||
+           (death > stay->visit->start - DAY && death <= visit_last_moment(stay->visit));
+}
+
+bool stay_age(const struct stay *stay, int64_t time, int *years)
+{
+    struct reading stated;
+
+    if (stay->patient->birth_date) {
+        struct civil_time local = calendar_split(time + timezone_offset(stay->config->zone, time));
+        int date = local.year * 10000 + local.month * 100 + local.day;
+
+        /* A birth date that is in the future, or a placeholder such as 1800, tells nothing. */
+        *years = (date - stay->patient->birth_date) / 10000;
+        return date >= stay->patient->birth_date && *years <= 120;
+    }
+    if ((!stay_in_force(stay, CONCEPT_AGE, time, &stated) || stated.rejection) &&
+        !stay_first_usable(stay, CONCEPT_AGE, NO_TIME, END_OF_TIME, PREFER_HIGHEST, &stated))
+        return false;
+    *years = (int)(stated.value / MILLIONTHS);
+    return !stated.rejection;
+}
+
+/* Keeps whichever of the two timelines' moments is the later, or the earlier; both, if equal. */
+static bool keep_nearest(struct readings *found, bool later)
+{
+    struct moment *own = &found->moments[0];
+    struct moment *other = &found->moments[1];
+
+    if (own->count && other->count && own->time != other->time)
+        ((own->time > other->time) == later ? other : own)->count = 0;
+    found->time = own->count ? own->time : other->time;
+    return own->count || other->count;
+}
+
+bool stay_earliest(const struct stay *stay, uint64_t kinds, int64_t from, int64_t to,
+                   struct readings *found)
+{
+    *found = (struct readings){.workspace = stay->workspace, .kinds = kinds};
+    for (size_t i = 0; i < stay->timeline_count; i++)
+        found->moments[i] = timeline_earliest(stay->timelines[i], kinds, from, to);
+    return keep_nearest(found, false);
+}
+
+bool stay_latest(const struct stay *stay, uint64_t kinds, int64_t from, int64_t to,
+                 struct readings *found)
+{
+    *found = (struct readings){.workspace = stay->workspace, .kinds = kinds};
+    for (size_t i = 0; i < stay->timeline_count; i++)
+        found->moments[i] = timeline_latest(stay->timelines[i], kinds, from, to);
+    return keep_nearest(found, true);
+}
+
+static const struct entry *next_entry(struct readings *readings)
+{
+    for (size_t i = 0; i < COUNT_OF(readings->moments); i++) {
+        struct moment *moment = &readings->moments[i];
+
+        while (moment->count) {
+            const struct entry *entry = moment->entries++;
+
+            moment->count--;
+            if (readings->kinds & KIND_BIT(entry->kind))
+                return entry;
+        }
+    }
+    return NULL;
+}
+
+bool readings_next(struct readings *readings, struct reading *reading)
+{
+    const struct entry *entry = next_entry(readings);
+
+    if (entry)
+        *reading = reading_unpack(readings->workspace, entry);
+    return entry != NULL;
+}
+
+/* There must be at least one. */
+static struct reading preferred(struct readings *readings, enum preference preference)
+{
+    struct reading best = {0};
+    struct reading next;
+
+    readings_next(readings, &best);
+    while (readings_next(readings, &next)) {
+        bool better =
+            preference == PREFER_HIGHEST ? next.value > best.value : next.value < best.value;
+
+        if (!next.rejection && (best.rejection || better))
+            best = next;
+    }
+    return best;
+}
+
+bool stay_first_usable(const struct stay *stay, enum concept concept, int64_t from, int64_t to,
+                       enum preference preference, struct reading *reading)
+{
+    struct readings found;
+    bool any = false;
+
+    while (stay_earliest(stay, READINGS_OF(CONCEPT_BIT(concept)), from, to, &found)) {
+        struct reading next = preferred(&found, preference);
+
+        if (!any || !next.rejection)
+            *reading = next;
+        any = true;
+        if (!next.rejection)
+            break;
+        from = found.time + 1;
+    }
+    return any;
+}
+
+bool stay_in_force(const struct stay *stay, enum concept concept, int64_t time,
+                   struct reading *reading)
+{
+    struct readings found;
+
+    if (!stay_latest(stay, READINGS_OF(CONCEPT_BIT(concept)), NO_TIME, time, &found))
+        return false;
+    *reading = preferred(&found, PREFER_HIGHEST);
+    return true;
+}
+
+bool stay_first_news2(const struct stay *stay, int64_t from, int64_t to, struct finding *finding,
+                      int64_t *time)
+{
+    struct readings found;
+    struct standing standing;
+
+    if (!stay_earliest(stay, KIND_BIT(KIND_COMPLETE_NEWS2), from, to, &found))
+        return false;
+    standing_unpack(stay->workspace, next_entry(&found)->payload, &standing);
+    standing_finding(stay->workspace, &standing, finding);
+    *time = standing.time;
+    return true;
+}

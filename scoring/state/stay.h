@@ -1,0 +1,60 @@
+/* stay.h - what a score may ask about one visit. An emergency visit and the admission that
+ * continues it under another number are one stay, and each sees the readings of both. */
+#pragma once
+
+#include "scoring/config.h"
+#include "scoring/state/history.h"
+#include "scoring/state/reading.h"
+
+struct stay {
+    struct workspace *workspace; /* text that a finding refers to may go in its arena */
+    const struct scoring_config *config;
+    struct patient *patient;
+    struct visit *visit;
+    struct visit *partner;        /* or NULL; visit->continues_partner says which came first */
+    struct timeline timelines[2]; /* the visit's, then any partner's */
+    size_t timeline_count;
+};
+
+struct stay stay_open(struct workspace *workspace, const struct scoring_config *config,
+                      struct visit *visit);
+
+/* The start of the emergency visit, if it began with one. */
+int64_t stay_start(const struct stay *stay);
+/* Whether its last visit has ended. */
+bool stay_has_ended(const struct stay *stay);
+/* Whether the patient died in this visit, by its disposition or by their time of death. */
+bool stay_ended_in_death(const struct stay *stay);
+
+/* In whole years, from the birth date or else an observation of age. False if it is unknown. */
+bool stay_age(const struct stay *stay, int64_t time, int *years);
+
+/* The readings of some kinds at one time. Take them with readings_next(). */
+struct readings {
+    int64_t time;
+    struct workspace *workspace;
+    uint64_t kinds;
+    struct moment moments[2];
+};
+
+/* `kinds` is as in READINGS_OF(CONCEPT_BIT(CONCEPT_CRP)), and both ends are included. These return
+ * false if there are none. Rejected readings are among those found. */
+bool stay_earliest(const struct stay *stay, uint64_t kinds, int64_t from, int64_t to,
+                   struct readings *found);
+bool stay_latest(const struct stay *stay, uint64_t kinds, int64_t from, int64_t to,
+                 struct readings *found);
+bool readings_next(struct readings *readings, struct reading *reading);
+
+/* The first reading of a concept that is not rejected; failing that, the first that is. Of several
+ * at one time it gives the highest value, or the lowest. False if there is none at all. */
+enum preference { PREFER_HIGHEST, PREFER_LOWEST };
+bool stay_first_usable(const struct stay *stay, enum concept concept, int64_t from, int64_t to,
+                       enum preference preference, struct reading *reading);
+
+/* The latest reading of a concept up to a time, rejected or not; of several, the highest. */
+bool stay_in_force(const struct stay *stay, enum concept concept, int64_t time,
+                   struct reading *reading);
+
+/* The first complete NEWS2 from one time to another. */
+bool stay_first_news2(const struct stay *stay, int64_t from, int64_t to, struct finding *finding,
+                      int64_t *time);

@@ -1,0 +1,403 @@
+#include "scoring/state/timeline.h"
+
+/* A message unpacks a few nodes and repacks one or two, so small nodes are fast ones. */
+enum { LEAF_BYTES = 640, ENTRY_OVERHEAD = 4, MOST_BRANCHES = 32, MOST_LEVELS = 32, SPARE = 10 };
+
+/* Holds the times from its own up to the next branch's. The first also holds all earlier ones. */
+struct branch {
+    int64_t time;
+    uint64_t kinds;
+    int64_t key;
+    struct timeline_node *node; /* once loaded */
+};
+
+struct timeline_node {
+    struct record record;
+    unsigned level; /* 0 for a leaf */
+    uint64_t kinds;
+    struct {
+        struct entry *items;
+        size_t count, capacity;
+    } entries;
+    struct {
+        struct branch *items;
+        size_t count, capacity;
+    } branches;
+};
+
+/* Times are stored as steps, which wrap round, since hashes serve as times too. */
+static int64_t step_between(int64_t earlier, int64_t later)
+{
+    return (int64_t)((uint64_t)later - (uint64_t)earlier);
+}
+
+static int64_t unpack_step(struct unpacker *in, int64_t *time)
+{
+    return *time = (int64_t)((uint64_t)*time + (uint64_t)unpack_signed(in));
+}
+
+/* No count is stored, so an entry added at the end only lengthens the record. */
+static void pack_node(struct buffer *out, const struct record *record)
+{
+    const struct timeline_node *node = (const struct timeline_node *)record;
+    int64_t time = 0;
+
+    pack_unsigned(out, node->level);
+    for (size_t i = 0; i < node->entries.count; i++) {
+        const struct entry *entry = &node->entries.items[i];
+
+        pack_signed(out, step_between(time, entry->time));
+        pack_unsigned(out, entry->kind);
+        pack_text(out, entry->payload);
+        time = entry->time;
+    }
+    for (size_t i = 0; i < node->branches.count; i++) {
+        const struct branch *branch = &node->branches.items[i];
+
+        pack_signed(out, step_between(time, branch->time));
+        pack_signed(out, branch->key);
+        pack_unsigned(out, branch->kinds);
+        time = branch->time;
+    }
+}
+
+static void unpack_leaf(struct unpacker *in, struct timeline_node *node, struct arena *arena)
+{
+    int64_t time = 0;
+
+    node->entries.capacity = in->rest.length / 12 + SPARE;
+    node->entries.items = arena_alloc(arena, node->entries.capacity * sizeof(struct entry));
+    while (in->rest.length) {
+        struct entry entry = {.time = unpack_step(in, &time)};
+
+        entry.kind = (uint8_t)unpack_below(in, 64);
+        entry.payload = unpack_text(in);
+        node->kinds |= KIND_BIT(entry.kind);
+        ARENA_APPEND(arena, &node->entries, entry);
+    }
+}
+
+static void unpack_branches(struct unpacker *in, struct timeline_node *node, struct arena *arena)
+{
+    int64_t time = 0;
+
+    node->branches.capacity = MOST_BRANCHES + 1;
+    node->branches.items = arena_alloc(arena, node->branches.capacity * sizeof(struct branch));
+    do {
+        struct branch branch = {.time = unpack_step(in, &time)};
+
+        branch.key = unpack_signed(in);
+        branch.kinds = unpack_unsigned(in);
+        node->kinds |= branch.kinds;
+        ARENA_APPEND(arena, &node->branches, branch);
+    } while (in->rest.length);
+}
+
+static void unpack_node(struct unpacker *in, struct record *record, struct arena *arena)
+{
+    struct timeline_node *node = (struct timeline_node *)record;
+
+    node->level = unpack_below(in, MOST_LEVELS);
+    if (node->level == 0)
+        unpack_leaf(in, node, arena);
+    else
+        unpack_branches(in, node, arena);
+}
+
+static const struct record_class node_class = {RECORD_TIMELINE, sizeof(struct timeline_node),
+                                               pack_node, unpack_node};
+
+struct timeline timeline_open(struct workspace *workspace, int64_t root_key)
+{
+    return (struct timeline){workspace, workspace_load(workspace, root_key, &node_class)};
+}
+
+static struct timeline_node *child(struct workspace *workspace, struct timeline_node *node,
+                                   size_t index)
+{
+    struct branch *branch = &node->branches.items[index];
+
+    if (branch->node)
+        return branch->node;
+    branch->node = workspace_require(workspace, branch->key, &node_class);
+    /* Levels must fall, or a damaged tree could be walked for ever. */
+    if (branch->node->level + 1 != node->level) {
+        workspace_report_damage(workspace, branch->key);
+        branch->node = workspace_create(workspace, &node_class, 1);
+    }
+    return branch->node;
+}
+
+/* Searches go from the end, where nearly all of a feed's times are. */
+static size_t branch_for(const struct timeline_node *node, int64_t time)
+{
+    size_t index = node->branches.count - 1;
+
+    while (index > 0 && node->branches.items[index].time > time)
+        index--;
+    return index;
+}
+
+static size_t count_up_to(const struct timeline_node *leaf, int64_t time)
+{
+    size_t count = leaf->entries.count;
+
+    while (count > 0 && leaf->entries.items[count - 1].time > time)
+        count--;
+    return count;
+}
+
+static size_t moment_start(const struct timeline_node *leaf, size_t index)
+{
+    while (index > 0 && leaf->entries.items[index - 1].time == leaf->entries.items[index].time)
+        index--;
+    return index;
+}
+
+static struct moment moment_around(const struct timeline_node *leaf, size_t index)
+{
+    const struct entry *entries = leaf->entries.items;
+    size_t start = moment_start(leaf, index);
+
+    while (index < leaf->entries.count && entries[index].time == entries[start].time)
+        index++;
+    return (struct moment){entries[start].time, entries + start, index - start};
+}
+
+struct search {
+    struct workspace *workspace;
+    uint64_t kinds;
+    int64_t from, to;
+};
+
+static struct moment find_latest(const struct search *search, struct timeline_node *node)
+{
+    struct moment found = {0};
+
+    if (node->level == 0) {
+        for (size_t i = count_up_to(node, search->to); i-- > 0;) {
+            if (node->entries.items[i].time < search->from)
+                break;
+            if (search->kinds & KIND_BIT(node->entries.items[i].kind))
+                return moment_around(node, i);
+        }
+        return found;
+    }
+    for (size_t i = branch_for(node, search->to) + 1; i-- > 0 && found.count == 0;) {
+        if (search->kinds & node->branches.items[i].kinds)
+            found = find_latest(search, child(search->workspace, node, i));
+        if (node->branches.items[i].time <= search->from)
+            break;
+    }
+    return found;
+}
+
+static struct moment find_earliest(const struct search *search, struct timeline_node *node)
+{
+    struct moment found = {0};
+
+    if (node->level == 0) {
+        size_t i = search->from == INT64_MIN ? 0 : count_up_to(node, search->from - 1);
+
+        for (; i < node->entries.count && node->entries.items[i].time <= search->to; i++) {
+            if (search->kinds & KIND_BIT(node->entries.items[i].kind))
+                return moment_around(node, i);
+        }
+        return found;
+    }
+    for (size_t i = branch_for(node, search->from); i < node->branches.count && !found.count; i++) {
+        if (i > 0 && node->branches.items[i].time > search->to)
+            break;
+        if (search->kinds & node->branches.items[i].kinds)
+            found = find_earliest(search, child(search->workspace, node, i));
+    }
+    return found;
+}
+
+struct moment timeline_latest(struct timeline timeline, uint64_t kinds, int64_t from, int64_t to)
+{
+    if (!(kinds & timeline.root->kinds))
+        return (struct moment){0};
+    return find_latest(&(struct search){timeline.workspace, kinds, from, to}, timeline.root);
+}
+
+struct moment timeline_earliest(struct timeline timeline, uint64_t kinds, int64_t from, int64_t to)
+{
+    if (!(kinds & timeline.root->kinds))
+        return (struct moment){0};
+    return find_earliest(&(struct search){timeline.workspace, kinds, from, to}, timeline.root);
+}
+
+/* Brings what a node knows of itself up to date after it has lost entries or branches. */
+static void refresh(struct timeline_node *node)
+{
+    node->kinds = 0;
+    for (size_t i = 0; i < node->entries.count; i++)
+        node->kinds |= KIND_BIT(node->entries.items[i].kind);
+    for (size_t i = 0; i < node->branches.count; i++)
+        node->kinds |= node->branches.items[i].kinds;
+    node->record.changed = true;
+    node->record.deleted = node->kinds == 0;
+    if (node->record.deleted)
+        node->level = 0;
+}
+
+#define INSERT_AT(arena, list, index, value)                                                       \
+    do {                                                                                           \
+        ARENA_APPEND(arena, list, value);                                                          \
+        memmove((list)->items + (index) + 1, (list)->items + (index),                              \
+                ((list)->count - 1 - (index)) * sizeof(value));                                    \
+        (list)->items[index] = (value);                                                            \
+    } while (0)
+
+#define REMOVE_AT(list, index)                                                                     \
+    memmove((list)->items + (index), (list)->items + (index) + 1,                                  \
+            (--(list)->count - (index)) * sizeof *(list)->items)
+
+/* Moves a node's entries or branches from `index` on into a new node, and returns its branch. */
+static struct branch split_off(struct workspace *workspace, struct timeline_node *node,
+                               size_t index)
+{
+    struct timeline_node *right = workspace_create(workspace, &node_class, 1);
+    int64_t time = node->level ? node->branches.items[index].time : node->entries.items[index].time;
+
+    right->level = node->level;
+    for (size_t i = index; i < node->entries.count; i++)
+        ARENA_APPEND(&workspace->arena, &right->entries, node->entries.items[i]);
+    for (size_t i = index; i < node->branches.count; i++)
+        ARENA_APPEND(&workspace->arena, &right->branches, node->branches.items[i]);
+    node->entries.count -= right->entries.count;
+    node->branches.count -= right->branches.count;
+    refresh(node);
+    refresh(right);
+    return (struct branch){time, right->kinds, right->record.key, right};
+}
+
+/* Where a full node should divide, or 0. A timeline that grows at its end leaves full nodes
+ * behind it, and never rewrites them. */
+static size_t split_point(const struct timeline_node *node, bool grew_at_end)
+{
+    size_t count = node->level ? node->branches.count : node->entries.count;
+    size_t bytes = 0;
+
+    if (node->level)
+        return count <= MOST_BRANCHES ? 0 : grew_at_end ? count - 1 : count / 2;
+    for (size_t i = 0; i < count; i++)
+        bytes += ENTRY_OVERHEAD + node->entries.items[i].payload.length;
+    if (bytes <= LEAF_BYTES)
+        return 0;
+
+    size_t middle = grew_at_end ? 0 : moment_start(node, count / 2);
+    return middle ? middle : moment_start(node, count - 1);
+}
+
+static void split_if_full(struct workspace *workspace, struct timeline_node *node, size_t index,
+                          bool grew_at_end)
+{
+    struct timeline_node *below = child(workspace, node, index);
+    size_t point = split_point(below, grew_at_end);
+
+    if (point) {
+        struct branch right = split_off(workspace, below, point);
+
+        INSERT_AT(&workspace->arena, &node->branches, index + 1, right);
+    }
+    node->record.changed |= point || node->branches.items[index].kinds != below->kinds;
+    node->branches.items[index].kinds = below->kinds;
+}
+
+/* Returns whether the entry is now the last under the node. */
+static bool insert(struct workspace *workspace, struct timeline_node *node, struct entry entry,
+                   bool rightmost)
+{
+    node->kinds |= KIND_BIT(entry.kind);
+    if (node->level == 0) {
+        size_t index = count_up_to(node, entry.time);
+
+        INSERT_AT(&workspace->arena, &node->entries, index, entry);
+        node->record.changed = true;
+        node->record.deleted = false;
+        return rightmost && index + 1 == node->entries.count;
+    }
+
+    size_t index = branch_for(node, entry.time);
+    bool at_end = insert(workspace, child(workspace, node, index), entry,
+                         rightmost && index + 1 == node->branches.count);
+    split_if_full(workspace, node, index, at_end);
+    return at_end;
+}
+
+/* The root keeps its key, so the tree grows by moving the root's contents down. */
+static void deepen(struct workspace *workspace, struct timeline_node *root)
+{
+    unsigned level = root->level;
+    struct branch only = split_off(workspace, root, 0);
+
+    ARENA_APPEND(&workspace->arena, &root->branches, only);
+    root->level = level + 1;
+    refresh(root);
+}
+
+void timeline_add(struct timeline timeline, int64_t time, unsigned kind, struct text payload)
+{
+    struct workspace *workspace = timeline.workspace;
+    struct entry entry = {time, arena_copy(&workspace->arena, payload), (uint8_t)kind, true};
+    bool at_end = insert(workspace, timeline.root, entry, true);
+
+    if (split_point(timeline.root, at_end)) {
+        deepen(workspace, timeline.root);
+        split_if_full(workspace, timeline.root, 0, at_end);
+    }
+}
+
+static void remove_under(struct workspace *workspace, struct timeline_node *node, int64_t time,
+                         size_t offset)
+{
+    if (node->level == 0) {
+        size_t end = count_up_to(node, time);
+        size_t index = end ? moment_start(node, end - 1) + offset : 0;
+
+        if (index < end)
+            REMOVE_AT(&node->entries, index);
+    } else {
+        size_t index = branch_for(node, time);
+        struct timeline_node *below = child(workspace, node, index);
+
+        remove_under(workspace, below, time, offset);
+        node->branches.items[index].kinds = below->kinds;
+        if (below->record.deleted)
+            REMOVE_AT(&node->branches, index);
+    }
+    refresh(node);
+}
+
+void timeline_remove(struct timeline timeline, int64_t time, size_t index)
+{
+    remove_under(timeline.workspace, timeline.root, time, index);
+}
+
+void timeline_remove_equal(struct timeline timeline, int64_t time, unsigned kind,
+                           struct text payload)
+{
+    struct moment moment = timeline_at(timeline, time);
+
+    for (size_t i = 0; i < moment.count; i++) {
+        if (moment.entries[i].kind == kind && text_equal(moment.entries[i].payload, payload)) {
+            timeline_remove(timeline, time, i);
+            return;
+        }
+    }
+}
+
+static void clear_under(struct workspace *workspace, struct timeline_node *node)
+{
+    for (size_t i = 0; i < node->branches.count; i++)
+        clear_under(workspace, child(workspace, node, i));
+    node->entries.count = node->branches.count = 0;
+    refresh(node);
+}
+
+void timeline_clear(struct timeline timeline)
+{
+    clear_under(timeline.workspace, timeline.root);
+}

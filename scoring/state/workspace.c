@@ -1,0 +1,188 @@
+#include "scoring/state/workspace.h"
+
+#include <inttypes.h>
+
+enum { FIRST_SLOT_COUNT = 32 };
+
+struct counter {
+    struct record record;
+    int64_t keys_issued;
+};
+
+static void pack_counter(struct buffer *out, const struct record *record)
+{
+    pack_signed(out, ((const struct counter *)record)->keys_issued);
+}
+
+static void unpack_counter(struct unpacker *in, struct record *record, struct arena *arena UNUSED)
+{
+    ((struct counter *)record)->keys_issued = unpack_signed(in);
+}
+
+static const struct record_class counter_class = {RECORD_COUNTER, sizeof(struct counter),
+                                                  pack_counter, unpack_counter};
+
+static struct record **find_slot(const struct workspace *workspace, int64_t key)
+{
+    size_t index = (size_t)(((uint64_t)key * 0x9e3779b97f4a7c15U) >> 32);
+
+    for (;; index++) {
+        struct record **slot = &workspace->slots[index & (workspace->slot_count - 1)];
+
+        if (!*slot || (*slot)->key == key)
+            return slot;
+    }
+}
+
+static void resize_slots(struct workspace *workspace, size_t count)
+{
+    workspace->slot_count = count;
+    workspace->slots = arena_zeroed(&workspace->arena, count, sizeof(struct record *));
+    for (size_t i = 0; i < workspace->records.count; i++)
+        *find_slot(workspace, workspace->records.items[i]->key) = workspace->records.items[i];
+}
+
+void workspace_begin(struct workspace *workspace)
+{
+    arena_reset(&workspace->arena);
+    workspace->failed = false;
+    workspace->records.items = NULL;
+    workspace->records.count = workspace->records.capacity = 0;
+    workspace->first_new_key = INT64_MAX;
+    resize_slots(workspace, FIRST_SLOT_COUNT);
+}
+
+void workspace_free(struct workspace *workspace)
+{
+    arena_free(&workspace->arena);
+    buffer_free(&workspace->scratch);
+}
+
+void workspace_report_damage(struct workspace *workspace, int64_t key)
+{
+    if (!workspace->failed)
+        error_set(&workspace->error, "the store is damaged: record %" PRId64 " is unreadable", key);
+    workspace->failed = true;
+}
+
+static struct text fetch(struct workspace *workspace, int64_t key)
+{
+    struct text bytes = NO_TEXT;
+
+    if (workspace->failed || key >= workspace->first_new_key)
+        return NO_TEXT;
+    workspace->failed =
+        !workspace->source.get(workspace->source.context, key, &bytes, &workspace->error);
+    return workspace->failed ? NO_TEXT : bytes;
+}
+
+static struct record *blank_record(struct workspace *workspace, int64_t key,
+                                   const struct record_class *class)
+{
+    struct record *record = arena_zeroed(&workspace->arena, 1, class->size);
+
+    *record = (struct record){.class = class, .key = key};
+    return record;
+}
+
+static struct record *read_record(struct workspace *workspace, int64_t key,
+                                  const struct record_class *class)
+{
+    struct record *record = blank_record(workspace, key, class);
+    struct text bytes = fetch(workspace, key);
+
+    if (bytes.length == 0)
+        return record;
+    record->before = arena_copy(&workspace->arena, bytes);
+
+    struct unpacker in = {record->before};
+    if (unpack_unsigned(&in) == class->type) {
+        class->unpack(&in, record, &workspace->arena);
+        if (!in.damaged && in.rest.length == 0)
+            return record;
+    }
+    workspace_report_damage(workspace, key);
+    return blank_record(workspace, key, class);
+}
+
+void *workspace_load(struct workspace *workspace, int64_t key, const struct record_class *class)
+{
+    struct record **slot = find_slot(workspace, key);
+    struct record *record = *slot;
+
+    if (record && record->class != class) {
+        workspace_report_damage(workspace, key);
+        return blank_record(workspace, key, class);
+    }
+    if (record)
+        return record;
+    record = *slot = read_record(workspace, key, class);
+    ARENA_APPEND(&workspace->arena, &workspace->records, record);
+    if (2 * workspace->records.count > workspace->slot_count)
+        resize_slots(workspace, 4 * workspace->slot_count);
+    return record;
+}
+
+void *workspace_require(struct workspace *workspace, int64_t key, const struct record_class *class)
+{
+    struct record *record = workspace_load(workspace, key, class);
+
+    if (record->before.length == 0 && !record->changed)
+        workspace_report_damage(workspace, key);
+    return record;
+}
+
+int64_t workspace_key_limit(struct workspace *workspace)
+{
+    const struct counter *counter = workspace_load(workspace, KEY_COUNTER, &counter_class);
+
+    return FIRST_FREE_KEY + counter->keys_issued;
+}
+
+void *workspace_create(struct workspace *workspace, const struct record_class *class, int keys)
+{
+    struct counter *counter = workspace_load(workspace, KEY_COUNTER, &counter_class);
+    int64_t key = FIRST_FREE_KEY + counter->keys_issued;
+
+    counter->keys_issued += keys;
+    counter->record.changed = true;
+    workspace->first_new_key = LESSER(workspace->first_new_key, key);
+
+    struct record *record = workspace_load(workspace, key, class);
+    record->changed = true;
+    return record;
+}
+
+enum record_type workspace_peek(struct workspace *workspace, int64_t key)
+{
+    struct text bytes = fetch(workspace, key);
+
+    return bytes.length ? (enum record_type)bytes.at[0] : RECORD_NONE;
+}
+
+static void put_record(struct workspace *workspace, const struct record *record)
+{
+    struct buffer *packed = &workspace->scratch;
+
+    packed->length = 0;
+    if (!record->deleted) {
+        pack_unsigned(packed, record->class->type);
+        record->class->pack(packed, record);
+    }
+    if (!text_equal(buffer_text(packed), record->before))
+        workspace->source.put(workspace->source.context, record->key, record->before,
+                              buffer_text(packed));
+}
+
+bool workspace_commit(struct workspace *workspace, struct error *err)
+{
+    if (workspace->failed) {
+        *err = workspace->error;
+        return false;
+    }
+    for (size_t i = 0; i < workspace->records.count; i++) {
+        if (workspace->records.items[i]->changed)
+            put_record(workspace, workspace->records.items[i]);
+    }
+    return true;
+}
