@@ -17,6 +17,7 @@ int command_send(int argc, char **argv);
 int command_receive(int argc, char **argv);
 
 /* Feeds */
+int command_score(int argc, char **argv);
 
 /* Validation */
 int command_validate(int argc, char **argv);

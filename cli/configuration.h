@@ -19,3 +19,6 @@ struct settings *configuration_load(const char *path);
         "config", 'c', "FILE", "default: " SETTINGS_DEFAULT_PATH, .string = (path)                 \
     }
 struct settings *configuration_load_for_store(const char *path);
+
+/* The size limit for a message in a file: the highest that any listener has. */
+size_t configuration_largest_message(const struct settings *settings);

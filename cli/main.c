@@ -8,6 +8,7 @@
 
 static const struct command commands[] = {
     /* Feeds */
+    {"score", command_score, "Replay HL7 files, and print every result"},
 
     /* Live and stored data */
     {"send", command_send, "Send HL7 files over MLLP, and report the replies"},

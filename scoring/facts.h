@@ -137,13 +137,14 @@ struct visit_facts {
     struct text class_echo;    /* PV1-2.1 */
     struct text location_echo; /* PV1-3 */
     enum visit_class class;
-    struct text ward;           /* PV1-3.1 */
-    struct text facility;       /* PV1-3.4.1 */
-    struct text admission_type; /* PV1-4.1 */
-    struct text service;        /* PV1-10.1 */
-    struct text source;         /* PV1-14.1 */
-    struct text disposition;    /* PV1-36.1 */
-    int64_t start, end;         /* PV1-44, PV1-45 */
+    struct text ward;                /* PV1-3.1 */
+    struct text facility;            /* PV1-3.4.1 */
+    struct text admission_type;      /* PV1-4.1 */
+    struct text service;             /* PV1-10.1 */
+    struct text source;              /* PV1-14.1 */
+    struct text disposition;         /* PV1-36.1 */
+    bool start_is_date, end_is_date; /* they hold no time of day */
+    int64_t start, end;              /* PV1-44, PV1-45 */
 };
 
 /* MRG: what a merge or a move takes from. */

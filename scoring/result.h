@@ -159,6 +159,17 @@ const struct detail *finding_detail(const struct finding *finding, enum detail_k
 
 size_t finding_missing_count(const struct finding *finding);
 
+/* Whether it is complete or incomplete, and so has something to show. */
+static inline bool finding_has_figures(const struct finding *finding)
+{
+    return finding->status == STATUS_COMPLETE || finding->status == STATUS_INCOMPLETE;
+}
+
+static inline bool finding_is_final(const struct finding *finding)
+{
+    return finding->status == STATUS_COMPLETE && !(finding->flags & FLAG_BIT(FLAG_UNVERIFIED));
+}
+
 /* Whether the known points already call for action. */
 bool finding_escalates(const struct finding *finding);
 

@@ -280,6 +280,8 @@ bool read_pv1(struct reader *reader, const struct hl7_segment *pv1)
     visit->disposition = first_text(message, hl7_field(pv1, 36));
     visit->start = read_time(reader, hl7_field(pv1, 44), false);
     visit->end = read_time(reader, hl7_field(pv1, 45), true);
+    visit->start_is_date = clock_read(&reader->clock, hl7_field(pv1, 44)).quality == MOMENT_DATE;
+    visit->end_is_date = clock_read(&reader->clock, hl7_field(pv1, 45)).quality == MOMENT_DATE;
     return true;
 }
 

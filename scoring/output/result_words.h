@@ -8,3 +8,9 @@ void result_add_summary(struct buffer *out, const struct result *result);
 
 /* Sentences that give the reason, what was rejected, the drivers and the cautions. May be none. */
 void result_add_notes(struct buffer *out, const struct result *result);
+
+/* "at least 5; missing: temperature". */
+void finding_add_shortfall(struct buffer *out, const struct finding *finding);
+
+/* A probability in %, to one decimal and without the sign. */
+void add_percent(struct buffer *out, double probability);

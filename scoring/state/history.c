@@ -7,18 +7,6 @@ static struct timeline open_history(struct workspace *workspace, int64_t patient
     return timeline_open(workspace, patient_key + 1);
 }
 
-static struct text key_payload(struct workspace *workspace, int64_t key)
-{
-    workspace->scratch.length = 0;
-    pack_signed(&workspace->scratch, key);
-    return buffer_text(&workspace->scratch);
-}
-
-static int64_t payload_key(const struct entry *entry)
-{
-    return unpack_signed(&(struct unpacker){entry->payload});
-}
-
 struct history_walk history_walk(struct workspace *workspace, const struct patient *patient,
                                  uint64_t kinds, int64_t from, int64_t to)
 {
@@ -39,7 +27,7 @@ bool history_next(struct history_walk *walk)
             walk->moment =
                 timeline_latest(walk->timeline, walk->kinds, walk->from, entry->time - 1);
         if (walk->kinds & KIND_BIT(entry->kind)) {
-            walk->visit_key = payload_key(entry);
+            walk->visit_key = visit_referred_to(entry);
             walk->start = entry->time;
             walk->kind = entry->kind;
             return true;
@@ -69,11 +57,10 @@ static struct visit *first_visit(struct timeline timeline, uint64_t kinds, int64
 {
     struct moment moment = timeline_earliest(timeline, kinds, from, to);
 
-    for (size_t i = 0; i < moment.count; i++) {
-        if (kinds & KIND_BIT(moment.entries[i].kind))
-            return visit_load(timeline.workspace, payload_key(&moment.entries[i]));
-    }
-    return NULL;
+    if (moment.count == 0)
+        return NULL;
+    return visit_load(timeline.workspace,
+                      visit_referred_to(&moment.entries[moment_find(moment, kinds)]));
 }
 
 struct visit *history_first(struct workspace *workspace, const struct patient *patient,
@@ -96,20 +83,17 @@ struct visit *history_find(struct workspace *workspace, const struct patient *pa
     return first_visit(open_history(workspace, patient->record.key), ALL_KINDS, place, place);
 }
 
-/* A visit key of 0 removes the name. */
-static void set_name(struct timeline timeline, int64_t place, int64_t visit_key)
+static void remove_name(struct timeline timeline, int64_t place)
 {
     if (timeline_at(timeline, place).count)
         timeline_remove(timeline, place, 0);
-    if (visit_key)
-        timeline_add(timeline, place, HISTORY_NAME, key_payload(timeline.workspace, visit_key));
 }
 
 static bool leads_to(struct timeline timeline, int64_t place, const struct visit *visit)
 {
     struct moment held = timeline_at(timeline, place);
 
-    return held.count && payload_key(held.entries) == visit->record.key;
+    return held.count && visit_referred_to(held.entries) == visit->record.key;
 }
 
 static void give_name(struct workspace *workspace, struct visit *visit, int64_t place)
@@ -118,7 +102,8 @@ static void give_name(struct workspace *workspace, struct visit *visit, int64_t 
 
     if (leads_to(timeline, place, visit))
         return;
-    set_name(timeline, place, visit->record.key);
+    remove_name(timeline, place);
+    timeline_add(timeline, place, HISTORY_NAME, visit_reference(workspace, visit));
     visit->record.changed = true;
     for (size_t i = 0; i < visit->names.count; i++) {
         if (visit->names.items[i] == place)
@@ -141,7 +126,7 @@ struct visit_names history_take_names(struct workspace *workspace, struct visit 
     for (size_t i = 0; i < visit->names.count; i++) {
         if (!leads_to(timeline, visit->names.items[i], visit))
             continue;
-        set_name(timeline, visit->names.items[i], 0);
+        remove_name(timeline, visit->names.items[i]);
         ARENA_APPEND(&workspace->arena, &taken, visit->names.items[i]);
     }
     visit->names.count = 0;
@@ -188,10 +173,10 @@ void history_list(struct workspace *workspace, struct visit *visit, uint64_t kin
     struct timeline timeline = open_history(workspace, visit->patient_key);
     for (; gone; gone &= gone - 1)
         timeline_remove_equal(timeline, visit->listed_start, (unsigned)__builtin_ctzll(gone),
-                              key_payload(workspace, visit->record.key));
+                              visit_reference(workspace, visit));
     for (; added; added &= added - 1)
         timeline_add(timeline, visit->start, (unsigned)__builtin_ctzll(added),
-                     key_payload(workspace, visit->record.key));
+                     visit_reference(workspace, visit));
     visit->listed_kinds = kinds;
     visit->listed_start = visit->start;
     visit->record.changed = true;

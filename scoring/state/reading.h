@@ -12,6 +12,9 @@ enum {
 };
 
 #define VITAL_SIGNS (CONCEPT_BIT(VITAL_SIGN_COUNT) - 1)
+#define OXYGEN_CONCEPTS                                                                            \
+    (CONCEPT_BIT(CONCEPT_ON_OXYGEN) | CONCEPT_BIT(CONCEPT_OXYGEN_FLOW) | CONCEPT_BIT(CONCEPT_FIO2))
+#define ALERTNESS_CONCEPTS (CONCEPT_BIT(CONCEPT_CONSCIOUSNESS) | CONCEPT_BIT(CONCEPT_GCS))
 
 /* From a set of CONCEPT_BITs, the kinds of their readings. */
 #define CHARTED(concepts) (concepts)

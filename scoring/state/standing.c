@@ -84,16 +84,6 @@ void standing_finding(struct workspace *workspace, const struct standing *standi
         workspace_report_damage(workspace, 0);
 }
 
-/* The place of the NEWS2 in its moment, or the moment's count if it has none. */
-static size_t news2_index(struct moment moment)
-{
-    size_t index = 0;
-
-    while (index < moment.count && !(NEWS2_KINDS & KIND_BIT(moment.entries[index].kind)))
-        index++;
-    return index;
-}
-
 bool standing_find(struct workspace *workspace, const struct visit *visit, enum score_id score,
                    int64_t time, struct standing *standing)
 {
@@ -103,11 +93,16 @@ bool standing_find(struct workspace *workspace, const struct visit *visit, enum 
         struct moment moment =
             timeline_latest(visit_timeline(workspace, visit), NEWS2_KINDS, time, time);
 
-        packed = moment.count ? moment.entries[news2_index(moment)].payload : NO_TEXT;
+        packed = moment.count ? moment.entries[moment_find(moment, NEWS2_KINDS)].payload : NO_TEXT;
     }
     if (packed.length)
         standing_unpack(workspace, packed, standing);
     return packed.length > 0;
+}
+
+int64_t standing_time(const struct visit *visit, enum score_id score)
+{
+    return unpack_time(&(struct unpacker){visit->standings[score]});
 }
 
 void standing_save(struct workspace *workspace, struct visit *visit, enum score_id score,
@@ -124,7 +119,7 @@ void standing_save(struct workspace *workspace, struct visit *visit, enum score_
     struct timeline timeline = visit_timeline(workspace, visit);
     struct moment moment = timeline_latest(timeline, NEWS2_KINDS, standing->time, standing->time);
     if (moment.count)
-        timeline_remove(timeline, standing->time, news2_index(moment));
+        timeline_remove(timeline, standing->time, moment_find(moment, NEWS2_KINDS));
     timeline_add(timeline, standing->time, supersedes ? KIND_COMPLETE_NEWS2 : KIND_OTHER_NEWS2,
                  buffer_text(&workspace->scratch));
 }

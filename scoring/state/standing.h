@@ -27,6 +27,9 @@ void standing_finding(struct workspace *workspace, const struct standing *standi
 bool standing_find(struct workspace *workspace, const struct visit *visit, enum score_id score,
                    int64_t time, struct standing *standing);
 
+/* For any score but NEWS2: the time of its standing result, or NO_TIME. */
+int64_t standing_time(const struct visit *visit, enum score_id score);
+
 /* `supersedes` is true of a NEWS2 that makes those for earlier times history. */
 void standing_save(struct workspace *workspace, struct visit *visit, enum score_id score,
                    const struct standing *standing, bool supersedes);

@@ -42,6 +42,13 @@ bool stay_ended_in_death(const struct stay *stay)
            (death > stay->visit->start - DAY && death <= visit_last_moment(stay->visit));
 }
 
+bool stay_has_full_history(const struct stay *stay)
+{
+    int64_t since = stay->config->history_since;
+
+    return since != NO_TIME && since <= stay_start(stay) - HISTORY_SPAN;
+}
+
 bool stay_age(const struct stay *stay, int64_t time, int *years)
 {
     struct reading stated;
@@ -160,6 +167,19 @@ bool stay_in_force(const struct stay *stay, enum concept concept, int64_t time,
     if (!stay_latest(stay, READINGS_OF(CONCEPT_BIT(concept)), NO_TIME, time, &found))
         return false;
     *reading = preferred(&found, PREFER_HIGHEST);
+    return true;
+}
+
+bool stay_setting(const struct stay *stay, enum concept concept, int64_t time,
+                  struct reading *reading)
+{
+    int64_t value = 0;
+
+    if (stay_in_force(stay, concept, time, reading))
+        return true;
+    if (!mapping_default(stay->config->mapping, concept, &value))
+        return false;
+    *reading = (struct reading){.concept = concept, .value = value, .time = NO_TIME};
     return true;
 }
 

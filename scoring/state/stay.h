@@ -26,6 +26,9 @@ bool stay_has_ended(const struct stay *stay);
 /* Whether the patient died in this visit, by its disposition or by their time of death. */
 bool stay_ended_in_death(const struct stay *stay);
 
+/* Whether the patient's visits are fully known for HISTORY_SPAN before the stay. */
+bool stay_has_full_history(const struct stay *stay);
+
 /* In whole years, from the birth date or else an observation of age. False if it is unknown. */
 bool stay_age(const struct stay *stay, int64_t time, int *years);
 
@@ -54,6 +57,10 @@ bool stay_first_usable(const struct stay *stay, enum concept concept, int64_t fr
 /* The latest reading of a concept up to a time, rejected or not; of several, the highest. */
 bool stay_in_force(const struct stay *stay, enum concept concept, int64_t time,
                    struct reading *reading);
+
+/* The same; or else the site's default for the concept, as a reading with no time. */
+bool stay_setting(const struct stay *stay, enum concept concept, int64_t time,
+                  struct reading *reading);
 
 /* The first complete NEWS2 from one time to another. */
 bool stay_first_news2(const struct stay *stay, int64_t from, int64_t to, struct finding *finding,

@@ -338,16 +338,26 @@ static void deepen(struct workspace *workspace, struct timeline_node *root)
     refresh(root);
 }
 
-void timeline_add(struct timeline timeline, int64_t time, unsigned kind, struct text payload)
+static void add_entry(struct timeline timeline, struct entry entry)
 {
-    struct workspace *workspace = timeline.workspace;
-    struct entry entry = {time, arena_copy(&workspace->arena, payload), (uint8_t)kind, true};
-    bool at_end = insert(workspace, timeline.root, entry, true);
+    bool at_end = insert(timeline.workspace, timeline.root, entry, true);
 
     if (split_point(timeline.root, at_end)) {
-        deepen(workspace, timeline.root);
-        split_if_full(workspace, timeline.root, 0, at_end);
+        deepen(timeline.workspace, timeline.root);
+        split_if_full(timeline.workspace, timeline.root, 0, at_end);
     }
+}
+
+void timeline_add(struct timeline timeline, int64_t time, unsigned kind, struct text payload)
+{
+    struct text copy = arena_copy(&timeline.workspace->arena, payload);
+
+    add_entry(timeline, (struct entry){time, copy, (uint8_t)kind, .fresh = true});
+}
+
+void timeline_add_old(struct timeline timeline, int64_t time, unsigned kind, struct text payload)
+{
+    add_entry(timeline, (struct entry){time, payload, (uint8_t)kind});
 }
 
 static void remove_under(struct workspace *workspace, struct timeline_node *node, int64_t time,
@@ -376,17 +386,30 @@ void timeline_remove(struct timeline timeline, int64_t time, size_t index)
     remove_under(timeline.workspace, timeline.root, time, index);
 }
 
+static bool find_equal(struct moment moment, unsigned kind, struct text payload, size_t *index)
+{
+    for (*index = 0; *index < moment.count; ++*index) {
+        if (moment.entries[*index].kind == kind &&
+            text_equal(moment.entries[*index].payload, payload))
+            return true;
+    }
+    return false;
+}
+
+bool timeline_has_equal(struct timeline timeline, int64_t time, unsigned kind, struct text payload)
+{
+    size_t index = 0;
+
+    return find_equal(timeline_at(timeline, time), kind, payload, &index);
+}
+
 void timeline_remove_equal(struct timeline timeline, int64_t time, unsigned kind,
                            struct text payload)
 {
-    struct moment moment = timeline_at(timeline, time);
+    size_t index = 0;
 
-    for (size_t i = 0; i < moment.count; i++) {
-        if (moment.entries[i].kind == kind && text_equal(moment.entries[i].payload, payload)) {
-            timeline_remove(timeline, time, i);
-            return;
-        }
-    }
+    if (find_equal(timeline_at(timeline, time), kind, payload, &index))
+        timeline_remove(timeline, time, index);
 }
 
 static void clear_under(struct workspace *workspace, struct timeline_node *node)

@@ -24,6 +24,16 @@ struct moment {
     size_t count; /* 0 if nothing was found */
 };
 
+/* The index of its first entry of those kinds, or its count if it has none. */
+static inline size_t moment_find(struct moment moment, uint64_t kinds)
+{
+    size_t index = 0;
+
+    while (index < moment.count && !(kinds & KIND_BIT(moment.entries[index].kind)))
+        index++;
+    return index;
+}
+
 struct timeline {
     struct workspace *workspace;
     struct timeline_node *root;
@@ -44,10 +54,14 @@ static inline struct moment timeline_at(struct timeline timeline, int64_t time)
 /* Copies the payload. The entry goes after any others of its time. */
 void timeline_add(struct timeline timeline, int64_t time, unsigned kind, struct text payload);
 
+/* The same, for an entry from another timeline: it is not fresh. */
+void timeline_add_old(struct timeline timeline, int64_t time, unsigned kind, struct text payload);
+
 /* `index` counts within the moment. */
 void timeline_remove(struct timeline timeline, int64_t time, size_t index);
 
-/* Removes the entry that is the same in all three, if there is one. */
+/* These look for an entry that is the same in all three. */
+bool timeline_has_equal(struct timeline timeline, int64_t time, unsigned kind, struct text payload);
 void timeline_remove_equal(struct timeline timeline, int64_t time, unsigned kind,
                            struct text payload);
 

@@ -130,6 +130,18 @@ struct visit *visit_create(struct workspace *workspace, int64_t patient_key, int
     return visit;
 }
 
+struct text visit_reference(struct workspace *workspace, const struct visit *visit)
+{
+    workspace->scratch.length = 0;
+    pack_signed(&workspace->scratch, visit->record.key);
+    return buffer_text(&workspace->scratch);
+}
+
+int64_t visit_referred_to(const struct entry *entry)
+{
+    return unpack_signed(&(struct unpacker){entry->payload});
+}
+
 int64_t visit_lapse(const struct visit *visit)
 {
     return visit->class == CLASS_EMERGENCY ? 3 * DAY : 30 * DAY;

@@ -114,6 +114,11 @@ static inline struct timeline visit_timeline(struct workspace *workspace, const 
     return timeline_open(workspace, visit->record.key + 1);
 }
 
+/* The payload of an entry that stands for the visit, in the workspace's scratch; and the reverse.
+ */
+struct text visit_reference(struct workspace *workspace, const struct visit *visit);
+int64_t visit_referred_to(const struct entry *entry);
+
 /* Whether the patient really came: it is open or has ended. */
 static inline bool visit_took_place(const struct visit *visit)
 {

@@ -1,0 +1,117 @@
+/* Records in memory. The keys that count up index an array; hashed keys share an open table. */
+#include "base/compiler.h"
+#include "base/memory.h"
+#include "scoring/records.h"
+
+#include <stdlib.h>
+
+struct slot {
+    int64_t key;
+    char *bytes;
+    uint32_t length, capacity;
+};
+
+struct slots {
+    struct slot *items;
+    size_t count;
+};
+
+struct memory_records {
+    struct slots counted, hashed;
+    size_t hashed_used;
+};
+
+static struct slot *hashed_slot(const struct slots *table, int64_t key)
+{
+    for (size_t index = (size_t)key;; index++) {
+        struct slot *slot = &table->items[index & (table->count - 1)];
+
+        if (slot->key == key || slot->key == 0)
+            return slot;
+    }
+}
+
+static void grow_hashed(struct slots *table)
+{
+    struct slots larger = {xcalloc(2 * table->count, sizeof(struct slot)), 2 * table->count};
+
+    for (size_t i = 0; i < table->count; i++) {
+        if (table->items[i].key)
+            *hashed_slot(&larger, table->items[i].key) = table->items[i];
+    }
+    free(table->items);
+    *table = larger;
+}
+
+static void grow_counted(struct slots *array, size_t index)
+{
+    size_t count = 2 * index;
+
+    array->items = xreallocarray(array->items, count, sizeof(struct slot));
+    memset(array->items + array->count, 0, (count - array->count) * sizeof(struct slot));
+    array->count = count;
+}
+
+static struct slot *slot_for(struct memory_records *records, int64_t key)
+{
+    if (key >= 0) {
+        if ((size_t)key >= records->counted.count)
+            grow_counted(&records->counted, (size_t)key);
+        return &records->counted.items[key];
+    }
+    if (2 * records->hashed_used >= records->hashed.count)
+        grow_hashed(&records->hashed);
+
+    struct slot *slot = hashed_slot(&records->hashed, key);
+    records->hashed_used += slot->key == 0;
+    slot->key = key;
+    return slot;
+}
+
+static bool get(void *context, int64_t key, struct text *bytes, struct error *err UNUSED)
+{
+    const struct slot *slot = slot_for(context, key);
+
+    *bytes = (struct text){slot->bytes, slot->length};
+    return true;
+}
+
+static void put(void *context, int64_t key, struct text before UNUSED, struct text bytes)
+{
+    struct slot *slot = slot_for(context, key);
+
+    if (bytes.length > slot->capacity || bytes.length < slot->capacity / 2) {
+        free(slot->bytes);
+        slot->capacity = (uint32_t)(bytes.length + bytes.length / 8);
+        slot->bytes = bytes.length ? xmalloc(slot->capacity) : NULL;
+    }
+    if (bytes.length)
+        memcpy(slot->bytes, bytes.at, bytes.length);
+    slot->length = (uint32_t)bytes.length;
+}
+
+struct record_source memory_records_new(void)
+{
+    enum { FIRST_COUNT = 64 };
+    struct memory_records *records = xcalloc(1, sizeof *records);
+
+    records->counted = (struct slots){xcalloc(FIRST_COUNT, sizeof(struct slot)), FIRST_COUNT};
+    records->hashed = (struct slots){xcalloc(FIRST_COUNT, sizeof(struct slot)), FIRST_COUNT};
+    return (struct record_source){records, get, put};
+}
+
+static void free_slots(struct slots *slots)
+{
+    for (size_t i = 0; i < slots->count; i++)
+        free(slots->items[i].bytes);
+    free(slots->items);
+}
+
+void memory_records_free(struct record_source source)
+{
+    struct memory_records *records = source.context;
+
+    free_slots(&records->counted);
+    free_slots(&records->hashed);
+    free(records);
+}

@@ -1,0 +1,261 @@
+#include "scoring/output/oru.h"
+
+#include "parsers/hl7_writer.h"
+#include "scoring/output/result_words.h"
+#include "scoring/scores/score.h"
+#include "scoring/state/stated.h"
+
+struct writer {
+    struct buffer *out;
+    const struct oru_request *request;
+    const struct result *result;
+    struct buffer value; /* a line's value, before it is escaped */
+    struct buffer time;  /* the result's, which every line repeats */
+    int line_count;
+};
+
+static void add(const struct writer *writer, const char *hl7)
+{
+    buffer_add_string(writer->out, hl7);
+}
+
+static void add_words(const struct writer *writer, const char *words)
+{
+    hl7_add_escaped(writer->out, text_of(words));
+}
+
+static void add_time(struct buffer *out, const struct oru_request *request, int64_t time)
+{
+    calendar_add_hl7(out, time, timezone_offset(request->config->zone, time));
+}
+
+/* A field of MSH from the configuration, in which ^ parts the components. */
+static void add_address(const struct writer *writer, const char *address, const char *otherwise)
+{
+    struct text rest = text_of(address ? address : otherwise);
+
+    add(writer, "|");
+    while (rest.length) {
+        hl7_add_escaped(writer->out, text_split(&rest, '^'));
+        if (rest.length)
+            add(writer, "^");
+    }
+}
+
+static void add_header(const struct writer *writer)
+{
+    const struct oru_format *format = writer->request->format;
+    const char *version = format->version ? format->version : "2.5.1";
+
+    add(writer, "MSH|^~\\&");
+    add_address(writer, format->sending_application, OWN_NAMESPACE);
+    add_address(writer, format->sending_facility, "");
+    add_address(writer, format->receiving_application, "");
+    add_address(writer, format->receiving_facility, "");
+    add(writer, "|");
+    add_time(writer->out, writer->request, writer->request->sent);
+    /* MSH-9 gained its third component in 2.3.1. */
+    add(writer, strcmp(version, "2.3") > 0 ? "||ORU^R01^ORU_R01|" : "||ORU^R01|");
+    add(writer, writer->result->id);
+    add_address(writer, writer->request->config->processing_id, "P");
+    add_address(writer, version, "");
+    add(writer, "||||||UNICODE UTF-8\r");
+}
+
+static void add_birth_date(const struct writer *writer, int date)
+{
+    for (int part = 0; part < 2 && date % 100 == 0; part++)
+        date /= 100;
+    if (date)
+        buffer_add_integer(writer->out, date);
+}
+
+static void add_patient(const struct writer *writer)
+{
+    const struct patient *patient = writer->request->issued->patient;
+    const struct visit *visit = writer->request->issued->visit;
+
+    add(writer, "PID|1||");
+    buffer_add(writer->out, patient->identifiers_echo);
+    if (patient->identifiers_echo.length == 0) {
+        hl7_add_escaped(writer->out, patient->id.number);
+        add(writer, "^^^");
+        hl7_add_escaped(writer->out, patient->id.authority);
+    }
+    add(writer, "||");
+    buffer_add(writer->out, patient->name_echo);
+    add(writer, "||");
+    add_birth_date(writer, patient->birth_date);
+    add(writer, "|");
+    if (patient->sex)
+        buffer_add_char(writer->out, patient->sex);
+    if (visit->account_echo.length) {
+        add(writer, "||||||||||");
+        buffer_add(writer->out, visit->account_echo);
+    }
+    add(writer, "\rPV1|1|");
+    buffer_add(writer->out, is_stated(visit->class_echo) ? visit->class_echo : TEXT("U"));
+    add(writer, "|");
+    buffer_add(writer->out, visit->location_echo);
+    add(writer, "||||||||||||||||");
+    buffer_add(writer->out, visit->number_echo);
+    add(writer, "\r");
+}
+
+static const char *result_status(const struct oru_request *request)
+{
+    const struct finding *finding = &request->issued->result.finding;
+
+    if (finding->status == STATUS_NOT_SCORED)
+        return "X";
+    if (request->had_final || finding->status == STATUS_WITHDRAWN)
+        return "C";
+    return finding_is_final(finding) ? "F" : "P";
+}
+
+static void add_order(struct writer *writer)
+{
+    const struct score *score = scores[writer->result->score];
+
+    add(writer, "OBR|1||");
+    add(writer, writer->result->series);
+    add(writer, "^" OWN_NAMESPACE "|");
+    add(writer, score->code);
+    add(writer, "^");
+    add_words(writer, score->title);
+    add(writer, "^L|||");
+    buffer_add(writer->out, buffer_text(&writer->time));
+    add(writer, "|||||||||||||||");
+    add_time(writer->out, writer->request, writer->request->sent);
+    add(writer, "|||");
+    add(writer, result_status(writer->request));
+    add(writer, "\r");
+
+    writer->value.length = 0;
+    result_add_notes(&writer->value, writer->result);
+    if (writer->value.length) {
+        add(writer, "NTE|1|L|");
+        hl7_add_escaped(writer->out, buffer_text(&writer->value));
+        add(writer, "\r");
+    }
+}
+
+static const char *alert_flag(const struct finding *finding)
+{
+    static const char *const by_band[BAND_COUNT] = {
+        [BAND_LOW_MEDIUM] = "A", [BAND_MEDIUM] = "H", [BAND_HIGH] = "HH"};
+
+    if (finding->flags & FLAG_BIT(FLAG_REVIEW_DISCHARGE))
+        return "A";
+    return finding->flags & FLAG_BIT(FLAG_HISTORICAL) || !by_band[finding->band]
+               ? ""
+               : by_band[finding->band];
+}
+
+static const struct line_rule *rule_for(const struct oru_format *format, const struct line *line)
+{
+    static const struct line_rule unchanged = {0};
+
+    for (size_t i = 0; i < format->line_count; i++) {
+        if (strcmp(format->lines[i].line, line->code) == 0)
+            return &format->lines[i];
+    }
+    return &unchanged;
+}
+
+static void add_line_code(const struct writer *writer, const struct line *line,
+                          const struct line_rule *rule)
+{
+    add_words(writer, rule->code ? rule->code : line->code);
+    add(writer, "^");
+    add_words(writer, rule->text ? rule->text : line->text);
+    add(writer, "^");
+    add_words(writer, rule->system ? rule->system : "L");
+    if (line->snomed) {
+        add(writer, "^");
+        add(writer, line->snomed);
+        add(writer, "^^SCT");
+    }
+}
+
+/* Writes the line whose value is in writer->value. */
+static void add_line(struct writer *writer, const struct line *line, const char *alert,
+                     const char *status)
+{
+    const struct line_rule *rule = rule_for(writer->request->format, line);
+
+    if (rule->drop)
+        return;
+    add(writer, "OBX|");
+    buffer_add_integer(writer->out, ++writer->line_count);
+    add(writer, "|");
+    add(writer, line->type);
+    add(writer, "|");
+    add_line_code(writer, line, rule);
+    add(writer, "||");
+    hl7_add_escaped(writer->out, buffer_text(&writer->value));
+    add(writer, "|");
+    if (line->unit) {
+        add(writer, line->unit);
+        add(writer, "^^UCUM");
+    }
+    add(writer, "||");
+    add(writer, line->alerts ? alert : "");
+    add(writer, "|||");
+    add(writer, status);
+    add(writer, "|||");
+    buffer_add(writer->out, buffer_text(&writer->time));
+    add(writer, "\r");
+}
+
+static bool write_value(struct writer *writer, const struct line *line,
+                        const struct finding *finding)
+{
+    writer->value.length = 0;
+    return finding && finding_has_figures(finding) &&
+           line->write(
+               &writer->value, line,
+               &(struct line_source){writer->request->config, finding, writer->result->time});
+}
+
+static void add_lines(struct writer *writer)
+{
+    const struct oru_request *request = writer->request;
+    const struct finding *finding = &writer->result->finding;
+    const struct line *lines = scores[writer->result->score]->lines;
+
+    for (const struct line *line = lines; line->code; line++) {
+        if (write_value(writer, line, finding))
+            add_line(writer, line, alert_flag(finding), result_status(request));
+    }
+    for (const struct line *line = lines; line->code && request->has_replaced; line++) {
+        if (!write_value(writer, line, finding) &&
+            write_value(writer, line, request->issued->replaced))
+            add_line(writer, line, "", request->format->withdraw_with_d ? "D" : "W");
+    }
+}
+
+void oru_add(struct buffer *out, const struct oru_request *request)
+{
+    struct writer writer = {out, request, &request->issued->result};
+
+    add_time(&writer.time, request, writer.result->time);
+    add_header(&writer);
+    add_patient(&writer);
+    add_order(&writer);
+    add_lines(&writer);
+    buffer_free(&writer.value);
+    buffer_free(&writer.time);
+}
+
+bool oru_has_line(const char *code)
+{
+    for (size_t i = 0; i < SCORE_COUNT; i++) {
+        for (const struct line *line = scores[i] ? scores[i]->lines : &(struct line){0}; line->code;
+             line++) {
+            if (strcmp(line->code, code) == 0)
+                return true;
+        }
+    }
+    return false;
+}

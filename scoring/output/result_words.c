@@ -1,0 +1,136 @@
+#include "scoring/output/result_words.h"
+
+#include "scoring/scores/score.h"
+
+#include <math.h>
+
+void add_percent(struct buffer *out, double probability)
+{
+    int64_t tenths = llround(probability * 1000);
+
+    buffer_add_integer(out, tenths / 10);
+    buffer_add_char(out, '.');
+    buffer_add_integer(out, tenths % 10);
+}
+
+void finding_add_shortfall(struct buffer *out, const struct finding *finding)
+{
+    const char *before = "missing: ";
+
+    if (finding->has_value) {
+        buffer_add_string(out, "at least ");
+        buffer_add_integer(out, finding->value);
+        buffer_add_string(out, "; ");
+    }
+    for (size_t i = 0; i < finding->input_count; i++) {
+        if (!finding->inputs[i].missing)
+            continue;
+        buffer_add_string(out, before);
+        buffer_add_string(out, concepts[finding->inputs[i].concept].label);
+        before = ", ";
+    }
+}
+
+static void add_complete(struct buffer *out, const struct finding *finding)
+{
+    if (finding->has_value)
+        buffer_printf(out, "%d (%s)%s", finding->value, band_names[finding->band],
+                      finding->has_probability ? ", " : "");
+    if (finding->has_probability) {
+        add_percent(out, finding->probability);
+        buffer_add_char(out, '%');
+    }
+}
+
+void result_add_summary(struct buffer *out, const struct result *result)
+{
+    const struct finding *finding = &result->finding;
+
+    if (finding->status == STATUS_COMPLETE) {
+        add_complete(out, finding);
+    } else if (finding->status == STATUS_INCOMPLETE) {
+        if (finding_escalates(finding))
+            buffer_printf(out, "%s: ", band_names[finding->band]);
+        finding_add_shortfall(out, finding);
+    } else {
+        buffer_printf(out, "%s: %s",
+                      finding->status == STATUS_WITHDRAWN ? "withdrawn" : "not scored",
+                      reason_wording[finding->reason].label);
+    }
+}
+
+/* Notes are appended to whatever the buffer held at `start`. */
+struct notes {
+    struct buffer *out;
+    size_t start;
+};
+
+static struct buffer *new_sentence(struct notes notes)
+{
+    if (notes.out->length > notes.start)
+        buffer_add_char(notes.out, ' ');
+    return notes.out;
+}
+
+static void add_doubts(struct notes notes, const struct finding *finding)
+{
+    if (finding->status == STATUS_INCOMPLETE && finding->has_value)
+        buffer_printf(new_sentence(notes), "Incomplete: the total lies between %d and %d.",
+                      finding->value, finding->value_max);
+    for (size_t i = 0; i < finding->input_count; i++) {
+        const struct input *input = &finding->inputs[i];
+
+        if (input->rejection)
+            buffer_printf(new_sentence(notes), "The value for %s was %s.",
+                          concepts[input->concept].label, rejections[input->rejection].label);
+    }
+}
+
+/* Where the points, or the risk, came from. */
+static void add_contributions(struct notes notes, const struct finding *finding)
+{
+    bool any = false;
+
+    for (size_t i = 0; i < finding->input_count; i++) {
+        const struct input *input = &finding->inputs[i];
+
+        if (input->points <= 0)
+            continue;
+        buffer_add_string(any ? notes.out : new_sentence(notes), any ? ", " : "Points: ");
+        buffer_add_string(notes.out, concepts[input->concept].label);
+        buffer_add_char(notes.out, ' ');
+        buffer_add_integer(notes.out, input->points);
+        any = true;
+    }
+    for (size_t i = 0; i < finding->detail_count; i++) {
+        if (finding->details[i].key != DETAIL_DRIVERS)
+            continue;
+        buffer_add_string(any ? notes.out : new_sentence(notes),
+                          any ? "; " : "Risk is raised most by: ");
+        buffer_add(notes.out, finding->details[i].text);
+        any = true;
+    }
+    if (any)
+        buffer_add_char(notes.out, '.');
+}
+
+void result_add_notes(struct buffer *out, const struct result *result)
+{
+    const struct finding *finding = &result->finding;
+    struct notes notes = {out, out->length};
+
+    if (finding->reason) {
+        buffer_printf(out, "%s: %s.",
+                      finding->status == STATUS_WITHDRAWN ? "Withdrawn" : "Not scored",
+                      reason_wording[finding->reason].label);
+        return;
+    }
+    add_doubts(notes, finding);
+    add_contributions(notes, finding);
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
+        if (finding->flags & FLAG_BIT(flag))
+            buffer_add_string(new_sentence(notes), flag_wording[flag].label);
+    }
+    if (scores[result->score]->note)
+        buffer_add_string(new_sentence(notes), scores[result->score]->note);
+}

@@ -1,0 +1,16 @@
+/* routing.h - which destinations are sent a result. */
+#pragma once
+
+#include "scoring/engine.h"
+#include "scoring/state/standing.h"
+
+struct routing {
+    struct workspace *workspace;
+    const struct scoring_config *config;
+    enum engine_mode mode;
+    int64_t sent; /* the message's MSH-7 */
+};
+
+/* Gives the result its deliveries, and adds their destinations to its chain's recipients. */
+void routing_deliver(const struct routing *routing, struct issued_result *issued,
+                     struct visit *visit, struct standing *chain);

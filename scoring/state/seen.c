@@ -1,0 +1,45 @@
+#include "scoring/state/seen.h"
+
+#include "parsers/calendar.h"
+#include "scoring/state/timeline.h"
+
+/* Fingerprints sort by the minute of their event, then by hash. So a feed keeps to the last few
+ * records however many there are, and 100 bits of hash tell the messages of one minute apart. */
+enum { HASH_BITS = 36, MINUTE_BITS = 27 };
+
+struct mark {
+    int64_t place;
+    uint64_t rest;
+};
+
+static struct mark mark_of(const uint64_t fingerprint[2], int64_t content_time)
+{
+    uint64_t minute = (uint64_t)(content_time / MINUTE) & (((uint64_t)1 << MINUTE_BITS) - 1);
+
+    return (struct mark){(int64_t)(minute << HASH_BITS | fingerprint[0] >> (64 - HASH_BITS)),
+                         htole64(fingerprint[1])};
+}
+
+static struct text payload_of(const struct mark *mark)
+{
+    return (struct text){(const char *)&mark->rest, sizeof mark->rest};
+}
+
+bool seen_add(struct workspace *workspace, const uint64_t fingerprint[2], int64_t content_time)
+{
+    struct timeline seen = timeline_open(workspace, KEY_SEEN_MESSAGES);
+    struct mark mark = mark_of(fingerprint, content_time);
+
+    if (timeline_has_equal(seen, mark.place, 0, payload_of(&mark)))
+        return false;
+    timeline_add(seen, mark.place, 0, payload_of(&mark));
+    return true;
+}
+
+void seen_forget(struct workspace *workspace, const uint64_t fingerprint[2], int64_t content_time)
+{
+    struct mark mark = mark_of(fingerprint, content_time);
+
+    timeline_remove_equal(timeline_open(workspace, KEY_SEEN_MESSAGES), mark.place, 0,
+                          payload_of(&mark));
+}
