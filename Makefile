@@ -1,6 +1,7 @@
 # make               builds build/acuityd and build/acuity
 # make demo          plays a small feed through the daemon, and shows the scores that come back
 # make test          runs the tests; SANITIZE=1 does so under AddressSanitizer and UBSan
+# make torture       runs the long versions of the daemon's fault tests
 # make lint          checks format, includes and types; FILES="a.c b.py" checks only those
 # make bench         measures acuityd beside a peer and the limit of this disk; needs Node.js
 # make install       installs under PREFIX, inside DESTDIR; make uninstall undoes it
@@ -43,10 +44,11 @@ UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/te
 # The groups of .ci/packages that each goal needs.
 NEEDS.demo = build
 NEEDS.test = build test
+NEEDS.torture = build test
 NEEDS.lint = build test lint
 NEEDED = $(if $(filter no,$(PACKAGES)),,$(sort $(foreach goal,$(MAKECMDGOALS),$(NEEDS.$(goal)))))
 
-.PHONY: all packages demo test test-programs lint clean
+.PHONY: all packages demo test test-programs torture lint clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 all: $(PROGRAMS)
@@ -85,6 +87,10 @@ test-programs: $(PROGRAMS) $(UNIT_TESTS)
 
 test: test-programs
 	@ACUITY_BUILD=$(BUILD) $(PYTHON) -B tests/run.py $(TESTS)
+
+torture: $(PROGRAMS)
+	@ACUITY_BUILD=$(BUILD) ACUITY_TORTURE=1 $(PYTHON) -B tests/run.py -rP \
+		$(patsubst %,tests/e2e/test_%.py,intake delivery crashes disk load) $(TESTS)
 
 lint: packages
 	@$(PYTHON) -B .ci/lint.py $(FILES)

@@ -1,21 +1,12 @@
 #include "daemon/configuration.h"
 
 #include "base/log.h"
+#include "scoring/scores/score.h"
 
 #include <inttypes.h>
 #include <time.h>
 
 enum { CERTIFICATE_WARNING_DAYS = 30, GAPS_HISTORY_DAYS = 365 };
-
-/* The inputs that a score must have, and that no standard code or field is sure to supply. */
-static const struct {
-    const char *score;
-    enum concept concept;
-} site_inputs[] = {
-    {"gaps", CONCEPT_TRIAGE_CATEGORY},
-    {"gaps", CONCEPT_ARRIVAL_MODE},
-    {"gaps", CONCEPT_REFERRAL_SOURCE},
-};
 
 struct settings *configuration_read(const char *path, struct error *err)
 {
@@ -27,15 +18,25 @@ struct settings *configuration_read(const char *path, struct error *err)
     return NULL;
 }
 
+/* Any one of the alternatives, which are CONCEPT_BITs, would do. */
+static void warn_unless_supplied(const struct mapping *mapping, const struct score *score,
+                                 uint64_t alternatives)
+{
+    for (enum concept concept = 0; concept < CONCEPT_FIRST_DERIVED; concept ++) {
+        if (alternatives & CONCEPT_BIT(concept) && mapping_supplies(mapping, concept))
+            return;
+    }
+    log_warning("%s can never be complete, because nothing supplies %s: add it under 'mapping'",
+                score->name, concepts[__builtin_ctzll(alternatives)].name);
+}
+
 static void warn_of_incomplete_scores(const struct scoring_config *scoring, int64_t now)
 {
-    for (size_t i = 0; i < COUNT_OF(site_inputs); i++) {
-        const char *input = concepts[site_inputs[i].concept].name;
+    for (enum score_id id = 0; id < SCORE_COUNT; id++) {
+        const uint64_t *need = scores[id] ? scores[id]->needs : NULL;
 
-        if (!mapping_supplies(scoring->mapping, site_inputs[i].concept))
-            log_warning("%s can never be complete, because nothing supplies %s: set "
-                        "mapping.fields.%s",
-                        site_inputs[i].score, input, input);
+        for (; need && *need; need++)
+            warn_unless_supplied(scoring->mapping, scores[id], *need);
     }
     if (scoring->history_since != NO_TIME && scoring->history_since > now - GAPS_HISTORY_DAYS * DAY)
         log_warning("history_since is under 12 months ago, so gaps is incomplete for patients with "

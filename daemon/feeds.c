@@ -67,9 +67,11 @@ static void match_feeds(struct daemon *daemon, const struct settings *next,
         const struct listener_settings *listener = &next->listeners[i];
         struct feed *feed = daemon->feeds;
 
+        if (feed_for(daemon, listener))
+            continue;
         while (feed && (feed->wanted || !matches(&feed->address, &listener->config.address)))
             feed = feed->next;
-        if (feed && !feed_for(daemon, listener))
+        if (feed)
             feed->wanted = listener;
     }
 }
@@ -83,10 +85,9 @@ static struct feed *add_feed(struct daemon *daemon, const struct listener_settin
     return feed;
 }
 
-static bool start_listening(struct feed *feed, struct error *err)
+static bool start_listening(struct feed *feed, const struct listener_settings *wanted,
+                            struct error *err)
 {
-    const struct listener_settings *wanted = feed->wanted;
-
     feed->address = wanted->config.address;
     feed->listener =
         listener_open(feed->daemon->network, &wanted->config, wanted->tls, &feed_events, feed, err);
@@ -127,7 +128,7 @@ bool feeds_prepare(struct daemon *daemon, const struct settings *next, struct er
 
         if (!feed)
             feed = add_feed(daemon, &next->listeners[i]);
-        if (!feed->listener && !start_listening(feed, err))
+        if (!feed->listener && !start_listening(feed, &next->listeners[i], err))
             listening = false;
     }
     /* No call of feeds_reload() follows a start or an undoing. */

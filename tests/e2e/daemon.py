@@ -329,3 +329,8 @@ class Daemon:
     def acuity(self, *arguments, **options):
         """Runs acuity with this daemon's configuration."""
         return acuity(*arguments, "--config", self.config_path, **options)
+
+    def stored_ids(self):
+        """MSH-10 of each stored message, in order."""
+        lines = self.acuity("export", "messages").stdout.splitlines()
+        return [control_id(line) for line in lines if line.startswith("MSH")]

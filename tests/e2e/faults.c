@@ -8,12 +8,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sysexits.h>
 #include <unistd.h>
 
 static void fail(const char *how)
 {
-    static volatile int *volatile nowhere;
+    volatile char *forbidden = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     fputs("poisoned\n", stderr);
     if (strcmp(how, "abort") == 0)
@@ -23,12 +24,12 @@ static void fail(const char *how)
     if (strcmp(how, "no memory") == 0)
         _exit(EX_OSERR);
     while (strcmp(how, "spin") == 0)
-        nowhere = NULL;
+        continue;
     while (strcmp(how, "wait") == 0)
         pause();
     while (strcmp(how, "stack") == 0)
         *(volatile char *)__builtin_alloca(1024) = 0;
-    *nowhere = 0;
+    *forbidden = 0;
 }
 
 size_t iconv(iconv_t cd, char **inbuf, size_t *inbytesleft, char **outbuf, size_t *outbytesleft)

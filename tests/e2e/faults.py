@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+from daemon import PATIENCE, wait_until
 from programs import BUILD
 
 # A preloaded library comes before the sanitizer's, and the crashes that it causes are meant.
@@ -30,3 +31,23 @@ def preloaded(**variables):
 def poisoned(message):
     return (message.replace("|2.5.1\r", "|2.5.1||||||8859/2\r", 1)
             .replace("SAMPLE", "\u00e9POISON", 1))
+
+
+class Injector:
+    """Makes chosen calls of the C library fail, with libfiu. Give a Daemon its `wrapper`."""
+
+    def __init__(self, folder):
+        self._prefix = folder / "fiu"
+        self.wrapper = ["fiu-run", "-x", "-f", self._prefix]
+
+    def _command(self, daemon, line):
+        fifo = f"{self._prefix}-{daemon.process.pid}"
+        wait_until(lambda: Path(fifo + ".out").exists(), "libfiu to listen")
+        subprocess.run(["fiu-ctrl", "-c", line, fifo], check=True, timeout=PATIENCE)
+
+    def fail(self, daemon, calls, error, probability=1):
+        self._command(daemon, f"enable_random name={calls},failinfo={error},"
+                              f"probability={probability}")
+
+    def mend(self, daemon, calls):
+        self._command(daemon, f"disable name={calls}")
