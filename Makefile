@@ -4,6 +4,7 @@
 # make torture       runs the long versions of the daemon's fault tests
 # make lint          checks format, includes and types; FILES="a.c b.py" checks only those
 # make bench         measures acuityd beside a peer and the limit of this disk; needs Node.js
+# make fuzz          fuzzes the parsers and the engine, for FUZZ_SECONDS each
 # make install       installs under PREFIX, inside DESTDIR; make uninstall undoes it
 # make deb           builds the Debian package in build/
 # make test-package  tests the package under systemd, and an installation from a fresh clone
@@ -46,6 +47,7 @@ NEEDS.demo = build
 NEEDS.test = build test
 NEEDS.torture = build test
 NEEDS.lint = build test lint
+NEEDS.fuzz = build fuzz
 NEEDED = $(if $(filter no,$(PACKAGES)),,$(sort $(foreach goal,$(MAKECMDGOALS),$(NEEDS.$(goal)))))
 
 .PHONY: all packages demo test test-programs torture lint clean
@@ -99,5 +101,6 @@ clean:
 	rm -rf build
 
 include install.mk
+include tests/fuzz/fuzz.mk
 include tests/bench/bench.mk
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

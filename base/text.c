@@ -10,7 +10,7 @@ bool text_equal_any_case(struct text a, struct text b)
     if (a.length != b.length)
         return false;
     for (size_t i = 0; i < a.length; i++) {
-        if (folded(a.at[i]) != folded(b.at[i]))
+        if (a.at[i] != b.at[i] && folded(a.at[i]) != folded(b.at[i]))
             return false;
     }
     return true;

@@ -5,3 +5,11 @@
 
 /* The length in bytes of the character that starts the text, or 0 if it is not well formed. */
 size_t utf8_character_length(struct text text);
+
+/* At most the first `length` bytes, cut between characters. */
+static inline struct text utf8_head(struct text text, size_t length)
+{
+    while (length && length < text.length && (text.at[length] & 0xC0) == 0x80)
+        length--;
+    return text_head(text, length);
+}

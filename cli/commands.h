@@ -18,6 +18,7 @@ int command_receive(int argc, char **argv);
 
 /* Feeds */
 int command_score(int argc, char **argv);
+int command_inspect(int argc, char **argv);
 
 /* Validation */
 int command_validate(int argc, char **argv);

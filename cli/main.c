@@ -9,6 +9,7 @@
 static const struct command commands[] = {
     /* Feeds */
     {"score", command_score, "Replay HL7 files, and print every result"},
+    {"inspect", command_inspect, "Show what a feed holds, and guess a mapping for it"},
 
     /* Live and stored data */
     {"send", command_send, "Send HL7 files over MLLP, and report the replies"},

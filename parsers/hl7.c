@@ -9,9 +9,13 @@ struct segment_list {
     size_t count, capacity;
 };
 
-/* A line as it is being scanned. A block can add its whole length past the limit. */
+/* A line's starts need this much room, since a block can add its whole length past the limit. */
+enum { LINE_ROOM = HL7_MOST_FIELDS + BLOCK_LENGTH + 2, SLAB_ROOM = 2 * LINE_ROOM };
+
+/* A line as it is being scanned. Its starts go straight into a slab that many lines share. */
 struct line_scan {
-    uint32_t starts[HL7_MOST_FIELDS + BLOCK_LENGTH + 2];
+    uint32_t *starts;
+    size_t room;
     uint32_t count;
     bool plain;
 };
@@ -84,15 +88,24 @@ static size_t scan_line(struct line_scan *scan, struct hl7_delimiters delimiters
     return length;
 }
 
-static struct hl7_segment finish_segment(struct line_scan *scan, struct text line,
-                                         struct arena *arena)
+static void start_line(struct line_scan *scan, struct arena *arena)
 {
-    scan->starts[scan->count] = (uint32_t)line.length + 1;
+    if (scan->room < LINE_ROOM) {
+        scan->starts = arena_alloc(arena, SLAB_ROOM * sizeof *scan->starts);
+        scan->room = SLAB_ROOM;
+    }
+    scan->starts[0] = 0;
+    scan->count = 1;
+}
 
-    uint32_t count = LESSER(scan->count, HL7_MOST_FIELDS + 1);
-    size_t size = (count + 1) * sizeof scan->starts[0];
-    return (struct hl7_segment){line, memcpy(arena_alloc(arena, size), scan->starts, size), count,
-                                false};
+static struct hl7_segment finish_line(struct line_scan *scan, struct text line)
+{
+    struct hl7_segment segment = {line, scan->starts, LESSER(scan->count, HL7_MOST_FIELDS + 1)};
+
+    scan->starts[scan->count] = (uint32_t)line.length + 1;
+    scan->starts += segment.field_count + 1;
+    scan->room -= segment.field_count + 1;
+    return segment;
 }
 
 /* `header_length` covers "MSH" and the delimiters. */
@@ -102,20 +115,19 @@ static bool split_segments(struct hl7_message *message, struct text rest, size_t
     enum { USUAL_SEGMENTS = 24 };
     struct segment_list segments = {
         arena_alloc(message->arena, USUAL_SEGMENTS * sizeof *segments.items), 0, USUAL_SEGMENTS};
-    struct line_scan scan;
+    struct line_scan scan = {.plain = true};
 
-    scan.starts[0] = 0;
-    scan.starts[1] = 4;
-    scan.count = 2;
-    scan.plain = true;
+    start_line(&scan, message->arena);
+    scan.starts[scan.count++] = 4;
+    message->bytes = rest;
     message->tidy = true;
-    for (size_t offset = header_length; rest.length; offset = 0, scan.count = 1) {
+    for (size_t offset = header_length; rest.length; offset = 0) {
         if (segments.count == HL7_MOST_SEGMENTS)
             return FAIL(err, "the message has more than %d segments", HL7_MOST_SEGMENTS);
 
         size_t length = scan_line(&scan, message->delimiters, rest, offset);
-        ARENA_APPEND(message->arena, &segments,
-                     finish_segment(&scan, text_head(rest, length), message->arena));
+        ARENA_APPEND(message->arena, &segments, finish_line(&scan, text_head(rest, length)));
+        start_line(&scan, message->arena);
 
         struct text gap = text_skip(rest, length);
         rest = hl7_skip_filler(gap);
@@ -140,7 +152,8 @@ bool hl7_parse(struct hl7_message *message, struct text bytes, struct arena *are
 
     struct text start = text_head(text_skip(bytes, 4), 8);
     struct text declared = text_split(&start, bytes.at[3]);
-    if (!read_delimiters(&message->delimiters, bytes.at[3], declared))
+    if (4 + declared.length == bytes.length ||
+        !read_delimiters(&message->delimiters, bytes.at[3], declared))
         return FAIL(err, "not HL7 v2: MSH-2 does not hold the delimiters, such as ^~\\&");
     if (!split_segments(message, bytes, 4 + declared.length, err))
         return false;
@@ -161,6 +174,16 @@ bool hl7_parse(struct hl7_message *message, struct text bytes, struct arena *are
     return split_segments(message, converted, 4 + declared.length, err);
 }
 
+/* Copying a short text to pad it is slow, so one inside the message is read with what follows. */
+static inline struct byte_block load_field(const struct hl7_message *message, struct text field)
+{
+    uintptr_t offset = (uintptr_t)field.at - (uintptr_t)message->bytes.at;
+
+    if (offset < message->bytes.length)
+        field.length = message->bytes.length - offset;
+    return block_load(field, '\r');
+}
+
 struct text hl7_components(const struct hl7_message *message, struct text field,
                            struct text *components, size_t count)
 {
@@ -169,8 +192,9 @@ struct text hl7_components(const struct hl7_message *message, struct text field,
     size_t end = field.length;
 
     for (size_t offset = 0; offset < end; offset += BLOCK_LENGTH) {
-        struct byte_block block = block_load(text_skip(field, offset), '\r');
-        uint32_t ends = block_equal(block, message->delimiters.repetition);
+        struct byte_block block = load_field(message, text_skip(field, offset));
+        uint32_t ends = block_equal(block, message->delimiters.repetition) |
+                        (end - offset < BLOCK_LENGTH ? 1U << (end - offset) : 0);
         uint32_t separators =
             block_equal(block, message->delimiters.component) & ~ends & (ends - 1);
 

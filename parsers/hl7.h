@@ -25,6 +25,7 @@ struct hl7_segment {
 };
 
 struct hl7_message {
+    struct text bytes; /* from MSH on, in UTF-8 */
     struct hl7_delimiters delimiters;
     struct hl7_segment *segments; /* segments[0] is MSH */
     size_t segment_count;

@@ -18,17 +18,17 @@ static bool is_absent(const struct hl7_message *message, struct text field)
     return !first.length || hl7_is_null(first);
 }
 
-static struct moment resolve(const struct message_clock *clock, const struct hl7_time *time)
+static struct timing resolve(const struct message_clock *clock, const struct hl7_time *time)
 {
-    enum moment_quality quality = time->precision > TO_DAY ? MOMENT_EXACT : MOMENT_DATE;
+    enum timing_quality quality = time->precision > TO_DAY ? TIMING_EXACT : TIMING_DATE;
 
     if (time->precision < TO_DAY)
-        return (struct moment){NO_TIME, MOMENT_UNREADABLE};
+        return (struct timing){NO_TIME, TIMING_UNREADABLE};
     if (time->has_offset || clock->foreign)
-        return (struct moment){calendar_join(time->civil) -
+        return (struct timing){calendar_join(time->civil) -
                                    (time->has_offset ? time->offset : clock->offset),
                                quality};
-    return (struct moment){
+    return (struct timing){
         timezone_resolve(clock->zone, time->civil, clock->sent.time + CLOCK_SKEW), quality};
 }
 
@@ -49,32 +49,32 @@ void clock_start(struct message_clock *clock, const struct hl7_message *message,
     clock->last = clock->sent;
 }
 
-struct moment clock_read(struct message_clock *clock, struct text field)
+struct timing clock_read(struct message_clock *clock, struct text field)
 {
     struct hl7_time time;
 
     if (!field.length)
-        return (struct moment){NO_TIME, MOMENT_ABSENT};
+        return (struct timing){NO_TIME, TIMING_ABSENT};
     if (text_equal(field, clock->last_field))
         return clock->last;
     clock->last_field = field;
     if (clock_parse(clock->message, field, &time))
         clock->last = resolve(clock, &time);
     else
-        clock->last = (struct moment){
-            NO_TIME, is_absent(clock->message, field) ? MOMENT_ABSENT : MOMENT_UNREADABLE};
+        clock->last = (struct timing){
+            NO_TIME, is_absent(clock->message, field) ? TIMING_ABSENT : TIMING_UNREADABLE};
     return clock->last;
 }
 
-struct moment clock_read_or(struct message_clock *clock, struct text field, struct moment fallback)
+struct timing clock_read_or(struct message_clock *clock, struct text field, struct timing fallback)
 {
-    struct moment moment = clock_read(clock, field);
+    struct timing timing = clock_read(clock, field);
 
-    if (moment.quality == MOMENT_ABSENT)
+    if (timing.quality == TIMING_ABSENT)
         return fallback;
-    if (moment.quality == MOMENT_UNREADABLE)
-        moment.time = fallback.time;
-    else if (moment.quality == MOMENT_DATE)
-        moment.time = GREATER(moment.time, LESSER(fallback.time, moment.time + DAY - 1));
-    return moment;
+    if (timing.quality == TIMING_UNREADABLE)
+        timing.time = fallback.time;
+    else if (timing.quality == TIMING_DATE)
+        timing.time = GREATER(timing.time, LESSER(fallback.time, timing.time + DAY - 1));
+    return timing;
 }

@@ -5,37 +5,37 @@
 #include "parsers/hl7_time.h"
 #include "parsers/timezone.h"
 
-enum moment_quality {
-    MOMENT_ABSENT,
-    MOMENT_UNREADABLE, /* or no finer than a month */
-    MOMENT_DATE,
-    MOMENT_EXACT,
+enum timing_quality {
+    TIMING_ABSENT,
+    TIMING_UNREADABLE, /* or no finer than a month */
+    TIMING_DATE,
+    TIMING_EXACT,
 };
 
-struct moment {
+struct timing {
     int64_t time; /* NO_TIME if there is none to go by */
-    enum moment_quality quality;
+    enum timing_quality quality;
 };
 
 struct message_clock {
     const struct hl7_message *message;
     const struct timezone_rules *zone;
-    struct moment sent;
+    struct timing sent;
     bool foreign; /* MSH-7 has an offset that the zone did not, so local times take that one */
     int offset;
     struct text last_field; /* most of a message's times are the same one */
-    struct moment last;
+    struct timing last;
 };
 
 void clock_start(struct message_clock *clock, const struct hl7_message *message,
                  const struct timezone_rules *zone);
 
 /* A date alone gives the start of its day. A null, or zeros, is absent. */
-struct moment clock_read(struct message_clock *clock, struct text field);
+struct timing clock_read(struct message_clock *clock, struct text field);
 
 /* The field's time, else the fallback. A date alone gives the instant of that day which is nearest
  * to the fallback, and an unreadable time the fallback's; both keep their poor quality. */
-struct moment clock_read_or(struct message_clock *clock, struct text field, struct moment fallback);
+struct timing clock_read_or(struct message_clock *clock, struct text field, struct timing fallback);
 
 /* The time in a TS or DTM field, not yet in any zone. */
 MUST_CHECK bool clock_parse(const struct hl7_message *message, struct text field,

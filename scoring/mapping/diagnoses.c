@@ -55,7 +55,7 @@ static struct diagnosis read_triplet(struct reader *reader, struct text code, st
     return diagnosis;
 }
 
-void read_dg1(struct reader *reader, const struct hl7_segment *dg1)
+void reader_take_dg1(struct reader *reader, const struct hl7_segment *dg1)
 {
     struct text parts[6];
     struct decimal rank;
@@ -85,7 +85,7 @@ static size_t sort_place(const struct diagnosis *diagnosis)
 }
 
 /* A counting sort, which keeps the message's order within a rank. The unranked come last. */
-void sort_diagnoses(struct reader *reader)
+void reader_sort_diagnoses(struct reader *reader)
 {
     struct diagnosis *items = reader->subject->diagnoses.items;
     size_t count = reader->subject->diagnoses.count;

@@ -62,7 +62,7 @@ static bool is_own_result(const struct hl7_message *message)
     return text_is(hl7_component(message, number, 2), OWN_NAMESPACE);
 }
 
-enum event event_of(const struct hl7_message *message)
+enum event header_event(const struct hl7_message *message)
 {
     struct text parts[2];
 
@@ -116,7 +116,7 @@ static int64_t content_time(const struct hl7_message *message)
     return NO_TIME;
 }
 
-void take_fingerprint(struct facts *facts)
+void header_fingerprint(struct facts *facts)
 {
     const struct hl7_message *message = &facts->message;
     struct text first = message->segments[0].line;

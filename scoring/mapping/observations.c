@@ -75,7 +75,7 @@ static uint32_t request_number(const struct reader *reader)
     return hash_of(reader->message, number);
 }
 
-void settle_request(struct reader *reader)
+void reader_settle_request(struct reader *reader)
 {
     struct request *request = &reader->request;
 
@@ -84,17 +84,17 @@ void settle_request(struct reader *reader)
     request->settled = true;
     request->number = request_number(reader);
     if (reader->facts->event == EVENT_ORDER) {
-        request->time = order_time(reader);
+        request->time = reader_order_time(reader);
         return;
     }
 
-    struct moment collected =
+    struct timing collected =
         clock_read_or(&reader->clock, hl7_field(request->specimen, 17), reader->occurred);
     request->time = clock_read_or(&reader->clock, hl7_field(request->detail, 7), collected);
 }
 
-struct observation *add_observation(struct reader *reader, const struct hl7_segment *segment,
-                                    const struct sent_value *value, int64_t time)
+struct observation *reader_add_observation(struct reader *reader, const struct hl7_segment *segment,
+                                           const struct sent_value *value, int64_t time)
 {
     struct subject *subject = reader->subject;
     struct observation observation = {
@@ -105,14 +105,14 @@ struct observation *add_observation(struct reader *reader, const struct hl7_segm
     };
 
     memcpy(observation.values, value->values, sizeof observation.values);
-    if (reader->clock.sent.quality == MOMENT_EXACT && time > reader->clock.sent.time + HOUR)
+    if (reader->clock.sent.quality == TIMING_EXACT && time > reader->clock.sent.time + HOUR)
         observation.flags |= READING_FUTURE;
     ARENA_APPEND(reader->arena, &subject->observations, observation);
     return &subject->observations.items[subject->observations.count - 1];
 }
 
-void identify_observation(struct reader *reader, struct observation *observation,
-                          const struct code_match *match)
+void reader_identify_observation(struct reader *reader, struct observation *observation,
+                                 const struct code_match *match)
 {
     observation->code = lexicon_hash(match->measure->concept, match->code);
     observation->order = reader->request.number;
@@ -136,13 +136,13 @@ static struct sent_value removal(const struct measure *measure)
 static struct sent_value read_time_value(struct reader *reader, enum concept concept,
                                          struct text field)
 {
-    struct moment moment = clock_read(&reader->clock, field);
+    struct timing timing = clock_read(&reader->clock, field);
 
-    if (moment.quality == MOMENT_ABSENT)
+    if (timing.quality == TIMING_ABSENT)
         return (struct sent_value){0};
-    if (moment.quality == MOMENT_UNREADABLE)
+    if (timing.quality == TIMING_UNREADABLE)
         return value_rejected(concept, REJECTED_UNREADABLE);
-    return value_of(concept, moment.time);
+    return value_of(concept, timing.time);
 }
 
 static void read_unit_names(const struct hl7_message *message, struct text field,
@@ -204,12 +204,12 @@ static struct sent_value read_outcome(struct reader *reader, const struct hl7_se
 }
 
 /* A vital sign counts for an hour, so its date alone is not enough. */
-static bool is_timed(enum concept concept, struct moment moment)
+static bool is_timed(enum concept concept, struct timing timing)
 {
-    return moment.quality >= ((int)concept < VITAL_SIGN_COUNT ? MOMENT_EXACT : MOMENT_DATE);
+    return timing.quality >= ((int)concept < VITAL_SIGN_COUNT ? TIMING_EXACT : TIMING_DATE);
 }
 
-void read_obx(struct reader *reader, const struct hl7_segment *obx)
+void reader_take_obx(struct reader *reader, const struct hl7_segment *obx)
 {
     const struct hl7_message *message = reader->message;
     struct code_match match = mapping_match(reader->mapping, message, hl7_field(obx, 3));
@@ -227,19 +227,19 @@ void read_obx(struct reader *reader, const struct hl7_segment *obx)
     bool removes = status.action == OBSERVATION_DELETE || status.action == OBSERVATION_CLEAR;
     if (!value.count)
         return;
-    settle_request(reader);
+    reader_settle_request(reader);
     if (reader->facts->event == EVENT_ORDER) {
         if (!removes)
-            add_ordered(reader, obx, &match, &value);
+            reader_add_ordered(reader, obx, &match, &value);
         return;
     }
 
-    struct moment moment = clock_read_or(&reader->clock, hl7_field(obx, 14), reader->request.time);
-    if (!removes && !is_timed(match.measure->concept, moment))
+    struct timing timing = clock_read_or(&reader->clock, hl7_field(obx, 14), reader->request.time);
+    if (!removes && !is_timed(match.measure->concept, timing))
         value = value_rejected(match.measure->concept, REJECTED_BAD_TIME);
 
-    struct observation *observation = add_observation(reader, obx, &value, moment.time);
+    struct observation *observation = reader_add_observation(reader, obx, &value, timing.time);
     observation->action = status.action;
     observation->flags |= status.flags;
-    identify_observation(reader, observation, &match);
+    reader_identify_observation(reader, observation, &match);
 }

@@ -47,23 +47,23 @@ static enum order_state order_state(const struct reader *reader)
     return ORDER_ACTIVE;
 }
 
-static struct moment exact_or(struct reader *reader, struct text field, struct moment fallback)
+static struct timing exact_or(struct reader *reader, struct text field, struct timing fallback)
 {
-    struct moment moment = clock_read(&reader->clock, field);
+    struct timing timing = clock_read(&reader->clock, field);
 
-    return moment.quality == MOMENT_EXACT ? moment : fallback;
+    return timing.quality == TIMING_EXACT ? timing : fallback;
 }
 
 /* An ending repeats the order's own times, so only that of its transaction counts. */
-struct moment order_time(struct reader *reader)
+struct timing reader_order_time(struct reader *reader)
 {
     const struct request *request = &reader->request;
-    struct moment moment = exact_or(reader, hl7_field(request->control, 9), reader->occurred);
+    struct timing timing = exact_or(reader, hl7_field(request->control, 9), reader->occurred);
 
     if (order_state(reader) != ORDER_ACTIVE)
-        return moment;
-    moment = exact_or(reader, hl7_field(request->detail, 7), moment);
-    return exact_or(reader, hl7_field(request->control, 15), moment);
+        return timing;
+    timing = exact_or(reader, hl7_field(request->detail, 7), timing);
+    return exact_or(reader, hl7_field(request->control, 15), timing);
 }
 
 static void add(struct reader *reader, const struct hl7_segment *segment,
@@ -71,14 +71,14 @@ static void add(struct reader *reader, const struct hl7_segment *segment,
                 enum observation_action action)
 {
     struct observation *observation =
-        add_observation(reader, segment, value, reader->request.time.time);
+        reader_add_observation(reader, segment, value, reader->request.time.time);
 
     observation->action = action;
-    identify_observation(reader, observation, match);
+    reader_identify_observation(reader, observation, match);
 }
 
-void add_ordered(struct reader *reader, const struct hl7_segment *segment,
-                 const struct code_match *match, const struct sent_value *value)
+void reader_add_ordered(struct reader *reader, const struct hl7_segment *segment,
+                        const struct code_match *match, const struct sent_value *value)
 {
     const struct orderable *orderable = orderable_of(match->measure->concept);
     enum order_state state = order_state(reader);
@@ -120,7 +120,7 @@ static struct sent_value ordered_value(const struct reader *reader, const struct
 }
 
 /* Only a site's own codes count: an order for a test says nothing of its result. */
-void read_order(struct reader *reader)
+void reader_take_order(struct reader *reader)
 {
     const struct hl7_segment *obr = reader->request.detail;
     struct code_match match = mapping_match(reader->mapping, reader->message, hl7_field(obr, 4));
@@ -131,9 +131,9 @@ void read_order(struct reader *reader)
         return;
 
     struct sent_value value = ordered_value(reader, &match, orderable);
-    settle_request(reader);
+    reader_settle_request(reader);
     if (value.count || order_state(reader) != ORDER_ACTIVE) {
         value.values[0].value = value.count ? value.values[0].value : orderable->ordered;
-        add_ordered(reader, obr, &match, &value);
+        reader_add_ordered(reader, obr, &match, &value);
     }
 }

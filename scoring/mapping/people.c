@@ -1,4 +1,5 @@
 /* people.c - PID, PV1 and MRG. */
+#include "base/utf8.h"
 #include "parsers/charset.h"
 #include "parsers/hl7_writer.h"
 #include "parsers/scan.h"
@@ -11,21 +12,14 @@ struct identifier {
     struct text sent;
 };
 
-struct text short_text(const struct hl7_message *message, struct text value)
+struct text reader_short_text(const struct hl7_message *message, struct text value)
 {
-    struct text text = hl7_text(message, value);
-    size_t length = LONGEST_IDENTIFIER;
-
-    if (text.length <= length)
-        return text;
-    while ((text.at[length] & 0xC0) == 0x80)
-        length--;
-    return text_head(text, length);
+    return utf8_head(hl7_text(message, value), LONGEST_IDENTIFIER);
 }
 
 static struct text first_text(const struct hl7_message *message, struct text field)
 {
-    return field.length ? short_text(message, hl7_component(message, field, 1)) : NO_TEXT;
+    return field.length ? reader_short_text(message, hl7_component(message, field, 1)) : NO_TEXT;
 }
 
 static struct text unless_null(struct text text)
@@ -188,13 +182,13 @@ static int64_t read_time(struct reader *reader, struct text field, bool is_endin
     if (hl7_is_null(field))
         return CLEARED_TIME;
 
-    struct moment moment = clock_read(&reader->clock, field);
-    if (moment.quality == MOMENT_DATE && is_ending)
-        moment = clock_read_or(&reader->clock, field, reader->occurred);
-    return moment.time;
+    struct timing timing = clock_read(&reader->clock, field);
+    if (timing.quality == TIMING_DATE && is_ending)
+        timing = clock_read_or(&reader->clock, field, reader->occurred);
+    return timing.time;
 }
 
-bool read_pid(struct reader *reader, const struct hl7_segment *pid)
+bool reader_take_pid(struct reader *reader, const struct hl7_segment *pid)
 {
     const struct hl7_message *message = reader->message;
     struct visit_facts *visit = &reader->subject->visit;
@@ -257,7 +251,7 @@ static enum visit_class read_class(struct text sent)
     return CLASS_OTHER;
 }
 
-bool read_pv1(struct reader *reader, const struct hl7_segment *pv1)
+bool reader_take_pv1(struct reader *reader, const struct hl7_segment *pv1)
 {
     const struct hl7_message *message = reader->message;
     struct visit_facts *visit = &reader->subject->visit;
@@ -272,20 +266,20 @@ bool read_pv1(struct reader *reader, const struct hl7_segment *pv1)
     visit->class_echo = echo(message, class);
     visit->class = read_class(hl7_text(message, class));
     visit->location_echo = echo(message, hl7_field(pv1, 3));
-    visit->ward = short_text(message, hl7_subcomponent(message, place[0], 1));
-    visit->facility = short_text(message, hl7_subcomponent(message, place[3], 1));
+    visit->ward = reader_short_text(message, hl7_subcomponent(message, place[0], 1));
+    visit->facility = reader_short_text(message, hl7_subcomponent(message, place[3], 1));
     visit->admission_type = first_text(message, hl7_field(pv1, 4));
     visit->service = first_text(message, hl7_field(pv1, 10));
     visit->source = first_text(message, hl7_field(pv1, 14));
     visit->disposition = first_text(message, hl7_field(pv1, 36));
     visit->start = read_time(reader, hl7_field(pv1, 44), false);
     visit->end = read_time(reader, hl7_field(pv1, 45), true);
-    visit->start_is_date = clock_read(&reader->clock, hl7_field(pv1, 44)).quality == MOMENT_DATE;
-    visit->end_is_date = clock_read(&reader->clock, hl7_field(pv1, 45)).quality == MOMENT_DATE;
+    visit->start_is_date = clock_read(&reader->clock, hl7_field(pv1, 44)).quality == TIMING_DATE;
+    visit->end_is_date = clock_read(&reader->clock, hl7_field(pv1, 45)).quality == TIMING_DATE;
     return true;
 }
 
-bool read_mrg(struct reader *reader, const struct hl7_segment *mrg)
+bool reader_take_mrg(struct reader *reader, const struct hl7_segment *mrg)
 {
     const struct mapping *mapping = reader->mapping;
     struct prior_facts *prior = &reader->subject->prior;

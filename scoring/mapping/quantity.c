@@ -25,23 +25,24 @@ static int64_t converted(const struct measure *measure, struct decimal number,
     return product / unit->divide - (product % unit->divide < 0);
 }
 
-struct sent_value quantity_convert(const struct measure *measure, struct decimal number,
-                                   const struct unit *unit)
+struct concept_value quantity_convert(const struct measure *measure, struct decimal number,
+                                      const struct unit *unit)
 {
     const struct unit *const *units = unit ? &unit : measure->usual_units;
     size_t count = unit ? 1 : measure->usual_unit_count;
-    struct sent_value found = value_rejected(measure->concept, REJECTED_IMPLAUSIBLE);
+    enum rejection rejection = REJECTED_IMPLAUSIBLE;
+    int64_t found = 0;
 
     for (size_t i = 0; i < count; i++) {
         int64_t value = converted(measure, number, units[i]);
 
         if (!is_plausible(measure, value))
             continue;
-        if (value_is_usable(&found) && found.values[0].value != value)
-            return value_rejected(measure->concept, REJECTED_NO_UNIT);
-        found = value_of(measure->concept, value);
+        rejection =
+            rejection == REJECTED_IMPLAUSIBLE || value == found ? NOT_REJECTED : REJECTED_NO_UNIT;
+        found = value;
     }
-    return found;
+    return (struct concept_value){measure->concept, rejection, rejection ? 0 : found};
 }
 
 const struct unit *quantity_sent_unit(const struct value_context *context,
@@ -156,8 +157,10 @@ bool quantity_read(const struct value_context *context, struct text text, struct
     } else if (!unit && names_a_unit(context)) {
         rejection = REJECTED_UNKNOWN_UNIT;
     }
-    *value = rejection ? value_rejected(measure->concept, rejection)
-                       : quantity_convert(measure, number, unit ? unit : context->assumed_unit);
+    value->values[0] = rejection
+                           ? (struct concept_value){measure->concept, rejection, 0}
+                           : quantity_convert(measure, number, unit ? unit : context->assumed_unit);
+    value->count = 1;
     value->flags = value_is_usable(value) ? flags : 0;
     return true;
 }

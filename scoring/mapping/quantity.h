@@ -9,8 +9,8 @@ MUST_CHECK bool quantity_read(const struct value_context *context, struct text t
                               struct sent_value *value);
 
 /* Converts and checks a number. With no unit, it is used only if one usual unit is plausible. */
-struct sent_value quantity_convert(const struct measure *measure, struct decimal number,
-                                   const struct unit *unit);
+struct concept_value quantity_convert(const struct measure *measure, struct decimal number,
+                                      const struct unit *unit);
 
 /* The unit that OBX-6 names for the measure, or NULL. */
 const struct unit *quantity_sent_unit(const struct value_context *context,

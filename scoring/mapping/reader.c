@@ -45,8 +45,8 @@ static void finish_subject(struct walk *walk)
         if (!walk->own.segments[i])
             walk->own.segments[i] = walk->shared.segments[i];
     }
-    read_site_fields(reader, walk->own.segments);
-    sort_diagnoses(reader);
+    reader_take_site_fields(reader, walk->own.segments);
+    reader_sort_diagnoses(reader);
 }
 
 static void start_subject(struct walk *walk)
@@ -93,7 +93,7 @@ static void note_request(struct reader *reader, const struct hl7_segment *segmen
     } else {
         request->detail = segment;
         if (is_order)
-            read_order(reader);
+            reader_take_order(reader);
     }
 }
 
@@ -104,15 +104,15 @@ static bool read_segment(struct walk *walk, const struct hl7_segment *segment, u
 
     switch (name) {
     case NAME('P', 'I', 'D'):
-        return read_pid(reader, segment);
+        return reader_take_pid(reader, segment);
     case NAME('P', 'V', '1'):
         note_part(walk, &walk->has_pv1);
-        return read_pv1(reader, segment);
+        return reader_take_pv1(reader, segment);
     case NAME('M', 'R', 'G'):
         note_part(walk, &walk->has_mrg);
-        return read_mrg(reader, segment);
+        return reader_take_mrg(reader, segment);
     case NAME('O', 'B', 'X'):
-        read_obx(reader, segment);
+        reader_take_obx(reader, segment);
         break;
     case NAME('O', 'R', 'C'):
     case NAME('O', 'B', 'R'):
@@ -120,7 +120,7 @@ static bool read_segment(struct walk *walk, const struct hl7_segment *segment, u
         note_request(reader, segment);
         break;
     case NAME('D', 'G', '1'):
-        read_dg1(reader, segment);
+        reader_take_dg1(reader, segment);
         break;
     case NAME('P', 'R', '1'):
         reader->subject->procedure_count += !text_is(hl7_field(segment, 20), "D");
@@ -161,7 +161,7 @@ static bool read_subjects(struct walk *walk, struct error *err)
 }
 
 /* For a message whose header has no time. */
-static struct moment first_time(struct reader *reader)
+static struct timing first_time(struct reader *reader)
 {
     static const struct {
         const char *segment;
@@ -174,20 +174,20 @@ static struct moment first_time(struct reader *reader)
             struct text field = hl7_segment_is(segment, places[i].segment)
                                     ? hl7_field(segment, places[i].field)
                                     : NO_TEXT;
-            struct moment moment = clock_read(&reader->clock, field);
+            struct timing timing = clock_read(&reader->clock, field);
 
-            if (moment.time != NO_TIME)
-                return moment;
+            if (timing.time != NO_TIME)
+                return timing;
         }
     }
-    return (struct moment){NO_TIME, MOMENT_ABSENT};
+    return (struct timing){NO_TIME, TIMING_ABSENT};
 }
 
-static struct moment readable_or(struct reader *reader, struct text field, struct moment fallback)
+static struct timing readable_or(struct reader *reader, struct text field, struct timing fallback)
 {
-    struct moment moment = clock_read_or(&reader->clock, field, fallback);
+    struct timing timing = clock_read_or(&reader->clock, field, fallback);
 
-    return moment.quality == MOMENT_UNREADABLE ? fallback : moment;
+    return timing.quality == TIMING_UNREADABLE ? fallback : timing;
 }
 
 static void read_times(struct reader *reader)
@@ -197,7 +197,7 @@ static void read_times(struct reader *reader)
 
     clock_start(&reader->clock, reader->message, reader->mapping->zone);
 
-    struct moment recorded = readable_or(reader, hl7_field(evn, 2), reader->clock.sent);
+    struct timing recorded = readable_or(reader, hl7_field(evn, 2), reader->clock.sent);
     reader->occurred = readable_or(reader, hl7_field(evn, 6), recorded);
     if (reader->occurred.time == NO_TIME)
         reader->occurred = first_time(reader);
@@ -211,11 +211,13 @@ static void read_header(struct facts *facts)
     const struct hl7_message *message = &facts->message;
     const struct hl7_segment *msh = message->segments;
 
-    facts->event = event_of(message);
-    facts->control_id = short_text(message, hl7_field(msh, 10));
-    facts->processing_id = short_text(message, hl7_component(message, hl7_field(msh, 11), 1));
-    facts->sending_facility = short_text(message, hl7_component(message, hl7_field(msh, 4), 1));
-    take_fingerprint(facts);
+    facts->event = header_event(message);
+    facts->control_id = reader_short_text(message, hl7_field(msh, 10));
+    facts->processing_id =
+        reader_short_text(message, hl7_component(message, hl7_field(msh, 11), 1));
+    facts->sending_facility =
+        reader_short_text(message, hl7_component(message, hl7_field(msh, 4), 1));
+    header_fingerprint(facts);
 }
 
 enum mapping_outcome mapping_read(const struct mapping *mapping, struct text bytes,

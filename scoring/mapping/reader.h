@@ -8,7 +8,7 @@
 struct request {
     const struct hl7_segment *control, *detail, *specimen;
     bool settled; /* the next two have been worked out */
-    struct moment time;
+    struct timing time;
     uint32_t number;
 };
 
@@ -18,7 +18,7 @@ struct reader {
     struct facts *facts;
     struct arena *arena;
     struct message_clock clock;
-    struct moment occurred;
+    struct timing occurred;
 
     struct subject *subject; /* NULL above the first PID, and under one that is unusable */
     struct request request;
@@ -26,37 +26,37 @@ struct reader {
 };
 
 /* people.c. Those that can fail say why in reader->unusable. */
-MUST_CHECK bool read_pid(struct reader *reader, const struct hl7_segment *pid);
-MUST_CHECK bool read_pv1(struct reader *reader, const struct hl7_segment *pv1);
-MUST_CHECK bool read_mrg(struct reader *reader, const struct hl7_segment *mrg);
+MUST_CHECK bool reader_take_pid(struct reader *reader, const struct hl7_segment *pid);
+MUST_CHECK bool reader_take_pv1(struct reader *reader, const struct hl7_segment *pv1);
+MUST_CHECK bool reader_take_mrg(struct reader *reader, const struct hl7_segment *mrg);
 
 /* The start of a value that may be of any length, cut between characters. */
-struct text short_text(const struct hl7_message *message, struct text value);
+struct text reader_short_text(const struct hl7_message *message, struct text value);
 
 /* diagnoses.c */
-void read_dg1(struct reader *reader, const struct hl7_segment *dg1);
-void sort_diagnoses(struct reader *reader);
+void reader_take_dg1(struct reader *reader, const struct hl7_segment *dg1);
+void reader_sort_diagnoses(struct reader *reader);
 
 /* observations.c */
-void read_obx(struct reader *reader, const struct hl7_segment *obx);
+void reader_take_obx(struct reader *reader, const struct hl7_segment *obx);
 /* Adds a blank observation of the value, for the caller to finish. */
-struct observation *add_observation(struct reader *reader, const struct hl7_segment *segment,
-                                    const struct sent_value *value, int64_t time);
+struct observation *reader_add_observation(struct reader *reader, const struct hl7_segment *segment,
+                                           const struct sent_value *value, int64_t time);
 /* Sets what a correction finds an observation by. */
-void identify_observation(struct reader *reader, struct observation *observation,
-                          const struct code_match *match);
-void settle_request(struct reader *reader);
+void reader_identify_observation(struct reader *reader, struct observation *observation,
+                                 const struct code_match *match);
+void reader_settle_request(struct reader *reader);
 
 /* orders.c */
-void read_order(struct reader *reader);
+void reader_take_order(struct reader *reader);
 /* An answer within an order shares its fate, and counts only for what an order can set. */
-void add_ordered(struct reader *reader, const struct hl7_segment *segment,
-                 const struct code_match *match, const struct sent_value *value);
-struct moment order_time(struct reader *reader);
+void reader_add_ordered(struct reader *reader, const struct hl7_segment *segment,
+                        const struct code_match *match, const struct sent_value *value);
+struct timing reader_order_time(struct reader *reader);
 
 /* site_fields.c. `segments` has the source of each of the mapping's fields, or NULL. */
-void read_site_fields(struct reader *reader, const struct hl7_segment *const *segments);
+void reader_take_site_fields(struct reader *reader, const struct hl7_segment *const *segments);
 
 /* header.c */
-enum event event_of(const struct hl7_message *message);
-void take_fingerprint(struct facts *facts);
+enum event header_event(const struct hl7_message *message);
+void header_fingerprint(struct facts *facts);

@@ -28,7 +28,7 @@ static int64_t field_time(const struct reader *reader)
     return time;
 }
 
-void read_site_fields(struct reader *reader, const struct hl7_segment *const *segments)
+void reader_take_site_fields(struct reader *reader, const struct hl7_segment *const *segments)
 {
     for (size_t i = 0; i < reader->mapping->field_count; i++) {
         const struct site_field *rule = &reader->mapping->fields[i];
@@ -46,7 +46,7 @@ void read_site_fields(struct reader *reader, const struct hl7_segment *const *se
             continue;
 
         struct observation *observation =
-            add_observation(reader, segments[i], &value, field_time(reader));
+            reader_add_observation(reader, segments[i], &value, field_time(reader));
         observation->action = clears ? OBSERVATION_CLEAR : OBSERVATION_STATE;
         observation->flags |= READING_FROM_FIELD;
         observation->code = lexicon_hash(rule->measure->concept, NO_TEXT);

@@ -63,16 +63,15 @@ static void say(struct statement *said, int64_t *part, int64_t value)
 static void say_amount(struct statement *said, const struct measure *measure, struct decimal number,
                        const struct unit *unit)
 {
-    struct sent_value amount = quantity_convert(measure, number, unit);
+    struct concept_value amount = quantity_convert(measure, number, unit);
     bool is_flow = measure->concept == CONCEPT_OXYGEN_FLOW;
-    int64_t value = amount.values[0].value;
 
-    if (!value_is_usable(&amount)) {
-        said->rejection = amount.values[0].rejection;
+    if (amount.rejection) {
+        said->rejection = amount.rejection;
         return;
     }
-    say(said, is_flow ? &said->flow : &said->fio2, value);
-    say(said, &said->value, value > (is_flow ? 0 : AIR_FIO2));
+    say(said, is_flow ? &said->flow : &said->fio2, amount.value);
+    say(said, &said->value, amount.value > (is_flow ? 0 : AIR_FIO2));
 }
 
 /* A flow or a concentration, by the word after it, else by OBX-6 or the code if it comes first. */

@@ -1,0 +1,310 @@
+#include "analysis/survey/guess.h"
+
+#include "base/embed.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "parsers/csv.h"
+#include "parsers/scan.h"
+#include "scoring/mapping/phrase.h"
+
+#include <stdlib.h>
+
+EMBED_FILE(built_in_guesses, "conf/guesses.csv")
+
+/* Each is a list of phrases, with bars between them. */
+struct clue {
+    const struct measure *measure; /* NULL for the first, whose `unless` holds for all */
+    struct text names, unless;
+    struct text signs; /* in a unit or a value */
+};
+
+struct guesser {
+    struct mapping *trial; /* has a code for each measure, which is its name */
+    struct mapping *claimed;
+    struct arena scratch, kept;
+    struct buffer message, words;
+    struct {
+        struct clue *items;
+        size_t count, capacity;
+    } clues;
+};
+
+const struct measure *guess_measure_named(const struct guesser *guesser, const char *name)
+{
+    return vocabulary_measure(&guesser->trial->vocabulary, text_of(name));
+}
+
+static bool load_clues(struct guesser *guesser, struct error *err)
+{
+    enum { MEASURE, NAMES, UNLESS, SIGNS };
+    static const struct csv_column columns[] = {{"measure"}, {"names"}, {"unless"}, {"signs"}, {0}};
+    struct csv *csv = csv_open_text("guesses.csv", built_in_guesses(), columns, err);
+    struct arena *kept = &guesser->kept;
+
+    while (csv && csv_next(csv)) {
+        struct clue clue = {
+            vocabulary_measure(&guesser->trial->vocabulary, csv_text(csv, MEASURE)),
+            arena_copy(kept, csv_text(csv, NAMES)),
+            arena_copy(kept, csv_text(csv, UNLESS)),
+            arena_copy(kept, csv_text(csv, SIGNS)),
+        };
+
+        if (!clue.measure && guesser->clues.count)
+            csv_fail(csv, MEASURE, "is not a measure");
+        ARENA_APPEND(kept, &guesser->clues, clue);
+    }
+    return csv && csv_close(csv, err);
+}
+
+struct guesser *guesser_new(const struct timezone_rules *zone)
+{
+    struct guesser *guesser = xcalloc(1, sizeof *guesser);
+    struct error err;
+
+    guesser->trial = mapping_new(zone);
+    guesser->claimed = mapping_new(zone);
+
+    bool ready = load_clues(guesser, &err);
+    for (size_t i = 0; ready && i < guesser->trial->vocabulary.measure_count; i++) {
+        const char *name = guesser->trial->vocabulary.measures[i].name;
+
+        ready = mapping_add_observation(guesser->trial,
+                                        &(struct observation_rule){name, NULL, name}, &err);
+    }
+    if (!ready) {
+        log_error("%s", err.text);
+        abort();
+    }
+    return guesser;
+}
+
+void guesser_free(struct guesser *guesser)
+{
+    mapping_free(guesser->trial);
+    mapping_free(guesser->claimed);
+    arena_free(&guesser->scratch);
+    arena_free(&guesser->kept);
+    buffer_free(&guesser->message);
+    buffer_free(&guesser->words);
+    free(guesser);
+}
+
+bool guess_claim(struct guesser *guesser, const struct code_match *match)
+{
+    struct error err;
+
+    return strlen(match->code.at) == match->code.length &&
+           strlen(match->system.at) == match->system.length &&
+           mapping_add_observation(
+               guesser->claimed,
+               &(struct observation_rule){match->code.at, match->system.at, "ignore"}, &err);
+}
+
+static struct concept_value read_sample(struct guesser *guesser, const struct measure *measure,
+                                        struct text sample, const char *added_unit)
+{
+    struct facts facts;
+    struct error err;
+
+    guesser->message.length = 0;
+    arena_reset(&guesser->scratch);
+    buffer_printf(&guesser->message, "MSH|^~\\&|||||200001010000||ORU\rPID|||1\rOBX|||%s||%.*s%s",
+                  measure->name, TEXT_ARGS(sample), added_unit);
+    if (mapping_read(guesser->trial, buffer_text(&guesser->message), &guesser->scratch, &facts,
+                     &err) != MAPPING_READ ||
+        !facts.subjects.items[0].observations.count)
+        return (struct concept_value){measure->concept, REJECTED_UNOBTAINABLE};
+    return facts.subjects.items[0].observations.items[0].values[0];
+}
+
+struct concept_value guess_read(struct guesser *guesser, const struct measure *measure,
+                                struct text sample)
+{
+    return read_sample(guesser, measure, sample, "");
+}
+
+static void add_phrase(struct buffer *words, struct text text)
+{
+    struct phrase phrase;
+
+    if (phrase_split(&phrase, text_head(text, LONGEST_PHRASE)))
+        buffer_printf(words, " %.*s |", TEXT_ARGS(phrase_words(&phrase, 0, phrase.count)));
+}
+
+/* Adds a text's words twice: as they are, and with "HeartRate" taken as two. */
+static void add_words(struct buffer *words, struct text text)
+{
+    char spaced[2 * LONGEST_PHRASE];
+    size_t length = 0;
+
+    for (size_t i = 0; i < text.length && i < LONGEST_PHRASE; i++) {
+        char c = text.at[i];
+
+        if (i && c >= 'A' && c <= 'Z' && char_upper(text.at[i - 1]) != text.at[i - 1])
+            spaced[length++] = ' ';
+        spaced[length++] = c;
+    }
+    add_phrase(words, text);
+    add_phrase(words, (struct text){spaced, length});
+}
+
+/* Whether the words, from add_words(), hold any of the phrases whole. */
+static bool has_any(struct text words, struct text phrases)
+{
+    while (phrases.length) {
+        struct text phrase = text_split(&phrases, '|');
+
+        for (struct text rest = words; rest.length;) {
+            const char *found = memmem(rest.at, rest.length, phrase.at, phrase.length);
+
+            if (found && found[-1] == ' ' && found[phrase.length] == ' ')
+                return true;
+            rest = found ? text_skip(rest, (size_t)(found - rest.at) + 1) : NO_TEXT;
+        }
+    }
+    return false;
+}
+
+const char *guess_meaning(const struct measure *measure, struct text value)
+{
+    static const struct {
+        enum concept concept;
+        const char *words, *meaning;
+    } hints[] = {
+        {CONCEPT_CONSCIOUSNESS, "coma|comatose", "U"},
+        {CONCEPT_CONSCIOUSNESS, "pain|painful|pressure|stupor|stuporous|obtunded", "P"},
+        {CONCEPT_CONSCIOUSNESS, "voice|verbal|drowsy|lethargic|somnolent", "V"},
+        {CONCEPT_CONSCIOUSNESS, "muddled|confused|confusion|disoriented|disorientated", "C"},
+        {CONCEPT_CONSCIOUSNESS, "awake|alert|conscious", "A"},
+        {CONCEPT_ON_OXYGEN, "cannula|mask|venturi|flow|ventilator|vent|hood|tent|collar|prongs",
+         "yes"},
+        {CONCEPT_ARRIVAL_MODE, "ambulance|amb|paramedic|ems|999|911", "ambulance"},
+        {CONCEPT_ARRIVAL_MODE, "walk|car|self|own|private|foot|wheelchair", "other"},
+        {CONCEPT_REFERRAL_SOURCE, "gp|general practitioner|general practice|family doctor", "gp"},
+    };
+    struct buffer words = {0};
+    const char *meaning = NULL;
+
+    add_words(&words, value);
+    for (size_t i = 0; i < COUNT_OF(hints) && !meaning; i++) {
+        if (hints[i].concept == measure->concept &&
+            has_any(buffer_text(&words), text_of(hints[i].words)))
+            meaning = hints[i].meaning;
+    }
+    if (has_any(buffer_text(&words), TEXT("no|not|non|off|less|semi|without|?")))
+        meaning = NULL;
+    buffer_free(&words);
+    return meaning;
+}
+
+/* The share of the samples that read as the measure, of those that say anything. With a unit, only
+ * the samples that have none are tried, in that unit. 1 if there are no such samples. */
+static double share_read(struct guesser *guesser, const struct measure *measure,
+                         const struct tally *samples, const char *unit)
+{
+    uint64_t tried = 0;
+    uint64_t read = 0;
+
+    for (size_t i = 0; i < samples->count; i++) {
+        struct text sample = samples->items[i]->key;
+
+        if (unit && sample.at[sample.length - 1] != '|')
+            continue;
+
+        enum rejection rejection =
+            read_sample(guesser, measure, sample, unit ? unit : "").rejection;
+        if (rejection == REJECTED_UNOBTAINABLE)
+            continue;
+        tried += samples->items[i]->count;
+        if (!rejection || rejection == REJECTED_NO_UNIT || guess_meaning(measure, sample))
+            read += samples->items[i]->count;
+    }
+    return tried ? (double)read / (double)tried : 1;
+}
+
+const char *guess_unit(struct guesser *guesser, const struct measure *measure,
+                       const struct tally *samples)
+{
+    const char *found = NULL;
+    size_t unitless = 0;
+
+    for (size_t i = 0; i < samples->count; i++)
+        unitless += samples->items[i]->key.at[samples->items[i]->key.length - 1] == '|';
+    for (size_t i = 0; unitless && i < measure->usual_unit_count; i++) {
+        const char *unit = measure->usual_units[i]->name;
+
+        if (share_read(guesser, measure, samples, unit) < 0.9)
+            continue;
+        if (found)
+            return NULL;
+        found = unit;
+    }
+    return found;
+}
+
+/* The words of the code and its name, then those of its commonest samples. */
+static void gather_words(struct guesser *guesser, const struct surveyed_code *code,
+                         struct text *name, struct text *samples)
+{
+    struct buffer *words = &guesser->words;
+
+    words->length = 0;
+    add_words(words, code->name);
+    add_words(words, code->match.code);
+
+    size_t name_length = words->length;
+    for (size_t i = 0; i < LESSER(code->samples.count, (size_t)5); i++)
+        add_words(words, code->samples.items[i]->key);
+    *name = text_head(buffer_text(words), name_length);
+    *samples = text_skip(buffer_text(words), name_length);
+}
+
+static bool is_excluded(const struct guesser *guesser, const struct clue *clue, struct text name)
+{
+    return has_any(name, guesser->clues.items[0].unless) || has_any(name, clue->unless);
+}
+
+/* The first clue that fits by name; else the first by its signs; else the first by name at all. */
+struct guess guess_code(struct guesser *guesser, const struct surveyed_code *code)
+{
+    struct guess by_signs = {0};
+    struct guess misfit = {0};
+    struct text name;
+    struct text samples;
+
+    gather_words(guesser, code, &name, &samples);
+    for (size_t i = 1; i < guesser->clues.count; i++) {
+        const struct clue *clue = &guesser->clues.items[i];
+        struct guess guess = {clue->measure, has_any(name, clue->names)};
+
+        if ((!guess.by_name && !has_any(samples, clue->signs)) || is_excluded(guesser, clue, name))
+            continue;
+        guess.fit = share_read(guesser, clue->measure, &code->samples, NULL);
+        if (guess.by_name && guess.fit >= GOOD_FIT)
+            return guess;
+        if (guess.by_name && !misfit.measure)
+            misfit = guess;
+        if (!guess.by_name && guess.fit >= 0.9 && !by_signs.measure)
+            by_signs = guess;
+    }
+    return by_signs.measure ? by_signs : misfit;
+}
+
+const struct measure *guess_order(struct guesser *guesser, const struct surveyed_code *code)
+{
+    struct text name;
+    struct text samples;
+
+    gather_words(guesser, code, &name, &samples);
+    if (has_any(name, TEXT("88 92|scale 1")))
+        return guess_measure_named(guesser, "spo2_scale");
+    for (size_t i = 1; i < guesser->clues.count; i++) {
+        const struct clue *clue = &guesser->clues.items[i];
+        enum concept concept = clue->measure->concept;
+
+        if ((concept == CONCEPT_SPO2_SCALE || concept == CONCEPT_END_OF_LIFE) &&
+            has_any(name, clue->names))
+            return clue->measure;
+    }
+    return NULL;
+}

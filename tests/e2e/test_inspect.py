@@ -1,0 +1,137 @@
+"""`acuity inspect`: what it counts, and whether its guessed mapping connects a site."""
+
+import json
+
+import yaml
+
+from messages import NORMAL, adt, message, obx, oru, pid, pv1, score, segment
+from programs import acuity, public
+
+
+def inspect(messages, *options, status=0):
+    return acuity("inspect", *options, "-", stdin="".join(messages).encode(), status=status).stdout
+
+
+def survey(messages, *options):
+    return json.loads(inspect(messages, "--json", *options))
+
+
+def local(code, value, unit=""):
+    return segment("OBX", {3: code, 5: value, 6: unit, 11: "F"})
+
+
+def rules(messages):
+    block = yaml.safe_load(inspect(messages, "--mapping"))["mapping"]
+    return {rule["code"]: rule for rule in block["observations"]}
+
+
+def test_counts():
+    first = oru(0, NORMAL, local("NA^Sodium^L", 139, "mmol/L"))
+    found = survey([
+        adt("A01", 0), first, first, message("SIU^S12", 1), message("ADT^A01", 2),
+        oru(100, NORMAL | {"pulse": 999}), oru(200, NORMAL | {"pulse": "irregular"}),
+        oru(300, NORMAL | {"temperature": None}), oru(300, {"temperature": 37}, sent=310),
+        oru(400, NORMAL, who=pid("2", born="20200101"), visit=pv1("V2"))])
+    codes = {code["code"]: code for code in found["codes"]}
+    assert found["types"] == {"ORU^R01": 7, "ADT^A01": 2, "SIU^S12": 1}
+    assert found["outcomes"] == {"applied": 7, "unused": 1, "resent": 1, "no_patient": 1}
+    assert codes["NA"] == {"code": "NA", "system": "L", "name": "Sodium", "count": 1,
+                           "concept": None, "values": ["139"], "units": ["mmol/L"]}
+    assert (codes["8867-4"]["count"], codes["8867-4"]["usable"]) == (5, 3)
+    assert {why: entry["values"] for why, entry in codes["8867-4"]["rejected"].items()} == {
+        "implausible": ["999"], "unreadable": ["irregular"]}
+    assert found["scores"]["news2"] == {"complete": 2, "incomplete": 2, "not_scored": 1,
+                                        "share_complete": 0.5, "missing": {"pulse": 2}}
+
+
+FLOWSHEET = [  # name, value, unit, and the concept that it is
+    ("BP", "98/60", "", "blood_pressure"), ("Temp", "101.3", "", "temperature"),
+    ("Pulse", "118", "", "pulse"), ("Resp", "21", "", "resp_rate"), ("SpO2", "93", "%", "spo2"),
+    ("R OXYGEN DEVICE", "Nasal cannula", "", "oxygen_device"),
+    ("Level of Consciousness", "Muddled", "", "consciousness")]
+OTHERS = [
+    ("HeartRateMonitored", "80", "bpm", "pulse"), ("O2 Sat", "95", "%", "spo2"),
+    ("Pulse Oximetry", "95", "%", "spo2"), ("SpO2 Pulse Rate", "95", "/min", "pulse"),
+    ("Systolic Blood Pressure", "120", "mmHg", "systolic_bp"), ("NBPs", "120", "", "systolic_bp"),
+    ("O2 Flow Rate (L/min)", "2", "", "oxygen_flow"), ("FiO2 (%)", "28", "", "fio2"),
+    ("Air or Oxygen?", "Air", "", "on_oxygen"), ("Supplemental O2", "Yes", "", "on_oxygen"),
+    ("Glasgow Coma Scale Score", "14", "", "gcs"), ("SpO2 Scale", "Scale 2", "", "spo2_scale"),
+    ("Triage Category", "Orange", "", "triage_category"), ("BUN", "18", "mg/dL", "urea_nitrogen"),
+    ("Urea", "6", "mmol/L", "urea"), ("Neutrophils", "5", "x10*9/L", "neutrophils"),
+    ("Diastolic Blood Pressure", "80", "mmHg", None), ("Mean BP", "90", "mmHg", None),
+    ("Pulse Pressure", "40", "mmHg", None), ("Fetal Heart Rate", "140", "bpm", None),
+    ("HR Alarm High", "120", "bpm", None), ("Temp Source", "Oral", "", None),
+    ("Skin Temperature", "33", "Cel", None), ("GCS Motor", "6", "", None),
+    ("Resp Rate Score", "2", "", None), ("Set Resp Rate", "14", "/min", None),
+    ("Target SpO2", "94", "%", None), ("Transferrin Saturation", "30", "%", None),
+    ("Neutrophils %", "65", "%", None), ("Urine Creatinine", "8", "mmol/L", None),
+    ("Peak Flow", "60", "L/min", None), ("PR Interval", "160", "ms", None),
+    ("COVID-19 Antigen", "Positive", "", None), ("Weight", "72", "kg", None),
+    ("Loss of consciousness", "No", "", None), ("Urine output 24 hr", "90", "", None)]
+
+
+def sheet(rows):
+    return oru(0, {}, *(local(f"{number}^{name}^EHR", value, unit)
+                        for number, (name, value, unit, _) in enumerate(rows)))
+
+
+def test_guesses_and_their_look_alikes():
+    rows = FLOWSHEET + OTHERS
+    guessed = rules([sheet(rows)])
+    assert [(row[0], guessed.get(str(number), {}).get("concept"))
+            for number, row in enumerate(rows)] == [(row[0], row[3]) for row in rows]
+
+
+def test_the_report_ends_with_a_block_that_connects_the_site():
+    feed = [sheet(FLOWSHEET)]
+    report = inspect(feed)
+    block = report[report.index("\nmapping:"):]
+    assert score(feed) == []
+    [result] = score(feed, block)
+    assert (result["status"], result["value"]) == ("complete", 2 + 1 + 2 + 2 + 2 + 2 + 3)
+
+
+def test_a_unit_is_proposed_only_when_the_values_settle_it():
+    feed = [oru(at, {}, local("T^Temp", 97 + at), local("U^Urea", 5 + at)) for at in range(3)]
+    assert {code: rule.get("unit") for code, rule in rules(feed).items()} == {
+        "T": "[degF]", "U": None}
+    assert "no unit is sent" in inspect(feed)
+
+
+def test_fields_and_orders_are_guessed():
+    feed = [adt("A04", at, f"ZED|{at}|{colour}", visit=pv1(at, "E", fields={14: source}))
+            for at, (colour, source) in enumerate([("Red", "3^GP"), ("Green", "1^Self")] * 2, 1)]
+    feed.append(message("OMG^O19", 9, pid(), "ORC|NW", "OBR|1|||77^NEWS2 SpO2 Scale 2^L"))
+    assert yaml.safe_load(inspect(feed, "--mapping"))["mapping"] == {
+        "observations": [{"code": "77", "system": "L", "concept": "spo2_scale"}],
+        "fields": {"triage_category": {"from": "ZED-2"},
+                   "referral_source": {"from": "PV1-14", "values": {"3": "gp"},
+                                       "default": "other"}}}
+    assert "ZED-1" not in survey(feed)["fields"]
+
+
+def test_a_senders_text_stays_text(tmp_path):
+    odd = ['a"}, {x: \\E\\', "#\\X0A\\b: c", "\x1b[2J\u2028\u0085d", "007", "No"]
+    feed = [oru(0, {}, *(local(f"{code}^Pulse {code}^{code}", 70) for code in odd),
+                local("P^Pulse^LN", 70), local("p^Pulse^LOINC", 70))]
+    assert "\x1b" not in inspect(feed)
+    (tmp_path / "site.yaml").write_text(inspect(feed, "--mapping"))
+    again = survey(feed, "--config", tmp_path / "site.yaml")
+    assert [code["concept"] for code in again["codes"]] == ["pulse"] * 7
+
+
+def test_a_feed_with_nothing_to_guess_still_gives_a_valid_block():
+    assert score([oru(0, NORMAL)], inspect([oru(0, {}, obx("pulse", 70, 0))], "--mapping"))
+    assert survey([])["messages"] == 0
+
+
+def test_a_simulated_hospital_is_connected_by_its_guesses(tmp_path):
+    feed = public("hl7/corpus/simhospital/messages.hl7")
+    (tmp_path / "site.yaml").write_text(acuity("inspect", "--mapping", feed).stdout)
+    found = json.loads(acuity("inspect", "--json", "-c", tmp_path / "site.yaml", feed).stdout)
+    assert {code["name"]: code["concept"] for code in found["codes"] if code["concept"]} == {
+        "AVPU": "consciousness", "InsOxy": "fio2", "MDC_PRESS_BLD_NONINV_SYS": "systolic_bp",
+        "MDC_PULS_OXIM_SAT_O2": "spo2", "MDC_PULS_RATE_NON_INV": "pulse", "OxyL": "oxygen_flow",
+        "MDC_RESP_RATE": "resp_rate", "MDC_TEMP": "temperature", "OxygenDev": "oxygen_device",
+        "Creatinine": "creatinine", "Urea": "urea", "eGFR (MDRD)": "egfr",
+        "Neutrophils": "neutrophils", "Lymphocytes": "lymphocytes"}

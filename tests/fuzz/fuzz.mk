@@ -1,0 +1,27 @@
+# make fuzz runs each libFuzzer target for FUZZ_SECONDS under the sanitizers; make fuzz-hl7 runs one.
+# What it learns, and any input that fails, is kept in build/fuzz/.
+
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS = $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_CC ?= clang-14
+FUZZ_CFLAGS = -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
+	-D__SANITIZE_ADDRESS__
+
+.PHONY: fuzz fuzz-programs $(FUZZ_TARGETS:%=fuzz-%)
+fuzz: $(FUZZ_TARGETS:%=fuzz-%)
+
+fuzz-programs: packages
+	@$(MAKE) --no-print-directory BUILD=build/fuzz CC="$(FUZZ_CC)" CFLAGS="$(FUZZ_CFLAGS)" \
+		SANITIZE= HARDENING= WARNINGS=-w $(FUZZ_TARGETS:%=build/fuzz/fuzz_%)
+
+$(BUILD)/fuzz_%: $(BUILD)/objects/tests/fuzz/fuzz_%.o $(CORE)
+	@echo "LD $@"
+	@$(CC) $(CFLAGS) -fsanitize=fuzzer -pthread -o $@ $^ $(LIBS)
+
+$(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs
+	@mkdir -p build/fuzz/corpus/$*
+	@build/fuzz/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 -dict=tests/fuzz/words.dict \
+		-artifact_prefix=build/fuzz/$*- build/fuzz/corpus/$* \
+		tests/fuzz/seeds/$(subst engine,hl7,$*) 2>build/fuzz/$*.log \
+		|| { tail -n 60 build/fuzz/$*.log; exit 1; }
+	@echo "fuzz $*: $$(tail -n 1 build/fuzz/$*.log)"
