@@ -15,6 +15,16 @@ int command_dispatch(const char *path, const struct command *commands, int argc,
 /* Live and stored data */
 int command_send(int argc, char **argv);
 int command_receive(int argc, char **argv);
+int command_import(int argc, char **argv);
+int command_explain(int argc, char **argv);
+int command_resend(int argc, char **argv);
+int command_erase(int argc, char **argv);
+int command_backup(int argc, char **argv);
+int command_restore(int argc, char **argv);
+int command_export(int argc, char **argv);
+int command_export_messages(int argc, char **argv);
+int command_export_results(int argc, char **argv);
+int command_export_problems(int argc, char **argv);
 
 /* Feeds */
 int command_score(int argc, char **argv);

@@ -14,6 +14,13 @@ static const struct command commands[] = {
     /* Live and stored data */
     {"send", command_send, "Send HL7 files over MLLP, and report the replies"},
     {"receive", command_receive, "Be a test destination: acknowledge and print what arrives"},
+    {"import", command_import, "Load past messages into the store, as history"},
+    {"explain", command_explain, "Show why a patient has each score, and where it was sent"},
+    {"resend", command_resend, "List parked results, and queue them again"},
+    {"erase", command_erase, "Remove a patient from the store"},
+    {"backup", command_backup, "Copy the store to a file, while the daemon runs"},
+    {"restore", command_restore, "Make a store from a backup"},
+    {"export", command_export, "Write out stored data"},
 
     /* Validation */
     {"validate", command_validate, "Check scores against what then happened, and recalibrate them"},

@@ -20,7 +20,7 @@ static unsigned flags_of(const struct arrival *arrival, const struct engine_outp
     return flags;
 }
 
-static struct stored_result add_result(struct store *store, const struct entry *entry,
+static struct stored_result add_result(struct store *store, const struct stored_entry *entry,
                                        const struct issued_result *issued)
 {
     struct stored_result stored = {
@@ -47,7 +47,8 @@ static struct stored_result add_result(struct store *store, const struct entry *
     return stored;
 }
 
-static void add_output(struct store *store, struct entry *entry, const struct engine_output *output)
+static void add_output(struct store *store, struct stored_entry *entry,
+                       const struct engine_output *output)
 {
     entry->control_id = output->facts.control_id;
     if (verdict_is_refusal(output->verdict)) {

@@ -8,7 +8,7 @@
 
 enum { BLOCK_BYTES = 64 * 1024 };
 
-unsigned entry_holds(const struct entry *entry)
+unsigned entry_holds(const struct stored_entry *entry)
 {
     bool problem = entry->flags & (ENTRY_REFUSED | ENTRY_QUARANTINED | ENTRY_CONFLICT);
     bool message = entry->message.length || entry->refusal.length;
@@ -19,13 +19,13 @@ unsigned entry_holds(const struct entry *entry)
 }
 
 /* Index 0 and up, to mention_count + result_count. */
-static int64_t patient_at(const struct entry *entry, size_t index)
+static int64_t patient_at(const struct stored_entry *entry, size_t index)
 {
     return index < entry->mention_count ? entry->mentions[index].patient_key
                                         : entry->results[index - entry->mention_count].patient_key;
 }
 
-bool entry_concerns(const struct entry *entry, const int64_t *patient_keys, size_t key_count)
+bool entry_concerns(const struct stored_entry *entry, const int64_t *patient_keys, size_t key_count)
 {
     for (size_t i = 0; i < entry->mention_count + entry->result_count; i++) {
         for (size_t k = 0; k < key_count; k++) {
@@ -36,7 +36,7 @@ bool entry_concerns(const struct entry *entry, const int64_t *patient_keys, size
     return false;
 }
 
-static void note_patients(struct block_writer *writer, const struct entry *entry)
+static void note_patients(struct block_writer *writer, const struct stored_entry *entry)
 {
     for (size_t i = 0; i < entry->mention_count + entry->result_count; i++) {
         if (i == 0 || patient_at(entry, i) != patient_at(entry, i - 1))
@@ -44,7 +44,7 @@ static void note_patients(struct block_writer *writer, const struct entry *entry
     }
 }
 
-static void append(struct block_writer *writer, const struct entry *entry)
+static void append(struct block_writer *writer, const struct stored_entry *entry)
 {
     entry_pack(&writer->entries, entry);
     writer->holds |= entry_holds(entry);
@@ -82,7 +82,7 @@ static void free_writer(struct block_writer *writer)
 }
 
 /* Retention goes by a block's newest entry, so a block never spans two days. */
-void block_writer_add(struct block_writer *writer, const struct entry *entry)
+void block_writer_add(struct block_writer *writer, const struct stored_entry *entry)
 {
     if (writer->entries.length >= BLOCK_BYTES || entry->received / DAY != writer->received / DAY)
         write_block(writer);
@@ -114,7 +114,7 @@ int64_t block_load(struct block_reader *reader, struct database *db, int64_t fro
     return db_failed(db) ? 0 : first;
 }
 
-bool block_next(struct block_reader *reader, struct entry *entry)
+bool block_next(struct block_reader *reader, struct stored_entry *entry)
 {
     arena_reset(&reader->arena);
     if (entry_unpack(&reader->in, &reader->arena, entry))
@@ -135,7 +135,7 @@ int64_t block_edit(struct database *db, int64_t from, entry_editor editor, void 
     struct block_reader reader = {0};
     struct block_writer old = {.db = db, .first = block_load(&reader, db, from)};
     struct block_writer edited = old;
-    struct entry entry;
+    struct stored_entry entry;
     bool changed = false;
 
     while (block_next(&reader, &entry)) {

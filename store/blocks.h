@@ -14,8 +14,9 @@ enum block_content {
 };
 
 /* A set of enum block_content. */
-unsigned entry_holds(const struct entry *entry);
-bool entry_concerns(const struct entry *entry, const int64_t *patient_keys, size_t key_count);
+unsigned entry_holds(const struct stored_entry *entry);
+bool entry_concerns(const struct stored_entry *entry, const int64_t *patient_keys,
+                    size_t key_count);
 
 /* Zero it, then set `db`. */
 struct block_writer {
@@ -30,7 +31,7 @@ struct block_writer {
 };
 
 /* Entries come in order. Each full block is written, and the last by block_writer_finish(). */
-void block_writer_add(struct block_writer *writer, const struct entry *entry);
+void block_writer_add(struct block_writer *writer, const struct stored_entry *entry);
 void block_writer_finish(struct block_writer *writer);
 
 /* A zeroed one is ready, and can be used for one block after another. */
@@ -44,11 +45,11 @@ struct block_reader {
 /* Loads the first block named `from` or above, and returns its name, or 0 if there is none. */
 int64_t block_load(struct block_reader *reader, struct database *db, int64_t from);
 /* The entry lasts until the next call. */
-bool block_next(struct block_reader *reader, struct entry *entry);
+bool block_next(struct block_reader *reader, struct stored_entry *entry);
 void block_reader_free(struct block_reader *reader);
 
 /* Changes the entry, with whatever it points to lasting until the next call, and says if it did. */
-typedef bool (*entry_editor)(void *context, struct entry *entry);
+typedef bool (*entry_editor)(void *context, struct stored_entry *entry);
 
 /* Edits the block that block_load() would give, and returns its name, or 0. An entry or a block
  * that is left holding nothing is deleted. */

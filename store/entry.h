@@ -31,7 +31,7 @@ struct entry_mention {
     int64_t patient_key;
 };
 
-struct entry {
+struct stored_entry {
     int64_t number;         /* from 1, in order of arrival */
     int64_t received;       /* by the wall clock */
     unsigned flags;         /* enum entry_flag */

@@ -4,10 +4,10 @@
  * with the store paused, the blocks that came meanwhile are edited and undelivered results are
  * cancelled. The patient's records go last, so an erasure that was cut short can be asked again. */
 #include "base/memory.h"
-#include "scoring/registry.h"
 #include "store/blocks.h"
 #include "store/control_wire.h"
 #include "store/internal.h"
+#include "store/lookup.h"
 #include "store/queue_tables.h"
 #include "store/redact.h"
 #include "store/requests.h"
@@ -89,7 +89,7 @@ static bool release_result(struct erasure *erasure, const struct stored_result *
     return true;
 }
 
-static bool erase_results(struct erasure *erasure, struct entry *entry)
+static bool erase_results(struct erasure *erasure, struct stored_entry *entry)
 {
     size_t count = entry->result_count;
 
@@ -107,7 +107,7 @@ static bool erase_results(struct erasure *erasure, struct entry *entry)
     return entry->result_count < count;
 }
 
-static bool erase_message(struct erasure *erasure, struct entry *entry)
+static bool erase_message(struct erasure *erasure, struct stored_entry *entry)
 {
     size_t count = entry->mention_count;
     struct text left = NO_TEXT;
@@ -136,7 +136,7 @@ static bool erase_message(struct erasure *erasure, struct entry *entry)
     return true;
 }
 
-static bool erase_from_entry(void *context, struct entry *entry)
+static bool erase_from_entry(void *context, struct stored_entry *entry)
 {
     bool changed = erase_message(context, entry);
 
@@ -162,7 +162,7 @@ static void learn_names(struct erasure *erasure, int64_t key)
         db_query(erasure->db, "SELECT block FROM mentions WHERE patient = ? ORDER BY block LIMIT ?",
                  VALUES(NUMBER(key), NUMBER(BLOCKS_FOR_NAMES)));
     struct block_reader reader = {0};
-    struct entry entry;
+    struct stored_entry entry;
 
     while (db_next(erasure->db, rows)) {
         block_load(&reader, erasure->db, column_number(rows, 0));
@@ -222,20 +222,6 @@ static bool finish_tables(struct erasure *erasure, struct store *store, struct e
     return store_resume(store, err);
 }
 
-static bool several_match(const struct patient_matches *matches, struct error *err)
-{
-    struct buffer list = {0};
-
-    for (size_t i = 0; i < matches->count; i++) {
-        buffer_add_string(&list, i ? ", " : "");
-        buffer_add_printable(&list, matches->items[i].id.authority);
-    }
-    error_set(err, "%zu patients have that number; choose one with --authority (%s)",
-              matches->count, buffer_string(&list));
-    buffer_free(&list);
-    return false;
-}
-
 static void aim_at(struct erasure *erasure, const struct patient_match *match)
 {
     struct redactor *redactor = &erasure->redactor;
@@ -260,16 +246,13 @@ static void aim_at(struct erasure *erasure, const struct patient_match *match)
  * number that no patient has may still be in refused messages. */
 static bool identify(struct erasure *erasure, bool *changed, struct error *err)
 {
-    struct patient_matches matches = {0};
-    struct patient_match nobody = {.numbers = &erasure->id, .number_count = 1};
+    const struct patient_match nobody = {.numbers = &erasure->id, .number_count = 1};
+    const struct patient_match *match = NULL;
 
-    if (!registry_find(call_engine(erasure->call), erasure->id, &matches, err))
+    if (!lookup_patient(call_engine(erasure->call), erasure->id, &match, err))
         return false;
-    if (matches.count > 1)
-        return several_match(&matches, err);
-
-    const struct patient_match *match = matches.count ? &matches.items[0] : &nobody;
-
+    if (!match)
+        match = &nobody;
     *changed = match->key_count != erasure->key_count ||
                match->number_count != erasure->redactor.numbers.count;
     for (size_t i = 0; i < match->key_count; i++)

@@ -52,7 +52,7 @@ static void stored_result_unpack(struct unpacker *in, struct arena *arena,
         result->placements[i] = placement_unpack(in);
 }
 
-void entry_pack(struct buffer *out, const struct entry *entry)
+void entry_pack(struct buffer *out, const struct stored_entry *entry)
 {
     pack_signed(out, entry->number);
     pack_signed(out, entry->received);
@@ -73,7 +73,7 @@ void entry_pack(struct buffer *out, const struct entry *entry)
         stored_result_pack(out, &entry->results[i]);
 }
 
-bool entry_unpack(struct unpacker *in, struct arena *arena, struct entry *entry)
+bool entry_unpack(struct unpacker *in, struct arena *arena, struct stored_entry *entry)
 {
     if (!in->rest.length)
         return false;

@@ -47,7 +47,7 @@ struct parking {
 struct item {
     enum item_kind kind;
     union {
-        struct entry entry;
+        struct stored_entry entry;
         struct patch patch;
         struct slot slot;
         struct route_state route;
@@ -59,8 +59,8 @@ void item_pack(struct buffer *out, const struct item *item);
 /* False at the end, or if `in` is damaged. An entry's lists go in the arena. */
 bool item_unpack(struct unpacker *in, struct arena *arena, struct item *item);
 
-void entry_pack(struct buffer *out, const struct entry *entry);
-bool entry_unpack(struct unpacker *in, struct arena *arena, struct entry *entry);
+void entry_pack(struct buffer *out, const struct stored_entry *entry);
+bool entry_unpack(struct unpacker *in, struct arena *arena, struct stored_entry *entry);
 
 void slot_pack(struct buffer *out, const struct slot *slot);
 bool slot_unpack(struct unpacker *in, struct slot *slot);

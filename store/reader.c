@@ -223,7 +223,7 @@ struct selection {
     size_t key_count;
 };
 
-static bool selects(const struct selection *selection, const struct entry *entry)
+static bool selects(const struct selection *selection, const struct stored_entry *entry)
 {
     return (entry_holds(entry) & selection->holds) &&
            (!selection->keys || entry_concerns(entry, selection->keys, selection->key_count));

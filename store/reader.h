@@ -25,7 +25,7 @@ bool store_reader_queue_status(struct store_reader *reader, size_t index,
 MUST_CHECK bool store_reader_check(const struct store_reader *reader, struct error *err);
 
 /* The entry lasts only for the call. Return false to end the walk early, which is no failure. */
-typedef bool (*entry_visitor)(void *context, const struct entry *entry);
+typedef bool (*entry_visitor)(void *context, const struct stored_entry *entry);
 
 /* Each walks in order of arrival, in flat memory. */
 MUST_CHECK bool store_reader_each(struct store_reader *reader, entry_visitor visitor, void *context,

@@ -32,7 +32,7 @@ static bool read_next_block(struct resend *resend, struct database *db)
 {
     struct block_reader reader = {0};
     int64_t block = block_load(&reader, db, resend->next_block);
-    struct entry entry;
+    struct stored_entry entry;
 
     while (block_next(&reader, &entry)) {
         for (size_t i = 0; i < entry.result_count; i++)
@@ -182,7 +182,6 @@ void serve_resend(struct call *call, struct text body)
     struct resend_request *request = &resend->request;
     struct store *store = call_store(call);
     struct unpacker in = {body};
-    struct queue_status queue;
     struct error err;
 
     *resend = (struct resend){{find_replacements, queue_slice}, call};
@@ -190,8 +189,7 @@ void serve_resend(struct call *call, struct text body)
     request->id = arena_copy(&resend->arena, unpack_text(&in));
     request->discard = unpack_unsigned(&in);
     /* Pausing brings the latest parkings into the main file. */
-    if ((!request->destination.length || find_queue(store, request->destination, &queue, &err)) &&
-        store_pause(store, &err) && store_resume(store, &err))
+    if (store_pause(store, &err) && store_resume(store, &err))
         pipeline_add_chore(store->pipeline, &resend->chore);
     else
         conclude(resend, &err);

@@ -58,7 +58,7 @@ static void forget_parking(struct database *db, struct placement place)
                       VALUES(NUMBER(place.route_key), NUMBER(place.position)));
 }
 
-static bool drop_results(struct sweep *sweep, struct entry *entry)
+static bool drop_results(struct sweep *sweep, struct stored_entry *entry)
 {
     size_t count = entry->result_count;
 
@@ -77,7 +77,7 @@ static bool drop_results(struct sweep *sweep, struct entry *entry)
     return entry->result_count < count;
 }
 
-static bool drop_expired(void *context, struct entry *entry)
+static bool drop_expired(void *context, struct stored_entry *entry)
 {
     struct sweep *sweep = context;
     unsigned held = entry_holds(entry);

@@ -101,7 +101,7 @@ void state_save(struct database *db, const struct store_state *state)
                   NUMBER(totals->quarantined), NUMBER(totals->conflicts)));
 }
 
-void state_count(struct store_state *state, const struct entry *entry)
+void state_count(struct store_state *state, const struct stored_entry *entry)
 {
     state->totals.messages = entry->number;
     state->totals.results += (int64_t)entry->result_count;

@@ -21,4 +21,4 @@ struct database *schema_open(const char *path, enum database_role role, struct e
 struct store_state state_load(struct database *db);
 void state_save(struct database *db, const struct store_state *state);
 /* Counts a new entry. */
-void state_count(struct store_state *state, const struct entry *entry);
+void state_count(struct store_state *state, const struct stored_entry *entry);

@@ -1,0 +1,74 @@
+/* erase.c - acuity erase: removes a patient from the store. */
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/stored.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static bool wipe(struct control_client *client, int64_t seconds, struct error *err)
+{
+    bool wiped = false;
+
+    for (int64_t waited = 0; request_wipe(client, &wiped, err); waited++) {
+        if (wiped)
+            return true;
+        if (waited >= seconds)
+            return FAIL(err, "an export or a backup is still reading the store, so old copies of "
+                             "the data remain in its files; run this again when that has ended");
+        if (!waited)
+            log_info("waiting for a command that is reading the store");
+        sleep(1);
+    }
+    return false;
+}
+
+static bool report_erasure(const struct erasure_report *report, struct error *err)
+{
+    if (!report->numbers && !report->messages_deleted && !report->messages_redacted)
+        return FAIL(err, "the store holds nothing under that number");
+    printf("Patient numbers erased:    %" PRId64 "\n", report->numbers);
+    printf("Messages deleted:          %" PRId64 "\n", report->messages_deleted);
+    printf("Shared messages redacted:  %" PRId64 "\n", report->messages_redacted);
+    printf("Results deleted:           %" PRId64 "\n", report->results_deleted);
+    printf("Deliveries cancelled:      %" PRId64 "\n", report->deliveries_cancelled);
+    return true;
+}
+
+int command_erase(int argc, char **argv)
+{
+    const char *config = NULL;
+    const char *authority = NULL;
+    int64_t wait = 60;
+    const struct option_row options[] = {
+        STORE_CONFIG_OPTION(&config),
+        AUTHORITY_OPTION(&authority),
+        {"wait", 0, "SECONDS", "how long to wait for an export or backup; default: 60",
+         .integer = &wait},
+        {0},
+    };
+    const struct usage usage = {
+        "acuity erase",
+        "PATIENT",
+        "Removes a patient from the store's files, with every number merged with theirs:\n"
+        "state, messages, results and undelivered results. It cannot be undone. Backups\n"
+        "and destinations keep their own copies.",
+        options,
+        1,
+        1};
+    const char *number = options_read(&usage, argc, argv).items[0];
+    struct settings *settings = configuration_load_for_store(config);
+    struct erasure_report report;
+    struct error err;
+    struct control_client *client = stored_connect(settings, false, &err);
+    bool erased =
+        client &&
+        request_erase(client, (struct patient_number){text_of(number), text_of(authority)}, &report,
+                      &err) &&
+        wipe(client, wait, &err) && report_erasure(&report, &err);
+
+    control_disconnect(client);
+    settings_free(settings);
+    return exit_status(erased, &err);
+}

@@ -1,0 +1,14 @@
+/* export.c - acuity export: stored data, in the forms that other tools read. */
+#include "cli/commands.h"
+
+int command_export(int argc, char **argv)
+{
+    static const struct command forms[] = {
+        {"messages", command_export_messages, "The stored messages, as HL7"},
+        {"results", command_export_results, "The stored results, as JSON Lines"},
+        {"problems", command_export_problems, "Messages that were refused or not applied, and why"},
+        {0},
+    };
+
+    return command_dispatch("acuity export", forms, argc, argv);
+}

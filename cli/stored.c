@@ -1,0 +1,156 @@
+#include "cli/stored.h"
+
+#include "base/log.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+const char *const delivery_state_names[DELIVERY_STATE_COUNT] = {
+    [DELIVERY_WAITING] = "waiting",
+    [DELIVERY_DELIVERED] = "delivered",
+    [DELIVERY_PARKED] = "parked",
+    [DELIVERY_DROPPED] = "dropped",
+};
+
+int exit_status(bool succeeded, const struct error *err)
+{
+    if (!succeeded)
+        log_error("%s", err->text);
+    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+struct control_client *stored_connect(const struct settings *settings, bool create,
+                                      struct error *err)
+{
+    return control_connect_or_open(&settings->store, &settings->scoring, settings->digest, create,
+                                   err);
+}
+
+static bool choose_patient(struct stored_view *view, struct patient_number id)
+{
+    view->engine = engine_new(&view->settings->scoring, store_reader_records(view->reader));
+    return lookup_patient(view->engine, id, &view->patient, &view->error) &&
+           (view->patient || FAIL(&view->error, "the store has no patient with that number"));
+}
+
+struct stored_view view_open(const char *config_path, const char *number, const char *authority)
+{
+    struct stored_view view = {.settings = configuration_load_for_store(config_path)};
+    struct patient_number id = {text_of(number), text_of(authority)};
+
+    view.reader = store_reader_open(view.settings->store.state_dir, &view.error);
+    view.failed = !view.reader || (number && !choose_patient(&view, id));
+    return view;
+}
+
+static void write_out(struct stored_view *view)
+{
+    if (view->out.length)
+        fwrite(view->out.bytes, 1, view->out.length, stdout);
+    view->out.length = 0;
+}
+
+bool view_flush(struct stored_view *view)
+{
+    enum { ENOUGH = 64 * 1024 };
+
+    if (view->out.length >= ENOUGH)
+        write_out(view);
+    return !view->failed && !ferror(stdout);
+}
+
+int view_close(struct stored_view *view)
+{
+    write_out(view);
+    buffer_free(&view->out);
+    if (view->engine)
+        engine_free(view->engine);
+    store_reader_close(view->reader);
+    settings_free(view->settings);
+    return exit_status(!view->failed, &view->error);
+}
+
+void view_each_entry(struct stored_view *view, entry_visitor visitor, void *context)
+{
+    const struct patient_match *patient = view->patient;
+
+    if (view->failed)
+        return;
+    if (patient ? !store_reader_each_of(view->reader, patient->keys, patient->key_count, visitor,
+                                        context, &view->error)
+                : !store_reader_each(view->reader, visitor, context, &view->error))
+        view->failed = true;
+}
+
+struct result_walk {
+    struct stored_view *view;
+    result_visitor visitor;
+    void *context;
+    struct viewed_result viewed;
+};
+
+static bool is_in_view(const struct stored_view *view, int64_t patient_key)
+{
+    for (size_t i = 0; view->patient && i < view->patient->key_count; i++) {
+        if (view->patient->keys[i] == patient_key)
+            return true;
+    }
+    return !view->patient;
+}
+
+static bool visit_results(void *context, const struct stored_entry *entry)
+{
+    struct result_walk *walk = context;
+
+    walk->viewed.entry = entry;
+    for (size_t i = 0; i < entry->result_count; i++) {
+        walk->viewed.stored = &entry->results[i];
+        if (!is_in_view(walk->view, entry->results[i].patient_key))
+            continue;
+        if (!result_unpack(entry->results[i].packed, &walk->viewed.result)) {
+            walk->view->failed = true;
+            return FAIL(&walk->view->error, "a result of stored message %" PRId64 " cannot be read",
+                        entry->number);
+        }
+        walk->visitor(walk->context, &walk->viewed);
+    }
+    return view_flush(walk->view);
+}
+
+void view_each_result(struct stored_view *view, result_visitor visitor, void *context)
+{
+    view_each_entry(view, visit_results, &(struct result_walk){view, visitor, context});
+}
+
+struct delivery_report view_delivery(struct stored_view *view, struct placement placement)
+{
+    struct delivery_report report = {0};
+
+    if (!store_reader_delivery(view->reader, placement, &report, &view->error))
+        view->failed = true;
+    return report;
+}
+
+void view_add_audit(struct stored_view *view, struct json *json, const struct viewed_result *viewed)
+{
+    char digest[sizeof "0123456789abcdef"];
+
+    snprintf(digest, sizeof digest, "%016" PRIx64, viewed->entry->config_digest);
+    json_time(json, "received", viewed->entry->received);
+    json_bool(json, "imported", viewed->entry->flags & ENTRY_IMPORTED);
+    json_text(json, "version", viewed->entry->version);
+    json_string(json, "configuration", digest);
+    json_open_array(json, "deliveries");
+    for (size_t i = 0; i < viewed->stored->placement_count; i++) {
+        struct delivery_report report = view_delivery(view, viewed->stored->placements[i]);
+
+        json_open_object(json, NULL);
+        json_text(json, "destination", report.destination);
+        json_string(json, "state", delivery_state_names[report.state]);
+        if (report.reason.length)
+            json_text(json, "reason", report.reason);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
