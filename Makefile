@@ -76,6 +76,7 @@ $(CORE) $(ANALYSIS):
 $(BUILD)/acuityd: $(BUILD)/objects/daemon/main.o $(call objects,daemon) $(CORE)
 $(BUILD)/acuity: $(BUILD)/objects/cli/main.o $(call objects,cli) $(ANALYSIS) $(CORE)
 $(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.o $(ANALYSIS) $(CORE)
+$(BUILD)/acuity $(UNIT_TESTS): LIBS += -llapack
 $(UNIT_TESTS): LIBS += -lcmocka
 $(PROGRAMS) $(UNIT_TESTS):
 	@mkdir -p $(@D)
@@ -100,7 +101,7 @@ lint: packages
 clean:
 	rm -rf build
 
-include install.mk
+include install.mk models.mk
 include tests/fuzz/fuzz.mk
 include tests/bench/bench.mk
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

@@ -34,6 +34,7 @@ int command_inspect(int argc, char **argv);
 int command_validate(int argc, char **argv);
 
 /* Models */
+int command_train(int argc, char **argv);
 
 /* Cohorts */
 int command_phenotype(int argc, char **argv);

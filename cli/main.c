@@ -26,6 +26,7 @@ static const struct command commands[] = {
     {"validate", command_validate, "Check scores against what then happened, and recalibrate them"},
 
     /* Models */
+    {"train", command_train, "Fit a local model to a feed"},
 
     /* Cohorts */
     {"phenotype", command_phenotype, "Build cohorts, and measure how right their definitions are"},

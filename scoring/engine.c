@@ -30,7 +30,7 @@ static uint64_t remembered_kinds(const struct visit *visit)
     uint64_t kinds = 0;
 
     for (unsigned score = 0; score < SCORE_COUNT; score++) {
-        if (scores[score] && scores[score]->remembers && scores[score]->remembers(visit))
+        if (scores[score]->remembers && scores[score]->remembers(visit))
             kinds |= KIND_BIT(HISTORY_REMEMBERED + score);
     }
     return kinds;

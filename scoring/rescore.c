@@ -93,8 +93,6 @@ static void rescore_visit(const struct issuer *issuer, const struct stay *stay)
     if (visit->retired || !(visit->changes.details || visit->changes.concepts))
         return;
     for (enum score_id score = SCORE_NEWS2 + 1; score < SCORE_COUNT; score++) {
-        if (!scores[score])
-            continue;
         if (visit->changes.details || scores[score]->affected(stay, standing_time(visit, score)))
             issuer_review(issuer, stay, score, NO_TIME);
     }

@@ -65,6 +65,13 @@ const struct wording flag_wording[FLAG_COUNT] = {
                                 "The model was fitted on stays of 1 to 14 days."},
     [FLAG_SHORT_HISTORY] =
         {"short_history", "Under 12 months of past visits are known, so the risk may be too low."},
+    [FLAG_URGENCY_UNKNOWN] =
+        {"urgency_unknown", "The type of admission is unknown, so LACE and LAE may be 3 too low."},
+    [FLAG_DESTINATION_UNKNOWN] = {"destination_unknown",
+                                  "Where the patient went is unknown, and it matters to the risk."},
+    [FLAG_UNCODED] = {"uncoded", "The stay has no coded diagnoses yet, so LACE may be too low."},
+    [FLAG_ASSUMED] = {"assumed",
+                      "An input was unknown or new to the model, and an average was used."},
 };
 
 void finding_clear(struct finding *finding)

@@ -73,6 +73,10 @@ enum flag {
     FLAG_SYMPTOMS_UNKNOWN,
     FLAG_STAY_OUT_OF_RANGE,
     FLAG_SHORT_HISTORY,
+    FLAG_URGENCY_UNKNOWN,
+    FLAG_DESTINATION_UNKNOWN,
+    FLAG_UNCODED,
+    FLAG_ASSUMED,
     FLAG_COUNT
 };
 
@@ -85,6 +89,7 @@ enum detail_key {
     DETAIL_LACE,
     DETAIL_LAE,
     DETAIL_DRIVERS, /* one detail for each; they are written as a list */
+    DETAIL_ASSUMED,
     DETAIL_COUNT
 };
 

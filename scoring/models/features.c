@@ -24,12 +24,12 @@ const struct feature_row feature_rows[FEATURE_COUNT] = {
     [FEATURE_PROCEDURES] = {"procedures", "procedures in this stay"},
     [FEATURE_CODED_DIAGNOSES] = {"coded_diagnoses", "diagnoses coded for this stay"},
     [FEATURE_CHARLSON] = {"charlson", "Charlson comorbidity index"},
-    [FEATURE_LAE] = {"lae", "days in hospital, urgency and emergency visits (LAE)",
+    [FEATURE_LAE] = {"lae", "LAE index of days, urgency and emergency visits",
                      NEEDS(CONCEPT_LENGTH_OF_STAY)},
     [FEATURE_LACE] = {"lace", "LACE index", NEEDS(CONCEPT_LENGTH_OF_STAY)},
     [FEATURE_GLUCOSE_LEVEL] = {"glucose_level", "glucose level, from 0 to 3"},
     [FEATURE_HBA1C_LEVEL] = {"hba1c_level", "HbA1c level, from 0 to 10"},
-    [FEATURE_AGAINST_ADVICE] = {"against_advice", "departures against medical advice"},
+    [FEATURE_AGAINST_ADVICE] = {"against_advice", "left against medical advice", .yes_or_no = true},
     [FEATURE_TOTAL_PROCEDURES] = {"total_procedures", "tests and procedures in this stay",
                                   LOCAL(CONCEPT_NUM_LAB_TESTS)},
     [FEATURE_NUM_MEDICATIONS] = {"num_medications", "number of medicines",
@@ -39,9 +39,9 @@ const struct feature_row feature_rows[FEATURE_COUNT] = {
     [FEATURE_DOSE_CHANGE] = {"dose_change", "diabetes doses raised, less those lowered",
                              LOCAL(CONCEPT_DOSE_CHANGE_SUM)},
     [FEATURE_MEDICATION_CHANGED] = {"medication_changed", "diabetes medicine changed",
-                                    LOCAL(CONCEPT_MEDICATION_CHANGED)},
+                                    LOCAL(CONCEPT_MEDICATION_CHANGED), .yes_or_no = true},
     [FEATURE_DIABETES_MEDICATION] = {"diabetes_medication", "on diabetes medicine",
-                                     LOCAL(CONCEPT_DIABETES_MEDICATION)},
+                                     LOCAL(CONCEPT_DIABETES_MEDICATION), .yes_or_no = true},
 
     [FEATURE_SEX] = {"sex", "sex"},
     [FEATURE_AGE_GROUP] = {"age_group", "age group", NEEDS(CONCEPT_AGE)},
@@ -67,6 +67,17 @@ bool feature_find(struct text name, enum feature *feature)
         }
     }
     return false;
+}
+
+uint64_t features_lacking(const struct features *features, uint64_t used)
+{
+    uint64_t lacking = 0;
+
+    for (uint64_t unknown = used & ~features->known; unknown; unknown &= unknown - 1) {
+        if (feature_rows[__builtin_ctzll(unknown)].required)
+            lacking |= FEATURE_BIT(__builtin_ctzll(unknown));
+    }
+    return lacking;
 }
 
 struct spelling {

@@ -53,10 +53,11 @@ enum feature {
 struct feature_row {
     const char *name;  /* in model files */
     const char *label; /* for a clinician */
-    /* What a result lacks when this is unknown. Without one, the model's average stands in, and
-     * the result is flagged. */
+    /* A result is incomplete, for want of this concept, when a required feature is unknown. For any
+     * other, the model's average stands in, and the result is flagged. */
     enum concept needs;
     bool required;
+    bool yes_or_no;
     bool local; /* it comes from a site's own observations, not from standard fields */
 };
 
@@ -106,3 +107,6 @@ static inline uint64_t features_set(const struct features *features, enum featur
 {
     return features->sets[feature - FEATURE_FIRST_SET];
 }
+
+/* Of these FEATURE_BITs, those that are required and not known. */
+uint64_t features_lacking(const struct features *features, uint64_t used);

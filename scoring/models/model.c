@@ -42,6 +42,13 @@ struct model model_recalibrated(const struct model *model, struct logit_line pla
     return copy;
 }
 
+bool model_title_is_valid(const char *title)
+{
+    size_t length = strspn(title, TITLE_CHARACTERS);
+
+    return length > 0 && length <= LONGEST_MODEL_TITLE && title[length] == '\0';
+}
+
 /* Writing */
 
 static void write_text(struct buffer *out, const char *key, const char *string)
@@ -216,10 +223,7 @@ static bool read_description(const struct yaml_node *root, struct arena *arena, 
         !yaml_string(yaml_find(root, "source"), &model->source, err) ||
         !yaml_string(yaml_find(root, "licence"), &model->licence, err))
         return false;
-
-    size_t length = strspn(model->title, TITLE_CHARACTERS);
-
-    if (length == 0 || length > LONGEST_MODEL_TITLE || model->title[length])
+    if (!model_title_is_valid(model->title))
         return YAML_FAIL(yaml_find(root, "title"), err,
                          "a title has up to %d letters, digits and dashes", LONGEST_MODEL_TITLE);
     return yaml_check_keys(fitted, keys, err) &&

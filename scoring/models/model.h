@@ -76,6 +76,8 @@ static inline double model_probability(const struct model *model, double logit)
 struct model model_recalibrated(const struct model *model, struct logit_line platt,
                                 struct provenance provenance);
 
+bool model_title_is_valid(const char *title);
+
 /* `origin` names the text in errors. What the model points to goes in the arena. */
 MUST_CHECK bool model_parse(struct text text, const char *origin, struct arena *arena,
                             struct model *model, struct error *err);

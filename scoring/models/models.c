@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 EMBED_FILE(gaps_model_file, "conf/models/gaps.yaml")
+EMBED_FILE(readmission_model_file, "conf/models/readmission.yaml")
 EMBED_FILE(m1_model_file, "conf/models/covid_3d_news2.yaml")
 EMBED_FILE(m2_model_file, "conf/models/covid_3d.yaml")
 EMBED_FILE(m3_model_file, "conf/models/covid_14d_news2.yaml")
@@ -25,6 +26,7 @@ static const struct {
     [SCORE_COVID_3D] = {m2_model_file, c2_model_file},
     [SCORE_COVID_14D_NEWS2] = {m3_model_file, c3_model_file},
     [SCORE_COVID_14D] = {m4_model_file, c4_model_file},
+    [SCORE_READMISSION] = {readmission_model_file},
 };
 
 struct models {

@@ -74,6 +74,15 @@ static inline double product(const struct term_model *model, const struct term *
     return value;
 }
 
+uint64_t term_features(const struct term *term)
+{
+    uint64_t features = 0;
+
+    for (size_t i = 0; i < term->factor_count; i++)
+        features |= FEATURE_BIT(term->factors[i].feature);
+    return features;
+}
+
 double term_value(const struct term_model *model, const struct term *term,
                   const struct encoded *encoded)
 {

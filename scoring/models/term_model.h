@@ -3,7 +3,7 @@
  *     logit = intercept + sum over terms of (weight * product of the term's factors)
  *
  * A factor runs from 0 to 1. A logistic model has a factor a term, a spline has several ramps on
- * one input, and a tree has a term for each leaf, whose factors are the tests on the way to it. */
+ * one input, and a tree has a term for each split, whose factors are the tests on the way to it. */
 #pragma once
 
 #include "scoring/models/features.h"
@@ -60,6 +60,9 @@ struct encoded {
 
 void term_model_encode(const struct term_model *model, const struct features *features,
                        struct encoded *encoded);
+
+/* The FEATURE_BITs of its factors. */
+uint64_t term_features(const struct term *term);
 
 double term_value(const struct term_model *model, const struct term *term,
                   const struct encoded *encoded);

@@ -251,8 +251,7 @@ void oru_add(struct buffer *out, const struct oru_request *request)
 bool oru_has_line(const char *code)
 {
     for (size_t i = 0; i < SCORE_COUNT; i++) {
-        for (const struct line *line = scores[i] ? scores[i]->lines : &(struct line){0}; line->code;
-             line++) {
+        for (const struct line *line = scores[i]->lines; line->code; line++) {
             if (strcmp(line->code, code) == 0)
                 return true;
         }

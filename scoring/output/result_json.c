@@ -9,6 +9,7 @@ static const char *const detail_names[DETAIL_COUNT] = {
     [DETAIL_LACE] = "lace",
     [DETAIL_LAE] = "lae",
     [DETAIL_DRIVERS] = "drivers",
+    [DETAIL_ASSUMED] = "assumed",
 };
 
 static void add_if_any(struct json *json, const char *key, struct text text)

@@ -1,0 +1,50 @@
+#include "analysis/fit/learners.h"
+
+static bool same_factors(const struct term *a, const struct term *b)
+{
+    if (a->factor_count != b->factor_count)
+        return false;
+    for (size_t i = 0; i < a->factor_count; i++) {
+        const struct factor *x = &a->factors[i], *y = &b->factors[i];
+
+        if (x->feature != y->feature || x->negated != y->negated || x->level != y->level ||
+            x->low != y->low || x->high != y->high)
+            return false;
+    }
+    return true;
+}
+
+void fit_add(struct fit *sum, const struct fit *fit, double scale, struct arena *arena)
+{
+    sum->intercept += scale * fit->intercept;
+    for (size_t i = 0; i < fit->terms.count; i++) {
+        struct term term = fit->terms.items[i];
+        size_t at = 0;
+
+        while (at < sum->terms.count && !same_factors(&sum->terms.items[at], &term))
+            at++;
+        term.weight *= scale;
+        if (at < sum->terms.count)
+            sum->terms.items[at].weight += term.weight;
+        else
+            ARENA_APPEND(arena, &sum->terms, term);
+    }
+}
+
+struct term_model fit_to_model(const struct fit *fit, const struct term_model *inputs,
+                               struct arena *arena)
+{
+    struct term *terms = arena_zeroed(arena, fit->terms.count + 1, sizeof *terms);
+    struct term_model model = {0, inputs->inputs, rounded(fit->intercept), terms};
+
+    for (size_t i = 0; i < fit->terms.count; i++) {
+        struct term term = fit->terms.items[i];
+
+        term.weight = rounded(term.weight);
+        if (term.weight == 0)
+            continue;
+        terms[model.term_count++] = term;
+        model.used |= term_features(&term);
+    }
+    return model;
+}

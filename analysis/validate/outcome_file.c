@@ -1,0 +1,55 @@
+#include "analysis/validate/outcome_file.h"
+
+#include "base/memory.h"
+#include "parsers/csv.h"
+
+#include <stdlib.h>
+
+enum { VISIT, OUTCOME, PATIENT };
+
+static const struct csv_column columns[] = {
+    {"visit|visit_number|visit_id|encounter|encounter_id"},
+    {"outcome|readmitted|readmitted_30d|readmission|admitted|event|label|y", .may_be_empty = true},
+    {"patient|patient_id|patient_nbr|mrn", .optional = true},
+    {0},
+};
+
+static void read_row(struct csv *csv, struct outcome_file *outcomes)
+{
+    struct text visit = csv_text(csv, VISIT), patient = csv_text(csv, PATIENT);
+    int flag = csv_flag(csv, OUTCOME);
+
+    if (flag < 0)
+        return;
+    if (visit.length == 0) {
+        csv_fail(csv, CSV_WHOLE_ROW, "there is an outcome, but no visit");
+        return;
+    }
+
+    uint32_t number = names_add(&outcomes->visits, visit);
+    struct known_outcome outcome = {flag, patient.length ? names_add(&outcomes->patients, patient)
+                                                         : NO_NAME};
+
+    if (number == outcomes->count)
+        LIST_APPEND(outcomes, outcome);
+    else if (outcomes->items[number].happened != outcome.happened)
+        csv_fail(csv, VISIT, "has the other outcome in an earlier row");
+}
+
+bool outcome_file_read(const char *path, struct outcome_file *outcomes, struct error *err)
+{
+    struct csv *csv = csv_open(path, columns, err);
+
+    if (!csv)
+        return false;
+    while (csv_next(csv))
+        read_row(csv, outcomes);
+    return csv_close(csv, err) && (outcomes->count > 0 || FAIL(err, "%s holds no outcomes", path));
+}
+
+void outcome_file_free(struct outcome_file *outcomes)
+{
+    names_free(&outcomes->visits);
+    names_free(&outcomes->patients);
+    free(outcomes->items);
+}

@@ -1,0 +1,22 @@
+/* outcome_file.h - the CSV of --outcomes: a visit's number, 0 or 1, and optionally its patient. */
+#pragma once
+
+#include "analysis/validate/names.h"
+#include "base/error.h"
+
+struct known_outcome {
+    bool happened;
+    uint32_t patient; /* in `patients`, or NO_NAME */
+};
+
+/* A zeroed one is empty. */
+struct outcome_file {
+    struct names visits, patients;
+    struct known_outcome *items; /* by the number in `visits` */
+    size_t count, capacity;
+};
+
+/* A row with an empty outcome is skipped. Free the outcomes even after a failure. */
+MUST_CHECK bool outcome_file_read(const char *path, struct outcome_file *outcomes,
+                                  struct error *err);
+void outcome_file_free(struct outcome_file *outcomes);

@@ -1,0 +1,12 @@
+/* drivers.h - the few inputs that raise one stay's risk most, in a clinician's words. */
+#pragma once
+
+#include "base/arena.h"
+#include "scoring/models/term_model.h"
+
+enum { MOST_DRIVERS = 3 };
+
+/* The strongest first. Returns how many; their words go in the arena. */
+size_t drivers_find(const struct term_model *model, const struct features *features,
+                    const struct encoded *encoded, struct text drivers[MOST_DRIVERS],
+                    struct arena *arena);

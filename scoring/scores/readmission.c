@@ -1,0 +1,113 @@
+/* The risk that an inpatient with diabetes is admitted again within 30 days of discharge. */
+#include "scoring/models/drivers.h"
+#include "scoring/models/models.h"
+#include "scoring/scores/readmission_features.h"
+#include "scoring/scores/score.h"
+
+/* Lists what the model cannot do without. Returns whether there is any. */
+static bool add_missing(const struct term_model *model, const struct features *features,
+                        struct finding *finding)
+{
+    uint64_t lacking = features_lacking(features, model->used);
+
+    for (uint64_t rest = lacking; rest; rest &= rest - 1) {
+        enum concept concept = feature_rows[__builtin_ctzll(rest)].needs;
+
+        if (!finding_input(finding, concept))
+            finding_add_input(finding, concept)->missing = true;
+    }
+    return lacking != 0;
+}
+
+static void add_assumed(uint64_t assumed, struct arena *arena, struct finding *finding)
+{
+    struct buffer names = {0};
+
+    for (; assumed; assumed &= assumed - 1)
+        buffer_printf(&names, "%s%s", names.length ? ", " : "",
+                      feature_rows[__builtin_ctzll(assumed)].name);
+    finding->flags |= FLAG_BIT(FLAG_ASSUMED);
+    finding_add_text(finding, DETAIL_ASSUMED, arena_copy(arena, buffer_text(&names)));
+    buffer_free(&names);
+}
+
+static void apply_model(const struct model *model, const struct features *features,
+                        struct arena *arena, struct finding *finding)
+{
+    struct text drivers[MOST_DRIVERS];
+    struct encoded encoded;
+
+    term_model_encode(&model->terms, features, &encoded);
+    finding->status = STATUS_COMPLETE;
+    finding->has_probability = true;
+    finding->probability = finding->probability_max =
+        model_probability(model, term_model_logit(&model->terms, &encoded));
+
+    size_t count = drivers_find(&model->terms, features, &encoded, drivers, arena);
+
+    for (size_t i = 0; i < count; i++)
+        finding_add_text(finding, DETAIL_DRIVERS, drivers[i]);
+    if (encoded.assumed)
+        add_assumed(encoded.assumed, arena, finding);
+    if (encoded.outside)
+        finding->flags |= FLAG_BIT(FLAG_CLAMPED);
+}
+
+static bool evaluate(const struct stay *stay, struct finding *finding, int64_t *time)
+{
+    if (!readmission_applies(stay)) {
+        bool reopened = stay->visit->class == CLASS_INPATIENT && stay->visit->stage == STAGE_OPEN;
+
+        finding->reason = reopened ? REASON_DISCHARGE_CANCELLED : REASON_NOT_IN_COHORT;
+        return false;
+    }
+    *time = stay->visit->end;
+    finding->reason = readmission_exclusion(stay);
+    if (finding->reason) {
+        finding->status = STATUS_NOT_SCORED;
+        return true;
+    }
+
+    const struct model *model = models_get(stay->config->models, SCORE_READMISSION);
+    struct features features;
+
+    readmission_features(stay, model->terms.used, &features, finding);
+    finding_add_text(finding, DETAIL_MODEL, text_of(model->name));
+    if (features_know(&features, FEATURE_LACE)) {
+        finding_add_number(finding, DETAIL_LACE, features.numbers[FEATURE_LACE]);
+        finding_add_number(finding, DETAIL_LAE, features.numbers[FEATURE_LAE]);
+    }
+    if (add_missing(&model->terms, &features, finding))
+        finding->status = STATUS_INCOMPLETE;
+    else
+        apply_model(model, &features, &stay->workspace->arena, finding);
+    return true;
+}
+
+/* No reading brings a visit into the cohort, and vital signs are no inputs. */
+static bool affected(const struct stay *stay, int64_t time)
+{
+    return time != NO_TIME && stay->visit->changes.concepts & ~VITAL_SIGNS;
+}
+
+const struct score readmission_score = {
+    .name = "readmission",
+    .code = "READMISSION",
+    .title = "30-day readmission risk",
+    .outcome = OUTCOME_READMISSION,
+    .horizon = READMISSION_HORIZON,
+    .needs = (const uint64_t[]){0},
+    .evaluate = evaluate,
+    .affected = affected,
+    .remembers = visit_has_diabetes,
+    .lines =
+        (const struct line[]){
+            {"READMISSION", "Risk of readmission within 30 days", "NM", line_probability,
+             .unit = "%"},
+            {"READMISSION_PARTIAL", "Readmission risk, incomplete", "ST", line_partial},
+            {"LACE", "LACE index, with the Charlson weights of 1987", "NM", line_detail,
+             DETAIL_LACE},
+            {"LAE", "LAE index", "NM", line_detail, DETAIL_LAE},
+            {0},
+        },
+};
