@@ -1,6 +1,6 @@
 /* The destinations section. */
 #include "base/hash.h"
-#include "scoring/models/models.h"
+#include "scoring/scores/score.h"
 #include "settings/keys.h"
 
 #define AT(member) offsetof(struct destination_settings, member)
@@ -25,22 +25,19 @@ static bool setting_scores(struct setting setting)
 {
     const char *names[SCORE_COUNT + 1] = {0};
     struct yaml_list list = yaml_list(setting.node);
-    uint32_t *scores = setting.target;
+    uint32_t *sent = setting.target;
 
     if (setting.node->kind == YAML_EMPTY)
         return SETTING_FAIL(setting, "scores is empty: name some, or write [] to send none");
-    for (enum score_id score = 0; score < SCORE_COUNT; score++) {
-        const struct model *model = models_get(setting.settings->models, score);
-
-        names[score] = model ? model->score : concepts[CONCEPT_NEWS2].name;
-    }
-    *scores = 0;
+    for (enum score_id score = 0; score < SCORE_COUNT; score++)
+        names[score] = scores[score]->name;
+    *sent = 0;
     for (size_t i = 0; i < list.count; i++) {
         int score = 0;
 
         if (!yaml_choice(&list.items[i], names, &score, setting.err))
             return false;
-        *scores |= 1U << score;
+        *sent |= 1U << score;
     }
     return true;
 }

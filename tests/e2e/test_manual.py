@@ -1,0 +1,68 @@
+"""The man pages, the completion script and the packaging agree with the programs."""
+
+import functools
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from programs import ACUITY, ACUITYD, BUILD, ROOT
+
+
+def output(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=True, cwd=ROOT).stdout
+
+
+@functools.cache
+def helps(*command):
+    """Maps the command, and each one below it, to its subcommands and its options."""
+    text = output(*command, "--help")
+    below = re.findall(r"(?m)^  ([a-z]\S*)", text) if "COMMAND" in text.split("\n")[0] else []
+    found = {command: (below, re.findall(r"(?m)^ +(?:-\w, )?(--[\w-]+)", text))}
+    assert below or "--help" in found[command][1], text
+    for name in below:
+        found |= helps(*command, name)
+    return found
+
+
+def complete(*words):
+    script = ('source completion/acuity.bash; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _acuity; '
+              'echo "${COMPREPLY[@]}"')
+    return output("bash", "-c", script, "bash", *words).split()
+
+
+def test_completion_offers_every_command_and_option():
+    for command, (below, options) in (helps(ACUITY) | helps(ACUITYD)).items():
+        assert complete(*command, "" if below else "--") == (below or options)
+
+
+def test_completion_narrows_and_leaves_files_to_the_shell():
+    assert complete(ACUITY, "sco") == ["score"]
+    assert complete(ACUITY, "score", "feed.hl7", "--js") == ["--json"]
+    assert complete(ACUITY, "score", "--config", "") == []
+
+
+@pytest.mark.skipif(not shutil.which("scdoc"), reason="scdoc is not installed")
+def test_man_pages_describe_every_command_and_option():
+    # The programs are taken as they are, since other tests are running them.
+    output("make", "man", f"BUILD={BUILD}", "PACKAGES=no", "-o", ACUITY, "-o", ACUITYD)
+    for program, page in (ACUITY, "acuity.1"), (ACUITYD, "acuityd.8"):
+        text = (BUILD / "man" / page).read_text().replace("\\&", "").replace("\\-", "-")
+        for command, (below, options) in helps(program).items():
+            if below:
+                continue
+            heading = re.escape(" ".join([program.name, *command[1:]]))
+            section = re.search(rf"(?s)\n\.SS {heading}\s.*?\n\.S[SH] ", text)
+            assert section, command
+            for option in set(options) - {"--help", "--version"}:
+                assert re.search(rf"\\fB(-\w, )?{option}\\fR", section[0]), (command, option)
+
+
+def test_the_package_has_the_programs_version_and_libraries():
+    version = output(ACUITY, "--version").split()[1]
+    assert (ROOT / "debian/changelog").read_text().startswith(f"acuityd ({version}) ")
+    assert f"\n## {version}\n" in (ROOT / "CHANGELOG.md").read_text()
+    needed = " ".join(re.findall(r"(?m)^build .*", (ROOT / ".ci/packages").read_text()))
+    declared = (ROOT / "debian/control").read_text()
+    assert set(re.findall(r"\S+-dev", needed)) == {"libc6-dev", *re.findall(r"\S+-dev", declared)}
