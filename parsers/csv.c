@@ -29,7 +29,7 @@ void csv_fail(struct csv *csv, int column, const char *format, ...)
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     if (column != CSV_WHOLE_ROW) {
-        buffer_printf(&subject, "%.*s \"", TEXT_ARGS(first_name(&csv->columns[column])));
+        buffer_printf(&subject, "%.*s \"", TEXT_ARGS(csv->fields[column].name));
         buffer_add_printable(&subject, text_head(csv->fields[column].text, MOST_SHOWN));
         buffer_add_string(&subject, "\" ");
     }
@@ -64,13 +64,15 @@ static size_t find_name(const struct csv_rows *rows, size_t from, struct text na
     return CSV_ABSENT;
 }
 
-static size_t find_column(const struct csv_rows *rows, const struct csv_column *column)
+static struct csv_field find_column(const struct csv_rows *rows, const struct csv_column *column)
 {
-    size_t position = CSV_ABSENT;
+    struct csv_field field = {.position = CSV_ABSENT, .text = NO_TEXT};
 
-    for (struct text names = text_of(column->name); names.length && position == CSV_ABSENT;)
-        position = find_name(rows, 0, text_split(&names, '|'));
-    return position;
+    for (struct text names = text_of(column->name); names.length && field.position == CSV_ABSENT;) {
+        field.name = text_split(&names, '|');
+        field.position = find_name(rows, 0, field.name);
+    }
+    return field;
 }
 
 static bool row_is_empty(const struct csv_rows *rows, size_t from)
@@ -95,7 +97,7 @@ static struct candidate try_as_header(const struct csv *csv, char separator)
     struct buffer lacks = {0};
 
     for (size_t i = 0; i < csv->count; i++) {
-        if (find_column(&csv->rows, &csv->columns[i]) != CSV_ABSENT)
+        if (find_column(&csv->rows, &csv->columns[i]).position != CSV_ABSENT)
             candidate.found++;
         else if (!csv->columns[i].optional)
             buffer_printf(&lacks, "%s\"%.*s\"", candidate.missing++ ? ", " : "",
@@ -162,13 +164,12 @@ static bool place_columns(struct csv *csv, struct error *err)
 
     csv->width = rows->count;
     for (size_t i = 0; i < csv->count; i++) {
-        size_t position = find_column(rows, &csv->columns[i]);
+        struct csv_field field = csv->fields[i] = find_column(rows, &csv->columns[i]);
 
-        csv->fields[i] = (struct csv_field){.position = position, .text = NO_TEXT};
-        if (position != CSV_ABSENT &&
-            find_name(rows, position + 1, csv_cell_inside(rows->cells[position])) != CSV_ABSENT)
+        if (field.position != CSV_ABSENT &&
+            find_name(rows, field.position + 1, field.name) != CSV_ABSENT)
             return FAIL(err, "the header in row %zu has the column \"%.*s\" twice", rows->line,
-                        TEXT_ARGS(first_name(&csv->columns[i])));
+                        TEXT_ARGS(field.name));
     }
     return true;
 }
@@ -292,6 +293,11 @@ bool csv_has(const struct csv *csv, int column)
     return csv->fields[column].position != CSV_ABSENT;
 }
 
+struct text csv_column_name(const struct csv *csv, int column)
+{
+    return csv->fields[column].name;
+}
+
 size_t csv_row_number(const struct csv *csv)
 {
     return csv->rows.line;
@@ -312,7 +318,7 @@ bool csv_lacks_value(struct csv *csv, int column)
         if (!text_is_any_case(csv_text(csv, column), words[i]))
             continue;
         if (!wanted->optional && !wanted->may_be_empty)
-            csv_fail(csv, CSV_WHOLE_ROW, "%.*s has no value", TEXT_ARGS(first_name(wanted)));
+            csv_fail(csv, CSV_WHOLE_ROW, "%.*s has no value", TEXT_ARGS(csv->fields[column].name));
         return true;
     }
     return false;

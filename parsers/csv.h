@@ -53,6 +53,8 @@ bool csv_next(struct csv *csv);
 
 /* In all that follows, `column` is an index into the columns given to csv_open(). */
 bool csv_has(const struct csv *csv, int column);
+/* Which of its names the file uses, as given to csv_open(). */
+struct text csv_column_name(const struct csv *csv, int column);
 size_t csv_row_number(const struct csv *csv);
 
 /* The cell without quotes or outer spaces, valid until the next row. */

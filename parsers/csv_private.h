@@ -8,7 +8,7 @@
 
 struct csv_field {
     size_t position; /* in the row, or CSV_ABSENT */
-    struct text text;
+    struct text name, text;
     /* What the column has shown so far, or 0. */
     char decimal_mark; /* '.' or ',' */
     char date_order;   /* 'd' or 'm', whichever comes first */

@@ -1,10 +1,8 @@
 #include "analysis/report/curves.h"
 
 #include "analysis/stats/calibration.h"
-#include "analysis/stats/cutoff.h"
 #include "base/memory.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 static const struct chart_point diagonal[] = {{0, 0}, {1, 1}};
@@ -121,20 +119,17 @@ void curves_add_decision(struct report *report, const struct predictions *predic
 }
 
 void curves_add_points_decision(struct report *report, const struct predictions *predictions,
-                                const double *thresholds, size_t count)
+                                const struct cutoff *cutoffs, const char *const *names,
+                                size_t count)
 {
     enum { MOST_LINES = 3 };
     struct chart_point lines[MOST_LINES][DECISION_POINTS];
-    char names[MOST_LINES][32];
-    struct cutoff cutoffs[MOST_LINES];
     struct chart chart = {0};
     double end = 0.01;
 
     count = LESSER(count, MOST_LINES);
-    for (size_t i = 0; i < count; i++) {
-        cutoffs[i] = cutoff_measure(predictions, thresholds[i]);
+    for (size_t i = 0; i < count; i++)
         end = fmin(fmax(end, 1.2 * cutoffs[i].ppv.estimate.value), 0.9);
-    }
     for (size_t i = 0; i < count; i++) {
         for (int j = 0; j < DECISION_POINTS; j++) {
             double risk = end * j / (DECISION_POINTS - 1);
@@ -142,7 +137,6 @@ void curves_add_points_decision(struct report *report, const struct predictions 
             lines[i][j] = (struct chart_point){
                 risk, 100 * net_benefit(cutoffs[i].tp, cutoffs[i].fp, predictions->count, risk)};
         }
-        snprintf(names[i], sizeof names[i], "%g or more", thresholds[i]);
         chart.series[i] = (struct chart_series){names[i], CHART_LINE, lines[i], DECISION_POINTS};
     }
     add_decision_chart(report, &chart, count, predictions, end);

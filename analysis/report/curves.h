@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/report/report.h"
-#include "analysis/stats/predictions.h"
+#include "analysis/stats/cutoff.h"
 
 void curves_add_roc(struct report *report, const struct predictions *predictions);
 
@@ -14,4 +14,5 @@ void curves_add_decision(struct report *report, const struct predictions *predic
  * at each of a few fixed cut-offs. */
 void curves_add_rates(struct report *report, const struct predictions *predictions);
 void curves_add_points_decision(struct report *report, const struct predictions *predictions,
-                                const double *thresholds, size_t count);
+                                const struct cutoff *cutoffs, const char *const *names,
+                                size_t count);

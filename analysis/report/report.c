@@ -104,11 +104,14 @@ void report_verdict(struct report *report, enum report_verdict verdict, const ch
                     const char *format, ...)
 {
     struct forms *forms = &report->verdicts;
+    struct buffer labelled = {0};
     char *text;
 
     FORMAT_INTO(text, format);
-    buffer_printf(&forms->text, "\n[%s] ", verdicts[verdict].label);
-    markup_add_wrapped(&forms->text, headline, 0);
+    buffer_printf(&labelled, "[%s] %s", verdicts[verdict].label, headline);
+    buffer_add_char(&forms->text, '\n');
+    markup_add_wrapped(&forms->text, buffer_string(&labelled), 0);
+    buffer_free(&labelled);
     markup_add_wrapped(&forms->text, text, 2);
     buffer_printf(&forms->html, "<section class=\"verdict %s\">", verdicts[verdict].class);
     markup_add_element(&forms->html, "span", verdicts[verdict].label);

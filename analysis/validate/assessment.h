@@ -21,7 +21,7 @@ struct resampling {
 struct assessment_plan {
     bool points; /* the values are points, so calibration is not measured */
     double thresholds[MOST_CUTOFFS];
-    const char *threshold_names[MOST_CUTOFFS]; /* or NULL, to show the threshold itself */
+    const char *threshold_names[MOST_CUTOFFS]; /* needed only for points */
     size_t threshold_count;
     struct resampling resampling;
 };

@@ -34,6 +34,10 @@ static const struct {
 
 static struct figure measure_figure(const struct assessment *assessment, enum measure measure)
 {
+    if (!assessment->measured)
+        return (struct figure){"too few"};
+    if (measure == MEASURE_BOOTSTRAP && isnan(assessment->auc_resampled.value))
+        return (struct figure){""};
     switch (measure) {
     case MEASURE_ROWS:
         return figure_count(assessment->predictions->count);
@@ -88,9 +92,7 @@ void assessment_add_measures(struct report *report, const struct assessment *con
             continue;
         report_cell(report, "%s", measures[measure].name);
         for (size_t i = 0; i < count; i++)
-            report_cell(report, "%s",
-                        assessments[i]->measured ? measure_figure(assessments[i], measure).text
-                                                 : "too few");
+            report_cell(report, "%s", measure_figure(assessments[i], measure).text);
         report_cell(report, "%s", measures[measure].ideal);
     }
 }
@@ -136,8 +138,7 @@ static void add_cutoff_table(struct report *report, const struct assessment *ass
         if (plan->threshold_names[i])
             buffer_printf(&columns, "|>%s", plan->threshold_names[i]);
         else
-            buffer_printf(&columns, "|>%g%s or more",
-                          plan->thresholds[i] * (plan->points ? 1 : 100), plan->points ? "" : "%");
+            buffer_printf(&columns, "|>%g%% or more", 100 * plan->thresholds[i]);
     }
     report_table(report, buffer_string(&columns));
     buffer_free(&columns);
@@ -166,7 +167,8 @@ void assessment_add_charts(struct report *report, const struct assessment *asses
     curves_add_roc(report, assessment->predictions);
     if (assessment->plan.points) {
         curves_add_rates(report, assessment->predictions);
-        curves_add_points_decision(report, assessment->predictions, assessment->plan.thresholds,
+        curves_add_points_decision(report, assessment->predictions, assessment->cutoffs,
+                                   assessment->plan.threshold_names,
                                    assessment->plan.threshold_count);
         return;
     }

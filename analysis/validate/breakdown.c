@@ -282,6 +282,15 @@ void breakdown_add_reservation(struct buffer *out, const struct breakdown *break
         buffer_add_string(out, ". ");
 }
 
+bool breakdown_has_combined(const struct breakdown *breakdown)
+{
+    for (size_t i = 0; i < breakdown->count; i++) {
+        if (breakdown->items[i].combined)
+            return true;
+    }
+    return false;
+}
+
 void breakdown_add_note(struct report *report)
 {
     report_paragraph(report,

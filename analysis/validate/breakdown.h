@@ -44,4 +44,6 @@ void breakdown_add(struct report *report, const struct breakdown *breakdown);
 void breakdown_add_reservation(struct buffer *out, const struct breakdown *breakdown,
                                const struct assessment *whole);
 
+/* The note explains the mark on combined rows. */
+bool breakdown_has_combined(const struct breakdown *breakdown);
 void breakdown_add_note(struct report *report);

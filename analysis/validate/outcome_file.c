@@ -9,7 +9,8 @@ enum { VISIT, OUTCOME, PATIENT };
 
 static const struct csv_column columns[] = {
     {"visit|visit_number|visit_id|encounter|encounter_id"},
-    {"outcome|readmitted|readmitted_30d|readmission|admitted|event|label|y", .may_be_empty = true},
+    {"outcome|readmitted|readmitted_30d|readmission|admitted|returned|y3|y14|event|label|y",
+     .may_be_empty = true},
     {"patient|patient_id|patient_nbr|mrn", .optional = true},
     {0},
 };
@@ -26,9 +27,9 @@ static void read_row(struct csv *csv, struct outcome_file *outcomes)
         return;
     }
 
-    uint32_t number = names_add(&outcomes->visits, visit);
-    struct known_outcome outcome = {flag, patient.length ? names_add(&outcomes->patients, patient)
-                                                         : NO_NAME};
+    uint32_t number = text_lookup_add(&outcomes->visits, visit);
+    struct known_outcome outcome = {
+        flag, patient.length ? text_lookup_add(&outcomes->patients, patient) : NOT_FOUND};
 
     if (number == outcomes->count)
         LIST_APPEND(outcomes, outcome);
@@ -42,6 +43,7 @@ bool outcome_file_read(const char *path, struct outcome_file *outcomes, struct e
 
     if (!csv)
         return false;
+    outcomes->column = csv_column_name(csv, OUTCOME);
     while (csv_next(csv))
         read_row(csv, outcomes);
     return csv_close(csv, err) && (outcomes->count > 0 || FAIL(err, "%s holds no outcomes", path));
@@ -49,7 +51,7 @@ bool outcome_file_read(const char *path, struct outcome_file *outcomes, struct e
 
 void outcome_file_free(struct outcome_file *outcomes)
 {
-    names_free(&outcomes->visits);
-    names_free(&outcomes->patients);
+    text_lookup_free(&outcomes->visits);
+    text_lookup_free(&outcomes->patients);
     free(outcomes->items);
 }

@@ -1,17 +1,18 @@
 /* outcome_file.h - the CSV of --outcomes: a visit's number, 0 or 1, and optionally its patient. */
 #pragma once
 
-#include "analysis/validate/names.h"
+#include "analysis/lookup.h"
 #include "base/error.h"
 
 struct known_outcome {
     bool happened;
-    uint32_t patient; /* in `patients`, or NO_NAME */
+    uint32_t patient; /* in `patients`, or NOT_FOUND */
 };
 
 /* A zeroed one is empty. */
 struct outcome_file {
-    struct names visits, patients;
+    struct text column; /* what the outcome is called, in lower case */
+    struct text_lookup visits, patients;
     struct known_outcome *items; /* by the number in `visits` */
     size_t count, capacity;
 };

@@ -1,7 +1,7 @@
 #include "analysis/validate/prediction_file.h"
 
+#include "analysis/lookup.h"
 #include "analysis/report/figure.h"
-#include "analysis/validate/names.h"
 #include "analysis/validate/verdict.h"
 #include "base/memory.h"
 #include "parsers/csv.h"
@@ -14,7 +14,7 @@ static const struct csv_column columns[] = {
 static bool read_predictions(const char *path, struct predictions *predictions, struct error *err)
 {
     struct csv *csv = csv_open(path, columns, err);
-    struct names patients = {0};
+    struct text_lookup patients = {0};
 
     if (!csv)
         return false;
@@ -23,13 +23,13 @@ static bool read_predictions(const char *path, struct predictions *predictions, 
 
         row.outcome = csv_flag(csv, OUTCOME) == 1;
         if (csv_text(csv, PATIENT).length)
-            row.patient = names_add(&patients, csv_text(csv, PATIENT));
+            row.patient = text_lookup_add(&patients, csv_text(csv, PATIENT));
         else if (csv_has(csv, PATIENT))
             csv_fail(csv, CSV_WHOLE_ROW, "patient has no value");
         LIST_APPEND(predictions, row);
     }
     predictions->patients = patients.count;
-    names_free(&patients);
+    text_lookup_free(&patients);
     return csv_close(csv, err);
 }
 

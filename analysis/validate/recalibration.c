@@ -116,7 +116,7 @@ static void add_json(struct json *json, const struct trial *trial, const char *p
 static void add_section(struct report *report, const struct trial *trial, const char *score,
                         const char *data, const char *path)
 {
-    report_subheading(report, "Recalibration");
+    report_heading(report, "Recalibration of %s", score);
     report_paragraph(
         report,
         "%s On patients that it was not fitted to, it lowers the Brier score by %s. It changes "

@@ -1,0 +1,13 @@
+/* case_mix.h - observed against expected outcomes: at each score, and between units or months.
+ * Each adds to the report, and a member to its open JSON object. */
+#pragma once
+
+#include "analysis/validate/breakdown.h"
+
+/* `by_points` has a group for each score. Adds the chi-squared test. */
+void case_mix_add_scores(struct report *report, const struct breakdown *by_points);
+
+/* Compares the groups after allowing for how ill their patients were, with a funnel plot for each
+ * breakdown. `whole` covers them all. */
+void case_mix_add_comparisons(struct report *report, const struct breakdown *breakdowns,
+                              size_t count, const struct assessment *whole);

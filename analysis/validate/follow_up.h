@@ -1,0 +1,70 @@
+/* follow_up.h - what happened to a patient after a result, from ADT alone. docs/validation.md has
+ * the rules. */
+#pragma once
+
+#include "analysis/validate/feed_log.h"
+#include "scoring/state/stay.h"
+
+/* Why a result is not counted. */
+enum omission {
+    OMIT_NONE,
+    OMIT_FOLLOW_UP,
+    OMIT_NO_DECISION,
+    OMIT_LEFT,
+    OMIT_TRANSFERRED,
+    OMIT_IN_INTENSIVE_CARE,
+    OMIT_LATE,
+    OMIT_NOT_SCORED,
+    OMIT_WITHDRAWN,
+    OMIT_NO_VALUE,
+    OMIT_NOT_IN_FILE,
+    OMIT_AMBIGUOUS,
+    OMIT_COUNT,
+    OMIT_OTHER_COHORT /* the question does not arise, so it is not even counted as left out */
+};
+
+struct follow_up {
+    enum omission omission;
+    bool happened;
+    /* A version of the result must have arrived before `known`, have been issued by `closed`, and
+     * have no input later than `occurred`. */
+    uint32_t known;
+    int64_t closed, occurred;
+};
+
+struct stretch {
+    int64_t start, end;
+    uint32_t known;
+};
+
+/* One patient's death and spells in intensive care. A zeroed one is ready for course_load(). */
+struct course {
+    struct feed_log *log;
+    int64_t feed_end;
+    struct stretch death; /* it starts at END_OF_TIME if there is none */
+    struct {
+        struct stretch *items; /* by start */
+        size_t count, capacity;
+    } intensive;
+};
+
+/* Also puts the moves of each of the patient's visits in order of time. */
+void course_load(struct course *course, const struct stay *stay);
+void course_free(struct course *course);
+
+/* The unit that the visit was in at a time, or NOT_FOUND. */
+uint32_t course_unit(const struct course *course, const struct stay *stay, int64_t time);
+
+/* Each is about a result for that time, in a stay of the patient who is loaded. */
+typedef struct follow_up (*follower)(const struct course *course, const struct stay *stay,
+                                     int64_t time, int64_t horizon);
+
+struct follow_up follow_admission(const struct course *course, const struct stay *stay,
+                                  int64_t time, int64_t horizon);
+/* Admission within the horizon of being sent home from the emergency department. */
+struct follow_up follow_return(const struct course *course, const struct stay *stay, int64_t time,
+                               int64_t horizon);
+struct follow_up follow_deterioration(const struct course *course, const struct stay *stay,
+                                      int64_t time, int64_t horizon);
+struct follow_up follow_readmission(const struct course *course, const struct stay *stay,
+                                    int64_t time, int64_t horizon);
