@@ -8,6 +8,7 @@
 #include <time.h>
 
 static const struct command forms[] = {
+    {"feed", validate_feed, "Every score against what then happened, from HL7 or the store"},
     {"predictions", validate_predictions, "Any model's predictions, from a CSV file"},
     {"covid", validate_covid, "The published NEWS2-COVID validation, from a CSV file"},
     {0},

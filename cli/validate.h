@@ -5,6 +5,7 @@
 #include "cli/publish.h"
 #include "scoring/models/models.h"
 
+int validate_feed(int argc, char **argv);
 int validate_predictions(int argc, char **argv);
 int validate_covid(int argc, char **argv);
 

@@ -1,4 +1,5 @@
 #include "analysis/validate/covid.h"
+#include "cli/configuration.h"
 #include "cli/validate.h"
 
 #include <stdlib.h>
@@ -42,7 +43,7 @@ int validate_covid(int argc, char **argv)
 {
     struct validate_options options = VALIDATE_DEFAULTS;
     struct covid_data data = {0};
-    const char *rows_path = NULL;
+    const char *config = NULL, *rows_path = NULL;
     bool simulate = false;
     const struct option_row rows[] = {
         {"transformed", 0, NULL, "the inputs are already winsorised and transformed",
@@ -50,6 +51,7 @@ int validate_covid(int argc, char **argv)
         {"simulate", 0, NULL, "run on 500 rows of noise, in place of a file", .flag = &simulate},
         {"predictions", 0, "FILE", "also write each row's predictions as CSV",
          .string = &rows_path},
+        CONFIG_OPTION(&config),
         RECALIBRATION_OPTION_ROWS(&options),
         THRESHOLDS_OPTION_ROW(&options),
         VALIDATE_OPTION_ROWS(&options, "20,000"),
@@ -72,13 +74,13 @@ int validate_covid(int argc, char **argv)
     struct covid_request request = {.plan = validate_plan(&usage, &options, 20000),
                                     .script_figures = options.publish.json,
                                     .recalibration = validate_recalibration(&options)};
-    struct models *models = models_new();
+    struct settings *settings = configuration_load(config);
 
-    request.models = models;
+    request.models = settings->scoring.models;
     request.only = chosen_score(&usage, &options, request.models);
     int status = run(simulate ? NULL : files.items[0], &data, request, &options, rows_path);
 
     covid_data_free(&data);
-    models_free(models);
+    settings_free(settings);
     return status;
 }

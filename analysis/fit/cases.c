@@ -35,8 +35,8 @@ static enum exclusion find_outcome(struct collector *collector, const struct sta
         item->readmitted = readmission_followed(stay, &when);
         return EXCLUSION_COUNT;
     }
-    item->outcome_row = names_find(&file->visits, stay->visit->number);
-    if (item->outcome_row == NO_NAME)
+    item->outcome_row = text_lookup_find(&file->visits, stay->visit->number);
+    if (item->outcome_row == NOT_FOUND)
         return EXCLUDED_NO_OUTCOME;
     item->readmitted = file->items[item->outcome_row].happened;
     collector->matches[item->outcome_row]++;
@@ -51,8 +51,8 @@ static uint32_t find_patient(struct collector *collector, const struct stay *sta
 
     if (stay->patient->record.key != collector->patient_key) {
         collector->patient_key = stay->patient->record.key;
-        collector->patient = file ? file->items[item->outcome_row].patient : NO_NAME;
-        if (collector->patient == NO_NAME)
+        collector->patient = file ? file->items[item->outcome_row].patient : NOT_FOUND;
+        if (collector->patient == NOT_FOUND)
             collector->patient = collector->patient_limit++;
     }
     return collector->patient;

@@ -30,8 +30,8 @@ static const char *const sex_labels[] = {"female", "male", "other or unknown"};
 static const struct {
     int below;
     const char *label;
-} age_bands[] = {{45, "under 45"}, {65, "45-64"}, {80, "65-79"}, {INT32_MAX, "80 and over"},
-                 {0, "unknown"}};
+} age_bands[] = {
+    {45, "under 45"}, {65, "45-64"}, {80, "65-79"}, {INT32_MAX, "80 and over"}, {0, "unknown"}};
 
 struct collector {
     struct feed_cases *cases;
@@ -90,7 +90,8 @@ static uint32_t outcome_row(const struct collector *collector, const struct stay
     const struct text_lookup *visits = &collector->scope->outcomes->visits;
     uint32_t row = text_lookup_find(visits, stay->visit->number);
 
-    return row == NOT_FOUND && stay->partner ? text_lookup_find(visits, stay->partner->number) : row;
+    return row == NOT_FOUND && stay->partner ? text_lookup_find(visits, stay->partner->number)
+                                             : row;
 }
 
 /* The file gives the outcome; the feed still shows when it was known. */
@@ -245,7 +246,7 @@ static void count_matches(void *context, struct stay *stay)
 
     for (size_t i = 0; i < entry->versions.count && row != NOT_FOUND; i++) {
         if (entry->versions.items[i].score == score) {
-            collector->matches[row] += collector->matches[row] < 2;
+            collector->matches[row] = collector->matches[row] ? 2 : 1;
             return;
         }
     }
@@ -255,7 +256,9 @@ bool feed_cases_collect(struct feed_cases *cases, struct feed_log *log, struct e
                         const struct feed_scope *scope, struct error *err)
 {
     const struct outcome_file *file = scope->outcomes;
-    struct collector collector = {cases, scope, {log, LESSER(feed_log_end(log), scope->until)},
+    struct collector collector = {cases,
+                                  scope,
+                                  {log, LESSER(feed_log_end(log), scope->until)},
                                   .matches = xcalloc(file ? file->count : 0, 1)};
 
     *cases = (struct feed_cases){.patients = file ? file->patients.count : 0};

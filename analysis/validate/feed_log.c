@@ -1,6 +1,7 @@
 #include "analysis/validate/feed_log.h"
 
 #include "base/memory.h"
+#include "scoring/state/lifecycle.h"
 #include "scoring/state/patient.h"
 #include "scoring/state/stated.h"
 #include "scoring/state/visit.h"
@@ -32,7 +33,8 @@ static void note_time(struct feed_log *log, int64_t time)
 {
     if (!log->latest[0].arrival || time < log->first_time)
         log->first_time = time;
-    for (size_t i = LATEST_KEPT; i-- > 0 && (!log->latest[i].arrival || time >= log->latest[i].time);) {
+    for (size_t i = LATEST_KEPT;
+         i-- > 0 && (!log->latest[i].arrival || time >= log->latest[i].time);) {
         if (i + 1 < LATEST_KEPT)
             log->latest[i + 1] = log->latest[i];
         log->latest[i] = (struct dated_arrival){time, log->messages};
@@ -134,7 +136,8 @@ static void note_ward(struct feed_log *log, const struct facts *facts, const str
         LIST_APPEND(&entry->moves, move);
 }
 
-static void undo_moves(const struct facts *facts, const struct visit *visit, struct visit_log *entry)
+static void undo_moves(const struct facts *facts, const struct visit *visit,
+                       struct visit_log *entry)
 {
     size_t *count = &entry->moves.count;
 
@@ -153,7 +156,7 @@ static void note_visit(struct feed_log *log, const struct facts *facts, const st
     if (visit->record.deleted)
         return;
     undo_moves(facts, visit, entry);
-    if (took_place)
+    if (took_place && (event_is_adt(facts->event) || !entry->moves.count))
         note_ward(log, facts, visit, entry);
     track(log, &entry->admitted, took_place && visit->class == CLASS_INPATIENT);
     track(log, &entry->ended, visit->stage == STAGE_ENDED);
@@ -234,13 +237,44 @@ static const struct visit *heir_of(const struct engine_output *output, const str
     return heir;
 }
 
+/* Results that named no visit pass to one that turns out to cover their time. */
+static void place_results(struct feed_log *log, const struct visit *unplaced,
+                          const struct visit *visit)
+{
+    struct visit_log *from = feed_log_visit(log, unplaced->record.key);
+    struct visit_log *into = feed_log_visit(log, visit->record.key);
+    size_t kept = 0;
+
+    for (size_t i = 0; i < from->versions.count; i++) {
+        struct result_version version = from->versions.items[i];
+
+        if (version.time >= visit->start && version.time <= visit_last_moment(visit))
+            LIST_APPEND(&into->versions, version);
+        else
+            from->versions.items[kept++] = version;
+    }
+    from->versions.count = kept;
+}
+
+static bool is_unplaced(const struct visit *visit)
+{
+    return !visit->number.length && visit->described == NO_TIME;
+}
+
+/* Each of these visits has a log already, so that getting one moves no other. */
 static void follow_merges(struct feed_log *log, const struct engine_output *output)
 {
     for (size_t i = 0; i < output->visits.count; i++) {
         const struct visit *gone = output->visits.items[i];
         const struct visit *heir = gone->record.deleted ? heir_of(output, gone) : NULL;
 
-        /* Both have logs already, so neither call moves the other's. */
+        for (size_t j = 0; is_unplaced(gone) && j < output->visits.count; j++) {
+            const struct visit *visit = output->visits.items[j];
+
+            if (visit_took_place(visit) && !is_unplaced(visit) &&
+                (visit->patient_key == gone->patient_key || output->facts.subjects.count == 1))
+                place_results(log, gone, visit);
+        }
         if (heir)
             join_logs(feed_log_visit(log, heir->record.key), feed_log_visit(log, gone->record.key));
     }

@@ -1,11 +1,9 @@
 #include "analysis/validate/follow_up.h"
 
 #include "base/memory.h"
+#include "scoring/scores/readmission_features.h"
 
 #include <stdlib.h>
-
-/* An admission this soon after an emergency visit continues it. */
-#define CONTINUATION (6 * HOUR)
 
 static const struct follow_up unbounded = {
     .known = NEVER_KNOWN, .closed = END_OF_TIME, .occurred = END_OF_TIME};
@@ -72,7 +70,8 @@ static void add_stated_death(struct course *course, const struct stay *stay)
     struct patient_log first = *feed_log_patient(course->log, patient->record.key);
 
     for (size_t i = 0; i < patient->merged_keys.count; i++) {
-        const struct patient_log *other = feed_log_patient(course->log, patient->merged_keys.items[i]);
+        const struct patient_log *other =
+            feed_log_patient(course->log, patient->merged_keys.items[i]);
 
         if (other->died < first.died)
             first = *other;
@@ -95,7 +94,8 @@ void course_load(struct course *course, const struct stay *stay)
             continue;
         add_intensive_care(course, visit);
         if (visit_departure(visit) == DEPARTURE_DIED)
-            note_death(course, visit->end != NO_TIME ? visit->end : log_of(course, visit)->death_told,
+            note_death(course,
+                       visit->end != NO_TIME ? visit->end : log_of(course, visit)->death_told,
                        log_of(course, visit)->died);
     }
     if (course->intensive.count > 1)
@@ -121,7 +121,8 @@ uint32_t course_unit(const struct course *course, const struct stay *stay, int64
  * numbered dispositions are to care homes and the like. */
 static bool went_to_hospital(const struct visit *visit)
 {
-    static const char *const care_homes[] = {"3", "03", "4", "04", "21", "64", "83", "84", "87", "92"};
+    static const char *const care_homes[] = {"3",  "03", "4",  "04", "21",
+                                             "64", "83", "84", "87", "92"};
 
     for (size_t i = 0; i < COUNT_OF(care_homes); i++) {
         if (text_is(visit->disposition, care_homes[i]))
@@ -145,7 +146,7 @@ static enum omission why_undecided(const struct course *course, const struct vis
         return OMIT_LEFT;
     if (departure == DEPARTURE_HOSPICE || went_to_hospital(visit))
         return OMIT_TRANSFERRED;
-    if (departure == DEPARTURE_UNKNOWN && visit->end + CONTINUATION > course->feed_end)
+    if (departure == DEPARTURE_UNKNOWN && visit->end + CONTINUES_WITHIN > course->feed_end)
         return OMIT_FOLLOW_UP;
     return OMIT_NONE;
 }
@@ -157,8 +158,9 @@ struct follow_up follow_admission(const struct course *course, const struct stay
     struct follow_up follow_up = unbounded;
     bool died = stay_ended_in_death(stay);
 
-    follow_up.happened = died || last->class == CLASS_INPATIENT ||
-                         (visit->stage == STAGE_ENDED && visit_departure(visit) == DEPARTURE_ADMITTED);
+    follow_up.happened =
+        died || last->class == CLASS_INPATIENT ||
+        (visit->stage == STAGE_ENDED && visit_departure(visit) == DEPARTURE_ADMITTED);
     follow_up.known = log_of(course, visit)->ended;
     follow_up.known = LESSER(follow_up.known, log_of(course, last)->admitted);
     if (died)
@@ -187,11 +189,12 @@ static struct follow_up watch(const struct course *course, int64_t until, struct
 struct follow_up follow_readmission(const struct course *course, const struct stay *stay,
                                     int64_t time, int64_t horizon)
 {
-    const struct visit *next = history_next_admission(stay->workspace, stay->patient, stay->visit);
-    struct stretch event = {END_OF_TIME};
+    struct stretch event = {END_OF_TIME, .known = NEVER_KNOWN};
 
-    if (next)
-        event = (struct stretch){next->start, .known = log_of(course, next)->admitted};
+    if (stay->visit->stage == STAGE_ENDED && readmission_followed(stay, &event.start))
+        event.known = log_of(course, history_first(stay->workspace, stay->patient,
+                                                   KIND_BIT(HISTORY_ADMISSION), event.start))
+                          ->admitted;
     return watch(course, GREATER(stay->visit->end, time) + horizon, event);
 }
 
@@ -230,7 +233,8 @@ struct follow_up follow_deterioration(const struct course *course, const struct 
     struct stretch event = course->death;
 
     if (next < course->intensive.count && spells[next].start < event.start)
-        event = (struct stretch){spells[next].start, .known = LESSER(spells[next].known, event.known)};
+        event =
+            (struct stretch){spells[next].start, .known = LESSER(spells[next].known, event.known)};
 
     struct follow_up follow_up = watch(course, time + horizon, event);
 

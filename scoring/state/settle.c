@@ -1,8 +1,5 @@
 #include "scoring/state/settle.h"
 
-/* An admission this soon after an emergency visit continues it. */
-#define CONTINUES_WITHIN (6 * HOUR)
-
 #define REMEMBERED_KINDS (ALL_KINDS << HISTORY_REMEMBERED)
 #define COUNTED_KINDS                                                                              \
     (KIND_BIT(HISTORY_ADMISSION) | KIND_BIT(HISTORY_EMERGENCY) | KIND_BIT(HISTORY_OUTPATIENT))

@@ -6,6 +6,9 @@
 #include "scoring/state/history.h"
 #include "scoring/state/reading.h"
 
+/* An admission this soon after an emergency visit continues it. */
+#define CONTINUES_WITHIN (6 * HOUR)
+
 struct stay {
     struct workspace *workspace; /* text that a finding refers to may go in its arena */
     const struct scoring_config *config;
