@@ -80,3 +80,17 @@ def score(messages, config="", only=None):
     """The results for the messages, of one score or of all."""
     return [result for result in json_lines(replay(messages, config))
             if only in (None, result["score"])]
+
+
+def standing(results):
+    """The results that nothing has replaced or withdrawn, by score, patient, visit and time."""
+    replaced = {result.get("replaces") for result in results}
+    return {(result["score"], result["patient"], result.get("visit"), result["time"]): result
+            for result in results
+            if result["id"] not in replaced and result["status"] != "withdrawn"}
+
+
+def pick(results, *keys):
+    """Some members of each result: a value for one key, and a tuple for several."""
+    rows = [tuple(result.get(key) for key in keys) for result in results]
+    return [row[0] for row in rows] if len(keys) == 1 else rows
