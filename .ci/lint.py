@@ -16,9 +16,10 @@ MAY_USE: dict[str, set[str]] = {
     "net": {"parsers"},
     "store": {"parsers", "scoring"},
     "settings": LOWER,
-    "daemon": LOWER | {"settings"},
+    "health": LOWER | {"settings"},
+    "daemon": LOWER | {"settings", "health"},
     "analysis": {"parsers", "scoring"},
-    "cli": LOWER | {"settings", "analysis"},
+    "cli": LOWER | {"settings", "health", "analysis"},
 }
 UNTYPED_FOLDERS = ("tests/e2e/", "tests/unit/")
 

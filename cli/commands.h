@@ -26,6 +26,7 @@ int command_export(int argc, char **argv);
 int command_export_messages(int argc, char **argv);
 int command_export_results(int argc, char **argv);
 int command_export_problems(int argc, char **argv);
+int command_status(int argc, char **argv);
 
 /* Feeds */
 int command_score(int argc, char **argv);

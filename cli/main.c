@@ -14,6 +14,7 @@ static const struct command commands[] = {
     /* Live and stored data */
     {"send", command_send, "Send HL7 files over MLLP, and report the replies"},
     {"receive", command_receive, "Be a test destination: acknowledge and print what arrives"},
+    {"status", command_status, "Show the service's health, counts and queues"},
     {"import", command_import, "Load past messages into the store, as history"},
     {"explain", command_explain, "Show why a patient has each score, and where it was sent"},
     {"resend", command_resend, "List parked results, and queue them again"},

@@ -39,7 +39,6 @@ struct counters {
     size_t feed_count;
     struct destination_counters *destinations[MOST_DESTINATIONS];
     size_t destination_count;
-    uint64_t results[SCORE_COUNT][STATUS_COUNT];
 
     bool store_failing; /* from a failure until a message has been stored again */
     struct error store_cause;
@@ -49,7 +48,3 @@ struct counters {
     uint64_t reloads, refused_reloads;
     int64_t configured; /* when the configuration in force was read */
 };
-
-/* Counts what the engine made of one live message. */
-void counters_add_output(struct counters *counters, struct feed_counters *feed,
-                         const struct engine_output *output);

@@ -8,7 +8,9 @@
 #include "daemon/crash_guard.h"
 #include "daemon/destinations.h"
 #include "daemon/feeds.h"
+#include "daemon/http.h"
 #include "daemon/intake.h"
+#include "daemon/monitor.h"
 #include "daemon/service.h"
 #include "daemon/storage.h"
 #include "store/control.h"
@@ -35,10 +37,12 @@ struct part {
 /* Started from the top, and stopped from the bottom. */
 static const struct part parts[] = {
     {storage_start, storage_prepare, storage_reload, .stop = storage_stop},
+    {monitor_start, .reload = monitor_reload, .stop = monitor_stop},
     {destinations_start, .reload = destinations_reload, .drain = destinations_drain,
      .is_drained = destinations_are_drained, .stop = destinations_stop},
     {intake_start, .drain = intake_drain, .is_drained = intake_is_drained, .stop = intake_stop},
     {feeds_start, feeds_prepare, feeds_reload, feeds_drain, .stop = feeds_stop},
+    {http_start, http_prepare, .stop = http_stop},
     {service_start, .drain = service_drain, .stop = service_stop},
 };
 

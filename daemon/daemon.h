@@ -27,6 +27,8 @@ struct daemon {
     struct destinations *destinations;
     struct intake *intake;
     struct feed *feeds;
+    struct monitor *monitor;
+    struct http *http;
     struct service *service;
 };
 

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "daemon/crash_guard.h"
+#include "daemon/monitor.h"
 #include "daemon/storage.h"
 #include "parsers/hl7_split.h"
 
@@ -100,7 +101,8 @@ static bool apply(struct daemon *daemon, struct exchange *exchange, const struct
     const struct engine_output *output =
         engine_process(daemon->engine, arrival->bytes, ENGINE_LIVE);
 
-    counters_add_output(&daemon->counters, &exchange->feed->counters, output);
+    exchange->feed->counters.messages[output->verdict]++;
+    monitor_see(daemon, output);
     if (output->verdict == VERDICT_FAILED) {
         *err = output->error;
         return false;

@@ -70,9 +70,14 @@ static void on_ready(UNUSED struct ev_loop *loop, ev_io *watcher, int events)
     }
     if (events & EV_WRITE || connection->write_wants_read)
         transfer_write(connection);
-    if (events & EV_READ || connection->reads_when_writable)
+    if (events & EV_READ || connection->read_wants_write)
         transfer_read(connection);
     close_if_finished(connection);
+}
+
+static void on_turn(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
+{
+    transfer_read(watcher->data);
 }
 
 void connection_start(struct connection *connection)
@@ -81,7 +86,8 @@ void connection_start(struct connection *connection)
     connection->stage_began = connection->network->clock;
     ev_io_init(&connection->readable, on_ready, connection->stream.fd, EV_READ);
     ev_io_init(&connection->writable, on_ready, connection->stream.fd, EV_WRITE);
-    connection->readable.data = connection->writable.data = connection;
+    ev_timer_init(&connection->turn, on_turn, 0, 0);
+    connection->readable.data = connection->writable.data = connection->turn.data = connection;
     shake_hands(connection);
 }
 
@@ -232,6 +238,7 @@ void connection_close(struct connection *connection, const char *cause)
     dial_free(connection);
     ev_io_stop(network->loop, &connection->readable);
     ev_io_stop(network->loop, &connection->writable);
+    ev_timer_stop(network->loop, &connection->turn);
     stream_close(&connection->stream, !cause);
     buffer_free(&connection->output);
     connection->written = 0;

@@ -26,6 +26,7 @@ struct connection {
 
     struct stream stream;
     ev_io readable, writable;
+    ev_timer turn; /* for input that is already read, and so will raise no event */
     struct mllp_reader reader;
     struct buffer unread; /* read, but held back by a pause */
     struct buffer output;
@@ -34,11 +35,9 @@ struct connection {
 
     enum connection_state state;
     bool accepted, was_opened, paused, finishing, peer_finished;
-    bool waits;    /* for connection_attend() */
-    bool reported; /* `closed` has been called */
-    /* TLS may ask for this. It is also how input that is already read gets a turn of the loop. */
-    bool reads_when_writable;
-    bool write_wants_read;
+    bool waits;                              /* for connection_attend() */
+    bool reported;                           /* `closed` has been called */
+    bool read_wants_write, write_wants_read; /* TLS may ask for either */
 
     /* On the network's clock. */
     double stage_began, frame_began, last_read, last_written;

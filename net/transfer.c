@@ -31,11 +31,21 @@ static void watch(struct connection *connection)
     if (connection->state != CONNECTION_OPEN)
         return;
     set_watching(connection, &connection->readable,
-                 (reads && !connection->reads_when_writable) ||
+                 (reads && !connection->read_wants_write) ||
                      (writes && connection->write_wants_read));
     set_watching(connection, &connection->writable,
                  (writes && !connection->write_wants_read) ||
-                     (reads && connection->reads_when_writable));
+                     (reads && connection->read_wants_write));
+}
+
+static void take_turn_in_next_pass(struct connection *connection)
+{
+    ev_timer *turn = &connection->turn;
+
+    if (!ev_is_active(turn) && !ev_is_pending(turn)) {
+        ev_timer_set(turn, 0, 0);
+        ev_timer_start(connection->network->loop, turn);
+    }
 }
 
 /* Returns what a pause left over. */
@@ -66,7 +76,7 @@ static bool read_once(struct connection *connection)
     struct error err;
     enum stream_step step = stream_read(&connection->stream, network->input, &length, &err);
 
-    connection->reads_when_writable = step == STREAM_WANTS_WRITE;
+    connection->read_wants_write = step == STREAM_WANTS_WRITE;
     if (step == STREAM_FAILED)
         connection_close(connection, err.text);
     if (step == STREAM_ENDED)
@@ -93,7 +103,7 @@ void transfer_read(struct connection *connection)
     }
     for (int reads = 0; transfer_wants_frames(connection); reads++) {
         if (reads == MOST_READS) {
-            connection->reads_when_writable = true;
+            take_turn_in_next_pass(connection);
             break;
         }
         if (!read_once(connection))
@@ -107,7 +117,7 @@ void transfer_resume(struct connection *connection)
 {
     if (transfer_wants_frames(connection) &&
         (connection->unread.length || stream_has_input(&connection->stream)))
-        connection->reads_when_writable = true;
+        take_turn_in_next_pass(connection);
     watch(connection);
 }
 

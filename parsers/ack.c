@@ -6,8 +6,6 @@
 #include "parsers/hl7_writer.h"
 #include "parsers/mllp.h"
 
-static const char stand_in_header[] = "MSH|^~\\&";
-
 static const struct {
     enum ack_error code;
     const char *name;
@@ -19,18 +17,16 @@ static const struct {
     {ACK_APPLICATION_ERROR, "Application internal error"},
 };
 
-/* Parses only the first line that is an MSH, which may follow batch headers or stray text. */
+/* Parses only the first line that is an MSH, which may follow batch headers or stray text. With
+ * none, every field is empty. */
 static struct hl7_message read_header(struct text rest, struct arena *arena)
 {
     struct hl7_message header;
     struct error ignored;
 
-    for (;;) {
+    while ((rest = hl7_skip_filler(rest)).length) {
         size_t length = 0;
 
-        rest = hl7_skip_filler(rest);
-        if (!rest.length)
-            rest = text_of(stand_in_header);
         while (length < rest.length && rest.at[length] != '\r' && rest.at[length] != '\n')
             length++;
         if (text_starts_with(rest, TEXT("MSH")) &&
@@ -38,6 +34,7 @@ static struct hl7_message read_header(struct text rest, struct arena *arena)
             return header;
         rest = text_skip(rest, length);
     }
+    return (struct hl7_message){.arena = arena, .plain = true};
 }
 
 static struct text header_field(const struct hl7_message *header, size_t number)
@@ -88,7 +85,7 @@ static void add_own_id(struct buffer *out, const struct ack_answer *answer, char
 static void add_header(struct buffer *out, const struct hl7_message *header,
                        const struct ack_answer *answer, char mode)
 {
-    buffer_add_string(out, stand_in_header);
+    buffer_add(out, TEXT("MSH|^~\\&"));
     add_echo(out, header, header_field(header, 5), "ACUITYD");
     add_echo(out, header, header_field(header, 6), "");
     add_echo(out, header, header_field(header, 3), "");

@@ -21,6 +21,7 @@ static const struct key http_keys[] = {
 
 static const struct key monitoring_keys[] = {
     {"feed_quiet_minutes", setting_period, AT(monitoring.feed_quiet_seconds), 0.01, 1e6, MINUTE},
+    {"code_quiet_minutes", setting_period, AT(monitoring.code_quiet_seconds), 0.01, 1e6, MINUTE},
     {0},
 };
 
@@ -70,6 +71,7 @@ static struct settings *settings_new(const char *path)
     settings->scoring.models = settings->models = models_new();
     settings->network = DEFAULT_NETWORK_LIMITS;
     settings->monitoring.feed_quiet_seconds = HOUR;
+    settings->monitoring.code_quiet_seconds = 6 * HOUR;
     return settings;
 }
 

@@ -43,7 +43,7 @@ struct http_settings {
 };
 
 struct monitoring_settings {
-    int64_t feed_quiet_seconds;
+    int64_t feed_quiet_seconds, code_quiet_seconds;
 };
 
 struct settings {

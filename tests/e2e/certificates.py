@@ -23,11 +23,11 @@ def openssl(*arguments, stdin=None):
                           check=True).stdout
 
 
-@functools.cache
 def authority(name="ca"):
     path = FOLDER / f"{name}.pem"
-    openssl("req", "-x509", *NEW_KEY, "-subj", f"/CN={name}", "-days", 100, "-out", path,
-            "-keyout", path.with_suffix(".key"))
+    if not path.exists():
+        openssl("req", "-x509", *NEW_KEY, "-subj", f"/CN={name}", "-days", 100, "-out", path,
+                "-keyout", path.with_suffix(".key"))
     return path
 
 

@@ -1,0 +1,86 @@
+# Example Prometheus alert rules, for a scrape job named acuityd.
+# docs/monitoring.md says what to do when each one fires.
+groups:
+  - name: acuityd
+    rules:
+      - alert: AcuitydDown
+        expr: up{job="acuityd"} == 0 or absent(up{job="acuityd"})
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "acuityd does not answer, so no patient is being scored."}
+
+      - alert: StoreFailing
+        expr: acuityd_store_failing == 1
+        labels: {severity: critical}
+        annotations: {summary: "acuityd cannot store messages, so it acknowledges none."}
+
+      - alert: FeedQuiet
+        expr: acuityd_feed_quiet == 1
+        labels: {severity: critical}
+        annotations: {summary: "No messages are arriving on {{ $labels.feed }}."}
+
+      - alert: DeliveryLate
+        expr: acuityd_queue_oldest_seconds > 300 and acuityd_queue_configured == 1
+        labels: {severity: critical}
+        annotations: {summary: "Results for {{ $labels.destination }} are over 5 minutes late."}
+
+      - alert: MessageQuarantined
+        expr: increase(acuityd_store_quarantined_total[1d]) > 0
+        labels: {severity: critical}
+        annotations: {summary: "A message crashed acuityd, and was set aside unscored."}
+
+      - alert: DestinationFailing
+        expr: acuityd_destination_failing == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.destination }} cannot be reached or does not reply."}
+
+      - alert: ResultsParked
+        expr: acuityd_queue_parked > 0
+        labels: {severity: warning}
+        annotations: {summary: "Results that {{ $labels.destination }} refused are parked."}
+
+      - alert: QueueUnclaimed
+        expr: acuityd_queue_waiting > 0 and acuityd_queue_configured == 0
+        labels: {severity: warning}
+        annotations: {summary: "Results wait for {{ $labels.destination }}."}
+
+      - alert: CodeStopped
+        expr: acuityd_code_stopped == 1
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.code }} ({{ $labels.input }}) has stopped arriving."}
+
+      - alert: CompletenessDropped
+        expr: >-
+          avg_over_time(acuityd_recently_complete_ratio[1h])
+          < avg_over_time(acuityd_recently_complete_ratio[7d]) - 0.25
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "Far fewer {{ $labels.score }} results are complete than usual."}
+
+      - alert: BirthDateConflict
+        expr: increase(acuityd_store_birth_date_conflicts_total[1d]) > 0
+        labels: {severity: warning}
+        annotations: {summary: "A message was not scored: its birth date is not the patient's."}
+
+      - alert: MessagesRefused
+        expr: increase(acuityd_store_refused_total[1h]) > 0
+        labels: {severity: warning}
+        annotations: {summary: "acuityd has answered messages with an error."}
+
+      - alert: DiskLow
+        expr: acuityd_disk_free_bytes < 0.1 * acuityd_disk_bytes
+        labels: {severity: warning}
+        annotations: {summary: "Under 10% of the store's disk is left."}
+
+      - alert: CertificateExpiring
+        expr: >-
+          acuityd_feed_certificate_expiry_timestamp_seconds - time() < 30 * 86400
+          or acuityd_destination_certificate_expiry_timestamp_seconds - time() < 30 * 86400
+        labels: {severity: warning}
+        annotations: {summary: "A certificate of acuityd's expires within 30 days."}
+
+      - alert: ReloadRefused
+        expr: acuityd_reload_refused == 1
+        labels: {severity: warning}
+        annotations: {summary: "acuityd refused its configuration file, and would not restart."}

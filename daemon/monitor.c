@@ -1,0 +1,228 @@
+#include "daemon/monitor.h"
+
+#include "base/memory.h"
+#include "base/version.h"
+#include "daemon/link_health.h"
+#include "daemon/storage.h"
+#include "health/arrivals.h"
+#include "health/completeness.h"
+#include "health/emergency.h"
+#include "health/forms.h"
+#include "health/storage.h"
+#include "health/unmapped.h"
+#include "health/words.h"
+#include "store/control.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { TICK_SECONDS = 10, TICKS_BETWEEN_SAVES = 60 };
+
+/* A count that never goes down, and when it was last found to have grown. */
+struct growth {
+    int64_t count, when;
+};
+
+struct monitor {
+    struct arrivals arrivals;
+    struct buffer arrivals_path;
+    struct unmapped_codes unmapped;
+    struct completeness completeness;
+    struct growth refused, quarantined, conflicts, store_failures;
+    ev_timer tick;
+    unsigned ticks;
+};
+
+static const struct health_column daemon_columns[] = {
+    {"version", "Version", CELL_WORDS},
+    {"configuration", "Configuration", CELL_WORDS},
+    {"started", "Started", CELL_TIME, "start_timestamp_seconds", "When the daemon started."},
+    {"configured", "Configuration read", CELL_TIME, "configured_timestamp_seconds",
+     "When the configuration in force was read."},
+    {"reload_refused", NULL, CELL_YES_NO, "reload_refused", "Whether the last reload was refused."},
+    {"store_failing", NULL, CELL_YES_NO, "store_failing", "Whether messages cannot be stored."},
+    {"store_failures", "Store failures", CELL_COUNT, "store_failures_total",
+     "Times that the store could not be written or read."},
+    {"connections_shed", "Connections shed", CELL_COUNT, "connections_shed_total",
+     "Connections closed to make room for others."},
+    {"buffered_bytes", NULL, CELL_BYTES, "buffered_bytes",
+     "Memory held by half frames and unsent replies."},
+    {0},
+};
+
+static const struct health_layout daemon_layout = {"daemon", "Daemon", daemon_columns};
+
+void monitor_see(struct daemon *daemon, const struct engine_output *output)
+{
+    struct monitor *monitor = daemon->monitor;
+
+    if (output->verdict != VERDICT_APPLIED)
+        return;
+    arrivals_see(&monitor->arrivals, &output->facts, daemon_now(daemon));
+    unmapped_see(&monitor->unmapped, output, daemon_now(daemon));
+    for (size_t i = 0; i < output->results.count; i++)
+        completeness_see(&monitor->completeness, &output->results.items[i]->result);
+}
+
+static void follow(struct growth *growth, int64_t count, int64_t now)
+{
+    if (count > growth->count)
+        *growth = (struct growth){count, now};
+}
+
+static struct store_status follow_store(struct daemon *daemon, int64_t now)
+{
+    struct monitor *monitor = daemon->monitor;
+    struct store_status status = store_status(daemon->store);
+
+    follow(&monitor->refused, status.totals.refused, now);
+    follow(&monitor->quarantined, status.totals.quarantined, now);
+    follow(&monitor->conflicts, status.totals.conflicts, now);
+    follow(&monitor->store_failures, (int64_t)daemon->counters.store_failures, now);
+    return status;
+}
+
+static void add_recent_troubles(struct health *health, const struct monitor *monitor)
+{
+    const struct {
+        const struct growth *growth;
+        int64_t shown_for;
+        const char *name, *words;
+    } troubles[] = {
+        {&monitor->quarantined, DAY, "MessageQuarantined",
+         "A message crashed acuityd and was set aside unscored"},
+        {&monitor->conflicts, DAY, "BirthDateConflict",
+         "A message was not scored because its birth date is not the patient's"},
+        {&monitor->refused, HOUR, "MessagesRefused", "A message was refused"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(troubles); i++) {
+        int64_t age = health->now - troubles[i].growth->when;
+
+        if (age < troubles[i].shown_for)
+            health_add_problem(health, HEALTH_WARNING, troubles[i].name, "%s, %s ago.",
+                               troubles[i].words, duration_words(age).text);
+    }
+}
+
+static void add_daemon(struct health *health, const struct daemon *daemon)
+{
+    const struct counters *counters = &daemon->counters;
+    struct network_counts network = network_counts(daemon->network);
+    /* Only a stored message proves a recovery, and none may come while the daemon is called down.
+     */
+    bool failing =
+        !storage_is_usable(daemon) ||
+        (counters->store_failing && health->now - daemon->monitor->store_failures.when < MINUTE);
+    char digest[17];
+
+    snprintf(digest, sizeof digest, "%016" PRIx64, daemon->settings->digest);
+    health_add_table(health, &daemon_layout);
+    HEALTH_ADD_ROW(health, WORDS(ACUITYD_VERSION), WORDS(digest), time_cell(counters->started),
+                   time_cell(counters->configured), NUMBER(counters->reload_refused),
+                   NUMBER(failing), NUMBER(counters->store_failures), NUMBER(network.shed),
+                   NUMBER(network.buffered));
+    if (failing)
+        health_add_problem(health, HEALTH_FAILING, "StoreFailing",
+                           "Messages cannot be stored, so none is acknowledged or scored: %s.",
+                           counters->store_cause.text);
+    if (counters->reload_refused)
+        health_add_problem(health, HEALTH_WARNING, "ReloadRefused",
+                           "The last reload was refused, so the file is not what is in force.");
+}
+
+/* With no table at all, nobody can take a failure for an empty department. */
+static void add_emergency(struct health *health, struct daemon *daemon)
+{
+    struct waiting_list waiting = {0};
+    struct error err;
+
+    if (!storage_is_usable(daemon))
+        return;
+    if (registry_waiting(daemon->engine, health->now, &waiting, &err))
+        health_add_emergency(health, &waiting);
+    else
+        storage_fail(daemon, &err);
+}
+
+void monitor_take_snapshot(struct daemon *daemon, bool with_emergency, struct health *health)
+{
+    struct monitor *monitor = daemon->monitor;
+    struct queue_status queue;
+
+    *health = (struct health){.now = daemon_now(daemon)};
+    if (with_emergency)
+        add_emergency(health, daemon);
+
+    struct store_status store = follow_store(daemon, health->now);
+
+    health_add_feeds(health, daemon);
+    health_add_queues(health);
+    for (size_t i = 0; store_queue_status(daemon->store, i, &queue); i++)
+        health_add_queue(health, &queue, daemon->settings);
+    health_add_destinations(health, daemon);
+    health_add_completeness(health, &monitor->completeness);
+    health_add_arrivals(health, &monitor->arrivals,
+                        daemon->settings->monitoring.code_quiet_seconds);
+    health_add_unmapped(health, &monitor->unmapped);
+    health_add_store(health, &store);
+    add_recent_troubles(health, monitor);
+    add_daemon(health, daemon);
+}
+
+/* The reply is a digit for the state, then the form that the body names. */
+static bool on_status_request(void *context, struct text body, struct buffer *reply,
+                              UNUSED struct error *err)
+{
+    struct health health;
+
+    monitor_take_snapshot(context, true, &health);
+    buffer_add_integer(reply, health.state);
+    (text_is(body, "json") ? health_write_json : health_write_text)(reply, &health);
+    health_free(&health);
+    return true;
+}
+
+static void on_tick(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
+{
+    struct daemon *daemon = watcher->data;
+    struct monitor *monitor = daemon->monitor;
+
+    follow_store(daemon, daemon_now(daemon));
+    arrivals_forget_retired(&monitor->arrivals, daemon_now(daemon),
+                            daemon->settings->monitoring.code_quiet_seconds);
+    if (++monitor->ticks % TICKS_BETWEEN_SAVES == 0)
+        arrivals_save(&monitor->arrivals, buffer_string(&monitor->arrivals_path));
+}
+
+bool monitor_start(struct daemon *daemon, UNUSED struct error *err)
+{
+    struct monitor *monitor = daemon->monitor = xcalloc(1, sizeof *monitor);
+
+    buffer_printf(&monitor->arrivals_path, "%s/codes-seen", daemon->settings->store.state_dir);
+    arrivals_load(&monitor->arrivals, buffer_string(&monitor->arrivals_path));
+    follow_store(daemon, NO_TIME);
+    ev_timer_init(&monitor->tick, on_tick, TICK_SECONDS, TICK_SECONDS);
+    monitor->tick.data = daemon;
+    ev_timer_start(daemon->loop, &monitor->tick);
+    control_add_request(daemon->control, "status", on_status_request, daemon);
+    return true;
+}
+
+/* The new mapping may know them. */
+void monitor_reload(struct daemon *daemon)
+{
+    daemon->monitor->unmapped.count = 0;
+}
+
+void monitor_stop(struct daemon *daemon)
+{
+    struct monitor *monitor = daemon->monitor;
+
+    ev_timer_stop(daemon->loop, &monitor->tick);
+    arrivals_save(&monitor->arrivals, buffer_string(&monitor->arrivals_path));
+    arrivals_free(&monitor->arrivals);
+    buffer_free(&monitor->arrivals_path);
+    free(monitor);
+}

@@ -1,0 +1,16 @@
+/* monitor.h - watches what the daemon does, and gathers it into a snapshot of its health. */
+#pragma once
+
+#include "daemon/daemon.h"
+#include "health/snapshot.h"
+
+MUST_CHECK bool monitor_start(struct daemon *daemon, struct error *err);
+void monitor_reload(struct daemon *daemon);
+void monitor_stop(struct daemon *daemon);
+
+/* For each live message. */
+void monitor_see(struct daemon *daemon, const struct engine_output *output);
+
+/* Release it with health_free(). Only the emergency departments' table reads patients' records, so
+ * a caller that wants no more than the problems can do without it. */
+void monitor_take_snapshot(struct daemon *daemon, bool with_emergency, struct health *health);

@@ -1,0 +1,112 @@
+/* snapshot.h - the service's health at one moment, as tables and a list of problems. A column is
+ * declared once, and forms.h gives it to people, to scripts and to Prometheus alike.
+ * Nothing in a snapshot may be patient data. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/compiler.h"
+
+#include <math.h>
+#include <stdint.h>
+
+enum cell_kind {
+    CELL_NAME, /* words that tell the rows apart, and so a label of their metrics */
+    CELL_WORDS,
+    CELL_COUNT,
+    CELL_BYTES,
+    CELL_SECONDS,
+    CELL_TIME,  /* seconds since 1970 */
+    CELL_SHARE, /* from 0 to 1 */
+    CELL_YES_NO,
+    CELL_RANGE,
+};
+
+struct health_column {
+    const char *key;     /* in JSON */
+    const char *heading; /* for people; NULL leaves it to the other forms */
+    enum cell_kind kind;
+    /* Follows "acuityd_", or is NULL. A name that ends in _total is a counter. */
+    const char *metric;
+    /* NULL if the column carries on the metric of the one before. The two then differ by `part`. */
+    const char *help;
+    const char *part; /* a label, as in outcome="refused" */
+};
+
+struct health_layout {
+    const char *key, *title;
+    const struct health_column *columns; /* ends with a zeroed row */
+    const char *note;                    /* or NULL */
+    const char *if_empty;                /* NULL for a table that always has exactly one row */
+};
+
+struct health_cell {
+    const char *words;
+    double number, most; /* NAN if there is none; `most` is a range's upper end */
+};
+
+#define WORDS(string) ((struct health_cell){.words = (string)})
+#define NUMBER(value) ((struct health_cell){.number = (double)(value)})
+#define RANGE(least, most) ((struct health_cell){NULL, (double)(least), (double)(most)})
+#define NO_NUMBER NUMBER(NAN)
+
+/* Both 0 and NO_TIME are "never". */
+static inline struct health_cell time_cell(int64_t time)
+{
+    return time > 0 ? NUMBER(time) : NO_NUMBER;
+}
+
+struct health_row {
+    struct health_cell *cells;
+    bool troubled;
+};
+
+struct health_table {
+    const struct health_layout *layout;
+    size_t column_count;
+    struct {
+        struct health_row *items;
+        size_t count, capacity;
+    } rows;
+};
+
+/* From best to worst. */
+enum health_state { HEALTH_OK, HEALTH_WARNING, HEALTH_FAILING, HEALTH_STOPPED, HEALTH_STATE_COUNT };
+
+extern const char *const health_state_names[HEALTH_STATE_COUNT];
+
+struct health_problem {
+    enum health_state severity;
+    const char *name; /* that of its alert, and of its section in docs/monitoring.md */
+    const char *words;
+};
+
+/* Zero it, and set `now`. */
+struct health {
+    int64_t now;
+    enum health_state state; /* that of its worst problem */
+    struct {
+        struct health_table **items;
+        size_t count, capacity;
+    } tables;
+    struct {
+        struct health_problem *items;
+        size_t count, capacity;
+    } problems;
+    struct arena arena;
+};
+
+void health_free(struct health *health);
+
+/* Borrows the layout. Rows go to the table that was added last. */
+void health_add_table(struct health *health, const struct health_layout *layout);
+
+/* Takes one cell for each column, and copies their words. */
+#define HEALTH_ADD_ROW(health, ...)                                                                \
+    health_add_row(health, (struct health_cell[]){__VA_ARGS__},                                    \
+                   COUNT_OF(((struct health_cell[]){__VA_ARGS__})))
+void health_add_row(struct health *health, const struct health_cell *cells, size_t count);
+
+/* Also marks the row that was added last, if its table has one. */
+PRINTF_LIKE(4)
+void health_add_problem(struct health *health, enum health_state severity, const char *name,
+                        const char *format, ...);
