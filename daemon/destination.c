@@ -118,7 +118,7 @@ static void take_refusal(struct destination *destination, const struct ack *ack)
     buffer_free(&reason);
     counters->parked++;
     log_error("destination %s: parked result %s, which it refused %d times with %.*s; "
-              "'acuity resend' shows why",
+              "'acuity resend --list' shows why",
               counters->name, destination->id, destination->refusals, TEXT_ARGS(ack->code));
     destination->refusals = 0;
     move_on(destination);

@@ -5,6 +5,7 @@
         assert "NEWS2" in ward.wait_for(1)[0]
 """
 
+import atexit
 import json
 import os
 import select
@@ -21,7 +22,7 @@ import hl7.client
 from programs import ACUITYD, acuity
 
 HOST = "127.0.0.1"
-PATIENCE = 60  # seconds; reached only when a test fails
+PATIENCE = int(os.environ.get("ACUITY_PATIENCE", 60))  # seconds; reached only when a test fails
 
 _reserved = []
 
@@ -240,11 +241,16 @@ class Daemon:
                 [*map(str, self.wrapper), ACUITYD, "--config", self.config_path],
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True,
                 env=os.environ | {"NOTIFY_SOCKET": "@" + name} | self.env)
+        atexit.register(self.process.kill)  # in case a test fails outside a `with`
         return self
 
     def start(self):
         """Starts it, and waits until it says that it is ready."""
-        self.spawn().wait_for_notice("READY=1")
+        try:
+            self.spawn().wait_for_notice("READY=1")
+        except BaseException:
+            self.kill()
+            raise
         return self
 
     def read_notices(self):
@@ -278,7 +284,11 @@ class Daemon:
         def ended():
             self.read_notices()
             return not self.running()
-        wait_until(ended, "acuityd to end")
+        try:
+            wait_until(ended, "acuityd to end")
+        finally:
+            if self.running():
+                self.signal(signal.SIGKILL)
         status, self.process = self.process.returncode, None
         self._manager.close()
         log = self.log()
@@ -332,5 +342,5 @@ class Daemon:
 
     def stored_ids(self):
         """MSH-10 of each stored message, in order."""
-        lines = self.acuity("export", "messages").stdout.splitlines()
+        lines = self.acuity("export", "messages", "--all").stdout.splitlines()
         return [control_id(line) for line in lines if line.startswith("MSH")]

@@ -2,10 +2,11 @@
 
 import functools
 import os
+import select
 import subprocess
 from pathlib import Path
 
-from daemon import PATIENCE, wait_until
+from daemon import wait_until
 from programs import BUILD
 
 # A preloaded library comes before the sanitizer's, and the crashes that it causes are meant.
@@ -41,13 +42,21 @@ class Injector:
         self.wrapper = ["fiu-run", "-x", "-f", self._prefix]
 
     def _command(self, daemon, line):
+        """As fiu-ctrl does, but without hanging if the daemon ends."""
         fifo = f"{self._prefix}-{daemon.process.pid}"
         wait_until(lambda: Path(fifo + ".out").exists(), "libfiu to listen")
-        subprocess.run(["fiu-ctrl", "-c", line, fifo], check=True, timeout=PATIENCE)
+        with (open(fifo + ".out", "r+b", buffering=0) as replies,
+              open(fifo + ".in", "r+b", buffering=0) as requests):
+            requests.write(line.encode() + b"\n")
+            wait_until(lambda: select.select([replies], [], [], 0)[0] or not daemon.running())
+            assert not daemon.running() or replies.read(16) == b"0\n"
 
-    def fail(self, daemon, calls, error, probability=1):
+    def fail(self, daemon, calls, error):
+        self._command(daemon, f"enable name={calls},failinfo={error}")
+
+    def fail_once(self, daemon, calls, error, probability):
         self._command(daemon, f"enable_random name={calls},failinfo={error},"
-                              f"probability={probability}")
+                              f"probability={probability},onetime")
 
     def mend(self, daemon, calls):
         self._command(daemon, f"disable name={calls}")
