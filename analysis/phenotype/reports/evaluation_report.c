@@ -85,6 +85,22 @@ static void add_cut_points(struct report *report, const struct model_options *op
     free(performances);
 }
 
+/* Nearly all of xSpec are cases, so how far the model falls short on them hints at its bias. */
+static void add_verdict(struct report *report, const struct group_summary *xspec)
+{
+    struct buffer hint = {0};
+
+    if (xspec->people)
+        buffer_printf(&hint, " Here it gives even the surest cases a mean probability of %s.",
+                      figure_percent(xspec->expected_cases / (double)xspec->people).text);
+    report_verdict(report, VERDICT_CAUTION, "Estimated by a model, and biased: PPV is too low",
+                   "No chart was read. The model often puts PPV 15 to 30 points too low.%s Use "
+                   "these figures to compare algorithms. A review of about 300 charts removes the "
+                   "bias in PPV: see 'acuity phenotype sample'.",
+                   buffer_string(&hint));
+    buffer_free(&hint);
+}
+
 struct report *evaluation_report(const struct extract *extract, const struct cohorts *cohorts,
                                  const struct diagnostic_model *model, uint64_t seed)
 {
@@ -93,10 +109,7 @@ struct report *evaluation_report(const struct extract *extract, const struct coh
 
     json_integer(report_json(report), "seed", (int64_t)seed);
     model_section_add_warning(report, model);
-    report_verdict(report, VERDICT_CAUTION, "Estimated by a model, and biased: PPV is too low",
-                   "No chart was read. Use these figures to compare algorithms, and expect the "
-                   "true PPV to be higher, often by 15 to 20 points. A review of about 300 charts "
-                   "removes that bias: see 'acuity phenotype sample'.");
+    add_verdict(report, &evaluation.groups[GROUP_XSPEC]);
     add_json(report_json(report), &extract->study->model, cohorts, &evaluation);
     parts_json_cohorts(report_json(report), extract, cohorts);
     add_estimates(report, cohorts, &evaluation);

@@ -261,10 +261,10 @@ static void add_other_measures(struct report *report, const struct cohorts *coho
     if (findings->combined) {
         report_heading(report, "Combined estimate");
         report_paragraph(report,
-                         "Charts where there are codes, and the diagnostic model where "
-                         "there are none. The intervals leave out the model's error, which bears "
-                         "most on sensitivity: cases that leave no trace in these records are not "
-                         "counted, so it is likely too high.");
+                         "Charts where there are codes, and the diagnostic model where there are "
+                         "none. The intervals leave out the model's error, so those of sensitivity "
+                         "and NPV are too narrow. The model misses cases that leave no trace in "
+                         "these records, and takes some mimics for cases.");
         add_basis(report, cohorts, findings->combined, true);
     }
     if (findings->weighted) {

@@ -1,0 +1,193 @@
+"""Measures `acuity phenotype` against the truth of simulated exports, some with altered rates.
+
+The answer files are moved out of each export before acuity sees it. The truth then stands in for
+the reviewers of 300 charts. The exit status is 1 if a cohort differs from the simulator's.
+"""
+
+import argparse
+import csv
+import json
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+import cohort_feed
+from omop_simulator import World, simulate
+
+ROOT = Path(__file__).resolve().parents[2]
+STUDY = ROOT / "conf/studies/myocardial_infarction.yaml"
+MEASURES = ("sensitivity", "ppv", "specificity", "npv")
+WORLDS = {
+    "standard": World(),
+    "miscoding tripled": World(miscoding=3),
+    "40% treated elsewhere": World(treated_elsewhere=0.4),
+    "mild cases rarely coded": World(least_coded=0.2),
+    "a third as common": World(mi_log_odds=-5.5),
+}
+
+
+def read_rows(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+@dataclass
+class Trial:
+    """An export in folder/omop, a study of it, and the ids of the true cases."""
+
+    acuity: Path
+    folder: Path
+    study: Path
+    cases: set[str]
+    truth: dict[str, dict[str, float]]  # by algorithm, then by cell or measure
+
+    @property
+    def omop(self) -> Path:
+        return self.folder / "omop"
+
+    def run(self, command: str, *more: object) -> Any:
+        words = [self.acuity, "phenotype", command, self.study, "--omop", self.omop, *more]
+        return json.loads(subprocess.check_output([*map(str, words), "--json"]))
+
+    def members(self) -> dict[str, set[str]]:
+        path, members = self.folder / f"{self.study.stem}-members.csv", defaultdict(set)
+        self.run("cohort", "--members", path)
+        for row in read_rows(path):
+            members[row["algorithm"]].add(row["person_id"])
+        path.unlink()
+        return members
+
+    def cohorts_are_exact(self) -> bool:
+        members = self.members()
+        return all((len(members[name] & self.cases), len(members[name] - self.cases))
+                   == (truth["tp"], truth["fp"]) for name, truth in self.truth.items())
+
+    def review(self, seed: int) -> Any:
+        sample = self.folder / f"{self.study.stem}-{seed}"
+        self.run("sample", "-o", sample, "--seed", seed)
+        sheet = sample / "filled.csv"
+        sheet.write_text("chart,verdict\n" + "".join(
+            f"{row['chart']},{'definite' if row['person_id'] in self.cases else 'no'}\n"
+            for row in read_rows(sample / "key.csv")))
+        return self.run("review", "--key", sample / "key.csv", sheet)
+
+
+def simulated_trial(acuity: Path, folder: Path, patients: int, seed: int, world: World) -> Trial:
+    simulate(patients, seed, folder / "omop", world)
+    people, table = (read_rows((folder / "omop" / name).rename(folder / name))
+                     for name in ("truth.csv", "true_performance.csv"))
+    return Trial(acuity, folder, STUDY,
+                 {row["person_id"] for row in people if row["has_condition"] == "1"},
+                 {row["algorithm"]: {key: float(row[key]) for key in ("tp", "fp", *MEASURES)}
+                  for row in table})
+
+
+def feed_trials(acuity: Path, folder: Path, patients: int, seed: int) -> list[Trial]:
+    """The ready studies of diabetes and of COVID-19, on the export of an invented feed."""
+    invented = cohort_feed.invent(patients, seed)
+    subprocess.run([acuity, "export", "omop", "-o", folder / "omop", "-"], check=True,
+                   input="".join(cohort_feed.feed(invented)).encode(), stdout=subprocess.DEVNULL)
+    ids = {int(row["person_source_value"].split("^")[0]): row["person_id"]
+           for row in read_rows(folder / "omop/person.csv")}
+    trials = [Trial(acuity, folder, STUDY.with_stem(name), cases, {}) for name, cases in (
+        ("diabetes", {ids[patient.number] for patient in invented if patient.has_diabetes}),
+        ("covid", {ids[patient.number] for patient in invented if patient.has_covid}))]
+    for trial in trials:
+        for name, flagged in trial.members().items():
+            tp, tn = len(flagged & trial.cases), patients - len(flagged | trial.cases)
+            trial.truth[name] = {
+                "sensitivity": tp / len(trial.cases), "ppv": tp / len(flagged),
+                "specificity": tn / (patients - len(trial.cases)),
+                "npv": tn / (patients - len(flagged))}
+    return trials
+
+
+@dataclass
+class Errors:
+    """Estimates less the truth, in points, by measure and then by algorithm."""
+
+    points: dict[tuple[str, str], list[float]] = field(default_factory=lambda: defaultdict(list))
+    covered: dict[str, list[bool]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, trial: Trial, algorithm: str, estimates: Any) -> None:
+        for measure in estimates.keys() & MEASURES:
+            truth = trial.truth[algorithm][measure]
+            low, high = estimates[measure]["ci"]
+            self.points[measure, algorithm].append(100 * (estimates[measure]["estimate"] - truth))
+            self.covered[measure].append(low <= truth <= high)
+
+    def sizes(self, measure: str) -> list[float]:
+        return [abs(error) for (m, _), errors in self.points.items() if m == measure
+                for error in errors]
+
+    def show(self, title: str) -> None:
+        print(f"  {title:<24}" + "".join(f"{measure:>13}" for measure in MEASURES))
+        rows = {name: [f"{mean(self.points[m, name]):+.2f}" for m in MEASURES]
+                for name in dict.fromkeys(name for _, name in self.points)}
+        rows["mean size"] = [f"{mean(self.sizes(m)):.2f}" for m in MEASURES]
+        rows["worst"] = [f"{max(self.sizes(m)):.2f}" for m in MEASURES]
+        rows["interval holds truth"] = [f"{mean(self.covered[m]):.0%}" for m in MEASURES]
+        for label, cells in rows.items():
+            print(f"    {label:<22}" + "".join(f"{cell:>13}" for cell in cells), flush=True)
+
+
+@dataclass
+class Comparison:
+    alone: Errors = field(default_factory=Errors)
+    combined: Errors = field(default_factory=Errors)
+
+    def add(self, trial: Trial, seed: int, reviews: int) -> None:
+        for algorithm, estimates in trial.run("evaluate")["algorithms"].items():
+            self.alone.add(trial, algorithm, estimates)
+        for draw in range(reviews):
+            for algorithm, estimates in trial.review(1000 * seed + draw)["algorithms"].items():
+                self.combined.add(trial, algorithm, estimates["combined"])
+
+    def show(self, title: str) -> None:
+        print(f"{title}; errors in points")
+        self.alone.show("PheValuator")
+        self.combined.show("combined, 300 charts")
+
+
+def measure_world(name: str, options: argparse.Namespace) -> bool:
+    comparison, exact = Comparison(), True
+    for seed in options.seeds:
+        with tempfile.TemporaryDirectory() as path:
+            trial = simulated_trial(options.acuity, Path(path), options.patients, seed,
+                                    WORLDS[name])
+            exact &= trial.cohorts_are_exact()
+            comparison.add(trial, seed, options.reviews)
+    comparison.show(f"{name}: cohorts {'are exact' if exact else 'DIFFER'}")
+    return exact
+
+
+def measure_feed(options: argparse.Namespace) -> None:
+    comparisons: dict[str, Comparison] = defaultdict(Comparison)
+    for seed in options.seeds:
+        with tempfile.TemporaryDirectory() as path:
+            for trial in feed_trials(options.acuity, Path(path), options.patients // 10, seed):
+                comparisons[trial.study.name].add(trial, seed, options.reviews)
+    for name, comparison in comparisons.items():
+        comparison.show(f"{name}, from an HL7 feed")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--acuity", type=Path, default=ROOT / "build/acuity")
+    parser.add_argument("--patients", type=int, default=100_000)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[21, 22, 23, 24, 25])
+    parser.add_argument("--reviews", type=int, default=5, help="samples of charts for each seed")
+    parser.add_argument("--worlds", nargs="*", choices=WORLDS, default=list(WORLDS))
+    options = parser.parse_args()
+    exact = [measure_world(name, options) for name in options.worlds]
+    measure_feed(options)
+    return 0 if all(exact) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
