@@ -140,6 +140,21 @@ static bool split_segments(struct hl7_message *message, struct text rest, size_t
     return true;
 }
 
+/* Tidied first, since a byte-order mark before a segment would be converted into letters. */
+static struct text in_utf8(const struct hl7_message *message)
+{
+    struct text bytes = message->bytes;
+
+    if (message->charset && !message->tidy) {
+        struct buffer tidied = {0};
+
+        hl7_add_tidied(&tidied, bytes);
+        bytes = arena_copy(message->arena, buffer_text(&tidied));
+        buffer_free(&tidied);
+    }
+    return charset_to_utf8(message->charset, bytes, message->arena);
+}
+
 bool hl7_parse(struct hl7_message *message, struct text bytes, struct arena *arena,
                struct error *err)
 {
@@ -165,7 +180,7 @@ bool hl7_parse(struct hl7_message *message, struct text bytes, struct arena *are
     message->charset =
         charset_named(hl7_field(message->segments, 18), message->delimiters.repetition);
 
-    struct text converted = charset_to_utf8(message->charset, bytes, arena);
+    struct text converted = in_utf8(message);
     if (converted.at == bytes.at)
         return true;
     message->segment_count = 0;

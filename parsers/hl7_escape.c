@@ -39,7 +39,7 @@ static char escaped_delimiter(const struct hl7_delimiters *delimiters, char lett
     case 'E':
         return delimiters->escape;
     case 'P':
-        return delimiters->truncation == HL7_NO_DELIMITER ? (char)'#' : delimiters->truncation;
+        return (char)(delimiters->truncation == HL7_NO_DELIMITER ? '#' : delimiters->truncation);
     default:
         return HL7_NO_DELIMITER;
     }

@@ -74,7 +74,7 @@ static void add_codes(struct json *json, const char *key, const struct tally *co
 static void add_scores(struct json *json, const struct survey *survey)
 {
     json_open_object(json, "scores");
-    for (size_t i = 0; i < SCORE_COUNT && scores[i]; i++) {
+    for (size_t i = 0; i < SCORE_COUNT; i++) {
         const struct surveyed_score *score = &survey->scores[i];
         double complete = (double)score->statuses[STATUS_COMPLETE];
 

@@ -275,7 +275,7 @@ static void report_scores(struct report *report, const struct survey *survey)
 {
     report_heading(report, "Scores");
     report_table(report, "Score|>Results|>Complete|>Not scored|Lacking most");
-    for (size_t i = 0; i < SCORE_COUNT && scores[i]; i++) {
+    for (size_t i = 0; i < SCORE_COUNT; i++) {
         const int64_t *statuses = survey->scores[i].statuses;
         int64_t scored = statuses[STATUS_COMPLETE] + statuses[STATUS_INCOMPLETE];
 

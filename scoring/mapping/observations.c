@@ -68,9 +68,10 @@ static uint32_t request_number(const struct reader *reader)
     struct text number = NO_TEXT;
 
     for (size_t field = first; field <= 3 && !number.length; field++) {
-        number = hl7_component(reader->message, hl7_field(request->detail, field), 1);
+        number = hl7_component(reader->message, reader_shared_field(request->detail, field), 1);
         if (!number.length)
-            number = hl7_component(reader->message, hl7_field(request->control, field), 1);
+            number =
+                hl7_component(reader->message, reader_shared_field(request->control, field), 1);
     }
     return hash_of(reader->message, number);
 }
@@ -89,8 +90,9 @@ void reader_settle_request(struct reader *reader)
     }
 
     struct timing collected =
-        clock_read_or(&reader->clock, hl7_field(request->specimen, 17), reader->occurred);
-    request->time = clock_read_or(&reader->clock, hl7_field(request->detail, 7), collected);
+        clock_read_or(&reader->clock, reader_shared_field(request->specimen, 17), reader->occurred);
+    request->time =
+        clock_read_or(&reader->clock, reader_shared_field(request->detail, 7), collected);
 }
 
 struct observation *reader_add_observation(struct reader *reader, const struct hl7_segment *segment,

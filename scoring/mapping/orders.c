@@ -39,7 +39,7 @@ static enum order_state order_state(const struct reader *reader)
     };
 
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        struct text field = hl7_field(reader->request.control, endings[i].field);
+        struct text field = reader_shared_field(reader->request.control, endings[i].field);
 
         if (text_is_any_case(hl7_component(reader->message, field, 1), endings[i].code))
             return endings[i].state;
@@ -58,12 +58,13 @@ static struct timing exact_or(struct reader *reader, struct text field, struct t
 struct timing reader_order_time(struct reader *reader)
 {
     const struct request *request = &reader->request;
-    struct timing timing = exact_or(reader, hl7_field(request->control, 9), reader->occurred);
+    struct timing timing =
+        exact_or(reader, reader_shared_field(request->control, 9), reader->occurred);
 
     if (order_state(reader) != ORDER_ACTIVE)
         return timing;
-    timing = exact_or(reader, hl7_field(request->detail, 7), timing);
-    return exact_or(reader, hl7_field(request->control, 15), timing);
+    timing = exact_or(reader, reader_shared_field(request->detail, 7), timing);
+    return exact_or(reader, reader_shared_field(request->control, 15), timing);
 }
 
 static void add(struct reader *reader, const struct hl7_segment *segment,
@@ -99,11 +100,11 @@ void reader_add_ordered(struct reader *reader, const struct hl7_segment *segment
 }
 
 /* By the site's `values`, else by the order's name. A rule with values that name neither is for a
- * question's answers, and the order only asks the question. */
+ * question's answers, and the order only asks the question, as does one named as a test. */
 static struct sent_value ordered_value(const struct reader *reader, const struct code_match *match,
                                        const struct orderable *orderable)
 {
-    struct text service = hl7_field(reader->request.detail, 4);
+    struct text service = reader_shared_field(reader->request.detail, 4);
     const struct sent_value *listed = value_listed(&match->site->values, reader->message, service);
     struct value_context context = {&reader->mapping->vocabulary, match->measure};
 
@@ -114,6 +115,8 @@ static struct sent_value ordered_value(const struct reader *reader, const struct
         &context, hl7_text(reader->message, hl7_component(reader->message, service, 2)));
     if (!named.count)
         named = value_mentioned(&context, match->code);
+    if (named.values[0].rejection == REJECTED_UNOBTAINABLE)
+        return (struct sent_value){0};
     return named.count || match->site->values.count
                ? named
                : value_of(orderable->concept, orderable->ordered);

@@ -25,6 +25,13 @@ struct reader {
     const char *unusable; /* why a subject was left out, or NULL */
 };
 
+/* For a field that may be read again for each segment below it: a vast one must not make the work
+ * grow with the square of the message's size. */
+static inline struct text reader_shared_field(const struct hl7_segment *segment, size_t number)
+{
+    return text_head(hl7_field(segment, number), LONGEST_ECHO);
+}
+
 /* people.c. Those that can fail say why in reader->unusable. */
 MUST_CHECK bool reader_take_pid(struct reader *reader, const struct hl7_segment *pid);
 MUST_CHECK bool reader_take_pv1(struct reader *reader, const struct hl7_segment *pv1);

@@ -32,7 +32,7 @@ void reader_take_site_fields(struct reader *reader, const struct hl7_segment *co
 {
     for (size_t i = 0; i < reader->mapping->field_count; i++) {
         const struct site_field *rule = &reader->mapping->fields[i];
-        struct text field = hl7_field(segments[i], rule->field);
+        struct text field = reader_shared_field(segments[i], rule->field);
 
         if (rule->component && !hl7_is_null(field))
             field = hl7_component(reader->message, field, rule->component);

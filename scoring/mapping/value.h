@@ -32,7 +32,7 @@ const struct sent_value *value_listed(const struct lexicon *site_values,
                                       const struct hl7_message *message, struct text field);
 
 /* Whether a text mentions one of the concept's answers anywhere, as an order's name may. It is
- * rejected if it mentions several. */
+ * unreadable if it mentions several, and unobtainable if it leaves the answer open. */
 struct sent_value value_mentioned(const struct value_context *context, struct text text);
 
 static inline struct sent_value value_of(enum concept concept, int64_t value)

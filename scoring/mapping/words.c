@@ -220,6 +220,8 @@ struct sent_value value_mentioned(const struct value_context *context, struct te
             said.next++;
         else if (word->kind == WORD_VALUE)
             say(&said, &said.value, word->value);
+        else
+            said.unknown |= word->kind == WORD_UNKNOWN;
     }
-    return said.value == UNSAID ? (struct sent_value){0} : conclude(&said);
+    return said.value == UNSAID && !said.unknown ? (struct sent_value){0} : conclude(&said);
 }

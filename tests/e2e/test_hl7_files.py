@@ -8,6 +8,7 @@ import re
 import hl7
 import pytest
 
+from daemon import Daemon, frame
 from messages import NORMAL, adt, obx, oru, pid
 from programs import PUBLIC_DATA, acuity, json_lines, public
 
@@ -121,3 +122,21 @@ def test_the_corpus_is_read_as_python_hl7_reads_it():
         for first in listed[row["file"]][:1]:
             assert [first["type"], first["trigger"], first["control_id"], first["first_identifier"],
                     str(first["obx"])] == list(row.values())[2:], row
+
+
+def test_the_corpus_over_mllp(tmp_path):
+    """Each file is one frame, batches included, and gets one reply that names its first message."""
+    listed = listed_corpus()
+    with Daemon(tmp_path) as daemon, daemon.connect() as link:
+        for row in corpus():
+            if not int(row["messages"]):
+                continue
+            data = (public("hl7/corpus") / row["file"]).read_bytes()
+            link.write(frame(data.translate(None, b"\x0b\x1c")))
+            reply = hl7.parse(link.read())
+            assert reply["MSA.1"] in ("AA", "CA", "AE", "CE"), row
+            if row["messages"] == "1":
+                assert str(reply.segment("MSA")[2]) == row["msh10"], row
+                refused = listed[row["file"]][0]["outcome"].startswith("no_")
+                if "processing" not in str(reply):
+                    assert reply["MSA.1"].endswith("E") == refused, row

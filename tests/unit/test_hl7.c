@@ -44,7 +44,8 @@ TEST(fields_are_numbered_as_in_the_standard)
 TEST(what_is_not_hl7_is_refused)
 {
     static const char *const texts[] = {
-        "", "MSH", "MSH|", "MSH||A", "PID|1", "MSHX^~\\&X", "MSH|ab|", "MSH|$$|", "MSH|^~\\&#!%|",
+        "",      "MSH",        "MSH|",    "MSH|^",   "MSH||A",
+        "PID|1", "MSHX^~\\&X", "MSH|ab|", "MSH|$$|", "MSH|^~\\&#!%|",
     };
     struct hl7_message message;
     struct error err;
@@ -110,12 +111,12 @@ TEST(character_sets_become_utf_8)
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         struct buffer bytes = {0};
 
-        buffer_printf(&bytes, HEADER "||||||%s\rPID|%s|after\rOBX|1", rows[i][0], rows[i][1]);
+        buffer_printf(&bytes, HEADER "||||||%s\r\uFEFFPID|%s|after\rOBX|1", rows[i][0], rows[i][1]);
 
         struct hl7_message message = parsed(buffer_text(&bytes));
         assert_int_equal(message.segment_count, 3);
         assert_text(hl7_decode(&message, hl7_field(&message.segments[1], 1)), rows[i][2]);
-        assert_text(hl7_field(&message.segments[1], 2), "after");
+        assert_text(hl7_field(hl7_find(&message, "PID"), 2), "after");
         buffer_free(&bytes);
     }
 }

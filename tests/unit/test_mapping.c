@@ -191,6 +191,9 @@ TEST(an_order_for_a_test_is_not_its_result)
     const struct observation_rule rule = {"HCG", NULL, "pregnant", NULL, values, 1};
 
     assert_true(mapping_add_observation(mapping, &rule, &err));
+    assert_true(
+        mapping_add_observation(mapping, &(struct observation_rule){"PT", NULL, "pregnant"}, &err));
+    observations(MSH("ORM^O01") PID "ORC|NW\rOBR|1|||PT^Pregnancy test", 0);
     observations(MSH("ORM^O01") PID "ORC|NW\rOBR|1|||HCG^Urine hCG\rORC|NW\rOBR|2|||82810-3^^LN\r"
                                     "OBX|||8867-4||70",
                  0);
