@@ -81,6 +81,13 @@ static void pad_to(struct buffer *out, size_t start, size_t column)
     while (out->length - start < column);
 }
 
+/* Words for the values 0 and 1. */
+static const char *const answers[CONCEPT_COUNT][2] = {
+    [CONCEPT_ON_OXYGEN] = {"air", "oxygen"},   [CONCEPT_PREGNANT] = {"no", "yes"},
+    [CONCEPT_END_OF_LIFE] = {"no", "yes"},     [CONCEPT_DIABETES_MEDICATION] = {"no", "yes"},
+    [CONCEPT_PRIOR_ADMISSION] = {"no", "yes"}, [CONCEPT_ACUTE_ADMISSION] = {"no", "yes"},
+};
+
 static void add_input_value(struct buffer *out, const struct input *input)
 {
     const char *unit = concepts[input->concept].unit;
@@ -91,14 +98,17 @@ static void add_input_value(struct buffer *out, const struct input *input)
             buffer_printf(out, " (%s)", rejections[input->rejection].label);
         return;
     }
-    concept_add_value(out, input->concept, input->value);
+    if (*answers[input->concept])
+        buffer_add_string(out, answers[input->concept][input->value != 0]);
+    else
+        concept_add_value(out, input->concept, input->value);
     if (unit)
         buffer_printf(out, " %s", unit);
 }
 
 static void add_input(struct buffer *out, const struct input *input)
 {
-    enum { VALUE_COLUMN = 32, POINTS_COLUMN = 48, SOURCE_COLUMN = 59 };
+    enum { VALUE_COLUMN = 36, POINTS_COLUMN = 48, SOURCE_COLUMN = 59 };
     size_t start = out->length;
 
     buffer_printf(out, "    %s", concepts[input->concept].label);

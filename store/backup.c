@@ -1,4 +1,5 @@
 /* backup.c - a backup is a stopped store: one main file, with the tail settled into it. */
+#include "store/compress.h"
 #include "store/files.h"
 #include "store/settle.h"
 #include "store/snapshot.h"
@@ -7,13 +8,20 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* Checks the pages, and then every checksum. */
 static void verify(struct database *db)
 {
+    struct buffer plain = {0};
     struct rows *row = db_query(db, "PRAGMA quick_check(1)", NULL);
 
     if (db_next(db, row) && !text_is(column_bytes(row, 0), "ok"))
         db_damaged(db, "its pages are inconsistent");
     db_finish(row);
+    row = db_query(db, "SELECT bytes FROM blocks UNION ALL SELECT bytes FROM queue", NULL);
+    while (db_next(db, row))
+        expand_bytes(db, &plain, column_bytes(row, 0));
+    buffer_free(&plain);
+    records_verify(db);
 }
 
 static void settle_tail(struct database *copy, const struct store_reader *reader)
@@ -22,8 +30,8 @@ static void settle_tail(struct database *copy, const struct store_reader *reader
 
     for (size_t i = 0; i < reader->tail.count; i++)
         settle_commit(settlement, &reader->tail.items[i]);
-    db_script(copy, "UPDATE state SET journal_id = 0");
     settle_end(settlement);
+    db_script(copy, "UPDATE state SET journal_id = 0");
 }
 
 /* The copy gets its name only once it is whole and flushed. With a reader, it is a backup. */

@@ -65,6 +65,8 @@ struct database *db_open(const char *path, enum database_role role)
                                        file_layer_name(role))))
         return db;
     sqlite3_busy_timeout(db->handle, BUSY_WAIT_MS);
+    /* A journal is either deleted once closed, or wanted as it is. */
+    sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, role == DATABASE_JOURNAL, NULL);
     /* This also ends automatic checkpoints. */
     sqlite3_wal_hook(db->handle, note_log_length, db);
     db_script(db, "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY");

@@ -26,16 +26,22 @@ bool files_exist(const char *folder)
 static bool open_main(struct store_files *files, struct error *err)
 {
     struct path path = path_in(files->folder, MAIN_FILE);
+    struct path witness = path_in(files->folder, WITNESS_FILE);
 
-    if (!files_exist(files->folder) && !schema_create(path.text, err))
+    if (!files_exist(files->folder) && !path_exists(witness.text) && !schema_create(path.text, err))
         return false;
     if (!path_exists(path.text))
-        return FAIL(err, "the store is damaged: %s is missing; restore a backup", path.text);
+        return FAIL(err,
+                    "the store is damaged: %s is missing; restore a backup, or empty the folder to "
+                    "begin again",
+                    path.text);
     files->main = schema_open(path.text, DATABASE_MAIN, err);
     if (!files->main)
         return false;
     db_script(files->main, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216");
-    return db_check(files->main, err);
+    if (db_check(files->main, err))
+        files->witness = witness_open(files->folder, err);
+    return files->witness;
 }
 
 /* A journal that the main file does not name may only be an empty one, left by a crash. */
@@ -70,9 +76,30 @@ static void close_journals(struct store_files *files)
     }
 }
 
+static bool has_last_commit(const struct store_files *files, const struct store_state *state,
+                            struct error *err)
+{
+    uint64_t last = state->mark;
+
+    for (size_t i = 0; i < JOURNAL_COUNT; i++) {
+        uint64_t newest = journal_newest(files->journals[i]);
+
+        if (!db_check(files->journals[i], err))
+            return false;
+        last = GREATER(last, newest);
+    }
+    if (files->witness->journal_id != state->journal_id || files->witness->ticket <= last)
+        return true;
+    return FAIL(err,
+                "the store in %s is damaged: acknowledged messages are missing from its journals; "
+                "restore a backup, or delete " WITNESS_FILE " to go on without them",
+                files->folder);
+}
+
 static bool recover(struct store_files *files, struct error *err)
 {
-    int64_t id = state_load(files->main).journal_id;
+    struct store_state state = state_load(files->main);
+    int64_t id = state.journal_id;
     uint64_t mark = 0;
 
     if (!db_check(files->main, err) || !open_old_journal(files, 0, id, err) ||
@@ -81,6 +108,8 @@ static bool recover(struct store_files *files, struct error *err)
     if (id) {
         size_t older = journal_oldest(files->journals[1]) < journal_oldest(files->journals[0]);
 
+        if (!has_last_commit(files, &state, err))
+            return false;
         /* After a failed flush, the log may show commits that are not on the disk, and that no
          * later flush would write. Copying them writes them, before their journal is emptied. */
         db_checkpoint(files->main, true);
@@ -119,6 +148,8 @@ static bool start_journals(struct store_files *files, struct error *err)
         if (!files->journals[i])
             return false;
     }
+    files->witness->ticket = 0;
+    files->witness->journal_id = id;
     name_journals(files->main, id);
     return db_check(files->main, err);
 }
@@ -138,5 +169,6 @@ void files_close(struct store_files *files, bool settled)
             remove_journals(files->folder);
     }
     db_close(files->main);
-    files->main = NULL;
+    witness_close(files->witness);
+    *files = (struct store_files){0};
 }

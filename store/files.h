@@ -6,11 +6,13 @@
 
 #include "store/journal.h"
 #include "store/schema.h"
+#include "store/witness.h"
 
 struct store_files {
     const char *folder;
     struct database *main;
     struct database *journals[JOURNAL_COUNT];
+    struct witness *witness;
     size_t journal_room; /* how much of its log a journal fills before it is settled */
 };
 

@@ -60,6 +60,11 @@ uint64_t journal_oldest(struct database *journal)
                : 0;
 }
 
+uint64_t journal_newest(struct database *journal)
+{
+    return (uint64_t)db_number(journal, "SELECT max(ticket) FROM commits", NULL);
+}
+
 void journal_each(struct database *journal, commit_visitor visitor, void *context)
 {
     struct rows *rows = db_query(

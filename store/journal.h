@@ -21,8 +21,9 @@ int64_t journal_id(struct database *journal);
 
 /* The commit is flushed when this returns, unless the connection has failed. */
 void journal_append(struct database *journal, const struct commit *commit);
-/* The ticket of the oldest commit, or 0 if it is empty. */
+/* The tickets of the oldest and newest commits, or 0 if it is empty. */
 uint64_t journal_oldest(struct database *journal);
+uint64_t journal_newest(struct database *journal);
 
 typedef void (*commit_visitor)(void *context, const struct commit *commit);
 

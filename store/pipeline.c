@@ -98,7 +98,7 @@ static void commit_pending(struct pipeline *pipeline)
         fail(pipeline, &err);
         return;
     }
-    pipeline->durable = commit.ticket;
+    pipeline->durable = pipeline->files->witness->ticket = commit.ticket;
     pipeline->active_length = db_log_length(journal);
     seal_if_due(pipeline);
 }

@@ -107,18 +107,30 @@ static struct cached_record *keep(struct record_cache *cache, int64_t key, struc
     return record;
 }
 
+static struct text checked_bytes(struct database *db, struct rows *row, int64_t key)
+{
+    struct text bytes = column_bytes(row, 1);
+
+    if (column_number(row, 0) != checksum(key, bytes))
+        db_damaged(db, "a patient record fails its checksum");
+    return bytes;
+}
+
+void records_verify(struct database *db)
+{
+    struct rows *rows = db_query(db, "SELECT checksum, bytes, key FROM records", NULL);
+
+    while (db_next(db, rows))
+        checked_bytes(db, rows, column_number(rows, 2));
+}
+
 static struct text load(struct record_cache *cache, int64_t key)
 {
     struct rows *row = db_query(cache->db, "SELECT checksum, bytes FROM records WHERE key = ?",
                                 VALUES(NUMBER(key)));
-    struct text bytes = NO_TEXT;
+    struct text bytes = db_next(cache->db, row) ? checked_bytes(cache->db, row, key) : NO_TEXT;
 
     cache->reads++;
-    if (db_next(cache->db, row)) {
-        bytes = column_bytes(row, 1);
-        if (column_number(row, 0) != checksum(key, bytes))
-            db_damaged(cache->db, "a patient record fails its checksum");
-    }
     bytes = db_failed(cache->db) ? NO_TEXT : bytes_of(keep(cache, key, bytes, 0));
     db_finish(row);
     trim(cache);

@@ -34,3 +34,6 @@ void cache_unpin(struct record_cache *cache, uint64_t mark);
 void cache_write(struct record_cache *cache);
 /* Forgets every record. The cache can be used again. */
 void cache_clear(struct record_cache *cache);
+
+/* Reads the whole table, to fail the connection if any record is damaged. */
+void records_verify(struct database *db);

@@ -19,3 +19,9 @@ $(BUILD)/bench/peer.mjs: tests/bench/peer.mjs
 	npm install --prefix $(@D) --loglevel=error --ignore-scripts --no-audit --no-fund \
 		@medplum/hl7@$(PEER_VERSION) @medplum/core@$(PEER_VERSION)
 	@cp $< $@
+
+# As in BENCH="--small 20000 --large 200000".
+NEEDS.bench-store = build test
+.PHONY: bench-store
+bench-store: $(PROGRAMS) $(BENCH_TOOLS)
+	@$(PYTHON) -B tests/bench/store_scale.py --build $(BUILD) $(BENCH)

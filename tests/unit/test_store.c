@@ -3,9 +3,8 @@
 #include "store/blocks.h"
 #include "store/files.h"
 #include "store/reader.h"
-#include "tests/unit/unit.h"
+#include "tests/unit/store_folder.h"
 
-#include <ftw.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,26 +14,6 @@
 
 enum { WARD = 7, KEYS = 40, LONGEST_RECORD = 6000 };
 static const int64_t NOON = 20000 * DAY + 12 * HOUR;
-
-static struct path folder;
-static struct error err;
-
-static int make_folder(UNUSED void **state)
-{
-    folder = path_in(getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", "acuityd-store-XXXXXX");
-    return mkdtemp(folder.text) ? 0 : -1;
-}
-
-static int remove_file(const char *path, UNUSED const struct stat *file, UNUSED int type,
-                       UNUSED struct FTW *place)
-{
-    return remove(path);
-}
-
-static int remove_folder(UNUSED void **state)
-{
-    return nftw(folder.text, remove_file, 4, FTW_DEPTH | FTW_PHYS);
-}
 
 static struct store *open_store(int64_t cache_records)
 {
@@ -385,6 +364,22 @@ TEST(a_store_that_is_locked_newer_or_incomplete_is_refused)
     assert_refused("damaged");
 }
 
+TEST(a_log_that_ends_early_is_reported)
+{
+    struct path log = path_with(journal_path(folder.text, 0).text, "-wal");
+    struct path witness = path_in(folder.text, WITNESS_FILE);
+    struct path main = path_in(folder.text, MAIN_FILE);
+
+    crash_after(add_a_few);
+    assert_int_equal(truncate(log.text, 20000), 0);
+    assert_refused("acknowledged messages are missing");
+    assert_refused("acknowledged messages are missing");
+    assert_int_equal(unlink(witness.text), 0);
+    store_close(open_store(0));
+    assert_int_equal(unlink(main.text), 0);
+    assert_refused("is missing");
+}
+
 TEST(changed_bytes_are_reported_and_never_used)
 {
     struct text bytes;
@@ -452,8 +447,6 @@ TEST(deleted_records_leave_no_copy_in_the_file)
     buffer_free(&bytes);
 }
 
-#define IN_NEW_FOLDER(test) cmocka_unit_test_setup_teardown(test, make_folder, remove_folder)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -463,6 +456,7 @@ int main(void)
         IN_NEW_FOLDER(records_match_a_model_through_eviction_recovery_and_readers),
         IN_NEW_FOLDER(a_failed_commit_is_never_durable_and_memory_is_discarded),
         IN_NEW_FOLDER(a_store_that_is_locked_newer_or_incomplete_is_refused),
+        IN_NEW_FOLDER(a_log_that_ends_early_is_reported),
         IN_NEW_FOLDER(changed_bytes_are_reported_and_never_used),
         IN_NEW_FOLDER(deleted_records_leave_no_copy_in_the_file),
     };
