@@ -1,6 +1,5 @@
 /* header.c - what kind of message it is, and how a resend of it is known. */
 #include "base/hash.h"
-#include "parsers/hl7_split.h"
 #include "parsers/scan.h"
 #include "scoring/mapping/reader.h"
 
@@ -116,29 +115,47 @@ static int64_t content_time(const struct hl7_message *message)
     return NO_TIME;
 }
 
-void header_fingerprint(struct facts *facts)
+/* The segments with one CR between each and the next, and no blanks at their ends. */
+static struct text canonical_text(const struct hl7_message *message)
 {
-    const struct hl7_message *message = &facts->message;
     struct text first = message->segments[0].line;
     struct text last = message->segments[message->segment_count - 1].line;
     struct text whole = {first.at, (size_t)(last.at + last.length - first.at)};
-    struct text sent = hl7_field(message->segments, 7);
-    size_t sent_at = sent.length ? (size_t)(sent.at - first.at) : first.length;
-    struct buffer tidied = {0};
+    bool canonical = message->tidy;
 
-    if (!sent.length && message->segments[0].field_count > 6)
-        sent_at = message->segments[0].starts[6];
-    if (!message->tidy) {
-        hl7_add_tidied(&tidied, whole);
-        whole = text_head(buffer_text(&tidied), tidied.length - 1);
+    for (size_t i = 0; i < message->segment_count; i++) {
+        char end = message->segments[i].line.at[message->segments[i].line.length - 1];
+
+        canonical &= end != ' ' && end != '\t';
     }
+    if (canonical)
+        return whole;
 
-    struct text after = text_skip(whole, sent_at + sent.length);
+    char *copy = arena_alloc(message->arena, whole.length + 1);
+    size_t length = 0;
+    for (size_t i = 0; i < message->segment_count; i++) {
+        struct text line = text_trim(message->segments[i].line);
+
+        memcpy(copy + length, line.at, line.length);
+        length += line.length;
+        copy[length++] = '\r';
+    }
+    return (struct text){copy, length - 1};
+}
+
+void header_fingerprint(struct facts *facts)
+{
+    enum { SENT = 6 }; /* MSH-7, since MSH-1 has no place of its own */
+    const struct hl7_segment *msh = facts->message.segments;
+    struct text whole = canonical_text(&facts->message);
+    size_t line = text_trim(msh->line).length;
+    size_t from = msh->field_count > SENT ? msh->starts[SENT] : line;
+    size_t to = LESSER(from + hl7_field(msh, 7).length, line);
+    struct text after = text_skip(whole, to);
     XXH128_hash_t hash =
-        XXH3_128bits_withSeed(after.at, after.length, hash_text(text_head(whole, sent_at), 0));
+        XXH3_128bits_withSeed(after.at, after.length, hash_text(text_head(whole, from), 0));
+
     facts->fingerprint[0] = hash.low64;
     facts->fingerprint[1] = hash.high64;
-    facts->content_time = content_time(message);
-    if (!message->tidy)
-        buffer_free(&tidied);
+    facts->content_time = content_time(&facts->message);
 }

@@ -44,6 +44,7 @@ SAVED_AS = {
     "LF": FEED.replace(b"\r", b"\n"),
     "CRLF with a byte-order mark": b"\xef\xbb\xbf" + FEED.replace(b"\r", b"\r\n"),
     "blank and indented lines": FEED.replace(b"\r", b"\n \n\t"),
+    "spaces at the ends of lines": FEED.replace(b"\r", b" \t\r"),
     "no last line end": FEED[:-1],
     "framed, with NULs between": FEED.replace(b"MSH", b"\x1c\r\0\0\x0bMSH") + b"\x1c\r\x1a",
     "files joined with no line end": FEED.replace(b"\rMSH", b"\xef\xbb\xbfMSH"),

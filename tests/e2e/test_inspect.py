@@ -1,5 +1,6 @@
 """`acuity inspect`: what it counts, and whether its guessed mapping connects a site."""
 
+import csv
 import json
 
 import yaml
@@ -135,3 +136,19 @@ def test_a_simulated_hospital_is_connected_by_its_guesses(tmp_path):
         "MDC_RESP_RATE": "resp_rate", "MDC_TEMP": "temperature", "OxygenDev": "oxygen_device",
         "Creatinine": "creatinine", "Urea": "urea", "eGFR (MDRD)": "egfr",
         "Neutrophils": "neutrophils", "Lymphocytes": "lymphocytes"}
+
+
+def test_every_published_code_and_unit_is_known_and_no_look_alike_is():
+    with public("clinical/codes.csv").open() as file:
+        rows = [row for row in csv.DictReader(file)
+                if row["role"] in ("observation", "do_not_map") and row["code"]]
+    found = survey([oru(0, {}, *(local(f"{row['code']}^^{row['system']}", "40/20" if "blood_p" in
+                                       row["concept"] else 40, unit.removeprefix("MDC "))
+                                 for row in rows for unit in row["usual_units"].split("|")))])
+    codes = {code["code"]: code for code in found["codes"]}
+    variants = {"urea_nitrogen": "urea", "oxygen_device": "on_oxygen"}
+    for row in rows:
+        code = codes[row["code"]]
+        assert variants.get(code["concept"], code["concept"]) == (
+            row["concept"] if row["role"] == "observation" else None), row
+        assert "unknown_unit" not in code.get("rejected", {}), row
