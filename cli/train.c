@@ -202,7 +202,8 @@ static int train_readmission(int argc, char **argv)
     bool all_read = false;
     int status = EXIT_FAILURE;
 
-    if (read_cases(&training, files, &cases, &all_read, &err))
+    if (model_may_replace(training.output, &err) &&
+        read_cases(&training, files, &cases, &all_read, &err))
         status = fit_and_report(&training, only, &cases);
     else
         log_error("%s", err.text);

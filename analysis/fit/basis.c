@@ -18,8 +18,8 @@ struct shape {
         __VA_ARGS__                                                                                \
     }
 
-/* The features of Haidar and Manzur. Where a feed lacks the first of a pair, which is a local
- * observation, the second stands in. */
+/* The features that Haidar and Manzur name. They rank the discharge type as one input, where they
+ * rank each age group apart, so it is taken as one number. */
 static const enum feature published[] = {
     FEATURE_LAE,
     FEATURE_TOTAL_VISITS,
@@ -29,14 +29,11 @@ static const enum feature published[] = {
     FEATURE_AGAINST_ADVICE,
     FEATURE_AGE_GROUP,
     FEATURE_DIAGNOSIS_GROUP,
-    FEATURE_SEX,
-    FEATURE_DISCHARGE,
-    FEATURE_ADMISSION_TYPE,
-    FEATURE_ADMISSION_SOURCE,
-    FEATURE_NUM_MEDICATIONS,
-    FEATURE_MEDICATION_CHANGED,
+    FEATURE_DISCHARGE_NUMBER,
     FEATURE_DIABETES_MEDICATION,
 };
+
+/* Where a feed lacks the first of a pair, which is a local observation, the second stands in. */
 static const enum feature published_pairs[][2] = {
     {FEATURE_TOTAL_PROCEDURES, FEATURE_PROCEDURES},
     {FEATURE_NUM_DIAGNOSES, FEATURE_CODED_DIAGNOSES},

@@ -1,19 +1,5 @@
 #include "analysis/fit/learners.h"
 
-static bool same_factors(const struct term *a, const struct term *b)
-{
-    if (a->factor_count != b->factor_count)
-        return false;
-    for (size_t i = 0; i < a->factor_count; i++) {
-        const struct factor *x = &a->factors[i], *y = &b->factors[i];
-
-        if (x->feature != y->feature || x->negated != y->negated || x->level != y->level ||
-            x->low != y->low || x->high != y->high)
-            return false;
-    }
-    return true;
-}
-
 void fit_add(struct fit *sum, const struct fit *fit, double scale, struct arena *arena)
 {
     sum->intercept += scale * fit->intercept;
@@ -21,7 +7,7 @@ void fit_add(struct fit *sum, const struct fit *fit, double scale, struct arena 
         struct term term = fit->terms.items[i];
         size_t at = 0;
 
-        while (at < sum->terms.count && !same_factors(&sum->terms.items[at], &term))
+        while (at < sum->terms.count && !factors_equal(&sum->terms.items[at], &term))
             at++;
         term.weight *= scale;
         if (at < sum->terms.count)
@@ -46,5 +32,6 @@ struct term_model fit_to_model(const struct fit *fit, const struct term_model *i
         terms[model.term_count++] = term;
         model.used |= term_features(&term);
     }
+    term_model_plan(&model, arena);
     return model;
 }

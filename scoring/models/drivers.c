@@ -48,15 +48,12 @@ static void add_condition(struct buffer *out, size_t condition)
     buffer_printf(out, "diagnosis (%s)", diagnosis_rows(TABLE_CONDITIONS, &count)[condition].label);
 }
 
-size_t drivers_find(const struct term_model *model, const struct features *features,
-                    const struct encoded *encoded, struct text drivers[MOST_DRIVERS],
-                    struct arena *arena)
+size_t drivers_find(const struct features *features, struct effects effects,
+                    struct text drivers[MOST_DRIVERS], struct arena *arena)
 {
-    struct effects effects;
     struct buffer words = {0};
     size_t count = 0;
 
-    term_model_effects(model, encoded, &effects);
     for (enum feature feature = 0; feature < FEATURE_COUNT; feature++) {
         if (!can_be_said(features, feature))
             effects.features[feature] = 0;

@@ -7,6 +7,5 @@
 enum { MOST_DRIVERS = 3 };
 
 /* The strongest first. Returns how many; their words go in the arena. */
-size_t drivers_find(const struct term_model *model, const struct features *features,
-                    const struct encoded *encoded, struct text drivers[MOST_DRIVERS],
-                    struct arena *arena);
+size_t drivers_find(const struct features *features, struct effects effects,
+                    struct text drivers[MOST_DRIVERS], struct arena *arena);

@@ -30,6 +30,7 @@ const struct feature_row feature_rows[FEATURE_COUNT] = {
     [FEATURE_GLUCOSE_LEVEL] = {"glucose_level", "glucose level, from 0 to 3"},
     [FEATURE_HBA1C_LEVEL] = {"hba1c_level", "HbA1c level, from 0 to 10"},
     [FEATURE_AGAINST_ADVICE] = {"against_advice", "left against medical advice", .yes_or_no = true},
+    [FEATURE_DISCHARGE_NUMBER] = {"discharge_number", "discharge code"},
     [FEATURE_TOTAL_PROCEDURES] = {"total_procedures", "tests and procedures in this stay",
                                   LOCAL(CONCEPT_NUM_LAB_TESTS)},
     [FEATURE_NUM_MEDICATIONS] = {"num_medications", "number of medicines",

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { FORMAT = 1 };
@@ -122,24 +123,46 @@ static void write_model(struct buffer *out, struct model *model)
     buffer_printf(out, "checksum: \"%s\"\n", set_name(model));
 }
 
-/* A daemon that reloads meanwhile reads either the old file or the new one. */
+static bool write_file(const char *path, const char *mode, struct text contents, bool durable)
+{
+    FILE *file = fopen(path, mode);
+    bool written = file && fwrite(contents.at, contents.length, 1, file) == 1 &&
+                   fflush(file) == 0 && (!durable || fsync(fileno(file)) == 0);
+
+    return file && fclose(file) == 0 && written;
+}
+
+/* A daemon that reloads meanwhile reads either the old file or the new one. A device, a pipe or a
+ * link is written through, not replaced. */
 static bool replace_file(const char *path, struct text contents, struct error *err)
 {
     struct buffer draft = {0};
+    struct stat old;
+    bool in_place = lstat(path, &old) == 0 && !S_ISREG(old.st_mode);
 
     buffer_printf(&draft, "%s.%d.new", path, getpid());
-    FILE *file = fopen(buffer_string(&draft), "wx");
-    bool saved = file && fwrite(contents.at, contents.length, 1, file) == 1 && fflush(file) == 0 &&
-                 fsync(fileno(file)) == 0 && rename(draft.bytes, path) == 0;
+
+    bool saved = in_place ? write_file(path, "w", contents, false)
+                          : write_file(buffer_string(&draft), "wx", contents, true) &&
+                                rename(draft.bytes, path) == 0;
 
     if (!saved)
         error_set(err, "cannot write %s: %s", path, strerror(errno));
-    if (file)
-        fclose(file);
-    if (file && !saved)
+    if (!saved && !in_place)
         unlink(draft.bytes);
     buffer_free(&draft);
     return saved;
+}
+
+bool model_may_replace(const char *path, struct error *err)
+{
+    struct arena arena = {0};
+    struct stat old;
+    bool holds_data = stat(path, &old) == 0 && S_ISREG(old.st_mode) && old.st_size > 0;
+    bool may = !holds_data || yaml_find(yaml_load_file(&arena, path, err), "fitted");
+
+    arena_free(&arena);
+    return may || FAIL(err, "%s is not a model file, so it will not be overwritten", path);
 }
 
 bool model_save(struct model *model, const char *path, struct error *err)
@@ -149,7 +172,8 @@ bool model_save(struct model *model, const char *path, struct error *err)
     struct model reread;
 
     write_model(&out, model);
-    bool saved = model_parse(buffer_text(&out), path, &arena, &reread, err) &&
+    bool saved = model_may_replace(path, err) &&
+                 model_parse(buffer_text(&out), path, &arena, &reread, err) &&
                  replace_file(path, buffer_text(&out), err);
 
     arena_free(&arena);

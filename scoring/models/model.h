@@ -84,6 +84,9 @@ MUST_CHECK bool model_parse(struct text text, const char *origin, struct arena *
 MUST_CHECK bool model_load(const char *path, struct arena *arena, struct model *model,
                            struct error *err);
 
+/* False if the path holds something other than a model, such as a feed named by mistake. */
+MUST_CHECK bool model_may_replace(const char *path, struct error *err);
+
 /* Sets the name, and replaces the file in one step. A model that would not load again, such as one
  * whose recalibration has a slope of 0 or less, is refused. */
 MUST_CHECK bool model_save(struct model *model, const char *path, struct error *err);

@@ -246,5 +246,6 @@ bool term_body_read(const struct yaml_node *body, struct arena *arena, struct mo
         if (!read_term(&list.items[i], model, arena, &terms[i], err))
             return false;
     }
+    term_model_plan(model, arena);
     return true;
 }

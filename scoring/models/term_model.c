@@ -49,10 +49,10 @@ static inline double ramp(const struct factor *factor, double number)
 }
 
 static inline double factor_value(const struct term_model *model, const struct factor *factor,
-                                  const struct encoded *encoded, uint64_t assumed)
+                                  const struct encoded *encoded)
 {
     const struct term_input *input = &model->inputs[factor->feature];
-    bool average = assumed & FEATURE_BIT(factor->feature);
+    bool average = encoded->assumed & FEATURE_BIT(factor->feature);
     double value;
 
     if (factor->feature < FEATURE_FIRST_CODE)
@@ -62,16 +62,6 @@ static inline double factor_value(const struct term_model *model, const struct f
     else
         value = (double)(encoded->values[factor->feature].levels >> factor->level & 1);
     return factor->negated ? 1 - value : value;
-}
-
-static inline double product(const struct term_model *model, const struct term *term,
-                             const struct encoded *encoded, uint64_t assumed)
-{
-    double value = 1;
-
-    for (size_t i = 0; i < term->factor_count && value != 0; i++)
-        value *= factor_value(model, &term->factors[i], encoded, assumed);
-    return value;
 }
 
 uint64_t term_features(const struct term *term)
@@ -86,48 +76,23 @@ uint64_t term_features(const struct term *term)
 double term_value(const struct term_model *model, const struct term *term,
                   const struct encoded *encoded)
 {
-    return product(model, term, encoded, encoded->assumed);
+    double value = 1;
+
+    for (size_t i = 0; i < term->factor_count; i++)
+        value *= factor_value(model, &term->factors[i], encoded);
+    return value;
 }
 
-double term_model_logit(const struct term_model *model, const struct encoded *encoded)
+bool factors_equal(const struct term *a, const struct term *b)
 {
-    double logit = model->intercept;
+    if (a->factor_count != b->factor_count)
+        return false;
+    for (size_t i = 0; i < a->factor_count; i++) {
+        const struct factor *x = &a->factors[i], *y = &b->factors[i];
 
-    for (size_t i = 0; i < model->term_count; i++)
-        logit +=
-            model->terms[i].weight * product(model, &model->terms[i], encoded, encoded->assumed);
-    return logit;
-}
-
-static void add_effects(const struct term_model *model, const struct term *term,
-                        const struct encoded *encoded, struct effects *effects)
-{
-    double value = product(model, term, encoded, encoded->assumed);
-    uint64_t seen = 0;
-
-    for (size_t i = 0; i < term->factor_count; i++) {
-        const struct factor *factor = &term->factors[i];
-        uint64_t bit = FEATURE_BIT(factor->feature);
-
-        if (seen & bit)
-            continue;
-        seen |= bit;
-
-        double effect =
-            term->weight * (value - product(model, term, encoded, encoded->assumed | bit));
-
-        effects->features[factor->feature] += effect;
-        if (factor->feature >= FEATURE_FIRST_SET &&
-            (encoded->values[factor->feature].levels >> factor->level & 1))
-            effects->conditions[model->inputs[factor->feature].levels[factor->level].condition] +=
-                effect;
+        if (x->feature != y->feature || x->negated != y->negated || x->level != y->level ||
+            x->low != y->low || x->high != y->high)
+            return false;
     }
-}
-
-void term_model_effects(const struct term_model *model, const struct encoded *encoded,
-                        struct effects *effects)
-{
-    *effects = (struct effects){0};
-    for (size_t i = 0; i < model->term_count; i++)
-        add_effects(model, &model->terms[i], encoded, effects);
+    return true;
 }

@@ -6,6 +6,7 @@
  * one input, and a tree has a term for each split, whose factors are the tests on the way to it. */
 #pragma once
 
+#include "base/arena.h"
 #include "scoring/models/features.h"
 
 enum { MOST_LEVELS = 64, MOST_FACTORS = 8, MOST_TERMS = 10000 };
@@ -45,7 +46,13 @@ struct term_model {
     double intercept;
     const struct term *terms;
     size_t term_count;
+    const struct term_plan *plan; /* from term_model_plan() */
 };
+
+/* Readies a model for the logit and the effects, once its terms are set. */
+void term_model_plan(struct term_model *model, struct arena *arena);
+
+bool factors_equal(const struct term *a, const struct term *b);
 
 /* A stay's features, as one model's inputs see them. */
 struct encoded {
@@ -75,5 +82,6 @@ struct effects {
     double conditions[MOST_LEVELS]; /* of those that the stay has, by row in TABLE_CONDITIONS */
 };
 
-void term_model_effects(const struct term_model *model, const struct encoded *encoded,
-                        struct effects *effects);
+/* Returns the logit too. */
+double term_model_effects(const struct term_model *model, const struct encoded *encoded,
+                          struct effects *effects);

@@ -36,14 +36,15 @@ static void apply_model(const struct model *model, const struct features *featur
 {
     struct text drivers[MOST_DRIVERS];
     struct encoded encoded;
+    struct effects effects;
 
     term_model_encode(&model->terms, features, &encoded);
     finding->status = STATUS_COMPLETE;
     finding->has_probability = true;
     finding->probability = finding->probability_max =
-        model_probability(model, term_model_logit(&model->terms, &encoded));
+        model_probability(model, term_model_effects(&model->terms, &encoded, &effects));
 
-    size_t count = drivers_find(&model->terms, features, &encoded, drivers, arena);
+    size_t count = drivers_find(features, effects, drivers, arena);
 
     for (size_t i = 0; i < count; i++)
         finding_add_text(finding, DETAIL_DRIVERS, drivers[i]);

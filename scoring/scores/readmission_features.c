@@ -123,6 +123,19 @@ static void gather_length(const struct gathering *to)
         to->finding->flags |= FLAG_BIT(FLAG_STAY_OUT_OF_RANGE);
 }
 
+static void gather_discharge(const struct gathering *to)
+{
+    enum departure departure = visit_departure(to->stay->visit);
+    const struct code *code = features_code(to->features, FEATURE_DISCHARGE);
+
+    set_code(to, FEATURE_DISCHARGE, to->stay->visit->disposition);
+    set_number(to, FEATURE_AGAINST_ADVICE, departure == DEPARTURE_AGAINST_ADVICE);
+    if (strlen(code->text) == 2 && strspn(code->text, "0123456789") == 2)
+        set_number(to, FEATURE_DISCHARGE_NUMBER, (code->text[0] - '0') * 10 + code->text[1] - '0');
+    if (departure == DEPARTURE_UNKNOWN && !code_label(FEATURE_DISCHARGE, code))
+        to->finding->flags |= FLAG_BIT(FLAG_DESTINATION_UNKNOWN);
+}
+
 /* Returns whether the admission was an emergency. */
 static bool gather_visit(const struct gathering *to)
 {
@@ -131,8 +144,6 @@ static bool gather_visit(const struct gathering *to)
     set_code(to, FEATURE_ADMISSION_TYPE, visit->admission_type);
     set_code(to, FEATURE_ADMISSION_SOURCE, visit->source);
     set_code(to, FEATURE_SERVICE, visit->service);
-    set_code(to, FEATURE_DISCHARGE, visit->disposition);
-    set_number(to, FEATURE_AGAINST_ADVICE, visit_departure(visit) == DEPARTURE_AGAINST_ADVICE);
     set_shown(to, FEATURE_PROCEDURES, CONCEPT_PROCEDURES, visit->procedure_count);
 
     const struct code *type = features_code(to->features, FEATURE_ADMISSION_TYPE);
@@ -142,8 +153,6 @@ static bool gather_visit(const struct gathering *to)
         finding_add_input(to->finding, CONCEPT_ACUTE_ADMISSION)->value = acute;
     else
         to->finding->flags |= FLAG_BIT(FLAG_URGENCY_UNKNOWN);
-    if (visit_departure(visit) == DEPARTURE_UNKNOWN)
-        to->finding->flags |= FLAG_BIT(FLAG_DESTINATION_UNKNOWN);
     return acute;
 }
 
@@ -316,6 +325,7 @@ void readmission_features(const struct stay *stay, uint64_t wanted, struct featu
     *features = (struct features){0};
     gather_person(&to);
     gather_length(&to);
+    gather_discharge(&to);
 
     bool acute = gather_visit(&to);
 

@@ -97,6 +97,7 @@ def features(row: Row) -> Features:
         "admission_source": feed.ADMIT_SOURCE.get(int(row["admission_source_id"]), NOT_STATED),
         "service": feed.service(row) or NOT_STATED,
         "discharge": feed.disposition(row) or NOT_STATED,
+        "discharge_number": int(feed.disposition(row)) if feed.disposition(row) else None,
         "diagnosis_group": diagnosis_group(codes),
         "principal_condition": names_of("conditions", codes[0]),
         "conditions": {name for code in codes[:3] for name in names_of("conditions", code)}}
@@ -104,7 +105,7 @@ def features(row: Row) -> Features:
 
 def factor_values(factor: str, inputs: dict[str, Any], stays: list[Features]) -> Any:
     name, *words = factor.split()
-    values = [stay[name] for stay in stays]
+    values = [float(inputs[name]["mean"]) if stay[name] is None else stay[name] for stay in stays]
     if words[0] in ("has", "lacks"):
         passes = np.array([words[1] in value for value in values], float)
     elif words[0] in ("is", "is_not"):

@@ -151,8 +151,8 @@ def test_the_best_is_saved_and_described(feed, rows, tmp_path):
 def test_local_observations_are_required_only_by_a_model_that_uses_them(feed, rows, tmp_path):
     write_feed(tmp_path, rows[:1])
     path = tmp_path / "feed.hl7"
-    path.write_bytes(path.read_bytes().replace(b"num_medications", b"something_else"))
-    for options, missing in ([], ["num_medications"]), (["--standard-fields"], []):
+    path.write_bytes(path.read_bytes().replace(b"num_diagnoses", b"something_else"))
+    for options, missing in ([], ["num_diagnoses"]), (["--standard-fields"], []):
         run(feed, tmp_path / "model.yaml", "--candidate", "logistic", *options)
         result = served(tmp_path, tmp_path / "model.yaml")["1"]
         assert (result["missing"], "probability" in result) == (missing, not missing)
@@ -217,6 +217,16 @@ def test_outcomes_as_a_spreadsheet_saves_them(feed, rows, tmp_path):
         f"{'Yes' if row['readmitted'] == '<30' else 'no'};{row['encounter_id']}\r\n" for row in rows))
     options = feed, tmp_path / "model.yaml", "--candidate", "tree"
     assert train(*options, outcomes=tmp_path / "saved.csv") == train(*options)
+
+
+def test_only_a_model_is_overwritten(feed, tmp_path):
+    (tmp_path / "a.hl7").write_text("MSH|^~\\&|EHR\r")
+    assert "not a model file" in run(feed, tmp_path / "a.hl7", status=1).stderr
+    assert (tmp_path / "a.hl7").read_bytes().startswith(b"MSH")
+    (tmp_path / "link.yaml").symlink_to("model.yaml")
+    run(feed, tmp_path / "link.yaml", "--candidate", "tree")
+    assert (tmp_path / "link.yaml").is_symlink() and read_model(tmp_path / "model.yaml")["checksum"]
+    assert "cannot write" in run(feed, tmp_path / "no/m.yaml", "--candidate", "tree", status=1).stderr
 
 
 @pytest.mark.parametrize("options", [
