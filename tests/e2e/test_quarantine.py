@@ -1,0 +1,106 @@
+"""A message that crashes the daemon cannot block its feed, and nothing else is quarantined."""
+
+import signal
+
+import pytest
+
+from daemon import Daemon, Destination, field, frame, wait_until
+from faults import poisoned, preloaded
+from programs import json_lines
+from traffic import accepts, patients, site, vitals
+
+POISON = poisoned(vitals(1, at=10))
+
+
+def crash(daemon, text=POISON):
+    """Starts the daemon, and returns the status with which the message ends it."""
+    with daemon.start().connect() as link:
+        assert link.ask(text) is None
+    return daemon.wait()
+
+
+def cure(daemon):
+    daemon.env = {}
+    return daemon
+
+
+@pytest.mark.parametrize("how, number", [
+    ("fault", signal.SIGSEGV), ("abort", signal.SIGABRT), ("stack", signal.SIGSEGV)])
+def test_after_two_crashes_a_message_is_stored_acknowledged_and_flagged(tmp_path, how, number):
+    resent_later = POISON.replace("20260310081000+0000", "20260310081500+0000", 1)
+    with Destination() as ward:
+        with Daemon(tmp_path, site(ward), preloaded(POISON=how)) as daemon:
+            daemon.feed([vitals(1)])
+        assert [crash(daemon), crash(daemon, resent_later)] == [-number, -number]
+        with cure(daemon):
+            daemon.feed([POISON, vitals(1, at=20), vitals(2, at=20)])
+            results = json_lines(daemon.acuity("export", "results").stdout)
+    assert "quarantined a message that has crashed acuityd 2 times" in daemon.log()
+    assert "POISON" in daemon.acuity("export", "messages", "--all").stdout
+    assert not any(result["time"].endswith("08:10:00Z") for result in results)
+    assert ["message_quarantined" in result.get("flags", []) for result in results[-2:]] == [True, False]
+
+
+def test_a_message_that_also_crashes_its_quarantine_is_still_got_past(tmp_path):
+    batch = [vitals(2), POISON, vitals(3)]
+    with Destination() as ward:
+        daemon = Daemon(tmp_path, site(ward), preloaded(POISON="fault"))
+        assert [crash(daemon, "".join(batch)) for _ in range(3)] == [-signal.SIGSEGV] * 3
+        with daemon, daemon.connect() as link:
+            assert accepts(link.ask("".join(batch)), batch[0])
+            assert patients(ward.wait_for(2)) == ["2", "3"]
+    assert "no patient could be flagged" in daemon.log()
+
+
+def test_a_header_that_cannot_even_be_answered_is_got_past(tmp_path):
+    text = POISON.replace("|EHR|", "|\u00e9POISON|", 1)
+    daemon = Daemon(tmp_path, site(), preloaded(POISON="fault"))
+    replies = []
+    while not any(replies):
+        assert len(replies) <= 4
+        with daemon.start().connect() as link:
+            replies.append(link.ask(text))
+        daemon.kill()
+    assert field(replies[-1], "MSA", 1) == "AA"
+
+
+def assert_is_scored(daemon, ward):
+    with cure(daemon):
+        daemon.feed([POISON])
+        assert patients(ward.wait_for(1)) == ["1"]
+    assert "quarantined" not in daemon.log()
+
+
+@pytest.mark.parametrize("how, times", [("kill", 3), ("no memory", 3), ("fault", 1)])
+def test_kills_lack_of_memory_and_a_single_crash_quarantine_nothing(tmp_path, how, times):
+    with Destination() as ward:
+        daemon = Daemon(tmp_path, site(ward), preloaded(POISON=how))
+        assert all(crash(daemon) for _ in range(times))
+        assert_is_scored(daemon, ward)
+
+
+def abort_when(daemon, is_stuck):
+    """Does as systemd's watchdog does."""
+    with daemon.start().connect() as link:
+        link.write(frame(POISON))
+        wait_until(is_stuck, "the daemon to hang")
+        daemon.signal(signal.SIGABRT)
+        assert daemon.wait() == -signal.SIGABRT
+
+
+def test_a_watchdog_abort_while_waiting_is_not_blamed_on_the_message(tmp_path):
+    with Destination() as ward:
+        daemon = Daemon(tmp_path, site(ward), preloaded(POISON="wait"))
+        for times in (1, 2):
+            abort_when(daemon, lambda: daemon.log().count("poisoned") == times)
+        assert_is_scored(daemon, ward)
+
+
+def test_a_watchdog_abort_of_an_endless_loop_counts_as_a_crash(tmp_path):
+    daemon = Daemon(tmp_path, site(), preloaded(POISON="fault"))
+    crash(daemon)
+    daemon.env = preloaded(POISON="spin")
+    abort_when(daemon, lambda: daemon.busy_seconds() > 3.5)
+    with cure(daemon):
+        daemon.feed([POISON])
+    assert "quarantined" in daemon.log()
