@@ -4,6 +4,10 @@ function inline(text)
 {
 	gsub(/[\\*_]/, "\\\\&", text)
 	gsub(/`/, "*", text)
+	while (match(text, /\[[^]]*\]\([^)]*\)/)) {
+		split(substr(text, RSTART, RLENGTH), link, /[][]/)
+		text = substr(text, 1, RSTART - 1) link[2] substr(text, RSTART + RLENGTH)
+	}
 	return text
 }
 

@@ -29,7 +29,8 @@ pytestmark = pytest.mark.skipif(not DEB, reason="`make test-package` runs this")
 def run(*command, ok=True, **options):
     done = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, text=True,
                           stderr=subprocess.STDOUT, **{"cwd": ROOT} | options)
-    assert (done.returncode == 0) == ok, done.stdout
+    if (done.returncode == 0) != ok:
+        pytest.fail(f"{command} exited with {done.returncode}:\n{done.stdout}")
     return done.stdout
 
 
@@ -77,6 +78,10 @@ def configure(text):
 def add_destination(ward):
     configure(f"destinations: [{json.dumps(ward.config())}]")
     run("systemctl", "reload", "acuityd")
+
+
+def owners():
+    return {path.owner() for path in STORE.rglob("*")}
 
 
 def reading(number):
@@ -142,7 +147,7 @@ def test_installing_starts_a_private_service_on_loopback():
     assert [row[1] for row in sockets if row[3] == "0A"] == [f"0100007F:{2575:04X}"]
 
     run("acuity", "send", "127.0.0.1:2575", "/usr/share/acuityd/demo/feed.hl7")
-    assert "NEWS2" in run("acuity", "explain", "1001").upper()
+    assert "15 (high)" in run("acuity", "explain", "1001")
     assert "SAMPLE" not in journal()
 
 
@@ -216,13 +221,16 @@ def test_a_hung_daemon_is_restarted():
 def test_commands_run_as_root_leave_the_store_to_the_service():
     for number, state in enumerate(("start", "stop")):
         run("systemctl", state, "acuityd")
-        for command in (["import", "/usr/share/acuityd/demo/feed.hl7"], ["resend"],
+        for command in (["import", "-"], ["resend"], ["explain", f"P{number}"],
                         ["export", "results"], ["backup", f"/run/backup{number}"],
-                        ["erase", "1001"]):
-            run("acuity", *command, input="")
-            assert {path.owner() for path in STORE.rglob("*")} == {"acuityd"}, command
+                        ["erase", f"P{number}"]):
+            run("acuity", *command, input=reading(number))
+            assert owners() == {"acuityd"}, command
+    STORE.rename(STORE.with_suffix(".old"))
+    run("acuity", "restore", "/run/backup0")
     run("systemctl", "start", "acuityd")
-    send(reading(1))
+    assert owners() == {"acuityd"}
+    send(reading(2))
 
 
 @installed
@@ -232,7 +240,7 @@ def test_removing_and_purging_keep_the_store():
         run("dpkg", action, "acuityd")
         assert service("MainPID") == "0"
         run("dpkg", "--install", DEB)
-        assert "NEWS2" in run("acuity", "explain", "P7").upper()
+        assert "0 (low)" in run("acuity", "explain", "P7")
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
