@@ -39,6 +39,15 @@ static bool looks_like_code(struct text text)
     return text.length <= LONGEST_SHOWN_CODE;
 }
 
+static bool looks_like_record_number(const struct unmapped_code *code)
+{
+    size_t digits = 0;
+
+    for (size_t i = 0; i < code->code.length; i++)
+        digits += isdigit((unsigned char)code->code.at[i]) != 0;
+    return !code->system.length && digits == code->code.length && digits > SHORTEST_TELLING_WORD;
+}
+
 static bool holds_word(struct text code, struct text word)
 {
     if (word.length < SHORTEST_TELLING_WORD)
@@ -81,7 +90,7 @@ static bool is_plainly_a_code(const struct unmapped_code *code, const struct hl7
     size_t checked = 0;
 
     if (!looks_like_code(code->code) || !looks_like_code(code->system) ||
-        message->segment_count > MOST_SEGMENTS_CHECKED)
+        looks_like_record_number(code) || message->segment_count > MOST_SEGMENTS_CHECKED)
         return false;
     for (size_t i = 0; i < message->segment_count; i++) {
         const struct hl7_segment *segment = &message->segments[i];

@@ -61,7 +61,7 @@ def prepare(build: Path, folder: Path, count: int, seed: int) -> Bench:
     bench = Bench(build, folder, feed.split(b"\n")[:-1])
     bench.feed.write_bytes(feed)
     bench.identity.write_bytes(subprocess.check_output(
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -keyout - -days 1 "
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -keyout - -days 90 "
         "-subj /CN=bench -addext subjectAltName=IP:127.0.0.1".split(), stderr=subprocess.DEVNULL))
     return bench
 
@@ -120,7 +120,8 @@ def run_once(bench: Bench, server: str, connections: int) -> Figures:
     stored = sum(path.stat().st_size for path in bench.state.rglob("*"))
     shutil.rmtree(bench.state)
     if server != FLOOR and figures["results"] != bench.due_results:
-        sys.exit(f"{server} delivered {figures['results']} of {bench.due_results} due results")
+        sys.exit(f"{server} delivered {figures['results']} of {bench.due_results} due results:\n"
+                 + log_path.read_text())
     return figures | {"stored": stored / bench.feed.stat().st_size}
 
 

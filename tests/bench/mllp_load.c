@@ -208,6 +208,16 @@ static void read_frames(struct link *link)
     } while (link->tls && SSL_has_pending(link->tls));
 }
 
+static void accept_sink(const struct link *listener)
+{
+    struct link *link = zeroed(1, sizeof *link);
+
+    watch(link, SINK, accept(listener->fd, NULL, NULL));
+    /* The first result may have been read with the end of the handshake. */
+    if (link->tls && SSL_has_pending(link->tls))
+        read_frames(link);
+}
+
 static int pump(int wait_ms)
 {
     struct epoll_event events[64];
@@ -217,7 +227,7 @@ static int pump(int wait_ms)
         struct link *link = events[i].data.ptr;
 
         if (link->role == SINK_LISTENER)
-            watch(zeroed(1, sizeof *link), SINK, accept(link->fd, NULL, NULL));
+            accept_sink(link);
         else
             read_frames(link);
     }

@@ -16,18 +16,18 @@ def is_served(link):
     return field(link.ask(adt("A08", 0)) or "MSH|", "MSA", 1) == "AA"
 
 
-def connect_from(source, daemon):
+def dial_from(source, daemon):
     return Link(socket.create_connection((HOST, daemon.port), PATIENCE, (source, 0)))
 
 
 def test_the_allow_list_decides_and_a_new_one_drops_nobody(tmp_path):
     with Daemon(tmp_path, {"listen": [{"allow": ["127.0.0.2/31"]}]}) as daemon:
-        with connect_from("127.0.0.3", daemon) as friend, connect_from("127.0.0.4", daemon) as other:
+        with dial_from("127.0.0.3", daemon) as friend, dial_from("127.0.0.4", daemon) as other:
             assert is_served(friend) and not is_served(other)
             daemon.wait_for_log("its address is not in the listener's allow list")
             daemon.reload({"listen": [{"allow": ["127.0.0.4"]}]})
             assert is_served(friend)
-        with connect_from("127.0.0.3", daemon) as friend, connect_from("127.0.0.4", daemon) as other:
+        with dial_from("127.0.0.3", daemon) as friend, dial_from("127.0.0.4", daemon) as other:
             assert is_served(other) and not is_served(friend)
 
 
@@ -63,7 +63,8 @@ def test_at_the_cap_the_silent_go_first_and_then_the_longest_idle(tmp_path):
 
 
 def test_a_thousand_half_frames_neither_fill_memory_nor_stop_a_large_message(tmp_path):
-    with Daemon(tmp_path, {"max_buffered_bytes": 8 << 20}) as daemon, contextlib.ExitStack() as stack:
+    config = {"max_buffered_bytes": 8 << 20}
+    with Daemon(tmp_path, config) as daemon, contextlib.ExitStack() as stack:
         healthy = stack.enter_context(daemon.connect())
         assert is_served(healthy)
         before = daemon.memory()

@@ -16,7 +16,7 @@ import pytest
 from certificates import identity
 from daemon import HOST, PATIENCE, Daemon, Destination, ack, field, frame, free_port, wait_until
 from messages import NORMAL, START, adt, oru, pid, pv1, score, segment
-from programs import ROOT
+from programs import ROOT, public
 from test_alerts import ALERTS, RULES, promtool
 
 SITE = {"history_since": "2020-01-01",
@@ -149,10 +149,12 @@ def test_a_code_that_an_upgrade_replaced_shows_also_after_a_restart(tmp_path):
 
 def test_unmapped_codes_are_bounded_and_never_name_a_patient(tmp_path):
     with Watched(tmp_path) as daemon:
-        slipped = ["SAMPLE^ALEX", "sample", "X^Y^ALEX", "MRN7654321", "19580412", "Lives alone"]
+        slipped = ["SAMPLE^ALEX", "sample", "X^Y^ALEX", "MRN7654321", "19580412", "Lives alone",
+                   "5550123"]
         daemon.feed([unmapped(code, "7654321", at) for at in range(3) for code in slipped])
-        assert not re.search("sample|alex|7654321|19580412|alone", daemon.everything_shown(), re.I)
-        assert [row["values"] for row in daemon.status()["unmapped"]] == [18]
+        shown = daemon.everything_shown().lower()
+        assert not re.search("sample|alex|7654321|19580412|alone|5550123", shown)
+        assert [row["values"] for row in daemon.status()["unmapped"]] == [21]
         daemon.feed([unmapped("Peak flow^^L", patient) for patient in ("1", "2", "3")])
         assert daemon.metrics()['unmapped_values_total{code="Peak flow",system="L"}'] == 3
         daemon.feed([unmapped(f"C{number}x") for number in range(250)])
@@ -279,7 +281,8 @@ def test_the_page_in_a_browser(tmp_path):
         wait_until(lambda: "FeedQuiet" in daemon.problems())
         shown = subprocess.run(
             ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--enable-logging=stderr",
-             "--disable-background-networking", f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {HOST}",
+             "--disable-background-networking",
+             f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {HOST}",
              f"--user-data-dir={tmp_path}/browser", "--dump-dom",
              f"http://{HOST}:{daemon.http_port}/"],
             capture_output=True, text=True, timeout=3 * PATIENCE, check=True)
@@ -292,3 +295,30 @@ def test_the_page_in_a_browser(tmp_path):
     assert dict(zip(rows[0], rows[2])).items() >= {
         "Waiting": "12", "Expected admissions": f"{least:g} to {most:g}",
         "Not yet triaged": "2"}.items()
+
+
+def words_in(text):
+    return set(re.findall(r"[\w-]{4,}", re.sub(HOST + r":\d+", "", text.lower())))
+
+
+def test_no_name_or_number_from_the_public_corpus_is_shown(tmp_path):
+    files = [path.read_bytes() for path in sorted(public("hl7/corpus").glob("*/*.hl7"))]
+    private = set()
+    for line in re.findall(r"(?:^|[\r\n])(PID\|[^\r\n]*)", b"\r".join(files).decode("latin-1")):
+        fields = line.split("|") + [""] * 20
+        numbers = [each.split("^")[0] for at in (2, 3, 4, 18, 19) for each in fields[at].split("~")]
+        names = [part for each in fields[5].split("~") for part in each.split("^")[:3]]
+        private |= words_in(" ".join(numbers + names))
+    with Destination() as ward, Watched(tmp_path, {"destinations": [ward.config()]}) as daemon:
+        daemon.feed([*attendance(1, 5, 2, pulse=None), unmapped("no code")])
+        with daemon.connect() as link:
+            link.ask("not HL7")
+        private -= words_in(daemon.everything_shown())  # patients called "Patient" or "Test"
+        assert len(private) > 100
+        for processing_id in "PTD":
+            daemon.reload({"processing_id": processing_id, "destinations": [ward.config()]})
+            for content in files:
+                with daemon.connect() as link:
+                    assert link.ask(content.strip(b"\x0b\x1c\r\n").replace(b"\x1c", b""))
+            assert daemon.status()["unmapped"]
+            assert sorted(private & words_in(daemon.everything_shown())) == []
