@@ -37,19 +37,28 @@ struct figure figure_number(double value, int places)
     return formatted("%.*f", places, fabs(value) * pow(10, places) < 0.5 ? 0 : value);
 }
 
-/* Takes more places as the share nears either end. */
-static struct figure percentage(double share)
+/* A share that is near either end takes one more. */
+static int places_for(double share)
 {
     double from_end = fmin(fabs(share), fabs(1 - share));
 
-    if (from_end > 0 && from_end < 0.00005)
-        return formatted(share < 0.5 ? "<0.01" : ">99.99");
-    return figure_number(100 * share, from_end > 0 && from_end < 0.00995 ? 2 : 1);
+    return from_end > 0 && from_end < 0.00995 ? 2 : 1;
+}
+
+static struct figure percentage(double share, int places)
+{
+    double unit = pow(10, -places);
+
+    if (share > 0 && 100 * share < unit / 2)
+        return formatted("<%.*f", places, unit);
+    if (share < 1 && 100 * (1 - share) <= unit / 2)
+        return formatted(">%.*f", places, 100 - unit);
+    return figure_number(100 * share, places);
 }
 
 struct figure figure_percent(double share)
 {
-    return formatted("%s%s", percentage(share).text, isfinite(share) ? "%" : "");
+    return formatted("%s%s", percentage(share, places_for(share)).text, isfinite(share) ? "%" : "");
 }
 
 struct figure figure_count_of(size_t count, size_t all)
@@ -82,5 +91,6 @@ struct figure figure_percent_estimate(struct estimate estimate)
     if (!has_interval(estimate))
         return figure_percent(estimate.value);
     return formatted("%s (%s to %s)", figure_percent(estimate.value).text,
-                     percentage(estimate.low).text, percentage(estimate.high).text);
+                     percentage(estimate.low, places_for(estimate.value)).text,
+                     percentage(estimate.high, places_for(estimate.value)).text);
 }

@@ -58,10 +58,10 @@ void assessment_add_shortage(struct buffer *out, const struct assessment *assess
     size_t rows = assessment->predictions->count;
 
     if (!rows)
-        buffer_add_string(out, "there is nothing to measure");
+        buffer_add_string(out, "no prediction has a known outcome");
     else if (assessment->events == 0 || assessment->events == rows)
-        buffer_printf(out, "every outcome is %d, and both outcome classes are needed",
-                      assessment->events > 0);
+        buffer_printf(out, "there is a single outcome class, since %s patient had the outcome",
+                      assessment->events ? "every" : "no");
     else if (assessment->patients_with < SMALL_COUNT)
         buffer_printf(out, "too few events: fewer than %d patients had the outcome", SMALL_COUNT);
     else

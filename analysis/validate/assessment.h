@@ -23,6 +23,7 @@ struct assessment_plan {
     double thresholds[MOST_CUTOFFS];
     const char *threshold_names[MOST_CUTOFFS]; /* needed only for points */
     size_t threshold_count;
+    size_t main_threshold; /* the one that groups are compared at */
     struct resampling resampling;
 };
 

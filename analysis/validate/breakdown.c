@@ -93,24 +93,25 @@ static size_t gather_small(struct group *groups, size_t count)
     return rows + any_small;
 }
 
+enum { MOST_LISTED = 3 };
+
 /* The groups in one row. */
 struct members {
-    size_t first, last, count;
+    const char *listed[MOST_LISTED], *last;
+    size_t count;
 };
 
-static char *make_label(const struct grouping *grouping, struct members members)
+static char *make_label(const struct members *members, bool ordered)
 {
-    const char *first = grouping->labels[members.first], *last = grouping->labels[members.last];
     struct buffer label = {0};
 
-    if (members.count == 1)
-        buffer_add_string(&label, first);
-    else if (grouping->ordered)
-        buffer_printf(&label, "%s to %s", first, last);
-    else if (members.count == 2)
-        buffer_printf(&label, "%s and %s", first, last);
-    else
-        buffer_printf(&label, "%zu others", members.count);
+    buffer_add_string(&label, members->listed[0]);
+    if (ordered && members->count > 1)
+        buffer_printf(&label, " to %s", members->last);
+    else if (members->count > MOST_LISTED)
+        buffer_printf(&label, " and %zu others", members->count - 1);
+    for (size_t i = 1; !ordered && members->count <= MOST_LISTED && i < members->count; i++)
+        buffer_printf(&label, "%s%s", i + 1 < members->count ? ", " : " and ", members->listed[i]);
     buffer_string(&label);
     return label.bytes;
 }
@@ -125,13 +126,47 @@ static void name_rows(struct breakdown *breakdown, const struct grouping *groupi
             continue;
         struct members *row = &members[groups[i].row];
 
-        *row = (struct members){row->count ? row->first : i, i, row->count + 1};
+        row->last = grouping->labels[i];
+        if (row->count++ < MOST_LISTED)
+            row->listed[row->count - 1] = row->last;
     }
     for (size_t i = 0; i < breakdown->count; i++) {
-        breakdown->items[i].label = make_label(grouping, members[i]);
+        breakdown->items[i].label = make_label(&members[i], grouping->ordered);
         breakdown->items[i].combined = members[i].count > 1;
     }
     free(members);
+}
+
+static bool caught_and_missed_enough(const struct breakdown_row *row)
+{
+    const struct cutoff *cutoff = &row->assessment.cutoffs[0];
+    struct predictions below = row->predictions, above = row->predictions;
+
+    below.count = cutoff->fn + cutoff->tn;
+    above.items += below.count;
+    above.count -= below.count;
+    return predictions_patients_with(&below, true) >= SMALL_COUNT &&
+           predictions_patients_with(&above, true) >= SMALL_COUNT;
+}
+
+/* A sensitivity gives away its two counts. If any is hidden for that, so is the smallest of the
+ * others, since the total would otherwise give the hidden ones back. */
+static void choose_sensitivities(struct breakdown *breakdown)
+{
+    struct breakdown_row *smallest = NULL;
+    bool any_hidden = false;
+
+    for (size_t i = 0; i < breakdown->count; i++) {
+        struct breakdown_row *row = &breakdown->items[i];
+        bool shown = caught_and_missed_enough(row);
+
+        row->sensitivity = shown ? row->assessment.cutoffs[0].sensitivity.estimate : NO_ESTIMATE;
+        any_hidden |= !shown;
+        if (shown && (!smallest || row->assessment.events < smallest->assessment.events))
+            smallest = row;
+    }
+    if (any_hidden && smallest)
+        smallest->sensitivity = NO_ESTIMATE;
 }
 
 struct breakdown breakdown_make(const struct predictions *predictions,
@@ -141,7 +176,8 @@ struct breakdown breakdown_make(const struct predictions *predictions,
     struct breakdown breakdown = {grouping->key, grouping->title};
     struct assessment_plan row_plan = *plan;
 
-    row_plan.threshold_count = LESSER(plan->threshold_count, 1);
+    row_plan.thresholds[0] = plan->thresholds[plan->main_threshold];
+    row_plan.threshold_count = 1;
     row_plan.resampling.replicates = 0;
     for (size_t i = 0; i < predictions->count; i++) {
         const struct prediction *row = &predictions->items[i];
@@ -162,6 +198,7 @@ struct breakdown breakdown_make(const struct predictions *predictions,
         breakdown.items[i].predictions.patients = predictions->patients;
         assessment_make(&breakdown.items[i].assessment, &breakdown.items[i].predictions, &row_plan);
     }
+    choose_sensitivities(&breakdown);
     free(groups);
     return breakdown;
 }
@@ -175,15 +212,6 @@ void breakdown_free(struct breakdown *breakdown)
     free(breakdown->items);
 }
 
-/* A share whose counts would be small is left out, since it would give them away. */
-static struct estimate shown_sensitivity(const struct assessment *assessment)
-{
-    const struct cutoff *cutoff = &assessment->cutoffs[0];
-
-    return LESSER(cutoff->tp, cutoff->fn) < SMALL_COUNT ? NO_ESTIMATE
-                                                        : cutoff->sensitivity.estimate;
-}
-
 static void add_row_json(struct json *json, const struct breakdown_row *row)
 {
     const struct assessment *assessment = &row->assessment;
@@ -194,7 +222,7 @@ static void add_row_json(struct json *json, const struct breakdown_row *row)
     json_count(json, "rows", row->predictions.count);
     json_count(json, "events", assessment->events);
     estimate_json(json, "auc", assessment->auc);
-    estimate_json(json, "sensitivity", shown_sensitivity(assessment));
+    estimate_json(json, "sensitivity", row->sensitivity);
     if (!assessment->plan.points) {
         json_number(json, "expected", assessment->calibration.expected);
         estimate_json(json, "observed_expected", assessment->calibration.ratio);
@@ -206,7 +234,7 @@ static void add_row_json(struct json *json, const struct breakdown_row *row)
 static void add_row_cells(struct report *report, const struct breakdown_row *row)
 {
     const struct assessment *assessment = &row->assessment;
-    struct estimate sensitivity = shown_sensitivity(assessment);
+    struct estimate sensitivity = row->sensitivity;
 
     report_cell(report, "%s%s", row->label, row->combined ? " *" : "");
     report_cell(report, "%s", figure_count(row->predictions.count).text);
@@ -224,7 +252,7 @@ void breakdown_add(struct report *report, const struct breakdown *breakdown)
 {
     struct json *json = report_json(report);
 
-    if (breakdown->count) {
+    if (breakdown_compares(breakdown)) {
         const struct assessment_plan *plan = &breakdown->items[0].assessment.plan;
         struct buffer columns = {0};
 
@@ -238,7 +266,8 @@ void breakdown_add(struct report *report, const struct breakdown *breakdown)
     }
     json_open_array(json, breakdown->key);
     for (size_t i = 0; i < breakdown->count; i++) {
-        add_row_cells(report, &breakdown->items[i]);
+        if (breakdown_compares(breakdown))
+            add_row_cells(report, &breakdown->items[i]);
         add_row_json(json, &breakdown->items[i]);
     }
     json_close_array(json);
@@ -273,7 +302,7 @@ void breakdown_add_reservation(struct buffer *out, const struct breakdown *break
         if (!fault || found++ >= MOST_NAMED)
             continue;
         if (found == 1)
-            buffer_printf(out, "%s matters. It does worse for ", breakdown->title);
+            buffer_printf(out, "%s matters: it does worse for ", breakdown->title);
         buffer_printf(out, "%s%s (%s)", found > 1 ? ", " : "", breakdown->items[i].label, fault);
     }
     if (found > MOST_NAMED)
@@ -285,7 +314,7 @@ void breakdown_add_reservation(struct buffer *out, const struct breakdown *break
 bool breakdown_has_combined(const struct breakdown *breakdown)
 {
     for (size_t i = 0; i < breakdown->count; i++) {
-        if (breakdown->items[i].combined)
+        if (breakdown->items[i].combined && breakdown_compares(breakdown))
             return true;
     }
     return false;
@@ -293,8 +322,9 @@ bool breakdown_has_combined(const struct breakdown *breakdown)
 
 void breakdown_add_note(struct report *report)
 {
-    report_paragraph(report,
-                     "* Combined, so that no count under %d is shown or can be worked out from the "
-                     "totals. A fault in a small group can hide in such a row.",
-                     SMALL_COUNT);
+    report_paragraph(
+        report,
+        "* Combined, so that no group shows a count under %d, or lets one be worked out from the "
+        "totals. A fault in a small group can hide in such a row.",
+        SMALL_COUNT);
 }

@@ -22,6 +22,7 @@ struct breakdown_row {
     bool combined;
     struct predictions predictions;
     struct assessment assessment;
+    struct estimate sensitivity; /* at the main threshold, unless it is hidden */
 };
 
 struct breakdown {
@@ -30,14 +31,19 @@ struct breakdown {
     size_t count, capacity;
 };
 
-/* `of_row` follows the predictions' order, which need not be sorted. Rows are assessed at the
- * plan's first threshold alone. With too few patients in all, there are no rows. */
+/* `of_row` follows the predictions' order, which need not be sorted. With
+ * too few patients in all, there are no rows. */
 struct breakdown breakdown_make(const struct predictions *predictions,
                                 const struct grouping *grouping,
                                 const struct assessment_plan *plan);
 void breakdown_free(struct breakdown *breakdown);
 
-/* Adds a table, and an array to the open JSON object. */
+static inline bool breakdown_compares(const struct breakdown *breakdown)
+{
+    return breakdown->count > 1;
+}
+
+/* Adds a table, if it compares anything, and an array to the open JSON object. */
 void breakdown_add(struct report *report, const struct breakdown *breakdown);
 
 /* Adds a sentence, for the verdict, if some groups clearly fare worse than the whole. */

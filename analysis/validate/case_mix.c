@@ -2,6 +2,7 @@
 
 #include "analysis/report/figure.h"
 #include "analysis/stats/distributions.h"
+#include "analysis/validate/verdict.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -61,8 +62,9 @@ void case_mix_add_scores(struct report *report, const struct breakdown *by_point
     double p = chi_squared_tail(statistic, (double)by_points->count);
 
     report_subheading(report, "Admissions at each score");
-    report_paragraph(report, "Admissions %s those expected at each score: chi-squared %.1f on %zu "
-                             "degrees of freedom, %s.",
+    report_paragraph(report,
+                     "Admissions %s those expected at each score: chi-squared %.1f on %zu "
+                     "degrees of freedom, %s.",
                      p < 0.05 ? "differ from" : "are not shown to differ from", statistic,
                      by_points->count, figure_p_value(p).text);
     json_open_object(json, "by_score");
@@ -106,7 +108,8 @@ static void add_comparison(struct report *report, const struct breakdown *breakd
     struct json *json = report_json(report);
     struct buffer columns = {0};
 
-    buffer_printf(&columns, "%s|>Visits|>Admitted|>Expected|>Observed / expected|>Against hospital|Funnel",
+    buffer_printf(&columns,
+                  "%s|>Visits|>Admitted|>Expected|>Observed / expected|>Against hospital|Funnel",
                   breakdown->title);
     report_table(report, buffer_string(&columns));
     buffer_free(&columns);
@@ -166,16 +169,18 @@ static void add_funnel(struct report *report, const struct breakdown *breakdown,
     trace_limits(inner, Z_95, widest);
     trace_limits(outer, Z_998, widest);
     buffer_printf(&title, "Funnel plot by %s", breakdown->key);
-    report_chart(report, &(struct chart){
-                             buffer_string(&title),
-                             "By chance alone, 1 in 20 falls outside the inner limits, and 1 in "
-                             "500 outside the outer.",
-                             {"Size (effective admissions)", 0, widest},
-                             {"Admissions against hospital", fmax(0, 1 - reach), 1 + reach},
-                             {{"95% limits", CHART_GUIDE, inner, LIMIT_POINTS},
-                              {"99.8% limits", CHART_GUIDE, outer, LIMIT_POINTS},
-                              {breakdown->title, CHART_POINTS, points, breakdown->count}},
-                         });
+    report_chart(report,
+                 &(struct chart){
+                     buffer_string(&title),
+                     "By chance alone, 1 in 20 falls outside the inner limits, and 1 in "
+                     "500 outside the outer.",
+                     {"Size (effective admissions)", 0, widest},
+                     {"Admissions against hospital", fmax(0, 1 - reach), 1 + reach},
+                     {{"95% limits", CHART_GUIDE, inner, LIMIT_POINTS},
+                      {"99.8% limits", CHART_GUIDE, outer, LIMIT_POINTS},
+                      {"Hospital", CHART_GUIDE, (struct chart_point[]){{0, 1}, {widest, 1}}, 2},
+                      {breakdown->title, CHART_POINTS, points, breakdown->count}},
+                 });
     buffer_free(&title);
     free(points);
 }
@@ -184,14 +189,41 @@ void case_mix_add_comparisons(struct report *report, const struct breakdown *bre
                               size_t count, const struct assessment *whole)
 {
     report_subheading(report, "Admissions, allowing for case mix");
-    report_note(report, "\"Expected\" is the sum of the score's risks. \"Against hospital\" divides "
-                        "admissions by what this hospital as a whole would admit of the same "
-                        "patients. A group outside the funnel differs in practice, in recording or "
-                        "in something that the score misses; that alone is no fault of care.");
-    for (size_t i = 0; i < count; i++)
-        add_funnel(report, &breakdowns[i], whole);
+    report_note(report,
+                "\"Expected\" is the sum of the score's risks. \"Against hospital\" divides "
+                "admissions by what this hospital as a whole would admit of the same "
+                "patients. A group outside the funnel differs in practice, in recording or "
+                "in something that the score misses; that alone is no fault of care.");
+    for (size_t i = 0; i < count; i++) {
+        if (breakdown_compares(&breakdowns[i]))
+            add_funnel(report, &breakdowns[i], whole);
+    }
     json_open_object(report_json(report), "case_mix");
     for (size_t i = 0; i < count; i++)
         add_comparison(report, &breakdowns[i], whole);
     json_close_object(report_json(report));
+}
+
+void case_mix_add_reservation(struct buffer *out, const struct breakdown *breakdowns, size_t count,
+                              const struct assessment *whole)
+{
+    size_t found = 0;
+
+    for (const struct breakdown *breakdown = breakdowns; breakdown < breakdowns + count;
+         breakdown++) {
+        for (size_t i = 0; i < breakdown->count; i++) {
+            const struct breakdown_row *row = &breakdown->items[i];
+            struct expectation local = expect_locally(row, whole);
+            double ratio = (double)row->assessment.events / local.mean, z = z_score(row, local);
+
+            if (fabs(z) <= Z_998 || (ratio >= LEAST_ACCURATE && ratio <= MOST_ACCURATE) ||
+                found++ >= MOST_NAMED)
+                continue;
+            buffer_printf(out, "%s%s in %s",
+                          found == 1 ? "Allowing for case mix, admissions are unusually " : ", ",
+                          standing(z), row->label);
+        }
+    }
+    if (found)
+        buffer_add_string(out, found > MOST_NAMED ? ", among others. " : ". ");
 }

@@ -11,3 +11,7 @@ void case_mix_add_scores(struct report *report, const struct breakdown *by_point
  * breakdown. `whole` covers them all. */
 void case_mix_add_comparisons(struct report *report, const struct breakdown *breakdowns,
                               size_t count, const struct assessment *whole);
+
+/* Adds a sentence, for the verdict, if some groups are far outside the funnel. */
+void case_mix_add_reservation(struct buffer *out, const struct breakdown *breakdowns, size_t count,
+                              const struct assessment *whole);

@@ -145,7 +145,8 @@ static void add_verdict(struct validation *validation, const struct covid_run *r
 
     add_reservations(&reservations, run, validation->data->simulated);
     breakdown_add_reservation(&reservations, strata, assessment);
-    verdict_add(validation->report, name, assessment, buffer_string(&reservations));
+    verdict_add(validation->report,
+                &(struct verdict_subject){name, NULL, buffer_string(&reservations)}, assessment);
     buffer_free(&reservations);
 }
 
@@ -215,7 +216,7 @@ static bool assess_run(struct validation *validation, struct covid_run *run, con
         add_figures(report, assessments);
     else
         report_paragraph(report, "Too few patients had the outcome, or were without it.");
-    if (strata.count > 1)
+    if (strata.count)
         breakdown_add(report, &strata);
     report_page_only(report, false);
     breakdown_free(&strata);

@@ -72,32 +72,36 @@ struct predictions feed_target_predictions(const struct feed_target *target, boo
 
 bool feed_target_misses_intensive_care(const struct feed_target *target)
 {
-    return target_of(target->index).follow == follow_deterioration &&
-           !target->outcomes_from_file && !target->log->saw_intensive_care;
+    return target_of(target->index).follow == follow_deterioration && !target->outcomes_from_file &&
+           !target->log->saw_intensive_care;
 }
 
 static void choose_cutoffs(struct findings *findings)
 {
     const struct scoring_config *config = findings->target->log->config;
-    const int gaps[CLINICAL_CUTOFFS] = {config->gaps.likely_over + 1,
-                                        config->gaps.very_likely_over + 1,
-                                        config->gaps.very_unlikely_under};
+    const int gaps[CLINICAL_CUTOFFS] = {config->gaps.very_unlikely_under,
+                                        config->gaps.likely_over + 1,
+                                        config->gaps.very_likely_over + 1};
     struct assessment_plan *plan = &findings->plan;
     int index = findings->target->index;
 
     if (index == SCORE_NEWS2)
-        *plan = (struct assessment_plan){true, {5, 7, NAN},
+        *plan = (struct assessment_plan){true,
+                                         {5, 7, NAN},
                                          {"5 or more", "7 or more", "5 or more, or any 3"},
-                                         CLINICAL_CUTOFFS, plan->resampling};
+                                         CLINICAL_CUTOFFS,
+                                         .resampling = plan->resampling};
     if (target_of(index).score != SCORE_GAPS)
         return;
     plan->threshold_count = CLINICAL_CUTOFFS;
+    plan->main_threshold = 1;
     for (size_t i = 0; i < CLINICAL_CUTOFFS; i++) {
         snprintf(findings->cutoff_names[i], sizeof findings->cutoff_names[i], "%d points or more",
                  gaps[i]);
         plan->threshold_names[i] = findings->cutoff_names[i];
-        plan->thresholds[i] = (index == SCORE_GAPS ? gaps_admission_probability
-                                                   : gaps_return_probability)(config->models, gaps[i]);
+        plan->thresholds[i] =
+            (index == SCORE_GAPS ? gaps_admission_probability
+                                 : gaps_return_probability)(config->models, gaps[i]);
     }
 }
 
@@ -241,7 +245,7 @@ static void add_verdict(struct report *report, const struct findings *findings)
 {
     double rows = (double)findings->all_rows.count;
     double incomplete = rows - (double)findings->complete_rows.count;
-    struct buffer out = {0};
+    struct buffer out = {0}, outcome = {0};
 
     if (feed_target_misses_intensive_care(findings->target))
         buffer_add_string(&out, findings->target->log->config->intensive_care_wards.count
@@ -250,13 +254,19 @@ static void add_verdict(struct report *report, const struct findings *findings)
                                     : "Only deaths count here, since the configuration names no "
                                       "intensive_care_wards. ");
     add_losses(&out, findings);
-    if (incomplete > 0.2 * rows)
+    if (incomplete > 0.2 * rows && findings->all.measured)
         buffer_printf(&out, "%s of results were incomplete, and count at their least value. ",
                       figure_percent(incomplete / rows).text);
     for (int i = 0; i < DIMENSION_COUNT; i++)
         breakdown_add_reservation(&out, &findings->breakdowns[i], &findings->all);
-    verdict_add(report, target_of(findings->target->index).title, &findings->all,
-                buffer_string(&out));
+    if (findings->by_points.count)
+        case_mix_add_reservation(&out, &findings->breakdowns[BY_UNIT], 2, &findings->all);
+    add_outcome_words(&outcome, findings->target);
+    verdict_add(report,
+                &(struct verdict_subject){target_of(findings->target->index).title,
+                                          buffer_string(&outcome), buffer_string(&out)},
+                &findings->all);
+    buffer_free(&outcome);
     buffer_free(&out);
 }
 
@@ -278,27 +288,37 @@ static void add_omissions(struct report *report, const struct target_cases *case
         if (!shown++)
             report_table(report, "Left out|>Patients|>Results");
         report_cell(report, "%s", omission_wording[i].label);
-        report_cell(report, "%s", tally->patients < SMALL_COUNT ? "under 5" : figure_count(tally->patients).text);
-        report_cell(report, "%s", tally->patients < SMALL_COUNT ? "hidden" : figure_count(tally->results).text);
+        report_cell(report, "%s",
+                    tally->patients < SMALL_COUNT ? "under 5" : figure_count(tally->patients).text);
+        report_cell(report, "%s",
+                    tally->patients < SMALL_COUNT ? "hidden" : figure_count(tally->results).text);
     }
     json_close_object(json);
     if (cases->undisposed >= SMALL_COUNT)
-        report_paragraph(report, "%s visits ended with no admission and no known disposition "
-                                 "(PV1-36), and count as discharges. Any who left unseen are among "
-                                 "them.", figure_count(cases->undisposed).text);
+        report_paragraph(report,
+                         "%s visits ended with no admission and no known disposition "
+                         "(PV1-36), and count as discharges. Any who left unseen are among "
+                         "them.",
+                         figure_count(cases->undisposed).text);
 }
 
 static void add_figures(struct report *report, const struct findings *findings)
 {
-    bool some_incomplete = findings->complete_rows.count < findings->all_rows.count;
+    size_t complete = findings->complete_rows.count, rows = findings->all_rows.count;
+    bool apart = complete < rows && findings->complete.measured;
 
     assessment_add_charts(report, &findings->all);
-    assessment_add_measures(report, (const struct assessment *[]){&findings->all, &findings->complete},
-                            (const char *[]){some_incomplete ? "All results" : "All results (complete)",
-                                             "Complete ones alone"},
-                            some_incomplete ? 2 : 1);
+    assessment_add_measures(report,
+                            (const struct assessment *[]){&findings->all, &findings->complete},
+                            (const char *[]){"All results", "Complete ones alone"}, apart ? 2 : 1);
+    if (!apart)
+        report_paragraph(report, complete == rows ? "Every result was complete."
+                                 : complete
+                                     ? "Too few results were complete to measure those alone."
+                                     : "No result was complete. 'acuity inspect' shows what "
+                                       "the feed lacks.");
     assessment_add_cutoffs(report, &findings->all);
-    if (some_incomplete && findings->complete.measured) {
+    if (apart) {
         report_page_only(report, true);
         report_paragraph(report, "The same, for complete results alone:");
         assessment_add_cutoffs(report, &findings->complete);
@@ -308,21 +328,30 @@ static void add_figures(struct report *report, const struct findings *findings)
 
 static void add_breakdowns(struct report *report, const struct findings *findings)
 {
-    bool combined = false;
+    struct buffer uncompared = {0};
+    bool combined = breakdown_has_combined(&findings->by_points);
 
     if (findings->all.measured)
         report_subheading(report, "All results, by group");
     json_open_object(report_json(report), "breakdowns");
     for (int i = 0; i < DIMENSION_COUNT; i++) {
-        breakdown_add(report, &findings->breakdowns[i]);
-        combined |= breakdown_has_combined(&findings->breakdowns[i]);
+        const struct breakdown *breakdown = &findings->breakdowns[i];
+
+        breakdown_add(report, breakdown);
+        combined |= breakdown_has_combined(breakdown);
+        if (breakdown->count == 1)
+            buffer_printf(&uncompared, "%s%s", uncompared.length ? ", " : "", breakdown->key);
     }
     json_close_object(report_json(report));
+    if (uncompared.length)
+        report_paragraph(report, "Not compared, for want of two groups that are large enough: %s.",
+                         buffer_string(&uncompared));
+    buffer_free(&uncompared);
     if (findings->by_points.count) {
         case_mix_add_scores(report, &findings->by_points);
         case_mix_add_comparisons(report, &findings->breakdowns[BY_UNIT], 2, &findings->all);
     }
-    if (combined || breakdown_has_combined(&findings->by_points))
+    if (combined)
         breakdown_add_note(report);
 }
 
@@ -335,7 +364,8 @@ static void add_opening(struct report *report, const struct feed_target *feed_ta
     add_outcome_words(&outcome, feed_target);
     report_heading(report, "%s", target.title);
     report_paragraph(report, "The outcome is %s.%s%.*s%s", buffer_string(&outcome),
-                     model.length ? " The model is " : "", TEXT_ARGS(model), model.length ? "." : "");
+                     model.length ? " The model is " : "", TEXT_ARGS(model),
+                     model.length ? "." : "");
     json_text(report_json(report), "outcome", buffer_text(&outcome));
     if (model.length)
         json_text(report_json(report), "model", model);

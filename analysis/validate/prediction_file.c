@@ -40,7 +40,7 @@ static struct report *describe(const struct assessment *assessment)
     report_subtitle(report, "%s predictions, of which %s were followed by the outcome.",
                     figure_count(assessment->predictions->count).text,
                     figure_count(assessment->events).text);
-    verdict_add(report, "The model", assessment, "");
+    verdict_add(report, &(struct verdict_subject){"The model", NULL, ""}, assessment);
     assessment_json(report_json(report), assessment);
     assessment_add_charts(report, assessment);
     report_heading(report, "Figures");

@@ -163,12 +163,16 @@ static enum report_verdict word_headline(struct buffer *headline, const char *na
     return GREATER(ranking.rating, risks.rating);
 }
 
-void verdict_add(struct report *report, const char *name, const struct assessment *assessment,
-                 const char *reservations)
+void verdict_add(struct report *report, const struct verdict_subject *subject,
+                 const struct assessment *assessment)
 {
+    const char *name = subject->name, *reservations = subject->reservations;
     struct buffer headline = {0}, text = {0};
 
+    if (subject->outcome)
+        buffer_printf(&text, "The outcome is %s. ", subject->outcome);
     if (!assessment->measured) {
+        buffer_add_string(&text, "It cannot be measured: ");
         assessment_add_shortage(&text, assessment);
         buffer_printf(&text, ". %s", reservations);
         verdict_add_unknown(report, name, buffer_string(&text));

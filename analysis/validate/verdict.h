@@ -8,10 +8,16 @@
 #define LEAST_ACCURATE 0.8
 #define MOST_ACCURATE 1.25
 
-/* Adds the verdict to the report, and as "verdict" to its open JSON object. `name` starts the
- * headline. `reservations` is sentences, each followed by a space, or ""; any rules out "good". */
-void verdict_add(struct report *report, const char *name, const struct assessment *assessment,
-                 const char *reservations);
+struct verdict_subject {
+    const char *name;    /* starts the headline */
+    const char *outcome; /* such as "admission", or NULL */
+    /* Sentences, each followed by a space, or "". Any of them rules out "good". */
+    const char *reservations;
+};
+
+/* Adds the verdict to the report, and as "verdict" to its open JSON object. */
+void verdict_add(struct report *report, const struct verdict_subject *subject,
+                 const struct assessment *assessment);
 
 /* For a score that could not be assessed at all. */
 void verdict_add_unknown(struct report *report, const char *name, const char *why);
