@@ -7,6 +7,14 @@
 
 enum { DRAWS = 10000 };
 
+/* Even if the model is right, the number of cases varies by chance. */
+static double cases_by_model(const struct stratum *stratum, struct random *random)
+{
+    double chance = random ? sqrt(stratum->variance) * random_normal(random) : 0;
+
+    return fmin(fmax(stratum->expected_cases + chance, 0), (double)stratum->people);
+}
+
 /* Fills in each stratum's cases: the best estimate, or with `random`, one draw. */
 static void count_cases(double *cases, const struct strata *strata, enum uncoded_source uncoded,
                         struct random *random)
@@ -17,7 +25,7 @@ static void count_cases(double *cases, const struct strata *strata, enum uncoded
         double people = (double)stratum->people;
 
         if (!stratum->coded && uncoded == UNCODED_FROM_MODEL)
-            cases[s] = stratum->expected_cases;
+            cases[s] = cases_by_model(stratum, random);
         else if (stratum->reviewed == stratum->people)
             cases[s] = found;
         else if (random)

@@ -283,9 +283,6 @@ static void narrow(struct cohort *cohort, const struct extract *extract, const s
 
 static struct cohort cohort_build(const struct extract *extract, const struct rule *rule)
 {
-    if (!rule)
-        return (struct cohort){0};
-
     struct cohort cohort = cohort_of_everyone(extract, rule->name);
 
     narrow(&cohort, extract, rule);
@@ -293,15 +290,20 @@ static struct cohort cohort_build(const struct extract *extract, const struct ru
 }
 /* NOLINTEND(misc-no-recursion) */
 
+static struct cohort build_if_defined(const struct extract *extract, const struct rule *rule)
+{
+    return rule ? cohort_build(extract, rule) : (struct cohort){0};
+}
+
 struct cohorts cohorts_build(const struct extract *extract)
 {
     const struct study *study = extract->study;
     struct cohorts cohorts = {
         .algorithms = xcalloc(study->algorithms.count, sizeof *cohorts.algorithms),
         .algorithm_count = study->algorithms.count,
-        .xspec = cohort_build(extract, study->xspec),
-        .xsens = cohort_build(extract, study->xsens),
-        .prevalence = cohort_build(extract, study->prevalence),
+        .xspec = build_if_defined(extract, study->xspec),
+        .xsens = build_if_defined(extract, study->xsens),
+        .prevalence = build_if_defined(extract, study->prevalence),
         .evaluation = study->evaluation ? cohort_build(extract, study->evaluation)
                                         : cohort_of_everyone(extract, "evaluation"),
     };

@@ -96,11 +96,18 @@ static void read_detail(struct gathering *gathering, struct csv *csv, struct ent
         if (nights > 0)
             buffer_printf(words, "for %lld night%s", nights, nights > 1 ? "s" : "");
     } else if (entry->part == PART_TESTS) {
-        double number = entry->least = entry->most = csv_number(csv, COLUMN_NUMBER);
+        double number = csv_number(csv, COLUMN_NUMBER);
+        struct text value = omop_text(csv, COLUMN_VALUE), unit = omop_text(csv, COLUMN_UNIT);
 
         entry->high = number > csv_number(csv, COLUMN_RANGE_HIGH);
         entry->low = number < csv_number(csv, COLUMN_RANGE_LOW);
-        buffer_add(words, omop_text(csv, isnan(number) ? COLUMN_VALUE : COLUMN_UNIT));
+        if (isnan(number) || text_starts_with(value, TEXT("<")) ||
+            text_starts_with(value, TEXT(">")))
+            buffer_printf(words, "%.*s%s", TEXT_ARGS(value),
+                          value.length && unit.length ? " " : "");
+        else
+            entry->least = entry->most = number;
+        buffer_add(words, unit);
     }
     entry->detail = keep_words(gathering, buffer_text(words));
 }

@@ -109,6 +109,18 @@ static void check_rows(struct extract *extract, const struct code_set *set,
                         unlinked, rows->count, set->name);
 }
 
+static void check_ages(struct extract *extract)
+{
+    size_t unknown = 0;
+
+    for (size_t i = 0; i < extract->people.count; i++)
+        unknown += extract->people.items[i].birth_year == 0;
+    if (unknown)
+        extract_caution(extract,
+                        "A rule with min_age leaves out the people with no year of birth (%zu).",
+                        unknown);
+}
+
 static bool scan_tables(struct extract *extract, unsigned feature_tables, struct error *err)
 {
     struct scan_context context = {extract, feature_tables};
@@ -159,6 +171,8 @@ bool extract_read(struct extract *extract, const struct study *study, const char
         sort_rows(&extract->rows[i]);
         check_rows(extract, &study->sets[i], &extract->rows[i]);
     }
+    if (study->needs_age)
+        check_ages(extract);
     if (needs.features)
         add_demographics(&extract->features, &extract->people);
     features_finish(&extract->features);

@@ -50,6 +50,17 @@ static void put_in_order(struct people *people)
         id_lookup_add(&people->numbers, people->items[i].key);
 }
 
+/* Whether the last row alone has an id that is no number, as "Total" or "(150 rows)" would. */
+static bool ends_with_footer(const struct people *people)
+{
+    size_t numbers = 0;
+
+    while (numbers < people->count &&
+           !people->items[numbers].id[strspn(people->items[numbers].id, "-.0123456789")])
+        numbers++;
+    return numbers > 0 && numbers == people->count - 1;
+}
+
 bool people_read(struct people *people, const char *folder, struct people_needs needs,
                  struct error *err)
 {
@@ -71,6 +82,9 @@ bool people_read(struct people *people, const char *folder, struct people_needs 
         return false;
     if (!people->count)
         return FAIL(err, "%s: there are no people in it", file.path);
+    if (ends_with_footer(people))
+        return FAIL(err, "%s: the last row, \"%.40s\", is not a person: remove it", file.path,
+                    people->items[people->count - 1].id);
     put_in_order(people);
     return true;
 }

@@ -89,8 +89,12 @@ struct strata strata_build(const struct extract *extract, const struct cohorts *
 void strata_expect(struct strata *strata, const double *probability, size_t people)
 {
     for (size_t person = 0; person < people; person++) {
-        if (strata->of_person[person] != NOT_FOUND)
-            strata->items[strata->of_person[person]].expected_cases += probability[person];
+        uint32_t s = strata->of_person[person];
+
+        if (s != NOT_FOUND) {
+            strata->items[s].expected_cases += probability[person];
+            strata->items[s].variance += probability[person] * (1 - probability[person]);
+        }
     }
 }
 

@@ -12,7 +12,7 @@ struct stratum {
     size_t people;
 
     size_t sampled, reviewed, cases; /* charts */
-    double expected_cases;           /* by the diagnostic model */
+    double expected_cases, variance; /* of the number of cases, by the diagnostic model */
 };
 
 struct strata {
@@ -24,7 +24,7 @@ struct strata {
 
 struct strata strata_build(const struct extract *extract, const struct cohorts *cohorts,
                            bool by_site);
-/* Sets each expected_cases, from a probability for each person. */
+/* Sets each expected_cases and variance, from a probability for each person. */
 void strata_expect(struct strata *strata, const double *probability, size_t people);
 void strata_free(struct strata *strata);
 

@@ -116,6 +116,15 @@ static void add_instructions(struct report *report)
                 "coordinator holds the key, and can fetch the notes.");
 }
 
+/* With hyphens at which a browser cannot break the line. */
+static void add_date_cell(struct report *report, const char *date)
+{
+    if (strlen(date) == strlen("2020-01-31"))
+        report_cell(report, "%.4s\u2011%.2s\u2011%.2s", date, date + 5, date + 8);
+    else
+        report_cell(report, "%s", date);
+}
+
 void worksheet_write_page(struct buffer *out, const struct extract *extract,
                           const struct sample *sample, const struct evidence *evidence)
 {
@@ -135,7 +144,7 @@ void worksheet_write_page(struct buffer *out, const struct extract *extract,
             report_heading(report, "%s: %s", sample->items[i].id, sex_of(person));
         report_table(report, "Date|Visit|Diagnoses|Procedures|Drugs|Tests");
         for (; next < evidence->count && evidence->items[next].chart == i; next++) {
-            report_cell(report, "%s", evidence->items[next].date);
+            add_date_cell(report, evidence->items[next].date);
             for (size_t part = 0; part < PART_COUNT; part++)
                 report_cell(report, "%s", evidence->items[next].parts[part]);
         }

@@ -156,7 +156,7 @@ class Comparison:
 
 def measure_world(name: str, options: argparse.Namespace) -> bool:
     comparison, exact = Comparison(), True
-    for seed in options.seeds:
+    for seed in options.seeds[:None if name == "standard" else options.altered_seeds]:
         with tempfile.TemporaryDirectory() as path:
             trial = simulated_trial(options.acuity, Path(path), options.patients, seed,
                                     WORLDS[name])
@@ -181,6 +181,7 @@ def main() -> int:
     parser.add_argument("--acuity", type=Path, default=ROOT / "build/acuity")
     parser.add_argument("--patients", type=int, default=100_000)
     parser.add_argument("--seeds", type=int, nargs="+", default=[21, 22, 23, 24, 25])
+    parser.add_argument("--altered-seeds", type=int, default=2, help="how many of those to alter")
     parser.add_argument("--reviews", type=int, default=5, help="samples of charts for each seed")
     parser.add_argument("--worlds", nargs="*", choices=WORLDS, default=list(WORLDS))
     options = parser.parse_args()

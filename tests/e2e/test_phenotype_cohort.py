@@ -203,13 +203,15 @@ def test_ids_may_be_text_or_very_long(export):
 def test_doubtful_data_is_reported(export):
     coded_on(export, 0, kind=None)
     export.add("condition_occurrence", 1, day(0), "I21", 77)
+    export.person(born="")
     export.add("condition_occurrence", 99, day(0), "I21")
     cautions = " ".join(export.json("cohort", {
         "code_sets": MI | {"rare": {"table": "drug_exposure", "codes": "x", "optional": True}},
-        "algorithms": {"a": {"codes": "mi", "visit": "inpatient", "primary": True}}})["cautions"])
+        "algorithms": {"a": {"codes": "mi", "visit": "inpatient", "primary": True,
+                             "min_age": 18}}})["cautions"])
     for words in ("person_id is not in the person table", "are not in visit_occurrence",
                   "1 of the 2 rows of 'mi' name no visit", "No row of 'mi' is marked as primary",
-                  "'rare' matches nothing"):
+                  "'rare' matches nothing", "no year of birth (1)"):
         assert words in cautions
 
 
@@ -230,6 +232,7 @@ def append(path, line):
     (lambda omop: omop.rename(omop.with_name("gone")), ["cannot read the folder"]),
     (lambda omop: (omop / "person.csv").write_text("person_id\n"), ["no people"]),
     (lambda omop: (omop / "person.csv").write_text("person_id\n7\n"), ["no person_id in it"]),
+    (lambda omop: append(omop / "person.csv", "Total,,,,"), ['"Total", is not a person']),
     (lambda omop: append(omop / "person.csv", "1,,,,"), ["person.csv, row 3", "earlier row"]),
     (lambda omop: append(omop / "condition_occurrence.csv", "1,2020-02-30,I21,1,,"),
      ["condition_occurrence.csv, row 3", "2020-02-30"]),
@@ -276,7 +279,8 @@ SETS = "code_sets:\n  mi: {table: condition_occurrence, prefixes: I21}\n"
     (SETS + "algorithms: {a: {codes: mi}}\nprevalence: 4", "below 1"),
     (SETS + "algorithms: {a: {codes: mi}}\nexclude: [im]", "no 'im'"),
     ("code_sets: {mi: {table: measurement}}\nalgorithms: {a: {codes: mi}}", "needs prefixes"),
-    ("code_sets: {mi: {table: measurement, prefixes: ['']}}\nalgorithms: {a: {codes: mi}}", "empty"),
+    ("code_sets: {mi: {table: measurement, prefixes: ['']}}\nalgorithms: {a: {codes: mi}}",
+     "empty"),
     ("code_sets: {mi: {builtin: gout}}\nalgorithms: {a: {codes: mi}}", "no built-in code set"),
     ("code_sets: {mi: {table: drug_exposure, codes: x, at_least: 1}}\nalgorithms: {a: {codes: mi}}",
      "holds no results"),
@@ -323,5 +327,6 @@ def test_the_public_sample_loads_and_gives_cohorts(tmp_path):
     assert {name: cohort["flagged"] for name, cohort in found["algorithms"].items()} == {
         name: len(people) for name, people in expected.items()}
     acuity("phenotype", "sample", study, "--omop", sample, "-o", tmp_path / "review")
-    assert "matches nothing" in acuity("phenotype", "cohort", STUDIES / "myocardial_infarction.yaml",
-                                       "--omop", sample, status=1).stderr
+    in_icd10 = STUDIES / "myocardial_infarction.yaml"
+    assert "matches nothing" in acuity("phenotype", "cohort", in_icd10, "--omop", sample,
+                                       status=1).stderr

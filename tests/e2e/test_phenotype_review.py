@@ -132,6 +132,8 @@ def test_the_combined_estimate_takes_uncoded_cases_from_the_model(tmp_path):
     assert "weighted" not in found["any"]
     assert [found["stay"]["combined"][cell] for cell in ("tp", "fp", "fn", "tn")] == pytest.approx(
         [180, 20, 20 + missed, 780 - missed])
+    low, high = found["any"]["combined"]["npv"]["ci"]
+    assert 0.01 < high - low < 0.1  # from chance alone, as no chart bears on it
     review.study = study | {"xspec": {"codes": "mi", "min_count": 2}}
     without = review.review(sheet)
     assert "no combined estimate" in without["cautions"][0]
@@ -190,6 +192,7 @@ def test_the_worksheet_shows_the_record_and_hides_the_reason(tmp_path):
     review.add("drug_exposure", 1, day(1), "aspirin")
     for value in (900, 12):
         review.add("measurement", 1, day(0), "troponin", value, 34, "", "ng/L")
+    review.add("measurement", 1, day(1), "crp", 5, 10, "<5", "mg/L")
     sets = {"pathway": {"table": "drug_exposure", "codes": "mi_pathway"},
             "raised": {"table": "measurement", "codes": "troponin", "show_to_reviewers": True}}
     key = review.sample(TWO | {"code_sets": MI | sets, "exclude": list(sets)})
@@ -197,7 +200,7 @@ def test_the_worksheet_shows_the_record_and_hides_the_reason(tmp_path):
         "chart": key[0]["chart"], "verdict": "", "notes": "", "sex": "female", "born": "1960",
         "evidence": "2020-01-01 Visit: inpatient for 3 nights. Diagnoses: Chest pain (R07.9). "
                     "Tests: troponin 12 to 900 ng/L HIGH.\n"
-                    "2020-01-02 Procedures: stent. Drugs: aspirin."}]
+                    "2020-01-02 Procedures: stent. Drugs: aspirin. Tests: crp <5 mg/L."}]
     handed_out = sorted(review.worksheet.parent.iterdir())
     assert [path.name for path in handed_out] == ["charts.html", "reviewer-1.csv", "reviewer-2.csv"]
     for path in handed_out:

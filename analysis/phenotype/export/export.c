@@ -20,11 +20,10 @@ enum { NO_CONCEPT = 0, FROM_EHR = 32817, SECONDARY_DIAGNOSIS = 32908 };
 static const struct form {
     enum { AS_OBSERVATION, AS_MEASUREMENT, AS_DRUG, LEFT_OUT } table;
     double low, high;
-    bool yes_or_no;
 } forms[CONCEPT_FIRST_DERIVED] = {
     [CONCEPT_RESP_RATE] = {AS_MEASUREMENT, 12, 20},
     [CONCEPT_SPO2] = {AS_MEASUREMENT, 96, NAN},
-    [CONCEPT_ON_OXYGEN] = {AS_MEASUREMENT, NAN, NAN, true},
+    [CONCEPT_ON_OXYGEN] = {AS_MEASUREMENT, NAN, NAN},
     [CONCEPT_OXYGEN_FLOW] = {AS_MEASUREMENT, NAN, 0},
     [CONCEPT_FIO2] = {AS_MEASUREMENT, NAN, 21},
     [CONCEPT_SYSTOLIC_BP] = {AS_MEASUREMENT, 111, 219},
@@ -44,10 +43,11 @@ static const struct form {
     [CONCEPT_DIABETES_MEDICATION] = {AS_DRUG},
     [CONCEPT_INSULIN] = {AS_DRUG},
     [CONCEPT_AGE] = {LEFT_OUT},
-    [CONCEPT_PREGNANT] = {.yes_or_no = true},
-    [CONCEPT_END_OF_LIFE] = {.yes_or_no = true},
-    [CONCEPT_MEDICATION_CHANGED] = {.yes_or_no = true},
 };
+
+static const uint64_t yes_or_no_concepts =
+    CONCEPT_BIT(CONCEPT_ON_OXYGEN) | CONCEPT_BIT(CONCEPT_PREGNANT) |
+    CONCEPT_BIT(CONCEPT_END_OF_LIFE) | CONCEPT_BIT(CONCEPT_MEDICATION_CHANGED);
 
 struct exporter {
     struct export_tables *tables;
@@ -185,7 +185,7 @@ static void write_value(struct exporter *exporter, struct csv_writer *row,
                         const struct reading *reading)
 {
     const struct concept_row *concept = &concepts[reading->concept];
-    bool yes_or_no = forms[reading->concept].yes_or_no;
+    bool yes_or_no = yes_or_no_concepts & CONCEPT_BIT(reading->concept);
     struct buffer *words = &exporter->scratch;
 
     words->length = 0;

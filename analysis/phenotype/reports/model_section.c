@@ -132,22 +132,22 @@ static void add_spread(struct report *report, const struct evaluation *evaluatio
 static void add_path(struct report *report, const struct diagnostic_model *model)
 {
     struct json *json = report_json(report);
-    struct chart_point points[LASSO_MOST_TRIALS], chosen = {.label = "chosen"};
+    struct chart_point points[LASSO_MOST_TRIALS], chosen = {0};
     struct chart chart = {
         .title = "Choice of penalty",
         .caption = "A smaller penalty lets more features in. The one with the least loss on people "
                    "left out of the fit is used.",
         .x = {"Penalty (log10)"},
         .y = {"Cross-validated log loss"},
-        .series = {{NULL, CHART_LINE, points, model->trial_count},
-                   {NULL, CHART_POINTS, &chosen, 1}},
+        .series = {{"Tried", CHART_LINE, points, model->trial_count},
+                   {"Chosen", CHART_POINTS, &chosen, 1}},
     };
 
     json_open_array(json, "cross_validation");
     for (size_t i = 0; i < model->trial_count; i++) {
         points[i] = (struct chart_point){log10(model->trials[i].penalty), model->trials[i].loss};
         if (model->trials[i].penalty == model->penalty)
-            chosen = (struct chart_point){points[i].x, points[i].y, .label = chosen.label};
+            chosen = points[i];
         json_open_object(json, NULL);
         json_number(json, "penalty", model->trials[i].penalty);
         json_number(json, "log_loss", model->trials[i].loss);
