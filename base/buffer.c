@@ -17,7 +17,10 @@ void buffer_grow(struct buffer *buffer, size_t extra)
 
 void buffer_add_integer(struct buffer *buffer, int64_t number)
 {
-    buffer_add_decimal(buffer, number, 0);
+    if (number >= 0 && number <= 9)
+        buffer_add_char(buffer, (char)('0' + number));
+    else
+        buffer_add_decimal(buffer, number, 0);
 }
 
 void buffer_add_decimal(struct buffer *buffer, int64_t number, int places)

@@ -5,22 +5,10 @@
 
 #include <math.h>
 
-static void open_with(struct json *json, const char *key, char bracket)
-{
-    json_start_value(json, key);
-    buffer_add_char(json->out, bracket);
-    json->needs_comma = false;
-}
-
 static void close_with(struct json *json, char bracket)
 {
     buffer_add_char(json->out, bracket);
     json->needs_comma = true;
-}
-
-void json_open_object(struct json *json, const char *key)
-{
-    open_with(json, key, '{');
 }
 
 void json_close_object(struct json *json)
@@ -28,17 +16,13 @@ void json_close_object(struct json *json)
     close_with(json, '}');
 }
 
-void json_open_array(struct json *json, const char *key)
-{
-    open_with(json, key, '[');
-}
-
 void json_close_array(struct json *json)
 {
     close_with(json, ']');
 }
 
-static size_t plain_length(struct text text)
+/* Copies the bytes up to the first that needs care, and returns how many. */
+static size_t copy_plain(char *to, struct text text)
 {
     size_t length = 0;
 
@@ -47,6 +31,7 @@ static size_t plain_length(struct text text)
 
         if (c < ' ' || c >= 0x7f || c == '"' || c == '\\')
             break;
+        to[length] = (char)c;
     }
     return length;
 }
@@ -67,19 +52,18 @@ static size_t add_special(struct buffer *out, struct text text)
     return length ? length : 1;
 }
 
-void json_text(struct json *json, const char *key, struct text text)
+void json_add_quoted(struct buffer *out, struct text text)
 {
-    json_start_value(json, key);
-    buffer_add_char(json->out, '"');
+    buffer_add_char(out, '"');
     while (text.length) {
-        size_t length = plain_length(text);
+        size_t length = copy_plain(buffer_reserve(out, text.length), text);
 
-        buffer_add(json->out, text_head(text, length));
-        text = text_skip(text, length);
-        if (text.length)
-            text = text_skip(text, add_special(json->out, text));
+        out->length += length;
+        if (length == text.length)
+            break;
+        text = text_skip(text, length + add_special(out, text_skip(text, length)));
     }
-    buffer_add_char(json->out, '"');
+    buffer_add_char(out, '"');
 }
 
 void json_key(struct json *json, struct text key)
@@ -89,17 +73,6 @@ void json_key(struct json *json, struct text key)
     json->needs_comma = false;
 }
 
-void json_string(struct json *json, const char *key, const char *string)
-{
-    json_text(json, key, text_of(string));
-}
-
-void json_integer(struct json *json, const char *key, int64_t number)
-{
-    json_start_value(json, key);
-    buffer_add_integer(json->out, number);
-}
-
 void json_number(struct json *json, const char *key, double number)
 {
     if (!isfinite(number)) {
@@ -107,7 +80,10 @@ void json_number(struct json *json, const char *key, double number)
         return;
     }
     json_start_value(json, key);
-    buffer_printf(json->out, "%.15g", number);
+    if (fabs(number) < 1e15 && number == floor(number))
+        buffer_add_integer(json->out, (int64_t)number);
+    else
+        buffer_printf(json->out, "%.15g", number);
 }
 
 void json_bool(struct json *json, const char *key, bool value)
@@ -122,10 +98,18 @@ void json_null(struct json *json, const char *key)
     buffer_add_string(json->out, "null");
 }
 
-void json_time(struct json *json, const char *key, int64_t time)
+void json_add_time(struct json *json, int64_t time)
 {
-    json_start_value(json, key);
-    buffer_add_char(json->out, '"');
-    calendar_add_iso(json->out, time);
-    buffer_add_char(json->out, '"');
+    struct buffer *out = json->out;
+    size_t length = sizeof json->last_time_text - 1;
+
+    if (json->last_time_text[0] && time == json->last_time) {
+        buffer_add(out, (struct text){json->last_time_text, length});
+        return;
+    }
+    buffer_add_char(out, '"');
+    calendar_add_iso(out, time);
+    buffer_add_char(out, '"');
+    json->last_time = time;
+    memcpy(json->last_time_text, out->bytes + out->length - length, length);
 }

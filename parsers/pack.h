@@ -5,21 +5,42 @@
 
 #include <endian.h>
 
-/* Seven bits a byte, least significant first. */
-static inline void pack_unsigned(struct buffer *out, uint64_t number)
-{
-    char *start = buffer_reserve(out, 10);
-    char *at = start;
+enum { LONGEST_PACKED_NUMBER = 10 };
 
+/* Seven bits a byte, least significant first. Returns the end. A loop that packs many numbers
+ * reserves room once and calls this. */
+static inline char *put_unsigned(char *at, uint64_t number)
+{
     for (; number >= 0x80; number >>= 7)
         *at++ = (char)(number | 0x80);
     *at++ = (char)number;
-    out->length += (size_t)(at - start);
+    return at;
+}
+
+/* Keeps small negative numbers short. */
+static inline uint64_t zigzag(int64_t number)
+{
+    return number < 0 ? ~((uint64_t)number << 1) : (uint64_t)number << 1;
+}
+
+static inline void pack_unsigned(struct buffer *out, uint64_t number)
+{
+    char *start = buffer_reserve(out, LONGEST_PACKED_NUMBER);
+    size_t length = out->length;
+
+    out->length = length + (size_t)(put_unsigned(start, number) - start);
 }
 
 static inline void pack_signed(struct buffer *out, int64_t number)
 {
-    pack_unsigned(out, number < 0 ? ~((uint64_t)number << 1) : (uint64_t)number << 1);
+    pack_unsigned(out, zigzag(number));
+}
+
+/* Eight bytes, for values that are read far more often than they are written. */
+static inline void pack_word(struct buffer *out, uint64_t word)
+{
+    word = htole64(word);
+    buffer_add(out, (struct text){(const char *)&word, sizeof word});
 }
 
 /* Four bytes, for values that are seldom small. */
@@ -58,7 +79,7 @@ static inline struct text unpack_bytes(struct unpacker *in, size_t length)
     }
 
     struct text bytes = {in->rest.at, length};
-    in->rest = text_skip(in->rest, length);
+    in->rest = (struct text){bytes.at + length, in->rest.length - length};
     return bytes;
 }
 
@@ -66,7 +87,9 @@ static inline uint64_t unpack_unsigned(struct unpacker *in)
 {
     uint64_t number = 0;
 
-    for (size_t i = 0; i < in->rest.length && i < 10; i++) {
+    if (__builtin_expect(in->rest.length && (unsigned char)in->rest.at[0] < 0x80, true))
+        return (unsigned char)unpack_bytes(in, 1).at[0];
+    for (size_t i = 0; i < in->rest.length && i < LONGEST_PACKED_NUMBER; i++) {
         unsigned char byte = (unsigned char)in->rest.at[i];
 
         number |= (uint64_t)(byte & 0x7f) << (7 * i);
@@ -105,6 +128,16 @@ static inline uint32_t unpack_hash(struct unpacker *in)
     if (bytes.length)
         memcpy(&hash, bytes.at, sizeof hash);
     return le32toh(hash);
+}
+
+static inline uint64_t unpack_word(struct unpacker *in)
+{
+    uint64_t word = 0;
+    struct text bytes = unpack_bytes(in, sizeof word);
+
+    if (bytes.length)
+        memcpy(&word, bytes.at, sizeof word);
+    return le64toh(word);
 }
 
 static inline double unpack_double(struct unpacker *in)

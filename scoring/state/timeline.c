@@ -1,7 +1,7 @@
 #include "scoring/state/timeline.h"
 
 /* A message unpacks a few nodes and repacks one or two, so small nodes are fast ones. */
-enum { LEAF_BYTES = 640, ENTRY_OVERHEAD = 4, MOST_BRANCHES = 32, MOST_LEVELS = 32, SPARE = 10 };
+enum { LEAF_BYTES = 560, ENTRY_OVERHEAD = 8, MOST_BRANCHES = 24, MOST_LEVELS = 32, SPARE = 10 };
 
 /* Holds the times from its own up to the next branch's. The first also holds all earlier ones. */
 struct branch {
@@ -15,82 +15,83 @@ struct timeline_node {
     struct record record;
     unsigned level; /* 0 for a leaf */
     uint64_t kinds;
-    struct {
+    struct entries {
         struct entry *items;
         size_t count, capacity;
     } entries;
-    struct {
+    struct branches {
         struct branch *items;
         size_t count, capacity;
     } branches;
 };
 
-/* Times are stored as steps, which wrap round, since hashes serve as times too. */
-static int64_t step_between(int64_t earlier, int64_t later)
+/* An entry's time is a step from the one before. Steps wrap round, since hashes serve as times. */
+static void pack_entry(struct buffer *out, const struct entry *entry, int64_t previous)
 {
-    return (int64_t)((uint64_t)later - (uint64_t)earlier);
-}
+    struct text payload = entry->payload;
+    size_t length = out->length;
+    char *start = buffer_reserve(out, 2 * LONGEST_PACKED_NUMBER + 1 + payload.length);
+    char *at = put_unsigned(start, (uint64_t)entry->time - (uint64_t)previous);
 
-static int64_t unpack_step(struct unpacker *in, int64_t *time)
-{
-    return *time = (int64_t)((uint64_t)*time + (uint64_t)unpack_signed(in));
+    at = put_unsigned(put_unsigned(at, entry->kind), payload.length);
+    memcpy(at, payload.at, payload.length);
+    out->length = length + (size_t)(at - start) + payload.length;
 }
 
 /* No count is stored, so an entry added at the end only lengthens the record. */
 static void pack_node(struct buffer *out, const struct record *record)
 {
     const struct timeline_node *node = (const struct timeline_node *)record;
-    int64_t time = 0;
 
     pack_unsigned(out, node->level);
-    for (size_t i = 0; i < node->entries.count; i++) {
-        const struct entry *entry = &node->entries.items[i];
-
-        pack_signed(out, step_between(time, entry->time));
-        pack_unsigned(out, entry->kind);
-        pack_text(out, entry->payload);
-        time = entry->time;
-    }
+    for (size_t i = 0; i < node->entries.count; i++)
+        pack_entry(out, &node->entries.items[i], i ? node->entries.items[i - 1].time : 0);
     for (size_t i = 0; i < node->branches.count; i++) {
-        const struct branch *branch = &node->branches.items[i];
-
-        pack_signed(out, step_between(time, branch->time));
-        pack_signed(out, branch->key);
-        pack_unsigned(out, branch->kinds);
-        time = branch->time;
+        pack_word(out, (uint64_t)node->branches.items[i].time);
+        pack_word(out, (uint64_t)node->branches.items[i].key);
+        pack_word(out, node->branches.items[i].kinds);
     }
 }
 
-static void unpack_leaf(struct unpacker *in, struct timeline_node *node, struct arena *arena)
+/* These two work on local copies, which the compiler can keep in registers. */
+static void unpack_leaf(struct unpacker *source, struct timeline_node *node, struct arena *arena)
 {
-    int64_t time = 0;
+    struct unpacker in = *source;
+    struct entries entries = {.capacity = in.rest.length / 12 + SPARE};
+    uint64_t time = 0;
+    uint64_t kinds = 0;
 
-    node->entries.capacity = in->rest.length / 12 + SPARE;
-    node->entries.items = arena_alloc(arena, node->entries.capacity * sizeof(struct entry));
-    while (in->rest.length) {
-        struct entry entry = {.time = unpack_step(in, &time)};
+    entries.items = arena_alloc(arena, entries.capacity * sizeof *entries.items);
+    while (in.rest.length) {
+        time += unpack_unsigned(&in);
 
-        entry.kind = (uint8_t)unpack_below(in, 64);
-        entry.payload = unpack_text(in);
-        node->kinds |= KIND_BIT(entry.kind);
-        ARENA_APPEND(arena, &node->entries, entry);
+        uint8_t kind = (uint8_t)unpack_below(&in, 64);
+        struct text payload = unpack_text(&in);
+        kinds |= KIND_BIT(kind);
+        ARENA_APPEND(arena, &entries, ((struct entry){(int64_t)time, payload, kind}));
     }
+    node->entries = entries;
+    node->kinds = kinds;
+    *source = in;
 }
 
-static void unpack_branches(struct unpacker *in, struct timeline_node *node, struct arena *arena)
+static void unpack_branches(struct unpacker *source, struct timeline_node *node,
+                            struct arena *arena)
 {
-    int64_t time = 0;
+    struct unpacker in = *source;
+    size_t count = GREATER(in.rest.length / (3 * sizeof(uint64_t)), 1);
+    struct branch *branches = arena_alloc(arena, (count + 1) * sizeof *branches);
+    uint64_t kinds = 0;
 
-    node->branches.capacity = MOST_BRANCHES + 1;
-    node->branches.items = arena_alloc(arena, node->branches.capacity * sizeof(struct branch));
-    do {
-        struct branch branch = {.time = unpack_step(in, &time)};
-
-        branch.key = unpack_signed(in);
-        branch.kinds = unpack_unsigned(in);
-        node->kinds |= branch.kinds;
-        ARENA_APPEND(arena, &node->branches, branch);
-    } while (in->rest.length);
+    for (size_t i = 0; i < count; i++) {
+        branches[i].time = (int64_t)unpack_word(&in);
+        branches[i].key = (int64_t)unpack_word(&in);
+        kinds |= branches[i].kinds = unpack_word(&in);
+        branches[i].node = NULL;
+    }
+    node->branches = (struct branches){branches, count, count + 1};
+    node->kinds = kinds;
+    *source = in;
 }
 
 static void unpack_node(struct unpacker *in, struct record *record, struct arena *arena)

@@ -74,7 +74,9 @@ def test_published_probabilities():
             for mode in "FA":
                 who = pid(f"{decade}-{category}{mode}", f"{2019 - 10 * decade}0101")
                 messages += [arrival(mode, who=who), triage(category, who=who)]
-    messages += [arrival(referral="GP"), triage(1)]
+    for born in "1958", "1968":
+        who = pid(born, born + "0412")
+        messages += [arrival(referral="GP", who=who), triage(1, who=who)]
     found = {result["value"]: 100 * result["probability"] for result in gaps(*messages)}
     assert len(table) == 36
     for points, row in table.items():
