@@ -2,12 +2,13 @@
 
 import functools
 import os
+import re
 import select
 import subprocess
 from pathlib import Path
 
 from daemon import wait_until
-from programs import BUILD
+from programs import BUILD, SANITIZED
 
 # A preloaded library comes before the sanitizer's, and the crashes that it causes are meant.
 BESIDE_SANITIZER = {"ASAN_OPTIONS": "verify_asan_link_order=0:handle_segv=0"}
@@ -34,12 +35,21 @@ def poisoned(message):
             .replace("SAMPLE", "\u00e9POISON", 1))
 
 
-class Injector:
-    """Makes chosen calls of the C library fail, with libfiu. Give a Daemon its `wrapper`."""
+def _output(*command):
+    return subprocess.check_output(command, text=True).strip()
 
-    def __init__(self, folder):
+
+class Injector:
+    """Makes chosen calls of the C library fail, with libfiu. Give a Daemon its `env`."""
+
+    def __init__(self, folder, seed=1):
         self._prefix = folder / "fiu"
-        self.wrapper = ["fiu-run", "-x", "-f", self._prefix]
+        dry_run = _output("fiu-run", "-n", "-x", "true")
+        libraries = re.search('LD_PRELOAD="(.*)"', dry_run)[1]
+        # libfiu crashes unless the sanitizer's library comes before it.
+        first = _output("cc", "-print-file-name=libasan.so") if SANITIZED else ""
+        self.env = {"LD_PRELOAD": f"{first} {libraries}", "FIU_CTRL_FIFO": str(self._prefix),
+                    "FIU_PRNG_SEED": str(seed)}
 
     def _command(self, daemon, line):
         """As fiu-ctrl does, but without hanging if the daemon ends."""

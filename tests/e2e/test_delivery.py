@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from daemon import Daemon, Destination, ack, control_id, field, frame, wait_until
+from daemon import PATIENCE, Daemon, Destination, ack, control_id, field, frame, wait_until
 from messages import NORMAL, obx, oru, pid, pv1
 from programs import SANITIZED
 from traffic import (HASTY, accepts, patient_of, patients, pipeline, scale, site, unbroken_run,
@@ -224,7 +224,7 @@ def test_a_huge_backlog_drains_in_order_in_flat_memory(tmp_path):
             daemon.stop()
             daemon.start()
             ward.start()
-            wait_until(lambda: seen["count"] >= count, "the backlog", patience=60 + count / 500)
+            wait_until(lambda: seen["count"] >= count, "the backlog", patience=PATIENCE + count / 500)
             draining = daemon.memory() - idle
     print(f"{count} results: {filling >> 20} MiB more to queue, {draining >> 20} MiB to drain")
     assert (seen["count"], seen["out of order"]) == (count, 0)

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from daemon import PATIENCE, Daemon, Destination, control_id, frame, wait_until
-from faults import BESIDE_SANITIZER, Injector, preloaded
+from faults import Injector, preloaded
 from programs import SANITIZED
 from traffic import (SEED, accepts, pipeline, scale, send_until_cut_off, send_with_retries, site,
                      unbroken_run, vitals, wait_for_last, ward_feed)
@@ -105,7 +105,7 @@ def test_while_the_disk_fails_nothing_is_acknowledged_and_then_it_resumes(tmp_pa
                                                                           window):
     feed, injector = ward_feed(120), Injector(tmp_path)
     with Destination() as ward:
-        with Daemon(tmp_path, site(ward), BESIDE_SANITIZER, injector.wrapper) as daemon:
+        with Daemon(tmp_path, site(ward), injector.env) as daemon:
             with daemon.connect() as link:
                 assert all(accepts(link.ask(text), text) for text in feed[:40])
             injector.fail(daemon, calls, error)
@@ -151,14 +151,13 @@ def feed_through_restarts(daemon, feed, rng, arm):
 def test_random_failures_change_no_result(tmp_path, calls, error, probability, exits):
     if SANITIZED and exits:
         pytest.skip("AddressSanitizer and libfiu cannot both replace malloc")
-    feed, injector = ward_feed(scale(400, 10_000)), Injector(tmp_path)
+    feed, injector = ward_feed(scale(400, 10_000)), Injector(tmp_path, SEED)
     with Destination() as ward:
-        daemon = Daemon(tmp_path, site(ward, cache_records=20),
-                        BESIDE_SANITIZER | {"FIU_PRNG_SEED": str(SEED)}, injector.wrapper)
+        daemon = Daemon(tmp_path, site(ward, cache_records=20), injector.env)
         statuses = feed_through_restarts(
             daemon, feed, random.Random(SEED),
             lambda: injector.fail_once(daemon, calls, error, probability))
-        daemon.wrapper = []
+        daemon.env = {}
         with daemon:
             wait_for_last(ward)
     failures = daemon.log().count("cannot store messages")

@@ -74,9 +74,9 @@ def ward_feed(count, seed=SEED):
     return feed + [vitals("LAST", count)]
 
 
-def wait_for_last(destination, patience=60):
+def wait_for_last(destination):
     """The distinct results, once that of ward_feed()'s last message has come."""
-    wait_until(lambda: "LAST" in patients(destination.received[-1:]), "the last result", patience)
+    wait_until(lambda: "LAST" in patients(destination.received[-1:]), "the last result")
     return destination.distinct()
 
 
