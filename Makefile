@@ -31,7 +31,7 @@ endif
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(if $(STRICT),-Werror)
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -I. -pthread
-LIBS = -Wl,--as-needed -lev -lssl -lcrypto -lcares -lsqlite3 -lyaml -lcsv -lz -lxxhash \
+LIBS = -Wl,--as-needed -lev -lssl -lcrypto -lcares -lsqlite3 -lyaml -lz -lxxhash \
 	-lzstd -lmicrohttpd -lsystemd -lm
 
 sources = $(sort $(shell find $(1) -name '*.c' ! -name main.c 2>/dev/null))
