@@ -11,11 +11,7 @@
 #include <stdlib.h>
 
 /* With each further crash, less of the program is trusted with the message. */
-enum {
-    CRASHES_TO_QUARANTINE = 2,
-    CRASHES_TO_SKIP_ENGINE = 3,
-    CRASHES_TO_SKIP_HEADER = 4,
-};
+enum { CRASHES_TO_QUARANTINE = 2, CRASHES_TO_SKIP_ENGINE = 3 };
 
 static const enum ack_error refusal_codes[VERDICT_COUNT] = {
     [VERDICT_NOT_HL7] = ACK_SEGMENT_ORDER,
@@ -88,6 +84,8 @@ static void quarantine(struct daemon *daemon, struct exchange *exchange, struct 
     arrival->quarantined = true;
     exchange->ticket = store_add(daemon->store, arrival,
                                  output && output->verdict == VERDICT_FAILED ? NULL : output);
+    if (output && output->verdict == VERDICT_RESENT)
+        return;
     exchange->feed->counters.quarantined++;
     log_error("connection %" PRIu64 " from %s: quarantined a message that has crashed acuityd %u "
               "times: it is stored but not scored, and %s",
@@ -124,8 +122,7 @@ static bool take(struct daemon *daemon, struct exchange *exchange, struct text m
     struct arrival arrival = arrival_of(daemon, message);
     unsigned crashes = crash_guard_enter(message, arrival.config_digest);
 
-    if (!exchange->taken++)
-        exchange->first_message_crashes = crashes;
+    exchange->taken++;
     storage_settle_history(daemon);
     if (crashes < CRASHES_TO_QUARANTINE)
         return apply(daemon, exchange, &arrival, err);
@@ -217,7 +214,10 @@ static void write_reply(const struct daemon *daemon, struct exchange *exchange,
                                 .strict = exchange->feed->strict_acks,
                                 .now = daemon_now(daemon),
                                 .serial = ++scratch->replies};
-    bool readable = exchange->first_message_crashes < CRASHES_TO_SKIP_HEADER;
+    /* Crashes in reading the header have a count of their own, so that they are not blamed on the
+     * last message of a batch. */
+    bool readable = crash_guard_enter(exchange->first_message, ~daemon->settings->digest) <
+                    CRASHES_TO_QUARANTINE;
 
     if (exchange->refused && exchange->message_count > 1)
         error_prefix(&exchange->cause, "%zu of %zu messages refused, and the rest stored",

@@ -19,7 +19,6 @@ struct exchange {
     struct text frame, unread, first_message;
     bool oversized, started;
     size_t message_count, taken, refused;
-    unsigned first_message_crashes;
     enum ack_error error; /* of the first message that was refused */
     struct error cause;
     char bytes[];

@@ -33,9 +33,9 @@ def test_after_two_crashes_a_message_is_stored_acknowledged_and_flagged(tmp_path
             daemon.feed([vitals(1)])
         assert [crash(daemon), crash(daemon, resent_later)] == [-number, -number]
         with cure(daemon):
-            daemon.feed([POISON, vitals(1, at=20), vitals(2, at=20)])
+            daemon.feed([POISON, POISON, vitals(1, at=20), vitals(2, at=20)])
             results = json_lines(daemon.acuity("export", "results").stdout)
-    assert "quarantined a message that has crashed acuityd 2 times" in daemon.log()
+    assert daemon.log().count("quarantined a message that has crashed acuityd 2 times") == 1
     assert "POISON" in daemon.acuity("export", "messages", "--all").stdout
     assert not any(result["time"].endswith("08:10:00Z") for result in results)
     assert ["message_quarantined" in result.get("flags", []) for result in results[-2:]] == [True, False]
@@ -52,16 +52,14 @@ def test_a_message_that_also_crashes_its_quarantine_is_still_got_past(tmp_path):
     assert "no patient could be flagged" in daemon.log()
 
 
-def test_a_header_that_cannot_even_be_answered_is_got_past(tmp_path):
-    text = POISON.replace("|EHR|", "|\u00e9POISON|", 1)
-    daemon = Daemon(tmp_path, site(), preloaded(POISON="fault"))
-    replies = []
-    while not any(replies):
-        assert len(replies) <= 4
-        with daemon.start().connect() as link:
-            replies.append(link.ask(text))
-        daemon.kill()
-    assert field(replies[-1], "MSA", 1) == "AA"
+def test_a_header_that_cannot_even_be_answered_is_got_past_and_blames_no_other(tmp_path):
+    batch = POISON.replace("|EHR|", "|\u00e9POISON|", 1) + vitals(2)
+    with Destination() as ward:
+        daemon = Daemon(tmp_path, site(ward), preloaded(POISON="fault"))
+        assert [crash(daemon, batch) for _ in range(5)] == [-signal.SIGSEGV] * 5
+        with daemon, daemon.connect() as link:
+            assert field(link.ask(batch), "MSA", 1) == "AA"
+            assert patients(ward.wait_for(1)) == ["2"]
 
 
 def assert_is_scored(daemon, ward):
