@@ -7,7 +7,7 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 
 VERSION := $(shell sed -n 's/.*ACUITYD_VERSION "\(.*\)"/\1/p' base/version.h)
 PAGES = acuity.1 acuityd.yaml.5 acuityd.8
-SHARED = $(sort $(shell cd conf && find . -type f))
+SHARED = $(sort $(shell cd conf && find . -type f ! -name '*.css' ! -name '*.html'))
 MANUAL = README.md CHANGELOG.md $(sort $(shell find docs -type f))
 
 NEEDS.man = build install

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <yaml.h>
 
+#define NO_BREAK_SPACE TEXT("\xc2\xa0")
+
 struct anchor {
     const char *name;
     struct yaml_node node;
@@ -80,14 +82,24 @@ static bool add_node(struct loader *loader, struct yaml_node node, const char *a
     return true;
 }
 
+/* Text pasted from a document or a web page can have these, and YAML takes them for letters. */
+static bool fail_no_break_space(const struct yaml_node *node, struct error *err)
+{
+    return YAML_FAIL(node, err, "this line has a no-break space; type its spaces again");
+}
+
 static bool add_scalar(struct loader *loader, struct yaml_node node, const yaml_event_t *event)
 {
     struct text text = {(const char *)event->data.scalar.value, event->data.scalar.length};
-    bool empty = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !awaits_key(loader) &&
+    bool plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    bool empty = plain && !awaits_key(loader) &&
                  (text.length == 0 || text_is(text, "~") || text_is_any_case(text, "null"));
 
     if (memchr(text.at, '\0', text.length))
         return YAML_FAIL(&node, loader->err, "a value holds a NUL character");
+    if (plain && (text_starts_with(text, NO_BREAK_SPACE) ||
+                  text_equal(text_skip(text, GREATER(text.length, 2) - 2), NO_BREAK_SPACE)))
+        return fail_no_break_space(&node, loader->err);
     if (!empty) {
         node.kind = YAML_SCALAR;
         node.text = arena_copy(loader->arena, text).at;
@@ -234,6 +246,12 @@ static bool fail_syntax(const struct loader *loader, const yaml_parser_t *parser
     }
     if (parser->error == YAML_SCANNER_ERROR && line_has_tab(bytes, place.line))
         return YAML_FAIL(&place, err, "%s; indent with spaces, not tabs", parser->problem);
+    /* The parser may only stumble some lines later. */
+    const char *pasted = memmem(bytes.at, bytes.length, ":\xc2\xa0", 3);
+    if (pasted) {
+        place.line = line_at(bytes, (size_t)(pasted - bytes.at));
+        return fail_no_break_space(&place, err);
+    }
     if (!parser->context)
         return YAML_FAIL(&place, err, "not valid YAML: %s", parser->problem);
     return YAML_FAIL(&place, err, "not valid YAML: %s, %s that starts on line %zu", parser->problem,

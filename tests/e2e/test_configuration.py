@@ -91,6 +91,22 @@ def test_only_the_daemon_reads_private_keys(path):
     assert f"{path}:3: " in daemon.stderr and f"{path.parent}/server." in daemon.stderr
 
 
+def test_the_digest_follows_values_and_model_files_but_not_comments(path):
+    def digest(text):
+        path.write_text("state_dir: state\nmodels: {gaps: gaps.yaml}\n" + text)
+        return re.search(r"configuration (\w{16})", check(path).stdout)[1]
+
+    model = path.with_name("gaps.yaml")
+    model.write_text((ROOT / "conf/models/gaps.yaml").read_text())
+    first = digest("")
+    assert digest("# a note\n") == first != digest("triage_scale: manchester\n")
+
+    model.write_text(model.read_text().replace("slope: 0.188", "slope: 0.2"))
+    checksum = re.search(r'checksum is now ("\w+")', check(path).stderr)[1]
+    model.write_text(re.sub("checksum: .*", f"checksum: {checksum}", model.read_text()))
+    assert digest("") != first
+
+
 def test_a_window_changes_what_is_scored():
     feed = [oru(0, NORMAL), oru(120, NORMAL | {"temperature": None})]
     longer = "news2: {window_minutes: {temperature: 240}}"
