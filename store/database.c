@@ -225,8 +225,13 @@ void db_reserve_log(struct database *db, size_t length)
 
     int code = log->pMethods->xFileSize(log, &size);
 
-    for (; code == SQLITE_OK && size < (sqlite3_int64)length; size += PAGE_BYTES)
-        code = log->pMethods->xWrite(log, zeros, PAGE_BYTES, size);
+    /* Asking for the size sends each page out by itself. Larger writes would have the kernel cache
+     * the log in larger pieces, and each flush write a whole one. */
+    while (code == SQLITE_OK && size < (sqlite3_int64)length) {
+        code = log->pMethods->xWrite(log, zeros, PAGE_BYTES - (int)(size % PAGE_BYTES), size);
+        if (code == SQLITE_OK)
+            code = log->pMethods->xFileSize(log, &size);
+    }
     if (code == SQLITE_OK)
         code = log->pMethods->xSync(log, SQLITE_SYNC_NORMAL);
     if (code != SQLITE_OK) {

@@ -88,6 +88,13 @@ static int log_read(sqlite3_file *file, void *bytes, int length, sqlite3_int64 o
     return code == SQLITE_OK ? layer_of(file)->system->xRead(file, bytes, length, offset) : code;
 }
 
+static int log_size(sqlite3_file *file, sqlite3_int64 *size)
+{
+    int code = write_gathered(file);
+
+    return code == SQLITE_OK ? layer_of(file)->system->xFileSize(file, size) : code;
+}
+
 static int log_close(sqlite3_file *file)
 {
     buffer_free(&layer_of(file)->gathered);
@@ -110,6 +117,7 @@ static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int
         layer->methods.xWrite = log_write;
         layer->methods.xSync = log_sync;
         layer->methods.xRead = log_read;
+        layer->methods.xFileSize = log_size;
         layer->methods.xClose = log_close;
         file->pMethods = &layer->methods;
     }

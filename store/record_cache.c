@@ -210,9 +210,21 @@ void cache_write(struct record_cache *cache)
     }
 }
 
+static void free_all(struct cached_record *records)
+{
+    for (struct cached_record *next = NULL; records; records = next) {
+        next = records->next;
+        free(records->bytes);
+        free(records);
+    }
+}
+
 void cache_clear(struct record_cache *cache)
 {
-    while (cache->table)
-        evict(cache, cache->table);
+    HASH_CLEAR(hh, cache->table);
+    free_all(cache->pinned);
+    free_all(cache->unpinned);
+    cache->pinned = cache->unpinned = NULL;
+    cache->pinned_count = cache->pinned_bytes = cache->unpinned_count = cache->unpinned_bytes = 0;
     buffer_free(&cache->scratch);
 }

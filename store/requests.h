@@ -8,8 +8,8 @@
 
 struct import_outcome {
     enum verdict verdict;
-    struct text refusal;
     bool birth_date_conflict;
+    struct text refusal;
     int64_t
         adt_time; /* when it happened, if it is an admission, transfer or the like; or NO_TIME */
     size_t deliveries;

@@ -33,7 +33,8 @@ def test_explain_gives_inputs_points_sources_and_deliveries(tmp_path, stopped):
         with paused(daemon, stopped):
             old, new = explained(daemon, "1001")
             text = daemon.acuity("explain", "1001", "--last", 1).stdout
-    assert (old["status"], old["replaced_by"], new["replaces"]) == ("incomplete", new["id"], old["id"])
+    assert old["status"] == "incomplete"
+    assert (old["replaced_by"], new["replaces"]) == (new["id"], old["id"])
     assert new["value"] == 5 and "replaced_by" not in new
     assert new["inputs"]["pulse"] == {"value": 135, "unit": "/min", "points": 3, "time": iso(5),
                                       "message": control_id(first)}
@@ -130,7 +131,7 @@ def test_resend_queues_parked_results_in_order_unless_replaced(tmp_path, stopped
         with paused(daemon, stopped):
             listing = daemon.acuity("resend", "--list").stdout
             assert "not every" in daemon.acuity("resend", "f" * 20, status=1).stderr
-            assert "no destination" in daemon.acuity("resend", "--destination", "x", status=1).stderr
+            assert "no destination" in daemon.acuity("resend", "--destination=x", status=1).stderr
             report = daemon.acuity("resend").stdout
         wait_until(lambda: states(daemon) == ["delivered", "dropped", "delivered", "delivered"])
         assert daemon.acuity("resend").stdout == "No results are parked.\n"
