@@ -95,9 +95,9 @@ def test_a_compressed_file_that_is_cut_short_yields_no_half_message():
 def test_the_largest_messages_are_read_and_a_larger_one_is_skipped():
     many = oru(0, UNWELL, *[obx("pulse", 1, 0, fields={3: f"X{n}^^L"}) for n in range(50_000)])
     assert values(many.encode()) == [("complete", 3)]
-    for size, expected, status in ((16 * 2**20 - 2000, 3, 0), (17 * 2**20, 2, 1)):
-        large = oru(300, NORMAL, "NTE|1||" + "\\T\\é" * (size // 5))
-        assert len(values(large.encode() + FEED, status)) >= expected
+    for size, scores, status in ((16 * 2**20 - 2000, 1, 0), (17 * 2**20, 0, 1)):
+        large = oru(0, NORMAL, "NTE|1||" + "\\T\\é" * (size // 5), who=pid("2"))
+        assert values(large.encode() + FEED, status) == [("complete", 0)] * scores + values(FEED)
 
 
 def corpus():
