@@ -7,7 +7,7 @@ static bool each_in_file(const char *path, size_t largest_message, message_visit
 {
     struct error err;
     struct hl7_file *file = hl7_file_open(path, largest_message, &err);
-    struct hl7_file_message message;
+    struct hl7_file_message message = {0};
     enum hl7_file_step step = file ? HL7_FILE_MESSAGE : HL7_FILE_FAILED;
     bool all_read = true;
 
@@ -22,6 +22,8 @@ static bool each_in_file(const char *path, size_t largest_message, message_visit
     }
     if (step == HL7_FILE_FAILED)
         log_error("%s", err.text);
+    if (step == HL7_FILE_END && all_read && message.number == 0)
+        log_warning("%s holds no message", path);
     if (file)
         hl7_file_close(file);
     return all_read && step != HL7_FILE_FAILED;
