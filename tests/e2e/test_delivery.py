@@ -224,7 +224,7 @@ def test_a_huge_backlog_drains_in_order_in_flat_memory(tmp_path):
             daemon.stop()
             daemon.start()
             ward.start()
-            wait_until(lambda: seen["count"] >= count, "the backlog", patience=PATIENCE + count / 500)
+            wait_until(lambda: seen["count"] >= count, "the backlog", PATIENCE + count / 500)
             draining = daemon.memory() - idle
     print(f"{count} results: {filling >> 20} MiB more to queue, {draining >> 20} MiB to drain")
     assert (seen["count"], seen["out of order"]) == (count, 0)

@@ -38,7 +38,8 @@ def test_after_two_crashes_a_message_is_stored_acknowledged_and_flagged(tmp_path
     assert daemon.log().count("quarantined a message that has crashed acuityd 2 times") == 1
     assert "POISON" in daemon.acuity("export", "messages", "--all").stdout
     assert not any(result["time"].endswith("08:10:00Z") for result in results)
-    assert ["message_quarantined" in result.get("flags", []) for result in results[-2:]] == [True, False]
+    flagged = ["message_quarantined" in result.get("flags", []) for result in results]
+    assert flagged[-2:] == [True, False]
 
 
 def test_a_message_that_also_crashes_its_quarantine_is_still_got_past(tmp_path):

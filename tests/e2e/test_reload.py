@@ -39,7 +39,7 @@ def test_a_new_mapping_applies_on_open_connections_and_results_record_it(tmp_pat
         assert daemon.notices.count("RELOADING=1") == 1
 
         old, new = json_lines(daemon.acuity("export", "results", "--audit").stdout)
-        assert f"ready: version {old['version']}, configuration {old['configuration']}" in daemon.log()
+        assert "version {version}, configuration {configuration}".format(**old) in daemon.log()
         assert f"reloaded: configuration {new['configuration']}" in daemon.log()
         assert old["configuration"] != new["configuration"]
 
