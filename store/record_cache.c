@@ -10,13 +10,20 @@
 #include <uthash.h>
 #include <utlist.h>
 
-enum { MOST_UNPINNED_BYTES = 2 << 20 };
+/* uthash lets chains reach ten before it grows, and each link is a miss in the processor's cache.
+ * So start with about as many buckets as the cache holds records. */
+#undef HASH_INITIAL_NUM_BUCKETS
+#undef HASH_INITIAL_NUM_BUCKETS_LOG2
+#define HASH_INITIAL_NUM_BUCKETS_LOG2 13U
+#define HASH_INITIAL_NUM_BUCKETS (1U << HASH_INITIAL_NUM_BUCKETS_LOG2)
+
+enum { MOST_UNPINNED_BYTES = 1536 << 10 };
 
 struct cached_record {
+    UT_hash_handle hh;
     int64_t key;
     uint64_t ticket; /* of its last change while it is pinned, and otherwise 0 */
     struct cached_record *prev, *next;
-    UT_hash_handle hh;
     char *bytes;
     size_t length;
 };
