@@ -123,17 +123,18 @@ def test_charts_of_people_without_codes_give_the_whole_matrix(tmp_path):
 
 def test_the_combined_estimate_takes_uncoded_cases_from_the_model(tmp_path):
     review = Review(tmp_path, 200, 100, 700)
-    study = TWO | {"xspec": TWO["algorithms"]["stay"], "xsens": {"codes": "mi"}}
+    study = TWO | {"xspec": TWO["algorithms"]["stay"], "xsens": {"codes": "mi"},
+                   "model": {"tables": "drug_exposure"}}
     review.sample(study, "--per-stratum", 50)
     sheet = review.sheet_with_cases({"any + stay": 45, "any": 10})
-    missed = review.json("evaluate", study)["algorithms"]["any"]["fn"]
+    missed = 0.3 * 700  # with nothing to go by, the model gives everyone the prevalence
     found = review.review(sheet)["algorithms"]
     assert found["any"]["ppv"]["estimate"] == pytest.approx((180 + 20) / 300)
     assert "weighted" not in found["any"]
     assert [found["stay"]["combined"][cell] for cell in ("tp", "fp", "fn", "tn")] == pytest.approx(
         [180, 20, 20 + missed, 780 - missed])
     low, high = found["any"]["combined"]["npv"]["ci"]
-    assert 0.01 < high - low < 0.1  # from chance alone, as no chart bears on it
+    assert high - low == pytest.approx(2 * 1.96 * (0.3 * 0.7 / 700) ** 0.5, rel=0.05)
     review.study = study | {"xspec": {"codes": "mi", "min_count": 2}}
     without = review.review(sheet)
     assert "no combined estimate" in without["cautions"][0]
