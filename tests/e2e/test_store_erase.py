@@ -3,7 +3,7 @@
 import subprocess
 
 from daemon import Daemon, Destination, field, wait_until
-from messages import NORMAL, adt, message, oru, pid, pv1, segment
+from messages import NORMAL, adt, message, oru, pid, pv1, score, segment
 from programs import ACUITY, json_lines
 from stores import (everything_in, explained, exported, ids, paused, person, refuse_if,
                     running_or_stopped, states, ward_round)
@@ -114,3 +114,25 @@ def test_a_mistyped_folder_is_not_given_a_store(tmp_path):
     for command in (["erase", "1"], ["resend"], ["explain", "1"], ["backup", tmp_path / "copy"]):
         assert "there is no store" in daemon.acuity(*command, status=1).stderr
     assert not daemon.state_dir.exists()
+
+
+def test_erasing_beside_a_live_feed_and_a_crash_changes_no_one_else(tmp_path):
+    """A cache of one has every commit settled, so rows are moving throughout."""
+    before, during = ward_round(15, 10), ward_round(15, 10, first=10)
+    mixed = [sent for at, other in enumerate(before)
+             for sent in (other, oru(at * 90, NORMAL, **OLD))]
+    expected = score(before + during, "timezone: UTC\n")
+    with Destination(listening=False) as ward, Daemon(
+            tmp_path, {"destinations": [ward.config()], "cache_records": 1}) as daemon:
+        daemon.feed(mixed)
+        command = [ACUITY, "erase", "QX7731", "--config", daemon.config_path]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
+            daemon.feed(during[:5])
+            daemon.kill()
+        daemon.start()
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
+            daemon.feed(during)
+        assert [trace for trace in traces(daemon) if trace in TRACES] == []
+        assert exported(daemon) == expected
+        ward.start()
+        assert ids(ward.wait_for(len(expected))) == [result["id"] for result in expected]
