@@ -8,8 +8,9 @@
 
 #include <microhttpd.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-enum { MOST_CONNECTIONS = 32, IDLE_SECONDS = 5 };
+enum { MOST_CONNECTIONS = 32, IDLE_SECONDS = 5, REST_MILLISECONDS = 100 };
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
@@ -106,14 +107,26 @@ static enum MHD_Result on_connect(void *context, const struct sockaddr *address,
     return MHD_NO;
 }
 
+static bool has_spare_descriptor(const struct http *http)
+{
+    int spare = dup(http->ready.fd);
+
+    return spare >= 0 && close(spare) == 0;
+}
+
 static void run_server(struct http *http)
 {
     struct ev_loop *loop = http->daemon->loop;
-    MHD_UNSIGNED_LONG_LONG milliseconds;
+    MHD_UNSIGNED_LONG_LONG milliseconds = REST_MILLISECONDS;
 
     MHD_run(http->server);
+
+    /* The library leaves a connection that it cannot accept waiting, so watching would spin. */
+    bool rests = !has_spare_descriptor(http);
+
+    (rests ? ev_io_stop : ev_io_start)(loop, &http->ready);
     ev_timer_stop(loop, &http->due);
-    if (MHD_get_timeout(http->server, &milliseconds) == MHD_YES) {
+    if (rests || MHD_get_timeout(http->server, &milliseconds) == MHD_YES) {
         ev_timer_set(&http->due, (double)milliseconds / 1000, 0);
         ev_timer_start(loop, &http->due);
     }

@@ -40,7 +40,7 @@ struct connection {
     bool read_wants_write, write_wants_read; /* TLS may ask for either */
 
     /* On the network's clock. */
-    double stage_began, frame_began, last_read, last_written;
+    double stage_began, frame_began, last_read, last_written, heavy_since;
     /* Places in the network's sequence of events, or 0 for never. */
     uint64_t last_frame, became_heavy;
     size_t counted_bytes;

@@ -5,6 +5,7 @@
 enum {
     /* Closing a connection that holds less than this would free too little. */
     HEAVY_BYTES = 8 * 1024,
+    SPARED_SECONDS = 5,
     /* For the store, destinations, look-ups and the status page. */
     RESERVED_DESCRIPTORS = 96,
 };
@@ -13,6 +14,19 @@ static void shed(struct connection *connection, const char *cause)
 {
     connection->network->counts.shed++;
     connection_close(connection, cause);
+}
+
+/* A sender that has delivered before is spared for a while, or a stream of new half frames would
+ * soon make its large message the oldest. */
+static bool is_spared(const struct connection *connection)
+{
+    return connection->last_frame &&
+           !network_is_late(connection->network, connection->heavy_since, SPARED_SECONDS);
+}
+
+static bool goes_before(const struct connection *a, const struct connection *b)
+{
+    return is_spared(a) != is_spared(b) ? is_spared(b) : a->became_heavy < b->became_heavy;
 }
 
 /* A healthy sender holds bytes for a moment, so the one that has held them longest is stuck. */
@@ -25,7 +39,7 @@ static bool shed_longest_heavy(struct network *network)
         if (!each->became_heavy)
             continue;
         heavy++;
-        if (!longest || each->became_heavy < longest->became_heavy)
+        if (!longest || goes_before(each, longest))
             longest = each;
     }
     if (heavy < 2)
@@ -47,10 +61,12 @@ void shedding_count_bytes(struct connection *connection)
         bytes = 0;
     network->counts.buffered += bytes - before;
     connection->counted_bytes = bytes;
-    if (bytes < HEAVY_BYTES)
+    if (bytes < HEAVY_BYTES) {
         connection->became_heavy = 0;
-    else if (!connection->became_heavy)
+    } else if (!connection->became_heavy) {
         connection->became_heavy = ++network->sequence;
+        connection->heavy_since = network->clock;
+    }
     if (bytes <= before || bytes < HEAVY_BYTES)
         return;
     while (network->counts.buffered > network->limits.most_buffered && shed_longest_heavy(network))

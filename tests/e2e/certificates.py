@@ -31,15 +31,15 @@ def authority(name="ca"):
     return path
 
 
-@functools.cache
 def identity(kind="good"):
     """The paths, under the configuration's keys `cert` and `key`."""
     signer, name, days = KINDS[kind]
     cert, key = FOLDER / f"{kind}.pem", FOLDER / f"{kind}.key"
-    request = openssl("req", *NEW_KEY, "-subj", f"/CN={name}", "-keyout", key,
-                      "-addext", f"subjectAltName=DNS:{name}")
-    openssl("x509", "-req", "-copy_extensions", "copy", "-days", days, "-CA", authority(signer),
-            "-CAkey", authority(signer).with_suffix(".key"), "-out", cert, stdin=request)
+    if not cert.exists():
+        request = openssl("req", *NEW_KEY, "-subj", f"/CN={name}", "-keyout", key,
+                          "-addext", f"subjectAltName=DNS:{name}")
+        openssl("x509", "-req", "-copy_extensions", "copy", "-days", days, "-CA", authority(signer),
+                "-CAkey", authority(signer).with_suffix(".key"), "-out", cert, stdin=request)
     return {"cert": cert, "key": key}
 
 

@@ -1,6 +1,7 @@
 """Who may connect to the daemon, for how long, and who goes when room runs short."""
 
 import contextlib
+import resource
 import socket
 import subprocess
 import sys
@@ -63,17 +64,27 @@ def test_at_the_cap_the_silent_go_first_and_then_the_longest_idle(tmp_path):
 
 
 def test_a_thousand_half_frames_neither_fill_memory_nor_stop_a_large_message(tmp_path):
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     config = {"max_buffered_bytes": 8 << 20}
     with Daemon(tmp_path, config) as daemon, contextlib.ExitStack() as stack:
         healthy = stack.enter_context(daemon.connect())
         assert is_served(healthy)
         before = daemon.memory()
-        for _ in range(1000):
-            stack.enter_context(daemon.connect()).write(b"\x0bMSH|" + b"x" * 100_000)
+
+        def add_half_frames(count):
+            for _ in range(count):
+                stack.enter_context(daemon.connect()).write(b"\x0bMSH|" + b"x" * 100_000)
+            with daemon.connect() as behind_them:
+                assert is_served(behind_them)
+
+        add_half_frames(1000)
         daemon.wait_for_log("memory for half frames and unread replies ran short")
-        assert is_served(healthy)
         assert SANITIZED or daemon.memory() - before < 24 << 20
-        healthy.write(frame(adt("A08", 1, "NTE|1||" + "x" * (4 << 20))))
+        large = frame(adt("A08", 1, "NTE|1||" + "x" * (4 << 20)))
+        healthy.write(large[:-10])
+        add_half_frames(100)
+        healthy.write(large[-10:])
         assert field(healthy.read(), "MSA", 1) == "AA"
 
 

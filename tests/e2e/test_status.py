@@ -5,9 +5,11 @@ import itertools
 import json
 import math
 import re
+import resource
 import shutil
 import socket
 import subprocess
+import time
 from datetime import datetime, timezone
 from xml.etree import ElementTree
 
@@ -40,6 +42,11 @@ class Watched(Daemon):
             return response.read().decode()
         finally:
             web.close()
+
+    def limit(self, kind, soft):
+        """Sets one of the process's resource limits, and returns what it was."""
+        _, hard = resource.prlimit(self.process.pid, kind)
+        return resource.prlimit(self.process.pid, kind, (soft, hard))
 
     def status(self):
         return json.loads(self.get("/status.json"))
@@ -196,19 +203,15 @@ def test_conflicts_refusals_reloads_and_certificates_show(tmp_path):
 
 def test_healthz_fails_while_messages_cannot_be_stored(tmp_path):
     with Watched(tmp_path) as daemon:
-        def limit_files(size):
-            subprocess.run(["prlimit", f"--pid={daemon.process.pid}", f"--fsize={size}:"],
-                           check=True)
-
         def is_answered():
             with daemon.connect() as link:
                 return link.ask(adt("A08", 0, "NTE|1||" + "x" * 100_000))
 
-        limit_files(50_000)
+        limits = daemon.limit(resource.RLIMIT_FSIZE, 50_000)
         assert not is_answered()
         assert "StoreFailing" in daemon.get("/healthz", expect=503)
         assert daemon.metrics()["store_failing"] == 1
-        limit_files("unlimited")
+        daemon.limit(resource.RLIMIT_FSIZE, limits[0])
         wait_until(is_answered)
         assert "StoreFailing" not in daemon.get("/healthz")
 
@@ -231,6 +234,18 @@ def test_the_server_follows_its_settings_and_outlasts_bad_requests(tmp_path):
             daemon.get("/healthz")
         with pytest.raises(ConnectionRefusedError):
             socket.create_connection((HOST, old_port))
+
+
+def test_with_no_descriptor_left_a_request_waits_and_nothing_spins(tmp_path):
+    with Watched(tmp_path) as daemon:
+        limits = daemon.limit(resource.RLIMIT_NOFILE, 3)
+        with socket.create_connection((HOST, daemon.http_port), PATIENCE) as waiting:
+            waiting.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
+            busy = daemon.busy_seconds()
+            time.sleep(0.5)
+            assert daemon.busy_seconds() - busy < 0.1
+            daemon.limit(resource.RLIMIT_NOFILE, limits[0])
+            assert b" 200 " in waiting.recv(100)
 
 
 def percentile(probabilities, share):
