@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEAF_ROWS = 24 };
+enum { LEAF_ROWS = 32 };
 
 struct node {
     size_t start, end;  /* in `order` */
@@ -27,6 +27,8 @@ struct forest {
     size_t columns;
     double weights[IMPUTE_MOST_COLUMNS];
     size_t *order;
+    double *by_column; /* the values in that order, a column at a time, each `stride` long */
+    size_t stride;
     size_t split; /* the column being sorted by */
     struct {
         struct node *items;
@@ -57,11 +59,20 @@ static int compare(double a, double b, size_t row_a, size_t row_b)
     return a != b ? (a > b) - (a < b) : (row_a > row_b) - (row_a < row_b);
 }
 
+/* Rows with few values come first. They are often the nearest, being judged on so little, and a
+ * near neighbour that is found early spares most of the search. */
+static double gap_rank(const struct forest *forest, size_t row)
+{
+    unsigned known = known_in(forest, row);
+
+    return (unsigned)__builtin_popcount(known) << IMPUTE_MOST_COLUMNS | known;
+}
+
 static int by_gaps(const void *left, const void *right, void *forest)
 {
     size_t a = *(const size_t *)left, b = *(const size_t *)right;
 
-    return compare(known_in(forest, a), known_in(forest, b), a, b);
+    return compare(gap_rank(forest, a), gap_rank(forest, b), a, b);
 }
 
 static int by_split(const void *left, const void *right, void *context)
@@ -137,6 +148,12 @@ static void plant(struct forest *forest, size_t rows)
         tree.root = grow(forest, start, end);
         LIST_APPEND(&forest->trees, tree);
     }
+    forest->stride = rows + LEAF_ROWS;
+    forest->by_column = xcalloc(forest->stride, forest->columns * sizeof(double));
+    for (size_t i = 0; i < rows; i++) {
+        for (size_t j = 0; j < forest->columns; j++)
+            forest->by_column[j * forest->stride + i] = row_values(forest, forest->order[i])[j];
+    }
 }
 
 struct neighbour {
@@ -159,10 +176,10 @@ static inline bool is_nearer(struct neighbour a, struct neighbour b)
     return a.distance < b.distance || (a.distance == b.distance && a.row < b.row);
 }
 
-/* The distance to the nearest point of a box. A row is a box with no width. */
-static inline double distance_to(const struct search *search, const double *least,
-                                 const double *most)
+/* The best that any row of the node could be. */
+static inline struct neighbour best_in(const struct search *search, const struct node *node)
 {
+    const double *least = node->least, *most = node->most;
     double sum = 0;
 
     for (size_t i = 0; i < search->shared_count; i++) {
@@ -172,7 +189,7 @@ static inline double distance_to(const struct search *search, const double *leas
 
         sum += gap * gap;
     }
-    return sum / (double)search->shared_count;
+    return (struct neighbour){sum / (double)search->shared_count, node->earliest};
 }
 
 static void find_furthest(struct search *search)
@@ -188,6 +205,8 @@ static void find_furthest(struct search *search)
 
 static void offer(struct search *search, struct neighbour neighbour)
 {
+    if (!is_nearer(neighbour, search->furthest))
+        return;
     for (size_t i = 0; i < search->fill_count; i++) {
         struct neighbour *nearest = search->nearest[search->fills[i]];
 
@@ -200,26 +219,38 @@ static void offer(struct search *search, struct neighbour neighbour)
     find_furthest(search);
 }
 
+/* The sums run a fixed length, past a short leaf's end, so that the compiler can vectorise them. */
+static void scan_leaf(struct search *search, const struct node *leaf)
+{
+    const struct forest *forest = search->forest;
+    double sums[LEAF_ROWS] = {0}, shared = (double)search->shared_count;
+    double reach = search->furthest.distance * shared * (1 + 1e-9);
+
+    for (size_t k = 0; k < search->shared_count; k++) {
+        size_t j = search->shared[k];
+        const double *column = forest->by_column + j * forest->stride + leaf->start;
+        double x = search->target[j], weight = forest->weights[j];
+
+        for (size_t i = 0; i < LEAF_ROWS; i++)
+            sums[i] += ((x - column[i]) * weight) * ((x - column[i]) * weight);
+    }
+    for (size_t i = 0; i < leaf->end - leaf->start; i++) {
+        if (sums[i] <= reach)
+            offer(search, (struct neighbour){sums[i] / shared, forest->order[leaf->start + i]});
+    }
+}
+
 static void descend(struct search *search, const struct node *node) // NOLINT(*-recursion)
 {
     const struct forest *forest = search->forest;
-    struct neighbour best[2];
 
-    for (size_t i = node->start; !node->children[0] && i < node->end; i++) {
-        const double *row = row_values(forest, forest->order[i]);
-        struct neighbour neighbour = {distance_to(search, row, row), forest->order[i]};
-
-        if (is_nearer(neighbour, search->furthest))
-            offer(search, neighbour);
-    }
-    if (!node->children[0])
+    if (!node->children[0]) {
+        scan_leaf(search, node);
         return;
-    for (int side = 0; side < 2; side++) {
-        const struct node *child = &forest->nodes.items[node->children[side]];
-
-        best[side] =
-            (struct neighbour){distance_to(search, child->least, child->most), child->earliest};
     }
+    struct neighbour best[] = {best_in(search, &forest->nodes.items[node->children[0]]),
+                               best_in(search, &forest->nodes.items[node->children[1]])};
+
     for (int turn = 0, side = is_nearer(best[1], best[0]); turn < 2; turn++, side = !side) {
         if (is_nearer(best[side], search->furthest))
             descend(search, &forest->nodes.items[node->children[side]]);
@@ -250,8 +281,7 @@ static void fill_row(const struct forest *forest, size_t row, const double *mean
         for (size_t k = 0; k < IMPUTE_NEIGHBOURS; k++)
             search.nearest[j][k].distance = INFINITY;
     }
-    /* The fullest rows come last, and are usually the most. */
-    for (size_t i = forest->trees.count; i-- > 0;)
+    for (size_t i = 0; i < forest->trees.count; i++)
         search_tree(&search, &forest->trees.items[i], known);
     for (size_t j = 0; j < forest->columns; j++) {
         double sum = 0;
@@ -291,12 +321,13 @@ void impute_nearest(double *values, size_t rows, size_t columns, const double *s
     for (size_t i = 0; i < rows; i++) {
         if (known_in(&forest, i) == (1U << columns) - 1)
             continue;
-        if (!forest.trees.count)
+        if (!forest.by_column)
             plant(&forest, rows);
         fill_row(&forest, i, means, values + i * columns);
     }
     free(forest.values);
     free(forest.order);
+    free(forest.by_column);
     free(forest.nodes.items);
     free(forest.trees.items);
 }

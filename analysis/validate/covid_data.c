@@ -9,6 +9,9 @@
 
 enum { FIRST_FLAG = COVID_INPUT_COUNT, COLUMN_COUNT = FIRST_FLAG + COVID_FLAG_COUNT };
 
+/* Finding the nearest patients takes more than linear time. */
+enum { MOST_PATIENTS = 250000 };
+
 /* All may be absent, since a model that lacks a column is skipped. */
 static const struct csv_column columns[COLUMN_COUNT + 1] = {
     [COVID_NEWS2] = {"news2", true},
@@ -106,8 +109,12 @@ bool covid_data_read(struct covid_data *data, const char *path, struct error *er
         return false;
     for (int flag = 0; flag < COVID_FLAG_COUNT; flag++)
         data->has_flag[flag] = csv_has(csv, FIRST_FLAG + flag);
-    while (csv_next(csv))
+    while (csv_next(csv)) {
+        if (data->count == MOST_PATIENTS)
+            csv_fail(csv, CSV_WHOLE_ROW, "there are more than %d patients; take a sample",
+                     MOST_PATIENTS);
         LIST_APPEND(data, read_patient(csv, data));
+    }
     if (!csv_close(csv, err))
         return false;
     winsorise(data);
