@@ -35,7 +35,7 @@ static enum exclusion find_outcome(struct collector *collector, const struct sta
         item->readmitted = readmission_followed(stay, &when);
         return EXCLUSION_COUNT;
     }
-    item->outcome_row = text_lookup_find(&file->visits, stay->visit->number);
+    item->outcome_row = outcome_file_find(file, stay->visit->number);
     if (item->outcome_row == NOT_FOUND)
         return EXCLUDED_NO_OUTCOME;
     item->readmitted = file->items[item->outcome_row].happened;

@@ -25,10 +25,10 @@ struct trial {
     } grid[GRID];
     size_t chosen; /* the setting with the least loss */
 
+    struct estimate auc;
     struct calibration uncalibrated;
     /* Each fold is calibrated on the other folds. These are sorted. */
     struct predictions predictions;
-    struct estimate auc;
     struct calibration calibration;
     double brier, loss;
 

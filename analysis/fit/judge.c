@@ -95,12 +95,12 @@ struct platt trial_judge(struct trial *trial, const struct cases *cases, const u
 
     struct predictions raw = gather(&scored, FOLDS);
 
+    trial->auc = auc_delong(&raw);
     trial->uncalibrated = calibration_measure(&raw);
     predictions_free(&raw);
 
     calibrate_across_folds(&scored, logits[trial->chosen]);
     trial->predictions = gather(&scored, FOLDS);
-    trial->auc = auc_delong(&trial->predictions);
     trial->calibration = calibration_measure(&trial->predictions);
     trial->brier = brier_score(&trial->predictions);
     trial->loss = mean_loss(&scored, (struct platt){0, 1});

@@ -35,7 +35,7 @@ struct forester {
 struct node {
     size_t start, end, depth;
     struct moments sum;
-    struct moments *histogram;
+    struct moments *histogram; /* NULL at the greatest depth */
 };
 
 struct split {
@@ -222,8 +222,7 @@ static double grow(struct forester *forester,
                    const struct node *node) /* NOLINT(misc-no-recursion) */
 {
     const struct tree_rules *rules = forester->rules;
-    struct split split =
-        node->depth < rules->depth ? best_split(forester, node) : (struct split){0};
+    struct split split = node->histogram ? best_split(forester, node) : (struct split){0};
 
     if (split.gain == 0) {
         double value = rules->leaf_value(node->sum, rules);

@@ -87,11 +87,10 @@ static void place_in_groups(const struct collector *collector, const struct stay
 
 static uint32_t outcome_row(const struct collector *collector, const struct stay *stay)
 {
-    const struct text_lookup *visits = &collector->scope->outcomes->visits;
-    uint32_t row = text_lookup_find(visits, stay->visit->number);
+    const struct outcome_file *file = collector->scope->outcomes;
+    uint32_t row = outcome_file_find(file, stay->visit->number);
 
-    return row == NOT_FOUND && stay->partner ? text_lookup_find(visits, stay->partner->number)
-                                             : row;
+    return row == NOT_FOUND && stay->partner ? outcome_file_find(file, stay->partner->number) : row;
 }
 
 /* The file gives the outcome; the feed still shows when it was known. */
@@ -241,7 +240,7 @@ static void count_matches(void *context, struct stay *stay)
 {
     struct collector *collector = context;
     const struct visit_log *entry = feed_log_visit(collector->course.log, stay->visit->record.key);
-    uint32_t row = text_lookup_find(&collector->scope->outcomes->visits, stay->visit->number);
+    uint32_t row = outcome_file_find(collector->scope->outcomes, stay->visit->number);
     enum score_id score = target_of(collector->scope->outcomes_target).score;
 
     for (size_t i = 0; i < entry->versions.count && row != NOT_FOUND; i++) {

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "parsers/csv.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 enum { VISIT, OUTCOME, PATIENT };
@@ -14,6 +15,27 @@ static const struct csv_column columns[] = {
     {"patient|patient_id|patient_nbr|mrn", .optional = true},
     {0},
 };
+
+/* Spreadsheets and data frames drop a number's leading zeros, or add ".0". */
+static struct text visit_key(struct text visit)
+{
+    struct text fraction = visit, whole = text_split(&fraction, '.');
+
+    for (size_t i = 0; i < whole.length; i++) {
+        if (!isdigit((unsigned char)whole.at[i]))
+            return visit;
+    }
+    if (whole.length == 0 || (whole.length < visit.length && !text_is(fraction, "0")))
+        return visit;
+    while (whole.length > 1 && whole.at[0] == '0')
+        whole = text_skip(whole, 1);
+    return whole;
+}
+
+uint32_t outcome_file_find(const struct outcome_file *outcomes, struct text visit)
+{
+    return text_lookup_find(&outcomes->visits, visit_key(visit));
+}
 
 static void read_row(struct csv *csv, struct outcome_file *outcomes)
 {
@@ -27,7 +49,7 @@ static void read_row(struct csv *csv, struct outcome_file *outcomes)
         return;
     }
 
-    uint32_t number = text_lookup_add(&outcomes->visits, visit);
+    uint32_t number = text_lookup_add(&outcomes->visits, visit_key(visit));
     struct known_outcome outcome = {
         flag, patient.length ? text_lookup_add(&outcomes->patients, patient) : NOT_FOUND};
 

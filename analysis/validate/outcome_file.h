@@ -20,4 +20,8 @@ struct outcome_file {
 /* A row with an empty outcome is skipped. Free the outcomes even after a failure. */
 MUST_CHECK bool outcome_file_read(const char *path, struct outcome_file *outcomes,
                                   struct error *err);
+
+/* The index of a visit's outcome, or NOT_FOUND. 0042, 42 and 42.0 are one visit. */
+uint32_t outcome_file_find(const struct outcome_file *outcomes, struct text visit);
+
 void outcome_file_free(struct outcome_file *outcomes);

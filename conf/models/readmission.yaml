@@ -9,8 +9,8 @@ fitted:
   measured: "5-fold cross-validation by patient of the candidate blend, trees 100"
   performance:
     auc: 0.6757
-    auc_low: 0.6688
-    auc_high: 0.6825
+    auc_low: 0.6689
+    auc_high: 0.6826
     calibration_slope: 0.9993
     mean_risk: 0.1142
     observed_rate: 0.1142

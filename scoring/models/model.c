@@ -165,22 +165,6 @@ bool model_may_replace(const char *path, struct error *err)
     return may || FAIL(err, "%s is not a model file, so it will not be overwritten", path);
 }
 
-bool model_save(struct model *model, const char *path, struct error *err)
-{
-    struct buffer out = {0};
-    struct arena arena = {0};
-    struct model reread;
-
-    write_model(&out, model);
-    bool saved = model_may_replace(path, err) &&
-                 model_parse(buffer_text(&out), path, &arena, &reread, err) &&
-                 replace_file(path, buffer_text(&out), err);
-
-    arena_free(&arena);
-    buffer_free(&out);
-    return saved;
-}
-
 /* Reading */
 
 static bool read_text(const struct yaml_node *map, const char *key, const char **string,
@@ -265,10 +249,11 @@ static bool read_recalibration(const struct yaml_node *node, struct arena *arena
             read_provenance(node, arena, &model->recalibration_provenance, err));
 }
 
+/* Takes the checksum on trust. */
 static bool read_model(const struct yaml_node *root, struct arena *arena, struct model *model,
                        struct error *err)
 {
-    const char *stated = "";
+    const char *checksum = "";
     int kind = 0;
 
     *model = (struct model){0};
@@ -278,26 +263,52 @@ static bool read_model(const struct yaml_node *root, struct arena *arena, struct
     model->kind = (enum model_kind)kind;
     if (!bodies[kind].read(yaml_find(root, "model"), arena, model, err) ||
         !read_recalibration(yaml_find(root, "recalibration"), arena, model, err) ||
-        !read_text(root, "checksum", &stated, err))
+        !read_text(root, "checksum", &checksum, err))
         return false;
-
-    const char *checksum = set_name(model);
-
-    if (strcmp(stated, checksum) != 0)
-        return YAML_FAIL(yaml_find(root, "checksum"), err,
-                         "the model is damaged: it does not match its checksum. If you changed it "
-                         "on purpose, the checksum is now \"%s\"",
-                         checksum);
+    snprintf(model->name, sizeof model->name, "%s-%s", model->title, checksum);
     return true;
 }
 
-bool model_parse(struct text text, const char *origin, struct arena *arena, struct model *model,
-                 struct error *err)
+static bool read_checked(const struct yaml_node *root, struct arena *arena, struct model *model,
+                         struct error *err)
 {
-    return read_model(yaml_load(arena, origin, text, err), arena, model, err);
+    if (!read_model(root, arena, model, err))
+        return false;
+
+    const struct yaml_node *stated = yaml_find(root, "checksum");
+    const char *checksum = set_name(model);
+
+    return strcmp(stated->text, checksum) == 0 ||
+           YAML_FAIL(stated, err,
+                     "the model is damaged: it does not match its checksum. If you changed it on "
+                     "purpose, the checksum is now \"%s\"",
+                     checksum);
+}
+
+bool model_parse_built_in(struct text text, struct arena *arena, struct model *model,
+                          struct error *err)
+{
+    return read_model(yaml_load(arena, "built-in model", text, err), arena, model, err);
 }
 
 bool model_load(const char *path, struct arena *arena, struct model *model, struct error *err)
 {
-    return read_model(yaml_load_file(arena, path, err), arena, model, err);
+    return read_checked(yaml_load_file(arena, path, err), arena, model, err);
+}
+
+bool model_save(struct model *model, const char *path, struct error *err)
+{
+    struct buffer out = {0};
+    struct arena arena = {0};
+    struct model reread;
+
+    write_model(&out, model);
+    bool saved =
+        model_may_replace(path, err) &&
+        read_checked(yaml_load(&arena, path, buffer_text(&out), err), &arena, &reread, err) &&
+        replace_file(path, buffer_text(&out), err);
+
+    arena_free(&arena);
+    buffer_free(&out);
+    return saved;
 }

@@ -78,11 +78,13 @@ struct model model_recalibrated(const struct model *model, struct logit_line pla
 
 bool model_title_is_valid(const char *title);
 
-/* `origin` names the text in errors. What the model points to goes in the arena. */
-MUST_CHECK bool model_parse(struct text text, const char *origin, struct arena *arena,
-                            struct model *model, struct error *err);
+/* What the model points to goes in the arena. */
 MUST_CHECK bool model_load(const char *path, struct arena *arena, struct model *model,
                            struct error *err);
+
+/* The same for embedded text. The tests verify its checksum, so a start need not wait for that. */
+MUST_CHECK bool model_parse_built_in(struct text text, struct arena *arena, struct model *model,
+                                     struct error *err);
 
 /* False if the path holds something other than a model, such as a feed named by mistake. */
 MUST_CHECK bool model_may_replace(const char *path, struct error *err);

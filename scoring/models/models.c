@@ -44,7 +44,7 @@ static const struct model *parse_built_in(struct text (*file)(void), struct aren
 
     struct model *model = arena_alloc(arena, sizeof *model);
 
-    if (!model_parse(file(), "built-in model", arena, model, &err)) {
+    if (!model_parse_built_in(file(), arena, model, &err)) {
         log_error("%s", err.text);
         abort();
     }

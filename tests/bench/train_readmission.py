@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 import readmission_reference as reference
-import yaml
+import yaml  # type: ignore[import]
 from scipy.sparse import csr_matrix
 from sklearn.ensemble import AdaBoostClassifier, HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression

@@ -97,7 +97,7 @@ def test_a_typical_patient():
 
 
 def test_the_oru_gives_a_percentage_and_the_year():
-    last = [text for text in replay(case(), form="--hl7").split("MSH|") if "|COVID_14D^" in text][-1]
+    last = [one for one in replay(case(), form="--hl7").split("MSH|") if "|COVID_14D^" in one][-1]
     assert "|25.8|%" in last and "spring 2020" in last
 
 
@@ -105,8 +105,8 @@ def test_the_oru_gives_a_percentage_and_the_year():
     [adt("A01", 0), labs(10, {"pcr": "Not detected"}, pid())],
     [adt("A01", 0), labs(10, {"pcr": "Inconclusive"}, pid())],
     [adt("A01", 0), labs(10, {"antigen": "Detected"}, pid())],
-    [adt("A04", 0, visit=pv1(patient_class="O")), positive(who=pid(), visit=pv1(patient_class="O"))],
-    [adt("A04", 0, visit=pv1(patient_class="E")), positive(who=pid(), visit=pv1(patient_class="E"))],
+    [adt("A04", 0, visit=pv1("V1", "O")), positive(who=pid(), visit=pv1("V1", "O"))],
+    [adt("A04", 0, visit=pv1("V1", "E")), positive(who=pid(), visit=pv1("V1", "E"))],
 ])
 def test_outside_the_cohort(messages):
     assert latest(messages) == {}

@@ -40,6 +40,11 @@ def test_the_covid_constants_are_the_published_ones():
                 for f in published["features"]}}
 
 
+@pytest.mark.parametrize("path", sorted(MODELS.glob("*.yaml")), ids=lambda path: path.name)
+def test_each_built_in_file_matches_its_checksum(tmp_path, path):
+    load(tmp_path, path.name.split(".")[0], path.read_text())
+
+
 def test_layout_and_comments_leave_the_name_alone(tmp_path):
     text = built_in("covid_3d")
     resaved = "\ufeff# ours\n" + yaml.safe_dump(yaml.safe_load(text), default_flow_style=True)

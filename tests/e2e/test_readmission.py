@@ -127,7 +127,8 @@ def test_charlson_counts_each_condition_once(codes, index, points):
 def test_every_published_charlson_prefix():
     rows = list(csv.DictReader(public("clinical/charlson.csv").read_text().splitlines()))
     stays, expected = [], {}
-    for column, system, diabetes in ("icd9_prefixes", "I9", "249"), ("icd10_prefixes", "I10", "E09"):
+    for column, system, diabetes in [("icd9_prefixes", "I9", "249"),
+                                     ("icd10_prefixes", "I10", "E09")]:
         prefixes = {prefix for row in rows for prefix in row[column].split()}
         for code in {prefix[:-1] + digit for prefix in prefixes for digit in "0123456789"}:
             held = {row["condition"] for row in rows if code.startswith(tuple(row[column].split()))}

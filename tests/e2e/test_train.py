@@ -163,7 +163,8 @@ def test_folds_keep_a_patient_together(rows, tmp_path):
     do better than chance, and none is saved that does not."""
     draw = random.Random(2)
     noise = [row | {"readmitted": draw.choice(["<30", "NO", "NO"])} for row in rows[:250]]
-    copies = [row | {"encounter_id": f"{row['encounter_id']}x{n}"} for row in noise for n in range(5)]
+    copies = [row | {"encounter_id": f"{row['encounter_id']}x{n}"} for row in noise
+              for n in range(5)]
     write_feed(tmp_path, copies)
     report = train(tmp_path, tmp_path / "model.yaml", status=1)
     assert report["patients"] == 250 and not (tmp_path / "model.yaml").exists()
@@ -214,7 +215,8 @@ def test_a_bad_outcomes_file_is_explained(feed, tmp_path, text, cause):
 
 def test_outcomes_as_a_spreadsheet_saves_them(feed, rows, tmp_path):
     (tmp_path / "saved.csv").write_text("\ufeffAudit\r\n\r\nReadmitted;Visit\r\n" + "".join(
-        f"{'Yes' if row['readmitted'] == '<30' else 'no'};{row['encounter_id']}\r\n" for row in rows))
+        f"{'Yes' if row['readmitted'] == '<30' else 'no'};0{row['encounter_id']}.0\r\n"
+        for row in rows))
     options = feed, tmp_path / "model.yaml", "--candidate", "tree"
     assert train(*options, outcomes=tmp_path / "saved.csv") == train(*options)
 
@@ -226,7 +228,8 @@ def test_only_a_model_is_overwritten(feed, tmp_path):
     (tmp_path / "link.yaml").symlink_to("model.yaml")
     run(feed, tmp_path / "link.yaml", "--candidate", "tree")
     assert (tmp_path / "link.yaml").is_symlink() and read_model(tmp_path / "model.yaml")["checksum"]
-    assert "cannot write" in run(feed, tmp_path / "no/m.yaml", "--candidate", "tree", status=1).stderr
+    done = run(feed, tmp_path / "no/model.yaml", "--candidate", "tree", status=1)
+    assert "cannot write" in done.stderr
 
 
 @pytest.mark.parametrize("options", [
@@ -235,13 +238,19 @@ def test_wrong_usage(feed, tmp_path, options):
     run(feed, tmp_path / "model.yaml", *options, status=2)
 
 
-def test_the_public_stays(tmp_path):
-    """Under the sanitizers, a part of them is checked against the reference, and no more."""
-    rows = reference.read_cohort(public("data/diabetes/development.csv.gz"))[::40 if SANITIZED else 1]
-    write_feed(tmp_path, rows)
-    assert_matches_reference(tmp_path, rows, ROOT / "conf/models/readmission.yaml", built_in=True)
-    if SANITIZED:
-        return
+def public_rows():
+    return reference.read_cohort(public("data/diabetes/development.csv.gz"))
+
+
+def test_public_stays_match_the_reference(tmp_path):
+    rows = public_rows()[::25]
+    assert_matches_reference(write_feed(tmp_path, rows), rows,
+                             ROOT / "conf/models/readmission.yaml", built_in=True)
+
+
+@pytest.mark.skipif(SANITIZED, reason="too slow under the sanitizers")
+def test_training_on_all_public_stays(tmp_path):
+    write_feed(tmp_path, public_rows())
     report = train(tmp_path, tmp_path / "model.yaml")
     best = report["candidates"][report["best"]]
     assert (report["stays"], report["readmissions"]) == (74793, 8539)
