@@ -24,8 +24,7 @@ class Tally:
 def main() -> int:
     tally = Tally()
     status = pytest.main(sys.argv[1:] or ["--numprocesses=auto"], plugins=[tally])
-    skipped = f", {tally.outcomes['skipped']} skipped" if tally.outcomes["skipped"] else ""
-    print(f"{tally.outcomes['passed']} passed, {tally.outcomes['failed']} failed{skipped}")
+    print(f"{tally.outcomes['passed']} passed, {tally.outcomes['failed']} failed")
     return int(status)
 
 

@@ -1,4 +1,4 @@
-"""The man pages, the completion script and the packaging agree with the programs."""
+"""The manual, the man pages, the completion and the packaging agree with the programs."""
 
 import functools
 import re
@@ -66,3 +66,22 @@ def test_the_package_has_the_programs_version_and_libraries():
     needed = " ".join(re.findall(r"(?m)^build .*", (ROOT / ".ci/packages").read_text()))
     declared = (ROOT / "debian/control").read_text()
     assert set(re.findall(r"\S+-dev", needed)) == {"libc6-dev", *re.findall(r"\S+-dev", declared)}
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    """The file and the heading of each link within the project."""
+    for name, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text()):
+        yield (page.parent / name).resolve() if name else page, anchor
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    pages, readme = sorted((ROOT / "docs").rglob("*.md")), ROOT / "README.md"
+    assert [(page.name, target.name, anchor) for page in [readme, *pages]
+            for target, anchor in links(page)
+            if not target.exists() or anchor and anchor not in anchors(target)] == []
+    assert set(pages) - {target for target, _ in links(readme)} == set()
