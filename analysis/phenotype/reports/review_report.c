@@ -260,11 +260,12 @@ static void add_other_measures(struct report *report, const struct cohorts *coho
 {
     if (findings->combined) {
         report_heading(report, "Combined estimate");
-        report_paragraph(report,
-                         "Charts where there are codes, and the diagnostic model where there are "
-                         "none. The intervals leave out the model's error, so those of sensitivity "
-                         "and NPV are too narrow. The model misses cases that leave no trace in "
-                         "these records, and takes some mimics for cases.");
+        report_paragraph(
+            report,
+            "Charts where there are codes, and the diagnostic model where there are none. The "
+            "model misses cases that leave no trace in these records, and takes some mimics for "
+            "cases. The intervals leave out that error, so those of sensitivity and NPV are too "
+            "narrow: in some simulations, sensitivity is out by over 15 points.");
         add_basis(report, cohorts, findings->combined, true);
     }
     if (findings->weighted) {
