@@ -311,7 +311,7 @@ void impute_nearest(double *values, size_t rows, size_t columns, const double *s
 {
     struct forest forest = {xcalloc(rows, columns * sizeof(double)), columns,
                             .order = xcalloc(rows, sizeof(size_t))};
-    double means[IMPUTE_MOST_COLUMNS];
+    double means[IMPUTE_MOST_COLUMNS] = {0};
 
     memcpy(forest.values, values, rows * columns * sizeof(double));
     for (size_t j = 0; j < columns; j++) {

@@ -108,6 +108,8 @@ static void add_comparison(struct report *report, const struct breakdown *breakd
     struct json *json = report_json(report);
     struct buffer columns = {0};
 
+    if (!breakdown_compares(breakdown))
+        return;
     buffer_printf(&columns,
                   "%s|>Visits|>Admitted|>Expected|>Observed / expected|>Against hospital|Funnel",
                   breakdown->title);
@@ -188,6 +190,12 @@ static void add_funnel(struct report *report, const struct breakdown *breakdown,
 void case_mix_add_comparisons(struct report *report, const struct breakdown *breakdowns,
                               size_t count, const struct assessment *whole)
 {
+    bool any = false;
+
+    for (size_t i = 0; i < count; i++)
+        any |= breakdown_compares(&breakdowns[i]);
+    if (!any)
+        return;
     report_subheading(report, "Admissions, allowing for case mix");
     report_note(report,
                 "\"Expected\" is the sum of the score's risks. \"Against hospital\" divides "

@@ -29,6 +29,10 @@ static void find_reason_to_skip(struct covid_run *run, const struct covid_data *
     const struct covid_model *model = &run->model->covid;
     struct buffer *out = &run->skipped;
 
+    if (run->community && !data->has_flag[COVID_NOSOCOMIAL]) {
+        buffer_add_string(out, "no values for nosoc");
+        return;
+    }
     if (run->community && (rows == data->count || !rows)) {
         buffer_printf(out, "no row has nosoc = %d", rows > 0);
         return;

@@ -69,7 +69,8 @@ static bool aim_outcomes(struct validation *validation, struct error *err)
     }
     if (*target == EVERY_TARGET)
         *target = lone_score(validation->log);
-    return *target != EVERY_TARGET || FAIL(err, "say with --score which score the outcomes are for");
+    return *target != EVERY_TARGET ||
+           FAIL(err, "say with --score which score the outcomes are for");
 }
 
 static struct figure date_of(const struct feed_log *log, int64_t time)
@@ -88,14 +89,16 @@ static void add_opening(struct report *report, const struct validation *validati
     int64_t to = LESSER(feed_log_end(log), validation->scope.until);
     struct json *json = report_json(report);
 
-    report_subtitle(report, "From %s to %s, in a feed of %s messages.", date_of(log, from).text,
-                    date_of(log, to).text, figure_count(log->messages).text);
+    report_subtitle(report, "From %s to %s, going by the %s messages that acuityd uses.",
+                    date_of(log, from).text, date_of(log, to).text,
+                    figure_count(log->messages).text);
     json_count(json, "messages", log->messages);
     json_time(json, "from", from);
     json_time(json, "to", to);
-    report_note(report, "Each result counts as it stood before its outcome was known. Staff who act "
-                        "on a score can prevent what it predicts, which makes it look worse than it "
-                        "is. The feed does not show what happened at home or in other hospitals.");
+    report_note(report,
+                "Each result counts as it stood before its outcome was known. Staff who act "
+                "on a score can prevent what it predicts, which makes it look worse than it "
+                "is. The feed does not show what happened at home or in other hospitals.");
 }
 
 /* Returns how many had results. */
@@ -151,8 +154,10 @@ static bool choose_for_recalibration(const struct validation *validation, int *c
         predictions_free(&rows);
     }
     if (!fit)
-        return FAIL(err, "too few events to recalibrate: a score needs %d patients with the outcome "
-                         "and %d without", ENOUGH_TO_RECALIBRATE, ENOUGH_TO_RECALIBRATE);
+        return FAIL(err,
+                    "too few events to recalibrate: a score needs %d patients with the outcome "
+                    "and %d without",
+                    ENOUGH_TO_RECALIBRATE, ENOUGH_TO_RECALIBRATE);
     return fit == 1 || FAIL(err, "say with --score which score to recalibrate");
 }
 
@@ -174,7 +179,8 @@ static bool recalibrate(struct report *report, const struct validation *validati
     const char *data = "complete results from the local feed";
 
     if (rows.count < validation->cases.targets[index].count &&
-        (2 * rows.count < validation->cases.targets[index].count || !recalibration_has_enough(&rows))) {
+        (2 * rows.count < validation->cases.targets[index].count ||
+         !recalibration_has_enough(&rows))) {
         predictions_free(&rows);
         rows = feed_target_predictions(&target, false);
         data = "results from the local feed, with incomplete ones at their least value";
@@ -206,7 +212,8 @@ static bool describe(struct report **report, const struct validation *validation
 bool feed_validate(struct report **report, struct feed_log *log, struct engine *engine,
                    const struct feed_request *request, struct error *err)
 {
-    struct validation validation = {request, log, {request->since, request->until, request->outcomes}};
+    struct validation validation = {
+        request, log, {request->since, request->until, request->outcomes}};
 
     *report = NULL;
     bool done = (!request->outcomes || aim_outcomes(&validation, err)) &&

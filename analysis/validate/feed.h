@@ -8,9 +8,9 @@
 enum { EVERY_TARGET = -1 };
 
 struct feed_request {
-    struct assessment_plan plan; /* NEWS2 and GAPS have cut-offs of their own */
-    int only;                    /* from feed_find_target(), or EVERY_TARGET */
-    int64_t since, until;        /* NO_TIME and END_OF_TIME for the whole feed */
+    struct assessment_plan plan;                /* NEWS2 and GAPS have cut-offs of their own */
+    int only;                                   /* from feed_find_target(), or EVERY_TARGET */
+    int64_t since, until;                       /* NO_TIME and END_OF_TIME for the whole feed */
     const struct outcome_file *outcomes;        /* or NULL */
     struct recalibration_request recalibration; /* done if it has a path */
 };

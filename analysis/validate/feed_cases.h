@@ -40,7 +40,7 @@ struct target_cases {
 };
 
 struct feed_scope {
-    int64_t since, until; /* of the results; `until` also ends follow-up */
+    int64_t since, until;                /* of the results; `until` also ends follow-up */
     const struct outcome_file *outcomes; /* or NULL */
     int outcomes_target;
 };

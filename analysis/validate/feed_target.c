@@ -390,6 +390,9 @@ void feed_target_add(struct report *report, const struct feed_target *target,
     json_close_object(json);
     if (findings.all.measured)
         add_figures(report, &findings);
+    else
+        report_paragraph(report, "Results with a known outcome: %s.",
+                         figure_count(findings.all_rows.count).text);
     add_omissions(report, findings.cases);
     add_breakdowns(report, &findings);
     json_close_object(json);

@@ -101,12 +101,20 @@ static void describe_risks(struct buffer *out, const struct assessment *assessme
 
 static void describe(struct buffer *out, const struct assessment *assessment)
 {
+    const struct cutoff *cutoff = &assessment->cutoffs[assessment->plan.main_threshold];
+    const char *cutoff_name = assessment->plan.threshold_names[assessment->plan.main_threshold];
+
     buffer_printf(out,
                   "A patient who had the outcome scored higher than one who did not %.0f%% of the "
                   "time: AUC %s. ",
                   100 * assessment->auc.value, figure_estimate(assessment->auc, 3).text);
     if (!assessment->plan.points)
         describe_risks(out, assessment);
+    if (cutoff_name && cutoff->ppv.n)
+        buffer_printf(out,
+                      "Alerting at %s catches %s of outcomes, and %s of those alerts are right. ",
+                      cutoff_name, figure_percent(cutoff->sensitivity.estimate.value).text,
+                      figure_percent(cutoff->ppv.estimate.value).text);
 }
 
 static void publish(struct report *report, enum report_verdict rating, struct buffer *headline,

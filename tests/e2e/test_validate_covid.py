@@ -30,7 +30,8 @@ def patients(rows=400, seed=1):
     def vary(middle, effect, noise):
         return middle * np.exp(effect * illness + random.normal(0, noise, rows))
     data = pd.DataFrame({
-        "news2": vary(3, 0.4, 0.2).clip(0, 19), "oxlt": vary(2, 0.7, 0.5), "age": vary(68, 0.05, 0.15),
+        "news2": vary(3, 0.4, 0.2).clip(0, 19), "oxlt": vary(2, 0.7, 0.5),
+        "age": vary(68, 0.05, 0.15),
         "oxsat": vary(95, -0.015, 0.01), "crp": vary(70, 0.4, 0.6), "urea": vary(7, 0.2, 0.4),
         "estimatedgfr": vary(58, -0.2, 0.3), "neutrophils": vary(5.5, 0.2, 0.4),
         "nlr": vary(5.5, 0.3, 0.5)})
@@ -63,7 +64,8 @@ def reference(data, name):
     y = data["y3" if name[1] in "12" else "y14"].to_numpy()
     z = np.column_stack([(data[COLUMNS.get(column, column)] - term["mean"]) / term["scale"]
                          for column, term in model["inputs"].items()])
-    total = KNNImputer().fit_transform(z) @ [term["coefficient"] for term in model["inputs"].values()]
+    weights = [term["coefficient"] for term in model["inputs"].values()]
+    total = KNNImputer().fit_transform(z) @ weights
     plain = model["intercept"] + total
     target = np.where(y, (y.sum() + 1) / (y.sum() + 2), 1 / (y.size - y.sum() + 2))
     platt = fit_line(np.tile(plain, 2), np.repeat([1, 0], y.size), np.r_[target, 1 - target])
@@ -152,7 +154,8 @@ def test_strata_by_nosoc(run):
     index, y, variants = reference(prepared(patients()), "m4")
     for stratum, nosoc in zip(run[0]["m4"]["nosoc"], (0, 1), strict=True):
         rows = patients().nosoc == nosoc
-        assert stratum["auc"]["estimate"] == approx(roc_auc_score(y[rows], variants["rescaled"][rows]))
+        assert stratum["auc"]["estimate"] == approx(
+            roc_auc_score(y[rows], variants["rescaled"][rows]))
 
 
 def test_a_model_that_lacks_an_input_is_skipped_with_the_reason():

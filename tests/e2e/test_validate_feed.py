@@ -27,9 +27,10 @@ MUCH_LATER = adt("A28", 400 * DAY, who=pid("LAST"), visit=None)
 
 def run(messages, *options, config=CONFIG, status=0):
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "acuityd.yaml").write_text(json.dumps(config))
-        return acuity("validate", "feed", "--bootstrap", 0, "--config", Path(folder, "acuityd.yaml"),
-                      *options, "-", stdin="".join(messages).encode(), status=status)
+        path = Path(folder, "acuityd.yaml")
+        path.write_text(json.dumps(config))
+        return acuity("validate", "feed", "--bootstrap", 0, "--config", path, *options, "-",
+                      stdin="".join(messages).encode(), status=status)
 
 
 def validate(messages, *options, **more):
@@ -100,7 +101,8 @@ def test_a_patient_who_is_still_waiting_is_left_out():
 
 
 def test_a_cancelled_visit_counts_nowhere():
-    assert fate("gaps", [*triaged(), adt("A11", 30, visit=ed()), *attendance(1, True)]) == {"yes": 1}
+    cancelled = [*triaged(), adt("A11", 30, visit=ed())]
+    assert fate("gaps", cancelled + attendance(1, True)) == {"yes": 1}
 
 
 def test_triage_that_arrives_after_the_decision_is_left_out():
@@ -112,8 +114,8 @@ def test_triage_that_arrives_after_the_decision_is_left_out():
 @pytest.mark.parametrize("days, trigger, visit, expected", [
     (27, "A01", pv1("V2"), "yes"), (29, "A01", pv1("V2"), "no"), (5, "A04", ed(number="V2"), "no")])
 def test_return_within_28_days(days, trigger, visit, expected):
-    assert fate("gaps_return", [*triaged(), leaves("01"), adt(trigger, days * DAY, visit=visit)]) == {
-        expected: 1}
+    back = adt(trigger, days * DAY, visit=visit)
+    assert fate("gaps_return", [*triaged(), leaves("01"), back]) == {expected: 1}
 
 
 def test_only_those_sent_home_can_return():
@@ -174,7 +176,8 @@ def covid_case(bloods_at=HOUR):
     return [adt("A01", 0), positive(who=pid()), oru(30, NORMAL), labs(bloods_at, BLOODS, pid())]
 
 
-@pytest.mark.parametrize("day, by_3, by_14", [(2, "yes", "yes"), (4, "no", "yes"), (15, "no", "no")])
+@pytest.mark.parametrize("day, by_3, by_14",
+                         [(2, "yes", "yes"), (4, "no", "yes"), (15, "no", "no")])
 def test_covid_horizons(day, by_3, by_14):
     messages = [*covid_case(), moves("ICU", day * DAY)]
     assert fate("covid_3d", messages) == {by_3: 1} and fate("covid_14d", messages) == {by_14: 1}
@@ -182,7 +185,8 @@ def test_covid_horizons(day, by_3, by_14):
 
 def test_bloods_taken_in_intensive_care_are_not_used_even_if_the_transfer_is_told_late():
     messages = [*covid_case(20 * HOUR), moves("ICU", 10 * HOUR)]
-    assert fate("covid_3d", messages) == {"yes": 1} and fate("covid_14d", messages) == {"no_value": 1}
+    assert fate("covid_3d", messages) == {"yes": 1}
+    assert fate("covid_14d", messages) == {"no_value": 1}
 
 
 @pytest.mark.parametrize("then, expected", [
@@ -203,7 +207,8 @@ def test_diabetes_that_is_coded_after_the_readmission_is_left_out():
 
 
 def test_outcomes_from_a_file(tmp_path):
-    messages = [message for n in range(5) for message in stay(visit=f"V{min(n, 3)}", who=pid(f"P{n}"))]
+    messages = [message for n in range(5)
+                for message in stay(visit=f"V{min(n, 3)}", who=pid(f"P{n}"))]
     (tmp_path / "known.csv").write_text("Visit;Readmitted_30d\nV0;1\nV1;0\nV3;1\n")
     assert fate("readmission", messages, "--outcomes", tmp_path / "known.csv", end="") == {
         "yes": 1, "no": 1, "not_in_outcomes": 1, "ambiguous_visit": 2}
@@ -239,7 +244,8 @@ def department(visits=500, seed=1):
         points = decade + {1: 20, 2: 10, 3: 5}.get(category, 0)
         admitted = random.random() < expit(-3.3 + 0.188 * points + 2.5 * ward.startswith("<"))
         complete = n % 4 > 0
-        messages += attendance(n, admitted, "FM"[n % 2], ward, category, f"{2021 - 10 * decade}0101",
+        messages += attendance(n, admitted, "FM"[n % 2], ward, category,
+                               f"{2021 - 10 * decade}0101",
                                NORMAL | {"spo2": 98 if complete else None})
         rows.append((points, admitted, complete, n % 2, ward.startswith("<")))
     return messages, *np.array(rows).T
@@ -346,7 +352,8 @@ def test_repeated_scores_do_not_pass_for_more_patients():
 
 
 @pytest.mark.parametrize("wards, words", [
-    ({}, "names no intensive_care_wards"), ({"intensive_care_wards": ["ITU"]}, "check their names")])
+    ({}, "names no intensive_care_wards"),
+    ({"intensive_care_wards": ["ITU"]}, "check their names")])
 def test_unseen_intensive_care_is_owned_up_to(wards, words):
     found = validate(ward(), config=ktas.CONFIG | wards)
     assert words in found["scores"]["news2"]["verdict"]["text"]
@@ -401,4 +408,5 @@ def test_the_daemon_serves_a_recalibrated_model_that_fits_the_other_half(tmp_pat
                              for row in seen if row["admitted"]]).T
     smoothed = np.where(fit_y, 1 - 1 / (fit_y.sum() + 2), 1 / ((1 - fit_y).sum() + 2))
     line = sm.GLM(smoothed, sm.add_constant(fit_x), sm.families.Binomial()).fit().params
-    assert risks == approx([expit(line @ [1, points[int(row["visit"])]]) for row in unseen], abs=1e-6)
+    assert risks == approx(
+        [expit(line @ [1, points[int(row["visit"])]]) for row in unseen], abs=1e-6)

@@ -29,7 +29,8 @@ def table(*columns):
 
 def validate(text, *options):
     stdin = text if isinstance(text, bytes) else text.encode()
-    return json.loads(acuity("validate", "predictions", "--json", *options, "-", stdin=stdin).stdout)
+    done = acuity("validate", "predictions", "--json", *options, "-", stdin=stdin)
+    return json.loads(done.stdout)
 
 
 def quickly(*columns):
@@ -170,7 +171,8 @@ def test_degenerate_predictions_never_show_a_nan(p, tmp_path):
     shown = acuity("validate", "predictions", "--html", tmp_path / "page.html", "-",
                    stdin=table(p, np.arange(40) // 20).encode()).stdout
     assert "[Good]" not in shown
-    assert not re.search(r"(?<![a-z])(nan|inf)(?![a-z])", shown + (tmp_path / "page.html").read_text())
+    page = (tmp_path / "page.html").read_text()
+    assert not re.search(r"(?<![a-z])(nan|inf)(?![a-z])", shown + page)
 
 
 CLEAN = table(sample(80)[0].round(3), sample(80)[1])
