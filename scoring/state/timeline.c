@@ -3,6 +3,10 @@
 /* A message unpacks a few nodes and repacks one or two, so small nodes are fast ones. */
 enum { LEAF_BYTES = 560, ENTRY_OVERHEAD = 8, MOST_BRANCHES = 24, MOST_LEVELS = 32, SPARE = 10 };
 
+/* The root holds the latest leaves itself, and all the older ones in a tree under its first branch.
+ * So the end of a timeline, where a feed reads and writes, is always one step from the root. */
+enum { MOST_ROOT_BRANCHES = 12, LEAVES_KEPT_AT_ROOT = 3 };
+
 /* Holds the times from its own up to the next branch's. The first also holds all earlier ones. */
 struct branch {
     int64_t time;
@@ -14,6 +18,7 @@ struct branch {
 struct timeline_node {
     struct record record;
     unsigned level; /* 0 for a leaf */
+    bool is_root;
     uint64_t kinds;
     struct entries {
         struct entry *items;
@@ -110,7 +115,10 @@ static const struct record_class node_class = {RECORD_TIMELINE, sizeof(struct ti
 
 struct timeline timeline_open(struct workspace *workspace, int64_t root_key)
 {
-    return (struct timeline){workspace, workspace_load(workspace, root_key, &node_class)};
+    struct timeline_node *root = workspace_load(workspace, root_key, &node_class);
+
+    root->is_root = true;
+    return (struct timeline){workspace, root};
 }
 
 static struct timeline_node *child(struct workspace *workspace, struct timeline_node *node,
@@ -122,7 +130,7 @@ static struct timeline_node *child(struct workspace *workspace, struct timeline_
         return branch->node;
     branch->node = workspace_require(workspace, branch->key, &node_class);
     /* Levels must fall, or a damaged tree could be walked for ever. */
-    if (branch->node->level + 1 != node->level) {
+    if (branch->node->level + 1 != node->level && !(node->is_root && branch->node->level == 0)) {
         workspace_report_damage(workspace, branch->key);
         branch->node = workspace_create(workspace, &node_class, 1);
     }
@@ -292,19 +300,25 @@ static size_t split_point(const struct timeline_node *node, bool grew_at_end)
     return middle ? middle : moment_start(node, count - 1);
 }
 
+static void note_kinds(struct timeline_node *node, size_t index, const struct timeline_node *below)
+{
+    node->record.changed |= node->branches.items[index].kinds != below->kinds;
+    node->branches.items[index].kinds = below->kinds;
+}
+
 static void split_if_full(struct workspace *workspace, struct timeline_node *node, size_t index,
                           bool grew_at_end)
 {
     struct timeline_node *below = child(workspace, node, index);
-    size_t point = split_point(below, grew_at_end);
+    size_t point = node->is_root && below->level ? 0 : split_point(below, grew_at_end);
 
     if (point) {
         struct branch right = split_off(workspace, below, point);
 
         INSERT_AT(&workspace->arena, &node->branches, index + 1, right);
+        node->record.changed = true;
     }
-    node->record.changed |= point || node->branches.items[index].kinds != below->kinds;
-    node->branches.items[index].kinds = below->kinds;
+    note_kinds(node, index, below);
 }
 
 /* Returns whether the entry is now the last under the node. */
@@ -328,24 +342,82 @@ static bool insert(struct workspace *workspace, struct timeline_node *node, stru
     return at_end;
 }
 
-/* The root keeps its key, so the tree grows by moving the root's contents down. */
-static void deepen(struct workspace *workspace, struct timeline_node *root)
+/* The top of a tree keeps its key, so the tree grows by moving the top's contents down. */
+static void deepen_if_full(struct workspace *workspace, struct timeline_node *top, bool grew_at_end)
 {
-    unsigned level = root->level;
-    struct branch only = split_off(workspace, root, 0);
+    unsigned level = top->level;
 
-    ARENA_APPEND(&workspace->arena, &root->branches, only);
-    root->level = level + 1;
-    refresh(root);
+    if (!split_point(top, grew_at_end))
+        return;
+
+    struct branch only = split_off(workspace, top, 0);
+    ARENA_APPEND(&workspace->arena, &top->branches, only);
+    top->level = level + 1;
+    refresh(top);
+    split_if_full(workspace, top, 0, grew_at_end);
+}
+
+static void append_leaf(struct workspace *workspace, struct timeline_node *node, struct branch leaf)
+{
+    node->kinds |= leaf.kinds;
+    if (node->level <= 1) {
+        ARENA_APPEND(&workspace->arena, &node->branches, leaf);
+        node->record.changed = true;
+        return;
+    }
+
+    size_t last = node->branches.count - 1;
+    append_leaf(workspace, child(workspace, node, last), leaf);
+    split_if_full(workspace, node, last, true);
+}
+
+/* The tree of older leaves, which is made from the root's first leaf if there is none yet. */
+static struct timeline_node *archive_of(struct workspace *workspace, struct timeline_node *root)
+{
+    struct branch *first = &root->branches.items[0];
+
+    if (child(workspace, root, 0)->level == 0) {
+        struct timeline_node *archive = workspace_create(workspace, &node_class, 1);
+
+        archive->level = 1;
+        append_leaf(workspace, archive, *first);
+        *first = (struct branch){first->time, archive->kinds, archive->record.key, archive};
+    }
+    return first->node;
+}
+
+static void archive_old_leaves(struct workspace *workspace, struct timeline_node *root)
+{
+    struct timeline_node *archive = archive_of(workspace, root);
+
+    while (root->branches.count > 1 + LEAVES_KEPT_AT_ROOT) {
+        append_leaf(workspace, archive, root->branches.items[1]);
+        deepen_if_full(workspace, archive, true);
+        REMOVE_AT(&root->branches, 1);
+    }
+    note_kinds(root, 0, archive);
+    root->record.changed = true;
 }
 
 static void add_entry(struct timeline timeline, struct entry entry)
 {
-    bool at_end = insert(timeline.workspace, timeline.root, entry, true);
+    struct workspace *workspace = timeline.workspace;
+    struct timeline_node *root = timeline.root;
+    bool at_end = insert(workspace, root, entry, true);
 
-    if (split_point(timeline.root, at_end)) {
-        deepen(timeline.workspace, timeline.root);
-        split_if_full(timeline.workspace, timeline.root, 0, at_end);
+    if (root->level == 0) {
+        deepen_if_full(workspace, root, at_end);
+        return;
+    }
+    if (root->branches.count > MOST_ROOT_BRANCHES)
+        archive_old_leaves(workspace, root);
+
+    /* It is loaded if anything has been added under it. */
+    struct timeline_node *first = root->branches.items[0].node;
+    if (first && first->level) {
+        deepen_if_full(workspace, first, at_end);
+        root->record.changed |= root->level != first->level + 1;
+        root->level = first->level + 1;
     }
 }
 
@@ -375,7 +447,7 @@ static void remove_under(struct workspace *workspace, struct timeline_node *node
         struct timeline_node *below = child(workspace, node, index);
 
         remove_under(workspace, below, time, offset);
-        node->branches.items[index].kinds = below->kinds;
+        note_kinds(node, index, below);
         if (below->record.deleted)
             REMOVE_AT(&node->branches, index);
     }

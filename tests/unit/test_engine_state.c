@@ -111,7 +111,7 @@ TEST(a_monitor_s_messages_cost_the_same_however_long_it_runs)
 
     for (int hour = 1; hour < 48; hour++)
         late = bytes_for_monitor_hour(*state, hour);
-    assert_in_range(late, 1, early * 3 / 2);
+    assert_in_range(late, 1, early * 11 / 10);
 }
 
 static size_t bytes_for_visits(struct rig *rig, int first, int count)
