@@ -109,6 +109,7 @@ struct observation {
     enum observation_action action;
     unsigned flags; /* enum reading_flag */
     int64_t time;   /* never NO_TIME */
+    bool untimed;   /* that is only the message's time */
     /* Hashes, which a correction is matched by. One code has one hash, with or without its coding
      * system and in whichever triplet it comes. The other two are 0 when their field is empty. */
     uint32_t code;

@@ -80,7 +80,7 @@ static struct text packed_finding(struct workspace *workspace, const struct find
 }
 
 /* `packed` is the finding as it is to stand. `passing_flags` go out with the result, but are not
- * part of that, so that they cause no replacement when they change. */
+ * part of that, so that a result is not replaced merely for having become history. */
 static void issue(const struct issuer *issuer, struct chain *chain, const struct finding *finding,
                   struct text packed, uint32_t passing_flags)
 {
@@ -94,6 +94,7 @@ static void issue(const struct issuer *issuer, struct chain *chain, const struct
     memcpy(standing->id, issued->result.id, sizeof standing->id);
     memcpy(standing->series, issued->result.series, sizeof standing->series);
     standing->had_final |= finding_is_final(finding);
+    standing->was_historical = passing_flags & FLAG_BIT(FLAG_HISTORICAL);
     standing->status = finding->status;
     standing->finding = kept;
     chain->has_begun = true;
@@ -181,7 +182,8 @@ static bool bring_up_to_date(const struct issuer *issuer, const struct stay *sta
     bool historical = chain->score == SCORE_NEWS2 && finding_has_figures(finding) &&
                       news2_is_historical(stay, time);
     struct text packed = packed_finding(stay->workspace, finding, time);
-    if (text_equal(packed, chain->standing.finding))
+    bool is_current_again = chain->standing.was_historical && !historical;
+    if (text_equal(packed, chain->standing.finding) && !is_current_again)
         return false;
     issue(issuer, chain, finding, packed, historical ? FLAG_BIT(FLAG_HISTORICAL) : 0);
     return true;

@@ -29,11 +29,10 @@ static void add_standing_times(const struct stay *stay, struct span span, struct
 
 static void add_set_times(const struct stay *stay, struct times *times)
 {
-    struct stay own = *stay;
+    struct stay own = stay_own_part(stay);
     struct readings found = {.time = NO_TIME};
     struct reading reading;
 
-    own.timeline_count = 1;
     while (stay_earliest(&own, READINGS_OF(VITAL_SIGNS), found.time + 1, END_OF_TIME, &found)) {
         while (readings_next(&found, &reading)) {
             if (times->count == 0 || times->items[times->count - 1] != reading.set_time)
@@ -67,6 +66,33 @@ static void add_reached_times(const struct stay *stay, struct times *times)
     }
 }
 
+/* The latest complete result makes the earlier ones history, so it must first be seen to stand. */
+static void confirm_latest(const struct issuer *issuer, const struct stay *stay, struct times times)
+{
+    for (size_t i = times.count - 1; times.items[i] > times.items[0]; i--) {
+        int64_t time = times.items[i];
+        struct moment latest =
+            timeline_latest(stay->timelines[0], KIND_BIT(KIND_COMPLETE_NEWS2), time, END_OF_TIME);
+
+        if (latest.count && latest.time > time)
+            return;
+        if (latest.count)
+            issuer_review(issuer, stay, SCORE_NEWS2, time);
+    }
+}
+
+static void review_each(const struct issuer *issuer, const struct stay *stay, struct times times)
+{
+    if (times.count > 1) {
+        qsort(times.items, times.count, sizeof *times.items, by_time);
+        confirm_latest(issuer, stay, times);
+    }
+    for (size_t i = 0; i < times.count; i++) {
+        if (i == 0 || times.items[i] != times.items[i - 1])
+            issuer_review(issuer, stay, SCORE_NEWS2, times.items[i]);
+    }
+}
+
 static void rescore_news2(const struct issuer *issuer, const struct stay *stay)
 {
     const struct visit_changes *changes = &stay->visit->changes;
@@ -78,12 +104,21 @@ static void rescore_news2(const struct issuer *issuer, const struct stay *stay)
     } else if (changes->readings.count) {
         add_reached_times(stay, &times);
     }
-    if (times.count > 1)
-        qsort(times.items, times.count, sizeof *times.items, by_time);
-    for (size_t i = 0; i < times.count; i++) {
-        if (i == 0 || times.items[i] != times.items[i - 1])
-            issuer_review(issuer, stay, SCORE_NEWS2, times.items[i]);
-    }
+    review_each(issuer, stay, times);
+}
+
+/* A result that went out as history, with no alert, is issued again if it is current after all. */
+static void revive_news2(const struct issuer *issuer, const struct stay *stay)
+{
+    struct readings complete;
+    struct times times = {0};
+
+    if (!stay->visit->changes.uncovers && !(stay->partner && stay->partner->changes.uncovers))
+        return;
+    if (!stay_latest(stay, KIND_BIT(KIND_COMPLETE_NEWS2), NO_TIME, END_OF_TIME, &complete))
+        complete.time = NO_TIME;
+    add_standing_times(stay, (struct span){complete.time, END_OF_TIME}, &times);
+    review_each(issuer, stay, times);
 }
 
 static void rescore_visit(const struct issuer *issuer, const struct stay *stay)
@@ -145,6 +180,7 @@ void rescore(const struct issuer *issuer, const struct ledger *ledger)
         issuer_withdraw_orphan(issuer, &ledger->orphans.items[i]);
     /* NEWS2 comes first, because other scores use it. */
     each_touched(issuer, ledger, rescore_news2);
+    each_touched(issuer, ledger, revive_news2);
     each_touched(issuer, ledger, rescore_visit);
     sort_results(&ledger->workspace->arena, issuer->output->results.items,
                  issuer->output->results.count);

@@ -76,6 +76,11 @@ static uint32_t request_number(const struct reader *reader)
     return hash_of(reader->message, number);
 }
 
+static bool has_time(struct reader *reader, struct text field)
+{
+    return clock_read(&reader->clock, field).quality != TIMING_ABSENT;
+}
+
 void reader_settle_request(struct reader *reader)
 {
     struct request *request = &reader->request;
@@ -89,10 +94,11 @@ void reader_settle_request(struct reader *reader)
         return;
     }
 
-    struct timing collected =
-        clock_read_or(&reader->clock, reader_shared_field(request->specimen, 17), reader->occurred);
-    request->time =
-        clock_read_or(&reader->clock, reader_shared_field(request->detail, 7), collected);
+    struct text collected = reader_shared_field(request->specimen, 17);
+    struct text observed = reader_shared_field(request->detail, 7);
+    request->time = clock_read_or(&reader->clock, observed,
+                                  clock_read_or(&reader->clock, collected, reader->occurred));
+    request->is_timed = has_time(reader, observed) || has_time(reader, collected);
 }
 
 struct observation *reader_add_observation(struct reader *reader, const struct hl7_segment *segment,
@@ -243,5 +249,6 @@ void reader_take_obx(struct reader *reader, const struct hl7_segment *obx)
     struct observation *observation = reader_add_observation(reader, obx, &value, timing.time);
     observation->action = status.action;
     observation->flags |= status.flags;
+    observation->untimed = !reader->request.is_timed && !has_time(reader, hl7_field(obx, 14));
     reader_identify_observation(reader, observation, &match);
 }

@@ -141,6 +141,11 @@ static struct text identifiers_echo(struct reader *reader, struct text field,
     return normal;
 }
 
+static bool is_far_ahead(const struct reader *reader, int64_t time)
+{
+    return time > reader->facts->sent + 2 * DAY;
+}
+
 /* Registration systems write an unknown birth date as 1 January 1900 or earlier, or far ahead.
  * Taken as real, the one would add points for age and the other stop a patient being scored. */
 static int read_birth_date(const struct reader *reader, struct text field)
@@ -154,7 +159,7 @@ static int read_birth_date(const struct reader *reader, struct text field)
 
     int date = born.civil.year * 10000 + (born.precision >= TO_MONTH ? born.civil.month * 100 : 0) +
                (born.precision >= TO_DAY ? born.civil.day : 0);
-    return date > 19000101 && calendar_join(born.civil) <= reader->facts->sent + 2 * DAY ? date : 0;
+    return date > 19000101 && !is_far_ahead(reader, calendar_join(born.civil)) ? date : 0;
 }
 
 static char read_sex(struct text sent)
@@ -176,6 +181,9 @@ static char read_dead(struct text sent)
                                                                                             : 0;
 }
 
+/* 1 January 1901. Anything earlier stands for "not known". */
+#define FIRST_REAL_TIME (-25202 * DAY)
+
 /* A date alone is the start of its day, or for an ending as near to the event as that day gets. */
 static int64_t read_time(struct reader *reader, struct text field, bool is_ending)
 {
@@ -185,7 +193,15 @@ static int64_t read_time(struct reader *reader, struct text field, bool is_endin
     struct timing timing = clock_read(&reader->clock, field);
     if (timing.quality == TIMING_DATE && is_ending)
         timing = clock_read_or(&reader->clock, field, reader->occurred);
-    return timing.time;
+    return timing.time < FIRST_REAL_TIME ? NO_TIME : timing.time;
+}
+
+/* Some systems give the living a date far ahead. Taken as real, it would silence every alert. */
+static int64_t read_death_time(struct reader *reader, const struct hl7_segment *pid, char dead)
+{
+    int64_t time = read_time(reader, hl7_field(pid, 29), true);
+
+    return dead == 'N' || is_far_ahead(reader, time) ? NO_TIME : time;
 }
 
 bool reader_take_pid(struct reader *reader, const struct hl7_segment *pid)
@@ -204,14 +220,16 @@ bool reader_take_pid(struct reader *reader, const struct hl7_segment *pid)
         return false;
     if (visit->account.length)
         visit->account_echo = echo(message, hl7_field(pid, 18));
+
+    char dead = read_dead(first_text(message, hl7_field(pid, 30)));
     reader->subject->person = (struct person_facts){
         .id = chosen.id,
         .identifiers_echo = identifiers_echo(reader, hl7_field(pid, 3), &chosen),
         .name_echo = echo(message, hl7_field(pid, 5)),
         .birth_date = read_birth_date(reader, hl7_field(pid, 7)),
         .sex = read_sex(first_text(message, hl7_field(pid, 8))),
-        .dead = read_dead(first_text(message, hl7_field(pid, 30))),
-        .death_time = read_time(reader, hl7_field(pid, 29), true),
+        .dead = dead,
+        .death_time = read_death_time(reader, pid, dead),
     };
     return true;
 }

@@ -92,7 +92,8 @@ static unsigned take_comparator(struct text *rest)
     return 0;
 }
 
-/* Takes what follows a systolic pressure: "/90", "/90 (107)", or "/P" when it was palpated. */
+/* Takes what follows a systolic pressure: "/90", the mean as in "/90 (107)" or "/90/107", or "/P"
+ * when it was palpated. */
 static enum rejection take_diastolic(const struct measure *measure, struct decimal systolic,
                                      struct text *rest)
 {
@@ -110,7 +111,9 @@ static enum rejection take_diastolic(const struct measure *measure, struct decim
     }
 
     struct text after = *rest = text_trim(*rest);
-    if (scan_char(&after, '(') && decimal_take(&after, &mean) && scan_char(&after, ')'))
+    bool bracketed = scan_char(&after, '(');
+    if ((bracketed || scan_char(&after, '/')) && decimal_take(&after, &mean) &&
+        mean.millionths <= systolic.millionths && (!bracketed || scan_char(&after, ')')))
         *rest = text_trim(after);
     return diastolic.millionths > systolic.millionths ? REJECTED_IMPLAUSIBLE : NOT_REJECTED;
 }

@@ -204,6 +204,9 @@ static void read_times(struct reader *reader)
     facts->occurred = reader->occurred.time;
     facts->recorded = recorded.time == NO_TIME ? facts->occurred : recorded.time;
     facts->sent = reader->clock.sent.time == NO_TIME ? facts->occurred : reader->clock.sent.time;
+    /* One mistyped year must not make every later message look old. */
+    if (reader->clock.sent.quality == TIMING_EXACT)
+        facts->recorded = LESSER(facts->recorded, facts->sent + HOUR);
 }
 
 static void read_header(struct facts *facts)

@@ -7,7 +7,8 @@
 /* The ORC, OBR and SPM above an OBX. Any may be NULL. */
 struct request {
     const struct hl7_segment *control, *detail, *specimen;
-    bool settled; /* the next two have been worked out */
+    bool settled;  /* the rest has been worked out */
+    bool is_timed; /* by OBR-7 or SPM-17 */
     struct timing time;
     uint32_t number;
 };

@@ -61,13 +61,27 @@ static struct scored_reading first_reading(const struct stay *stay, enum paramet
     return first;
 }
 
+/* An admission has a source of its own, often the emergency department, in the same fields. So what
+ * is said from then on only fills a gap. */
+static bool find_answer(const struct stay *stay, enum concept concept, struct reading *reading)
+{
+    const struct visit *visit = stay->visit;
+    bool became_admission = visit->class_before_admission != CLASS_UNKNOWN;
+    struct stay own = stay_own_part(stay);
+
+    return stay_in_force(&own, concept, became_admission ? visit->admitted - 1 : END_OF_TIME,
+                         reading) ||
+           stay_first_usable(stay, concept, NO_TIME, END_OF_TIME, PREFER_HIGHEST, reading) ||
+           stay_setting(stay, concept, END_OF_TIME, reading);
+}
+
 static void add_answer(const struct stay *stay, struct finding *finding, enum concept concept,
                        int64_t scoring_answer, int points)
 {
     struct input *input = finding_add_input(finding, concept);
     struct reading reading;
 
-    if (stay_setting(stay, concept, END_OF_TIME, &reading))
+    if (find_answer(stay, concept, &reading))
         reading_fill_input(&reading, input);
     else
         input->missing = true;

@@ -70,6 +70,18 @@ static void expire(const struct stay *stay, enum parameter parameter, struct sco
         scored->found = false;
 }
 
+/* A monitor never lowers the points of a charted reading. At equal points the later counts, or else
+ * the more doubtful. */
+static bool monitor_counts(const struct scored_reading *monitored,
+                           const struct scored_reading *charted)
+{
+    if (!monitored->found || !charted->found)
+        return monitored->found;
+    if (monitored->least != charted->least)
+        return monitored->least > charted->least;
+    return monitored->reading.time != charted->reading.time || monitored->most > charted->most;
+}
+
 static struct scored_reading reading_in_force(const struct stay *stay, const struct chart *chart,
                                               enum parameter parameter, int64_t time)
 {
@@ -81,22 +93,15 @@ static struct scored_reading reading_in_force(const struct stay *stay, const str
 
     expire(stay, parameter, &charted, time);
     expire(stay, parameter, &monitored, time);
-    /* A monitor never lowers the points of a charted reading. */
-    if (!monitored.found || (charted.found && charted.least > monitored.least))
-        return charted;
-    return charted.found && charted.least == monitored.least &&
-                   charted.reading.time == monitored.reading.time && charted.most >= monitored.most
-               ? charted
-               : monitored;
+    return monitor_counts(&monitored, &charted) ? monitored : charted;
 }
 
 static bool has_set_at(const struct stay *stay, int64_t time)
 {
-    struct stay own = *stay;
+    struct stay own = stay_own_part(stay);
     struct readings found = {.time = time + 1};
     struct reading reading;
 
-    own.timeline_count = 1;
     while (stay_latest(&own, READINGS_OF(VITAL_SIGNS), time - SET_SPAN, found.time - 1, &found)) {
         while (readings_next(&found, &reading)) {
             if (reading.set_time == time)

@@ -125,19 +125,30 @@ static bool is_acvpu(const struct scored_reading *scored)
     return scored->reading.concept == CONCEPT_CONSCIOUSNESS && !scored->reading.rejection;
 }
 
+/* "Not applicable" is what a chart holds for the flow of a patient on air. */
+static bool is_blank_amount(const struct scored_reading *scored)
+{
+    enum concept concept = scored->reading.concept;
+
+    return (concept == CONCEPT_OXYGEN_FLOW || concept == CONCEPT_FIO2) &&
+           scored->reading.rejection == REJECTED_UNOBTAINABLE;
+}
+
 /* At equal points the more doubtful counts, so that a normal value never hides an unreadable one.
  * The last comparisons only make the choice independent of the order of arrival. */
 static bool outranks(const struct scored_reading *a, const struct scored_reading *b)
 {
-    bool both_recorded = a->reading.concept == b->reading.concept;
+    bool same_concept = a->reading.concept == b->reading.concept;
 
-    if (!both_recorded && is_acvpu(a) != is_acvpu(b))
+    if (!same_concept && is_acvpu(a) != is_acvpu(b))
         return is_acvpu(a);
+    if (is_blank_amount(a) != is_blank_amount(b))
+        return is_blank_amount(b);
     if (a->least != b->least)
         return a->least > b->least;
     if (a->most != b->most)
         return a->most > b->most;
-    if (!both_recorded)
+    if (!same_concept)
     return a->reading.concept < b->reading.concept;
     if (a->reading.value != b->reading.value)
         return a->reading.value > b->reading.value;
@@ -183,7 +194,7 @@ static int64_t charted_value(enum parameter parameter, const struct scored_readi
     if (parameter == PARAMETER_OXYGEN)
         return scored->least > 0;
     if (reading->concept == CONCEPT_GCS)
-        return row_for(gcs_levels, rounded(reading) - (reading->flags == READING_BELOW))->points;
+        return row_for(gcs_levels, rounded(reading))->points;
     return rounded(reading) * vital_signs[reading->concept].step;
 }
 

@@ -17,7 +17,7 @@ struct filing {
     uint64_t kinds; /* those that it can replace */
     /* Where it goes. It takes the place of a reading that it replaces. */
     struct visit *visit;
-    int64_t set_time;
+    int64_t time, set_time;
 };
 
 static uint64_t concepts_of(const struct observation *observation)
@@ -83,7 +83,7 @@ static bool remove_from(struct filing *filing, size_t side, int64_t time)
             continue;
         timeline_remove(timeline, time, i);
         ledger_note_reading(filing->ledger, visit, &reading);
-        if (time == filing->observation->time) {
+        if (time == filing->time) {
             filing->visit = visit;
             filing->set_time = reading.set_time;
         }
@@ -120,8 +120,8 @@ static bool holds_original(const struct filing *filing, const struct readings *f
     return false;
 }
 
-/* A correction can change the time too. It then applies to the one value of its order, if there is
- * just one. */
+/* A correction can change the time too, or give none. It then applies to the one value of its
+ * order, if there is just one; and with no time of its own, it takes that value's. */
 static void remove_by_order(struct filing *filing)
 {
     int64_t original = NO_TIME;
@@ -142,8 +142,11 @@ static void remove_by_order(struct filing *filing)
             }
         }
     }
-    if (originals == 1)
-        remove_at(filing, original);
+    if (originals != 1)
+        return;
+    if (filing->observation->untimed)
+        filing->time = original;
+    remove_at(filing, original);
 }
 
 static void add_values(const struct filing *filing)
@@ -156,7 +159,7 @@ static void add_values(const struct filing *filing)
             .rejection = observation->values[i].rejection,
             .value = observation->values[i].value,
             .flags = observation->flags,
-            .time = observation->time,
+            .time = filing->time,
             .set_time = filing->set_time,
             .code = observation->code,
             .order = observation->order,
@@ -212,7 +215,8 @@ static void file_observation(struct filing *filing)
         file_field(filing);
         return;
     }
-    if (!remove_at(filing, observation->time) && amends && observation->order)
+    if (!remove_at(filing, observation->time) && amends &&
+        (observation->order || observation->untimed))
         remove_by_order(filing);
     if (has_value(observation))
         add_values(filing);
@@ -293,6 +297,6 @@ void chart_observations(struct ledger *ledger, struct visit *visit,
     for (size_t i = 0; i < count; i++) {
         file_observation(&(struct filing){ledger, &stay, &observations[i],
                                           replaceable_kinds(&observations[i]), visit,
-                                          set_times[i]});
+                                          observations[i].time, set_times[i]});
     }
 }

@@ -40,15 +40,16 @@ static struct patient *resolve_prior(const struct party *party)
 static void note_person_changes(const struct party *party, const struct patient *before)
 {
     const struct patient *patient = party->patient;
-    bool age_changed = before->birth_date != patient->birth_date;
+    bool alters_news2 =
+        before->birth_date != patient->birth_date || before->death_time > patient->death_time;
 
-    if (!age_changed && before->sex == patient->sex && before->death_time == patient->death_time)
+    if (!alters_news2 && before->sex == patient->sex && before->death_time == patient->death_time)
         return;
 
     struct visit_list visits = history_all(party->ledger->workspace, patient);
     for (size_t i = 0; i < visits.count; i++)
-        (age_changed ? ledger_note_everything : ledger_note_details)(party->ledger,
-                                                                     visits.items[i]);
+        (alters_news2 ? ledger_note_everything : ledger_note_details)(party->ledger,
+                                                                      visits.items[i]);
 }
 
 static void describe_person(const struct party *party)
@@ -63,20 +64,15 @@ static void describe_person(const struct party *party)
 
 static void apply_to_visit(const struct party *party, struct visit *visit, int64_t time)
 {
-    bool is_new = visit->listed_kinds == 0;
-
     lifecycle_apply(party->ledger, visit, party->subject, time);
     settle_visits(party->ledger);
-    if (is_new || event_is_adt(party->ledger->facts->event))
-        moves_adopt_unplaced(party->ledger, visit);
+    moves_adopt_unplaced(party->ledger, visit);
 }
 
 static void apply_visit_event(const struct party *party)
 {
     const struct subject *subject = party->subject;
     const struct facts *facts = party->ledger->facts;
-    bool opens = facts->event == EVENT_ADMIT || facts->event == EVENT_REGISTER ||
-                 facts->event == EVENT_PRE_ADMIT;
     int64_t when = is_time(subject->visit.start) ? subject->visit.start : facts->occurred;
     bool names_none =
         !is_stated(subject->visit.number) && !is_stated(subject->visit.account) &&
@@ -87,8 +83,7 @@ static void apply_visit_event(const struct party *party)
         !placement_covering(party->ledger, party->patient, when))
         return;
 
-    struct visit *visit =
-        placement_require(party->ledger, party->patient, &subject->visit, when, opens);
+    struct visit *visit = placement_require(party->ledger, party->patient, &subject->visit, when);
     apply_to_visit(party, visit, facts->occurred);
     chart_observations(party->ledger, visit, subject->observations.items,
                        subject->observations.count);
@@ -106,8 +101,7 @@ static size_t run_in_one_visit(const struct party *party, const struct visit *vi
         bool in_same_set =
             time >= observations[0].time - SET_SPAN && time <= observations[0].time + SET_SPAN;
 
-        if (!in_same_set &&
-            placement_find(party->ledger, party->patient, stated, time, false) != visit)
+        if (!in_same_set && placement_find(party->ledger, party->patient, stated, time) != visit)
             break;
     }
     return length;
@@ -122,8 +116,7 @@ static void apply_observations(const struct party *party)
     /* A result with nothing that acuityd uses still shows that its visit is alive. */
     if (left == 0) {
         int64_t time = party->ledger->facts->occurred;
-        struct visit *visit =
-            placement_find(party->ledger, party->patient, &subject->visit, time, false);
+        struct visit *visit = placement_find(party->ledger, party->patient, &subject->visit, time);
 
         if (visit) {
             ledger_touch(party->ledger, visit);
@@ -131,8 +124,8 @@ static void apply_observations(const struct party *party)
         }
     }
     while (left > 0) {
-        struct visit *visit = placement_require(party->ledger, party->patient, &subject->visit,
-                                                observations->time, false);
+        struct visit *visit =
+            placement_require(party->ledger, party->patient, &subject->visit, observations->time);
 
         apply_to_visit(party, visit, observations->time);
 
@@ -143,39 +136,55 @@ static void apply_observations(const struct party *party)
     }
 }
 
-/* Its PV1 may be a dummy, so it opens no visit; but it can say that the patient is pregnant. */
+/* Site fields come last. */
+static bool has_own_observations(const struct subject *subject)
+{
+    return !(subject->observations.items[0].flags & READING_FROM_FIELD);
+}
+
+/* Its PV1 may be a dummy, so it opens no visit. Any OBX is kept like a result that names none. */
 static void apply_person(const struct party *party)
 {
+    static const struct visit_facts unnamed = {0};
     const struct subject *subject = party->subject;
-    struct visit *visit = placement_find(party->ledger, party->patient, &subject->visit,
-                                         party->ledger->facts->occurred, false);
+    int64_t time = party->ledger->facts->occurred;
 
+    if (subject->observations.count == 0)
+        return;
+
+    struct visit *visit = placement_find(party->ledger, party->patient, &subject->visit, time);
+    if (!visit && has_own_observations(subject))
+        visit = placement_require(party->ledger, party->patient, &unnamed, time);
     if (visit)
         chart_observations(party->ledger, visit, subject->observations.items,
                            subject->observations.count);
 }
 
+/* Senders delete the record that a merge has emptied. That must not take the survivor with it. */
 static void delete_person(const struct party *party)
 {
-    moves_delete_patient(party->ledger, party->patient);
+    if (identity_is_current(party->patient, party->subject->person.id))
+        moves_delete_patient(party->ledger, party->patient);
+}
+
+/* Neither a number that a merge has retired, nor merely covering the time, is enough to delete. */
+static bool is_named(const struct visit *visit, const struct visit_facts *stated)
+{
+    if (is_stated(stated->number))
+        return !visit->has_own_number || text_equal(visit->number, stated->number);
+    if (is_stated(stated->account))
+        return text_equal(visit->account, stated->account);
+    return visit->number.length == 0;
 }
 
 static void delete_visit(const struct party *party)
 {
     const struct visit_facts *stated = &party->subject->visit;
-    struct visit *visit = placement_find(party->ledger, party->patient, stated,
-                                         party->ledger->facts->occurred, false);
+    struct visit *visit =
+        placement_find(party->ledger, party->patient, stated, party->ledger->facts->occurred);
 
-    /* A visit that merely covers the time is not the one to delete, unless none has a number. */
-    if (visit && (is_stated(stated->number) || text_equal(visit->account, stated->account)) &&
-        (is_stated(stated->number) || is_stated(stated->account) || visit->number.length == 0))
+    if (visit && is_named(visit, stated))
         moves_delete_visit(party->ledger, visit);
-}
-
-static void merge_patient(const struct party *party)
-{
-    if (party->prior != party->patient)
-        moves_merge_patients(party->ledger, party->patient, party->prior);
 }
 
 static struct visit *numbered_visit(const struct party *party, const struct patient *patient,
@@ -185,11 +194,11 @@ static struct visit *numbered_visit(const struct party *party, const struct pati
                              : NULL;
 }
 
-static void merge_visit(const struct party *party)
+static void merge_visit_of(const struct party *party, const struct patient *holder)
 {
     const struct visit_facts *stated = &party->subject->visit;
     struct text old_number = party->subject->prior.visit;
-    struct visit *other = numbered_visit(party, party->prior, old_number);
+    struct visit *other = numbered_visit(party, holder, old_number);
 
     if (!is_stated(stated->number) || !is_stated(old_number))
         return;
@@ -203,6 +212,19 @@ static void merge_visit(const struct party *party)
         placement_set_number(party->ledger, other, stated);
     else if (survivor)
         history_name(party->ledger->workspace, survivor, VISIT_NUMBER, old_number);
+}
+
+static void merge_visit(const struct party *party)
+{
+    merge_visit_of(party, party->prior);
+}
+
+/* With MRG-5, it merges or renames a visit too. */
+static void merge_patient(const struct party *party)
+{
+    if (party->prior != party->patient)
+        moves_merge_patients(party->ledger, party->patient, party->prior);
+    merge_visit_of(party, party->patient);
 }
 
 static void take_visit(const struct party *party, struct visit *visit)
@@ -287,7 +309,7 @@ struct applied events_quarantine(struct ledger *ledger, const struct subject *su
 {
     struct patient *patient = resolve(ledger, subject->person.id);
     int64_t time = ledger->facts->occurred;
-    struct visit *visit = placement_find(ledger, patient, &subject->visit, time, false);
+    struct visit *visit = placement_find(ledger, patient, &subject->visit, time);
 
     patient->quarantined = GREATER(patient->quarantined, time);
     patient->record.changed = true;

@@ -68,6 +68,11 @@ void history_name(struct workspace *workspace, struct visit *visit, enum name_so
 struct visit_names history_take_names(struct workspace *workspace, struct visit *visit);
 void history_give_names(struct workspace *workspace, struct visit *visit, struct visit_names names);
 
+static inline bool history_is_unplaced(const struct visit *visit)
+{
+    return visit->listed_kinds & KIND_BIT(HISTORY_UNPLACED);
+}
+
 /* The kinds that a visit should have now, but for HISTORY_REMEMBERED. */
 uint64_t history_kinds(const struct visit *visit);
 

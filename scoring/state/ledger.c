@@ -21,6 +21,13 @@ void ledger_note_everything(struct ledger *ledger, struct visit *visit)
     visit->changes.everything = true;
 }
 
+void ledger_note_stay(struct ledger *ledger, struct visit *visit)
+{
+    ledger_note_everything(ledger, visit);
+    if (visit->partner_key)
+        ledger_note_everything(ledger, visit_load(ledger->workspace, visit->partner_key));
+}
+
 void ledger_note_visit(struct ledger *ledger, struct visit *visit)
 {
     ledger_note_details(ledger, visit);

@@ -31,6 +31,9 @@ void ledger_touch(struct ledger *ledger, struct visit *visit);
 void ledger_note_details(struct ledger *ledger, struct visit *visit);
 void ledger_note_everything(struct ledger *ledger, struct visit *visit);
 
+/* Everything, in the visit and in the rest of its stay. */
+void ledger_note_stay(struct ledger *ledger, struct visit *visit);
+
 /* A change to the visit itself, after which it must be listed and linked again. */
 void ledger_note_visit(struct ledger *ledger, struct visit *visit);
 

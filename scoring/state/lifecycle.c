@@ -28,6 +28,7 @@ static void set_stage(const struct step *step, enum stage stage)
     if (visit->stage == STAGE_ENDED && stage != STAGE_ENDED) {
         visit->end = NO_TIME;
         visit->disposition = NO_TEXT;
+        ledger_note_stay(step->ledger, visit);
     }
     visit->stage = stage;
     visit->discharge_pending = false;
@@ -116,6 +117,18 @@ static void describe_place(const struct step *step)
     visit->was_assessed |= assessed;
 }
 
+static bool is_better_start(const struct step *step, enum start_source source, int64_t start)
+{
+    const struct visit *visit = step->visit;
+
+    if (source != visit->start_source)
+        return source > visit->start_source;
+    if (source != START_STATED)
+        return start < visit->start;
+    /* An old message's PV1-44 counts only as the arrival that came before an admission. */
+    return step->newest || (start < visit->start && visit->class_before_admission != CLASS_UNKNOWN);
+}
+
 static void describe_start(const struct step *step)
 {
     struct visit *visit = step->visit;
@@ -134,15 +147,23 @@ static void describe_start(const struct step *step)
         /* Some sites put the time of admission in PV1-44, where the arrival had been. */
         if (source == START_STATED && step->newest)
             visit->admitted = start;
-    } else if (source > visit->start_source || (source == START_STATED && step->newest) ||
-               (source == visit->start_source && start < visit->start &&
-                (source != START_STATED || visit->class_before_admission != CLASS_UNKNOWN))) {
+    } else if (is_better_start(step, source, start)) {
         visit->start = start;
         visit->start_source = GREATER(source, visit->start_source);
     }
-    if (visit->class == CLASS_INPATIENT && visit->class_before_admission == CLASS_UNKNOWN)
+}
+
+static void describe_admission_time(const struct step *step)
+{
+    struct visit *visit = step->visit;
+    bool admits = step->event == EVENT_TO_INPATIENT ||
+                  (step->event == EVENT_ADMIT && step->stated->class == CLASS_INPATIENT);
+
+    if (visit->class != CLASS_INPATIENT)
+        return;
+    if (visit->class_before_admission == CLASS_UNKNOWN)
         visit->admitted = visit->start;
-    else if (visit->class == CLASS_INPATIENT && visit->admitted == NO_TIME)
+    else if (visit->admitted == NO_TIME || (admits && step->time < visit->admitted))
         visit->admitted = step->time;
 }
 
@@ -154,6 +175,7 @@ static void describe(const struct step *step)
     describe_class(step);
     describe_place(step);
     describe_start(step);
+    describe_admission_time(step);
     take_text(&visit->admission_type, stated->admission_type, step->newest);
     take_text(&visit->service, stated->service, step->newest);
     take_text(&visit->source, stated->source, step->newest);
@@ -347,14 +369,17 @@ static void take_coding(const struct step *step, const struct subject *subject)
         visit->procedure_count = subject->procedure_count;
 }
 
-/* Whether a result or an order, of which a visit has many, can tell anything new about it. */
+/* Whether a result or an order, of which a visit has many, can tell anything new about it. An
+ * admission that continues an emergency visit did not begin as one, whatever class its results
+ * have. */
 static bool adds_to_adt(const struct step *step)
 {
     const struct visit *visit = step->visit;
 
     return visit->described == NO_TIME || visit->class == CLASS_UNKNOWN ||
            visit->start_source == START_FIRST_HEARD ||
-           (step->stated->class == CLASS_EMERGENCY && !visit->was_emergency);
+           (step->stated->class == CLASS_EMERGENCY && !visit->was_emergency &&
+            !visit->continues_partner);
 }
 
 void lifecycle_apply(struct ledger *ledger, struct visit *visit, const struct subject *subject,

@@ -68,11 +68,9 @@ static void move_entries(struct ledger *ledger, struct visit *to, struct visit *
             timeline_add_old(target, entry.time, entry.kind, entry.payload);
         else if (NEWS2_KINDS & KIND_BIT(entry.kind))
             abandon(ledger, orphan, SCORE_NEWS2, entry.payload);
-        ledger_note_everything(ledger, to);
-        ledger_note_everything(ledger, from);
+        ledger_note_stay(ledger, to);
+        ledger_note_stay(ledger, from);
     }
-    if (to->changes.everything && to->partner_key)
-        ledger_note_everything(ledger, visit_load(ledger->workspace, to->partner_key));
 }
 
 static void remove_visit(struct ledger *ledger, struct visit *visit)
@@ -97,19 +95,31 @@ static void merge_classes(struct visit *survivor, const struct visit *other)
         survivor->class_before_admission = CLASS_EMERGENCY;
 }
 
+/* The merged visit lasts as long as either did. */
+static bool has_later_word_on_stage(const struct visit *other, const struct visit *survivor)
+{
+    return !visit_took_place(survivor) ||
+           (other->staged > survivor->staged &&
+            (survivor->stage == STAGE_ENDED || survivor->staged == NO_TIME));
+}
+
+static bool has_better_start(const struct visit *other, const struct visit *survivor)
+{
+    bool is_guess = other->start_source == START_FIRST_HEARD;
+
+    if (is_guess != (survivor->start_source == START_FIRST_HEARD))
+        return !is_guess;
+    return other->start < survivor->start;
+}
+
 static void merge_details(struct visit *survivor, const struct visit *other)
 {
-    /* The merged visit lasts as long as either did. */
-    if (!visit_took_place(survivor) ||
-        (survivor->stage == STAGE_ENDED && other->staged > survivor->staged) ||
-        (survivor->staged == NO_TIME && other->staged != NO_TIME)) {
+    if (has_later_word_on_stage(other, survivor)) {
         survivor->stage = other->stage;
         survivor->end = other->end;
         survivor->disposition = other->disposition;
     }
-    if (other->start_source > survivor->start_source ||
-        (other->start < survivor->start && (other->start_source != START_FIRST_HEARD ||
-                                            survivor->start_source == START_FIRST_HEARD))) {
+    if (has_better_start(other, survivor)) {
         survivor->start = other->start;
         survivor->start_source = other->start_source;
     }
@@ -141,6 +151,7 @@ void moves_merge_visits(struct ledger *ledger, struct visit *survivor, struct vi
     }
     if (visit_took_place(other))
         merge_details(survivor, other);
+    ledger_note_stay(ledger, survivor);
     survivor->retired |= other->retired;
     survivor->last_sent.count = 0;
     history_give_names(ledger->workspace, survivor, history_take_names(ledger->workspace, other));
@@ -152,7 +163,7 @@ void moves_merge_visits(struct ledger *ledger, struct visit *survivor, struct vi
 static struct visit *twin_of(struct ledger *ledger, const struct patient *patient,
                              const struct visit *visit)
 {
-    if (visit->listed_kinds & KIND_BIT(HISTORY_UNPLACED))
+    if (history_is_unplaced(visit))
         return placement_covering(ledger, patient, visit->start);
     if (visit->number.length == 0)
         return NULL;
@@ -174,7 +185,6 @@ static struct visit *hand_over(struct ledger *ledger, struct visit *visit, struc
 
     if (twin) {
         moves_merge_visits(ledger, twin, visit);
-        ledger_note_everything(ledger, twin);
         return twin;
     }
 
@@ -209,24 +219,35 @@ void moves_merge_patients(struct ledger *ledger, struct patient *survivor, struc
     record_delete(&other->record);
 }
 
-void moves_adopt_unplaced(struct ledger *ledger, struct visit *visit)
+static void adopt(struct ledger *ledger, struct visit *visit, struct visit *unplaced)
 {
-    if (!visit_took_place(visit) || visit->listed_kinds & KIND_BIT(HISTORY_UNPLACED))
-        return;
-
+    /* The readings that an emergency visit's GAPS rests on stay with it, named or not. */
+    bool came_from_emergency = unplaced->was_emergency && !visit->was_emergency;
+    int64_t first = came_from_emergency ? visit->start : visit_first_moment(visit);
     int64_t last = visit_last_moment(visit);
-    struct history_walk walk =
-        history_walk(ledger->workspace, patient_load(ledger->workspace, visit->patient_key),
-                     KIND_BIT(HISTORY_UNPLACED), NO_TIME, last);
-    if (!history_next(&walk))
-        return;
 
-    struct visit *unplaced = visit_load(ledger->workspace, walk.visit_key);
-    if (unplaced->start >= visit->start && unplaced->last_heard <= last)
+    if (unplaced->start >= first && unplaced->last_heard <= last)
         moves_merge_visits(ledger, visit, unplaced);
     else
-        move_entries(ledger, visit, unplaced, visit->start, last);
+        move_entries(ledger, visit, unplaced, first, last);
     settle_visits(ledger);
+}
+
+void moves_adopt_unplaced(struct ledger *ledger, struct visit *visit)
+{
+    if (!visit_took_place(visit) || history_is_unplaced(visit))
+        return;
+
+    const struct patient *patient = patient_load(ledger->workspace, visit->patient_key);
+    for (int64_t until = visit_last_moment(visit); until >= visit_first_moment(visit);) {
+        struct history_walk walk =
+            history_walk(ledger->workspace, patient, KIND_BIT(HISTORY_UNPLACED), NO_TIME, until);
+
+        if (!history_next(&walk))
+            return;
+        until = walk.start - 1;
+        adopt(ledger, visit, visit_load(ledger->workspace, walk.visit_key));
+    }
 }
 
 void moves_delete_visit(struct ledger *ledger, struct visit *visit)

@@ -12,7 +12,7 @@ void moves_merge_patients(struct ledger *ledger, struct patient *survivor, struc
 struct visit *moves_reassign_visit(struct ledger *ledger, struct visit *visit,
                                    struct patient *patient);
 
-/* Takes in the results that named no visit, and that fall within this one. */
+/* Takes in the results that named no visit, and that fall within this one or just before it. */
 void moves_adopt_unplaced(struct ledger *ledger, struct visit *visit);
 
 /* These withdraw every result. */

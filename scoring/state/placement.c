@@ -24,34 +24,41 @@ static struct visit *covering_of_kinds(struct ledger *ledger, const struct patie
     return NULL;
 }
 
-/* A visit that no ADT has dated began some time before it was first heard of. */
-static struct visit *undated_after(struct ledger *ledger, const struct patient *patient,
+#define ATTENDED_KINDS (KIND_BIT(HISTORY_INPATIENT) | KIND_BIT(HISTORY_EMERGENCY))
+#define CLINIC_KINDS (KIND_BIT(HISTORY_OUTPATIENT) | KIND_BIT(HISTORY_OTHER_CLASS))
+
+static struct visit *about_to_start(struct ledger *ledger, const struct patient *patient,
+                                    int64_t time)
+{
+    struct visit *next =
+        history_first(ledger->workspace, patient, ATTENDED_KINDS | CLINIC_KINDS, time);
+
+    return next && visit_first_moment(next) <= time ? next : NULL;
+}
+
+/* Results that name no visit stay together, in any order, until a gap that would make one lapse. */
+static struct visit *unplaced_near(struct ledger *ledger, const struct patient *patient,
                                    int64_t time)
 {
-    struct visit *next = history_first(ledger->workspace, patient, KIND_BIT(HISTORY_ANY), time);
+    struct visit *visit = covering_of_kinds(ledger, patient, KIND_BIT(HISTORY_UNPLACED), time);
 
-    return next && visit_took_place(next) && next->start_source == START_FIRST_HEARD &&
-                   next->start - visit_lapse(next) <= time
-               ? next
-               : NULL;
+    if (visit)
+        return visit;
+    visit = history_first(ledger->workspace, patient, KIND_BIT(HISTORY_ANY), time);
+    return visit && history_is_unplaced(visit) && visit->start - visit_lapse(visit) <= time ? visit
+                                                                                            : NULL;
 }
 
 struct visit *placement_covering(struct ledger *ledger, const struct patient *patient, int64_t time)
 {
+    struct visit *visit = covering_of_kinds(ledger, patient, ATTENDED_KINDS, time);
+
     /* Clinic visits are seldom closed, so they come second. */
-    static const uint64_t by_preference[] = {
-        KIND_BIT(HISTORY_INPATIENT) | KIND_BIT(HISTORY_EMERGENCY),
-        KIND_BIT(HISTORY_OUTPATIENT) | KIND_BIT(HISTORY_OTHER_CLASS),
-        KIND_BIT(HISTORY_UNPLACED),
-    };
-
-    for (size_t i = 0; i < COUNT_OF(by_preference); i++) {
-        struct visit *visit = covering_of_kinds(ledger, patient, by_preference[i], time);
-
-        if (visit)
-            return visit;
-    }
-    return undated_after(ledger, patient, time);
+    if (!visit)
+        visit = covering_of_kinds(ledger, patient, CLINIC_KINDS, time);
+    if (!visit)
+        visit = about_to_start(ledger, patient, time);
+    return visit ? visit : unplaced_near(ledger, patient, time);
 }
 
 /* An account can span visits, and leads to the latest. */
@@ -83,9 +90,31 @@ static bool is_same_arrival(const struct visit *visit, int64_t time)
            visit->start + DAY > time;
 }
 
-struct visit *placement_find(struct ledger *ledger, const struct patient *patient,
-                             const struct visit_facts *stated, int64_t time, bool opens)
+static bool opens_visit(enum event event)
 {
+    return event == EVENT_ADMIT || event == EVENT_REGISTER || event == EVENT_PRE_ADMIT;
+}
+
+static bool closes_visit(enum event event)
+{
+    return event == EVENT_DISCHARGE || event == EVENT_CANCEL_ADMIT ||
+           event == EVENT_CANCEL_PRE_ADMIT;
+}
+
+/* Whether a message with no known number or account can be about the visit that covers its time. */
+static bool can_mean(enum event event, const struct visit_facts *stated, const struct visit *visit,
+                     int64_t time)
+{
+    if (opens_visit(event))
+        return !is_stated(stated->account) && is_same_arrival(visit, time);
+    /* The end of another account, such as a clinic's, does not end the stay that it lies within. */
+    return !closes_visit(event) || !is_stated(stated->account) || visit->account.length == 0;
+}
+
+struct visit *placement_find(struct ledger *ledger, const struct patient *patient,
+                             const struct visit_facts *stated, int64_t time)
+{
+    enum event event = ledger->facts->event;
     struct visit *visit = NULL;
 
     if (is_stated(stated->number)) {
@@ -97,11 +126,9 @@ struct visit *placement_find(struct ledger *ledger, const struct patient *patien
     }
     visit = find_by_account(ledger, patient, stated->account, time);
     if (visit)
-        return opens && is_over_by(visit, time) ? NULL : visit;
+        return opens_visit(event) && is_over_by(visit, time) ? NULL : visit;
     visit = placement_covering(ledger, patient, time);
-    if (visit && opens && (is_stated(stated->account) || !is_same_arrival(visit, time)))
-        return NULL;
-    return visit;
+    return visit && can_mean(event, stated, visit, time) ? visit : NULL;
 }
 
 void placement_set_number(struct ledger *ledger, struct visit *visit,
@@ -128,9 +155,9 @@ void placement_set_account(struct ledger *ledger, struct visit *visit,
 }
 
 struct visit *placement_require(struct ledger *ledger, const struct patient *patient,
-                                const struct visit_facts *stated, int64_t time, bool opens)
+                                const struct visit_facts *stated, int64_t time)
 {
-    struct visit *visit = placement_find(ledger, patient, stated, time, opens);
+    struct visit *visit = placement_find(ledger, patient, stated, time);
 
     if (!visit) {
         visit = visit_create(ledger->workspace, patient->record.key, time);

@@ -4,15 +4,16 @@
 #include "scoring/state/ledger.h"
 
 /* By PV1-19; else by account; else, if no number says otherwise, the visit that covers the time.
- * NULL if there is none. `opens` is true of an event that starts a visit at that time. */
+ * NULL if there is none. */
 struct visit *placement_find(struct ledger *ledger, const struct patient *patient,
-                             const struct visit_facts *stated, int64_t time, bool opens);
+                             const struct visit_facts *stated, int64_t time);
 
 /* The same, but it creates the visit, under the account's number if it has none of its own. */
 struct visit *placement_require(struct ledger *ledger, const struct patient *patient,
-                                const struct visit_facts *stated, int64_t time, bool opens);
+                                const struct visit_facts *stated, int64_t time);
 
-/* The visit that was under way at that time, or else one for unplaced results near it, or NULL. */
+/* The visit that was under way at that time or about to start; else one for unplaced results near
+ * it; or NULL. */
 struct visit *placement_covering(struct ledger *ledger, const struct patient *patient,
                                  int64_t time);
 

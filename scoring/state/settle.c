@@ -4,7 +4,11 @@
 #define COUNTED_KINDS                                                                              \
     (KIND_BIT(HISTORY_ADMISSION) | KIND_BIT(HISTORY_EMERGENCY) | KIND_BIT(HISTORY_OUTPATIENT))
 #define KINDS_SCORED_ON_HISTORY                                                                    \
-    (KIND_BIT(HISTORY_INPATIENT) | KIND_BIT(HISTORY_EMERGENCY) | KIND_BIT(HISTORY_ASSESSED))
+    (KIND_BIT(HISTORY_INPATIENT) | KIND_BIT(HISTORY_EMERGENCY) | KIND_BIT(HISTORY_ASSESSED) |      \
+     KIND_BIT(HISTORY_UNPLACED))
+
+/* The later visits, latest first, that a change of history is carried to. */
+enum { MOST_RESCORED = 400 };
 
 static bool is_waiting(const struct visit *visit)
 {
@@ -56,8 +60,12 @@ static void unlink_stay(struct ledger *ledger, struct visit *visit)
 {
     if (!visit->partner_key)
         return;
-    set_partner(ledger, visit_load(ledger->workspace, visit->partner_key), 0, false);
+
+    struct visit *partner = visit_load(ledger->workspace, visit->partner_key);
+    set_partner(ledger, partner, 0, false);
     set_partner(ledger, visit, 0, false);
+    /* It may now belong with another. */
+    ledger_note_visit(ledger, partner);
 }
 
 static bool can_be_continued(const struct visit *visit)
@@ -65,7 +73,7 @@ static bool can_be_continued(const struct visit *visit)
     return visit->listed_kinds & KIND_BIT(HISTORY_EMERGENCY) && visit->class != CLASS_INPATIENT;
 }
 
-/* The emergency visit that an admission continues, or NULL. */
+/* The emergency visit that an admission continues, or NULL. Of two admissions, the first does. */
 static struct visit *visit_continued(struct ledger *ledger, const struct patient *patient,
                                      const struct visit *admission)
 {
@@ -78,7 +86,8 @@ static struct visit *visit_continued(struct ledger *ledger, const struct patient
         return NULL;
 
     struct visit *emergency = visit_load(ledger->workspace, walk.visit_key);
-    bool is_free = !emergency->partner_key || emergency->partner_key == admission->record.key;
+    bool is_free = !emergency->partner_key || emergency->partner_key == admission->record.key ||
+                   visit_load(ledger->workspace, emergency->partner_key)->start > admission->start;
     bool in_time = admission->start <= visit_last_moment(emergency) + CONTINUES_WITHIN;
     return can_be_continued(emergency) && is_free && in_time ? emergency : NULL;
 }
@@ -93,6 +102,7 @@ static void link_admission(struct ledger *ledger, const struct patient *patient,
     if (!emergency || admission->partner_key == emergency->record.key)
         return;
     unlink_stay(ledger, admission);
+    unlink_stay(ledger, emergency);
     set_partner(ledger, admission, emergency->record.key, true);
     set_partner(ledger, emergency, admission->record.key, false);
 }
@@ -147,7 +157,7 @@ static void list_visit(struct ledger *ledger, const struct patient *patient, str
     int64_t until = remembered_until(ledger, patient, changed & REMEMBERED_KINDS, last);
     struct history_walk later = history_walk(ledger->workspace, patient, KINDS_SCORED_ON_HISTORY,
                                              from, GREATER(until, last + HISTORY_SPAN));
-    while (history_next(&later))
+    for (int count = 0; count < MOST_RESCORED && history_next(&later); count++)
         ledger_note_details(ledger, visit_load(ledger->workspace, later.visit_key));
 }
 
@@ -173,8 +183,6 @@ void settle_visits(struct ledger *ledger)
 
 void settle_detach(struct ledger *ledger, struct visit *visit)
 {
-    if (visit->partner_key)
-        ledger_note_visit(ledger, visit_load(ledger->workspace, visit->partner_key));
     unlink_stay(ledger, visit);
     list_visit(ledger, patient_load(ledger->workspace, visit->patient_key), visit, 0);
     ledger_note_visit(ledger, visit);

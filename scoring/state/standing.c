@@ -3,6 +3,9 @@
 #include "scoring/state/reading.h"
 #include "scoring/state/stated.h"
 
+/* The numbers are stored. */
+enum { HAD_FINAL = 1 << 0, WAS_HISTORICAL = 1 << 1 };
+
 void id_from_bytes(char *id, const unsigned char *bytes)
 {
     static const char digits[] = "0123456789abcdef";
@@ -42,7 +45,8 @@ static void pack_standing(struct buffer *out, const struct standing *standing)
     pack_unsigned(out, is_first);
     if (!is_first)
         pack_id(out, standing->series);
-    pack_unsigned(out, standing->had_final);
+    pack_unsigned(out, (standing->had_final ? HAD_FINAL : 0) |
+                           (standing->was_historical ? WAS_HISTORICAL : 0));
     pack_unsigned(out, standing->status);
     pack_text(out, standing->finding);
     pack_unsigned(out, standing->recipient_count);
@@ -62,7 +66,10 @@ void standing_unpack(struct workspace *workspace, struct text packed, struct sta
         memcpy(standing->series, standing->id, sizeof standing->series);
     else
         unpack_id(&in, standing->series);
-    standing->had_final = unpack_unsigned(&in);
+
+    uint64_t marks = unpack_unsigned(&in);
+    standing->had_final = marks & HAD_FINAL;
+    standing->was_historical = marks & WAS_HISTORICAL;
     standing->status = unpack_below(&in, STATUS_COUNT);
     standing->finding = unpack_text(&in);
     standing->recipient_count = unpack_below(&in, COUNT_OF(standing->recipients) + 1);
@@ -118,8 +125,12 @@ void standing_save(struct workspace *workspace, struct visit *visit, enum score_
 
     struct timeline timeline = visit_timeline(workspace, visit);
     struct moment moment = timeline_latest(timeline, NEWS2_KINDS, standing->time, standing->time);
-    if (moment.count)
-        timeline_remove(timeline, standing->time, moment_find(moment, NEWS2_KINDS));
+    if (moment.count) {
+        size_t index = moment_find(moment, NEWS2_KINDS);
+
+        visit->changes.uncovers |= moment.entries[index].kind == KIND_COMPLETE_NEWS2 && !supersedes;
+        timeline_remove(timeline, standing->time, index);
+    }
     timeline_add(timeline, standing->time, supersedes ? KIND_COMPLETE_NEWS2 : KIND_OTHER_NEWS2,
                  buffer_text(&workspace->scratch));
 }

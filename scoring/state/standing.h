@@ -12,7 +12,8 @@ struct recipient {
 struct standing {
     int64_t time;
     char id[RESULT_ID_LENGTH + 1], series[RESULT_ID_LENGTH + 1];
-    bool had_final; /* it, or one that it replaced, was final */
+    bool had_final;      /* it, or one that it replaced, was final */
+    bool was_historical; /* it went out flagged so, with no alert */
     enum status status;
     struct text finding; /* packed */
     struct recipient recipients[2 * MOST_DESTINATIONS];

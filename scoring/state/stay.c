@@ -146,7 +146,9 @@ bool stay_first_usable(const struct stay *stay, enum concept concept, int64_t fr
     struct readings found;
     bool any = false;
 
-    while (stay_earliest(stay, READINGS_OF(CONCEPT_BIT(concept)), from, to, &found)) {
+    for (int passed = 0; passed <= MOST_PASSED_OVER &&
+                         stay_earliest(stay, READINGS_OF(CONCEPT_BIT(concept)), from, to, &found);
+         passed++) {
         struct reading next = preferred(&found, preference);
 
         if (!any || !next.rejection)

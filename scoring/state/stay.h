@@ -22,6 +22,15 @@ struct stay {
 struct stay stay_open(struct workspace *workspace, const struct scoring_config *config,
                       struct visit *visit);
 
+/* The stay as far as the visit's own readings go. */
+static inline struct stay stay_own_part(const struct stay *stay)
+{
+    struct stay own = *stay;
+
+    own.timeline_count = 1;
+    return own;
+}
+
 /* The start of the emergency visit, if it began with one. */
 int64_t stay_start(const struct stay *stay);
 /* Whether its last visit has ended. */
@@ -50,6 +59,9 @@ bool stay_earliest(const struct stay *stay, uint64_t kinds, int64_t from, int64_
 bool stay_latest(const struct stay *stay, uint64_t kinds, int64_t from, int64_t to,
                  struct readings *found);
 bool readings_next(struct readings *readings, struct reading *reading);
+
+/* How many rejected readings a search for the first usable one looks past. */
+enum { MOST_PASSED_OVER = 1000 };
 
 /* The first reading of a concept that is not rejected; failing that, the first that is. Of several
  * at one time it gives the highest value, or the lowest. False if there is none at all. */

@@ -147,6 +147,13 @@ int64_t visit_lapse(const struct visit *visit)
     return visit->class == CLASS_EMERGENCY ? 3 * DAY : 30 * DAY;
 }
 
+/* Observations are often taken before the paperwork is done. They are kept for as long as they can
+ * count, and for longer if nothing has said when the visit began. */
+int64_t visit_first_moment(const struct visit *visit)
+{
+    return visit->start - (visit->start_source == START_FIRST_HEARD ? DAY : HOUR);
+}
+
 int64_t visit_last_moment(const struct visit *visit)
 {
     if (visit->stage == STAGE_ENDED)

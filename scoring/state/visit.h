@@ -36,6 +36,7 @@ struct visit_changes {
     bool unsettled;    /* its listings and its partner have yet to be brought up to date */
     bool details;      /* anything but readings: of the visit, its patient or their other visits */
     bool everything;   /* so that every result must be worked out again */
+    bool uncovers;     /* a NEWS2 no longer makes the earlier ones history */
     bool charted;      /* some reading that is not a monitor's */
     uint64_t concepts; /* CONCEPT_BITs of the readings added or removed in its stay */
     int64_t earliest;  /* of their times */
@@ -124,6 +125,9 @@ static inline bool visit_took_place(const struct visit *visit)
 {
     return !visit->record.deleted && (visit->stage == STAGE_OPEN || visit->stage == STAGE_ENDED);
 }
+
+/* The earliest reading, of those that name no visit, which can be this one's. */
+int64_t visit_first_moment(const struct visit *visit);
 
 /* Its end, or else when it lapses for want of messages. */
 int64_t visit_last_moment(const struct visit *visit);

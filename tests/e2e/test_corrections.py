@@ -2,7 +2,7 @@
 
 import pytest
 
-from messages import NORMAL, adt, iso, obx, oru, pick, pid, score, stamp, standing
+from messages import NORMAL, adt, iso, message, obx, oru, pick, pid, pv1, score, stamp, standing
 
 ILL = NORMAL | {"pulse": 135}
 
@@ -37,7 +37,19 @@ def test_a_set_charted_on_the_wrong_patient_is_withdrawn():
 
 def test_a_corrected_time_is_matched_by_its_order():
     results = score([oru(100, ILL, order="A"), oru(10, ILL, order="A", status="C", sent=110)])
-    assert pick(results[1:], "time", "status") == [(iso(10), "complete"), (iso(100), "withdrawn")]
+    assert pick(results[1:], "time", "status", "flags") == [
+        (iso(10), "complete", []), (iso(100), "withdrawn", [])]
+
+
+@pytest.mark.parametrize("order", ["A", ""])
+def test_a_correction_with_no_time_keeps_that_of_its_value(order):
+    def sent(at, *lines):
+        return message("ORU^R01", at, pid(), pv1(), f"OBR|1||{order}", *lines)
+
+    results = score([sent(0, *(obx(concept, value, 0) for concept, value in ILL.items())),
+                     sent(300, obx("pulse", 75, 0, "C", {14: ""}))])
+    assert pick(results, "time", "status", "value") == [
+        (iso(0), "complete", 3), (iso(0), "complete", 0)]
 
 
 def test_a_correction_that_could_mean_two_values_is_added():

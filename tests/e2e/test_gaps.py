@@ -131,6 +131,12 @@ def test_admission_neither_withdraws_it_nor_counts_as_an_earlier_one(admission):
                 "value") == [6]
 
 
+@pytest.mark.parametrize("trigger, number", [("A06", "E1"), ("A01", "I1")])
+def test_an_admission_s_own_source_does_not_replace_how_the_patient_came(trigger, number):
+    admission = adt(trigger, 120, segment("PV2", {38: "O"}), visit=pv1(number, fields={14: "ER"}))
+    assert pick(gaps(arrival("A", "GP"), triage(), admission), "value") == [6 + 5 + 10]
+
+
 def test_history_that_changes_replaces_the_result():
     results = gaps(arrival(), triage(), stay(30)[0], adt("A11", 20, visit=pv1("OLD")))
     assert pick(results, "value") == [6, 11, 6]

@@ -109,7 +109,8 @@ def listed_corpus():
     """Each file's messages. One file starts with text that is not HL7, hence the status."""
     paths = {str(public("hl7/corpus") / row["file"]): row["file"] for row in corpus()}
     done = acuity("inspect", "--list", "--json", *paths, status=1)
-    assert len(done.stderr.splitlines()) == 1 and "Genv1-Case-TestMessage1" in done.stderr
+    not_hl7, empty = done.stderr.splitlines()
+    assert "Genv1-Case-TestMessage1" in not_hl7 and "empty-batch.hl7 holds no message" in empty
     listed = {name: [] for name in paths.values()}
     for entry in json_lines(done.stdout):
         listed[paths[entry["file"]]].append(entry)

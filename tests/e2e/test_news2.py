@@ -168,6 +168,14 @@ def test_a_normal_value_does_not_hide_an_unreadable_twin():
     assert pick(news2(oru(0, NORMAL, twin)), "missing") == [["pulse"]]
 
 
+@pytest.mark.parametrize("device, flow, expected", [
+    ("RA", "N/A", (0, [])), ("RA", "x2", (0, ["on_oxygen"])), (None, "N/A", (0, ["on_oxygen"])),
+    ("NC", "N/A", (2, [])), ("NC", 0, (2, [])), ("RA", 2, (2, []))])
+def test_a_device_and_a_flow_together(device, flow, expected):
+    results = news2(oru(0, NORMAL | {"on_oxygen": device, "oxygen_flow": flow}))
+    assert pick(results, "value", "missing") == [expected]
+
+
 def test_a_monitor_raises_points_but_never_lowers_a_charted_reading():
     results = news2(oru(0, NORMAL | {"resp_rate": 26}), oru(10, {"resp_rate": 16}, status="R"),
                     oru(20, {"pulse": 135}, status="R"), oru(61, {"resp_rate": 16}, status="R"))
@@ -219,6 +227,27 @@ def test_a_result_is_history_after_a_later_complete_one_or_a_discharge():
     results = news2(adt("A01", 0), oru(300, {"pulse": 70}), oru(200, NORMAL), oru(100, NORMAL),
                     adt("A03", 400), oru(390, NORMAL, sent=410))
     assert pick(results, "flags") == [[], [], ["historical"], ["historical"]]
+
+
+DIED = pid(fields={29: stamp(50), 30: "Y"})
+
+
+@pytest.mark.parametrize("mistake, repair", [
+    (oru(100, NORMAL), oru(100, NORMAL, status="W", sent=120)),
+    (oru(100, NORMAL), oru(100, {"pulse": 70}, status="D", sent=120)),
+    (adt("A03", 5), adt("A13", 120)),
+    (adt("A03", 5, visit=pv1("V1", "E")), adt("A01", 120, visit=pv1("I1"))),
+    (adt("A08", 55, who=DIED), adt("A08", 120, who=pid(fields={30: "N"})))])
+def test_a_result_that_was_not_history_after_all_is_issued_again_to_raise_its_alert(mistake, repair):
+    results = news2(adt("A04", 0, visit=pv1("V1", "E")), mistake,
+                    oru(10, NORMAL | {"pulse": 135}, sent=110, visit=pv1("V1", "E")), repair)
+    assert [result["flags"] for result in results if result["time"] == iso(10)] == [
+        ["historical"], []]
+
+
+@pytest.mark.parametrize("death", [{29: "29991231"}, {29: stamp(50), 30: "N"}])
+def test_a_placeholder_for_the_date_of_death_silences_nothing(death):
+    assert pick(news2(oru(10, NORMAL, who=pid(fields=death), sent=60)), "flags") == [[]]
 
 
 def test_a_reading_from_the_future_makes_nothing_history():

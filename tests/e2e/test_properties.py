@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from messages import (NORMAL, adt, iso, obx, oru, pick, pid, pv1, score, segment, stamp, standing)
+from messages import (NORMAL, adt, iso, message, obx, oru, pick, pid, pv1, score, segment, stamp,
+                      standing)
 
 # Values with their points on the RCP's chart.
 POINTS = {"resp_rate": {16: 0, 10: 1, 22: 2, 28: 3}, "spo2": {98: 0, 94: 1, 92: 2, 85: 3},
@@ -123,3 +124,73 @@ def test_under_any_events_each_result_is_replaced_at_most_once_and_deletion_leav
     assert all(place[earlier] < index for earlier, index in replaced)
     assert standing(results) == {}
     assert pick(score(messages), "id") == list(place)
+
+
+SITE = """
+history_since: 2020-01-01
+mapping:
+  observations: [{code: SCALE, concept: spo2_scale}, {code: EOL, concept: end_of_life}]
+  fields: {referral_source: {from: PV1-14, values: {GP: gp}, default: other}}
+"""
+
+
+def any_chart_entry(rng, minute):
+    """Readings of every sort, close enough in time to meet those of other messages."""
+    values = {concept: [*points, "?"] for concept, points in POINTS.items()} | {
+        "gcs": [15, 8], "on_oxygen": ["RA", "2L NC"], "triage_category": [1, 3, "?"]}
+    at = minute - rng.choice([0, 0, 30, 90, 1400])
+    lines = [obx(concept, rng.choice(values[concept]), at + rng.choice([0, 0, 0, 3]),
+                 rng.choice("FFFFFRRCD")) for concept in rng.sample(sorted(values), 8)]
+    code, value = rng.choice([("SCALE", 1), ("SCALE", 2), ("EOL", "N"), ("EOL", "Y"),
+                              ("82810-3", "N"), ("82810-3", "Y"), *[("OTHER", "")] * 20])
+    return oru(at, {}, *lines, f"OBX|1|ST|{code}||{value}||||||{rng.choice('FFD')}", sent=minute,
+               who=pid(rng.choice("123"), "", rng.choice(["A", ""])), order=f"O{rng.randrange(40)}",
+               visit=pv1(rng.choice(["V1", "V2", "V3", ""]), rng.choice(["E", "I", ""])))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_under_any_events_working_everything_out_again_changes_nothing(seed):
+    """A birth date that moves by a day has every result of the patient worked out again."""
+    rng = random.Random(seed)
+    messages = [rng.choice([any_event, any_chart_entry])(rng, 30 * n) for n in range(200)]
+    messages = [text.replace("20200101", "").replace("19580412", "") for text in messages]
+
+    def births(date):
+        return [message("ADT^A31", 10**5, pid(number, date, authority), control_id=date)
+                for number in "123" for authority in ("A", "B", "")]
+
+    results = score([*births("19580412"), *(text for text in messages if "^A29" not in text),
+                     *births("19580413")], SITE)
+    assert len(results) > 100
+    assert [result for result in results if result["cause"] == "19580413"] == []
+
+
+def draw_attendances(rng):
+    """One patient's visits: some admitted, under the same number or another, and some cancelled."""
+    messages, minute = [], 0
+    for number in range(6):
+        minute += rng.choice([2000, 90000, 600000])
+        emergency = pv1(f"E{number}", "E", fields={14: rng.choice(["GP", "SELF"])})
+        ward = pv1(rng.choice([f"E{number}", f"I{number}"]), "I", fields={14: "ER"})
+        mistake = pv1(f"X{number}", "I")
+        messages += [adt("A04", minute, segment("PV2", {38: rng.choice("AF")}), visit=emergency),
+                     oru(minute + 9, NORMAL | {"triage_category": 1, "oxygen_flow": 2},
+                         visit=emergency)]
+        admission = [adt("A06" if f"E{number}" in ward else "A01", minute + 200, visit=ward),
+                     oru(minute + 210, NORMAL | {"oxygen_flow": None}, visit=ward),
+                     adt("A03", minute + 900, visit=ward)]
+        cancelled = [adt("A01", minute + 150, visit=mistake), adt("A11", minute + 250, visit=mistake)]
+        left = [adt("A03", minute + 180, visit=emergency)]
+        messages += rng.choice([left, admission, left + admission, admission + cancelled])
+    return messages
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_any_order_of_a_patient_s_attendances_ends_with_the_same_results(seed):
+    def ending(messages):
+        return {key: (result["value"], result["missing"], set(result["flags"]) - {"historical"})
+                for key, result in standing(score(messages, SITE)).items()}
+
+    rng = random.Random(seed)
+    messages = draw_attendances(rng)
+    assert ending(rng.sample(messages, len(messages))) == ending(messages)

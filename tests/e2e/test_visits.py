@@ -54,6 +54,35 @@ def test_readings_that_came_before_their_visit_are_taken_in():
     assert joined(oru(10, PULSE, visit=""), adt("A01", 0), oru(20, REST))
     assert joined(oru(10, PULSE, who=account, visit=""), adt("A01", 0, who=account), oru(20, REST))
     assert joined(oru(10, PULSE), adt("A01", 0), oru(20, REST, visit=""))
+    assert joined(oru(10, PULSE, visit=""), oru(20, REST))
+    assert joined(adt("A31", 10, obx("pulse", 135, 10), visit="PV1|1|N"), oru(20, REST))
+
+
+@pytest.mark.parametrize("admitted, expected", [(60, True), (61, False)])
+def test_a_visit_takes_the_readings_of_the_hour_before_it(admitted, expected):
+    for messages in itertools.permutations([oru(0, PULSE, visit=""), adt("A01", admitted)]):
+        assert joined(*messages, oru(30, REST, sent=70)) == expected
+
+
+def test_a_lapsed_visit_that_is_named_again_takes_in_what_came_meanwhile():
+    late, emergency = 4 * 1440, pv1("E1", "E")
+    assert joined(adt("A04", 0, visit=emergency), oru(late, PULSE, visit=""),
+                  oru(late + 9, REST, visit=emergency))
+
+
+@pytest.mark.parametrize("account, flags", [("AC1", ["historical"]), ("AC2", [])])
+def test_a_discharge_ends_only_its_own_account(account, flags):
+    own = pid(fields={18: "AC1"})
+    results = score([adt("A01", 0, who=own, visit=pv1("")),
+                     adt("A03", 50, who=pid(fields={18: account}), visit=pv1("", "")),
+                     oru(40, NORMAL, who=own, visit="", sent=60)])
+    assert pick(results, "flags") == [flags]
+
+
+def test_a_mistyped_event_time_does_not_shut_out_later_events():
+    discharge = message("ADT^A03", 10, f"EVN|A03|{stamp(10**7)}||||{stamp(10)}", pid(), pv1())
+    results = score([adt("A01", 0), discharge, adt("A13", 80), oru(90, NORMAL)])
+    assert pick(results, "flags") == [[]]
 
 
 def test_a_visit_that_is_never_discharged_stops_taking_readings_until_it_is_named():
@@ -80,6 +109,12 @@ def test_an_admission_over_six_hours_later_is_a_new_stay():
     results = score([*EMERGENCY, adt("A01", 421, visit=pv1("I1")),
                      oru(430, NORMAL | {"oxygen_flow": None}, visit=pv1("I1"))])
     assert results[-1]["missing"] == ["on_oxygen"]
+
+
+def test_a_result_with_the_emergency_class_does_not_split_the_stay():
+    results = score([*EMERGENCY, adt("A01", 61, visit=pv1("I1")),
+                     oru(65, {"pulse": 70}, visit=pv1("I1", "E"))])
+    assert pick(results[1:], "status", "value") == [("complete", 2)]
 
 
 def test_a_correction_reaches_across_the_stay_and_its_old_number_still_alerts():
@@ -176,6 +211,18 @@ def test_a_visit_merge_or_rename(trigger, exists):
     for visit in pv1(), pv1("OLD"):
         assert pick(score([*messages, oru(10, REST, visit=visit)])[1:], "visit", "value") == [
             ("V1", 3)]
+
+
+def test_a_patient_merge_that_names_two_visits_merges_them():
+    assert joined(adt("A01", 0), oru(0, PULSE, who=TEMPORARY, visit=pv1("OLD")),
+                  merge("A40", 5, {1: "9001", 5: "OLD"}, visit=pv1()), oru(10, REST))
+
+
+def test_deleting_the_number_that_a_merge_retired_deletes_nothing():
+    assert joined(oru(0, PULSE, who=TEMPORARY), merge("A40", 5, {1: "9001"}),
+                  adt("A29", 6, who=TEMPORARY, visit=""), oru(10, REST))
+    assert joined(oru(0, PULSE, visit=pv1("OLD")), merge("A42", 5, {5: "OLD"}, visit=pv1()),
+                  adt("A23", 6, visit=pv1("OLD")), oru(10, REST))
 
 
 def test_merged_visits_with_results_for_one_time_end_with_one():
