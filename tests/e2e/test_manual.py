@@ -85,3 +85,17 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
             for target, anchor in links(page)
             if not target.exists() or anchor and anchor not in anchors(target)] == []
     assert set(pages) - {target for target, _ in links(readme)} == set()
+
+
+def test_the_hazard_log_names_real_tests():
+    named = re.findall(r"`(\w+\.py)::(\w+)`", (ROOT / "docs/clinical-safety.md").read_text())
+    assert len(named) > 40
+    assert [test for file, test in named
+            if f"\ndef {test}(" not in (ROOT / "tests/e2e" / file).read_text()] == []
+
+
+def test_the_manual_explains_every_flag_and_reason():
+    words = re.findall(r'\] =\s+\{"(\w+)",', (ROOT / "scoring/result.c").read_text())
+    manual = (ROOT / "docs/results.md").read_text()
+    assert len(words) > 25
+    assert [word for word in words if f"`{word}`" not in manual] == []
