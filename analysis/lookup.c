@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 struct id_slot {
@@ -84,6 +85,14 @@ uint32_t text_lookup_add(struct text_lookup *lookup, struct text text)
         return number;
     LIST_APPEND(lookup, arena_copy(&lookup->arena, text));
     return id_lookup_add(&lookup->hashes, hash);
+}
+
+uint32_t text_lookup_format(struct text_lookup *lookup, const char *format, va_list arguments)
+{
+    char text[1024];
+
+    vsnprintf(text, sizeof text, format, arguments);
+    return text_lookup_add(lookup, text_of(text));
 }
 
 static int by_text(const void *a, const void *b, void *texts)

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 
+#include <stdarg.h>
 #include <stdint.h>
 
 #define NOT_FOUND UINT32_MAX
@@ -25,6 +26,9 @@ struct text_lookup {
 };
 
 uint32_t text_lookup_add(struct text_lookup *lookup, struct text text);
+/* Adds the formatted text, cut to 1,023 bytes. */
+uint32_t text_lookup_format(struct text_lookup *lookup, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
 uint32_t text_lookup_find(const struct text_lookup *lookup, struct text text);
 /* The numbers in order of their texts, for the caller to free. */
 uint32_t *text_lookup_order(const struct text_lookup *lookup);

@@ -3,19 +3,15 @@
 #include "analysis/phenotype/scan.h"
 #include "base/memory.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 void extract_caution(struct extract *extract, const char *format, ...)
 {
-    char caution[1024];
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(caution, sizeof caution, format, arguments);
+    text_lookup_format(&extract->cautions, format, arguments);
     va_end(arguments);
-    text_lookup_add(&extract->cautions, text_of(caution));
 }
 
 static int by_person_and_day(const void *a, const void *b)

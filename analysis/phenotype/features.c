@@ -2,20 +2,15 @@
 
 #include "base/memory.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 uint32_t features_name(struct features *features, const char *format, ...)
 {
-    char name[512];
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(name, sizeof name, format, arguments);
+    uint32_t number = text_lookup_format(&features->names, format, arguments);
     va_end(arguments);
-
-    uint32_t number = text_lookup_add(&features->names, text_of(name));
 
     if (number == features->all.count)
         LIST_APPEND(&features->all, (struct feature){0});

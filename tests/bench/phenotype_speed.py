@@ -68,6 +68,8 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=3, help="the slow peer is run only once")
     options = parser.parse_args()
     people, runs = options.patients, options.runs
+    if people < 150_000:
+        parser.error("a tenth of the patients must hold 100 sure cases: give at least 150000")
     with tempfile.TemporaryDirectory() as folder:
         small, usual, large = (Path(folder, name) for name in ("small", "usual", "large"))
         simulate(people // 10, 31, small)
