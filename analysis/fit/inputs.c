@@ -1,6 +1,7 @@
 /* Sums up what the training stays hold of each feature. */
 #include "analysis/fit/basis.h"
 
+#include "analysis/stats/distributions.h"
 #include "base/memory.h"
 
 #include <math.h>
@@ -19,21 +20,19 @@ double rounded(double number)
 static void summarise_number(const struct cases *cases, enum feature feature,
                              struct term_input *input)
 {
-    double sum = 0, least = INFINITY, most = -INFINITY;
+    double *numbers = xcalloc(cases->count, sizeof *numbers);
+    double sum = 0;
     size_t known = 0;
 
     for (size_t i = 0; i < cases->count; i++) {
-        const struct features *features = &cases->items[i].features;
-
-        if (!features_know(features, feature))
-            continue;
-        least = LESSER(least, features->numbers[feature]);
-        most = GREATER(most, features->numbers[feature]);
-        sum += features->numbers[feature];
-        known++;
+        if (features_know(&cases->items[i].features, feature))
+            sum += numbers[known++] = cases->items[i].features.numbers[feature];
     }
+    sort_numbers(numbers, known);
     if (known)
-        *input = (struct term_input){least, most, rounded(sum / (double)known)};
+        *input = (struct term_input){numbers[0], numbers[known - 1], rounded(sum / (double)known),
+                                     numbers[known / 2]};
+    free(numbers);
 }
 
 static int compare_codes(const void *a, const void *b)

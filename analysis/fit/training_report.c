@@ -212,7 +212,7 @@ static void add_importance(struct report *report, const struct contest *contest)
         report_cell(report, "%s", buffer_string(&list));
     }
     report_note(report, "An input's share of the mean distance by which the inputs move a stay's "
-                        "log-odds from an average stay's. It shows association, not cause.");
+                        "log-odds from a typical stay's. It shows association, not cause.");
     buffer_free(&list);
 }
 

@@ -18,13 +18,13 @@ fitted:
 kind: terms
 model:
   inputs:
-    age: {least: 5, most: 95, mean: 65.8022}
-    length_of_stay: {least: 1, most: 14, mean: 4.3737}
-    inpatient_stays: {least: 0, most: 21, mean: 0.6395}
-    emergency_visits: {least: 0, most: 50, mean: 0.198}
-    outpatient_visits: {least: 0, most: 42, mean: 0.3662}
-    procedures: {least: 0, most: 6, mean: 1.3297}
-    charlson: {least: 0, most: 10, mean: 1.5796}
+    age: {least: 5, most: 95, mean: 65.8022, median: 65}
+    length_of_stay: {least: 1, most: 14, mean: 4.3737, median: 4}
+    inpatient_stays: {least: 0, most: 21, mean: 0.6395, median: 0}
+    emergency_visits: {least: 0, most: 50, mean: 0.198, median: 0}
+    outpatient_visits: {least: 0, most: 42, mean: 0.3662, median: 0}
+    procedures: {least: 0, most: 6, mean: 1.3297, median: 1}
+    charlson: {least: 0, most: 10, mean: 1.5796, median: 1}
     sex:
       F: 0.5378
       M: 0.4622
@@ -1351,4 +1351,4 @@ model:
     - [0.0157, "discharge is_not 65", "conditions lacks dementia", "admission_source is_not 2", "age > 24"]
     - [-0.0004, "discharge is_not 65", "conditions lacks dementia", "admission_source is 2"]
     - [0.0244, "discharge is_not 65", "conditions has dementia"]
-checksum: "cfef5d71"
+checksum: "5bd704a8"

@@ -30,6 +30,7 @@ static void write_input(struct buffer *out, enum feature feature, const struct t
         body_add_number(out, " {least: ", input->least);
         body_add_number(out, ", most: ", input->most);
         body_add_number(out, ", mean: ", input->mean);
+        body_add_number(out, ", median: ", input->median);
         buffer_add_char(out, '}');
     }
     for (size_t i = 0; i < input->level_count; i++) {
@@ -104,12 +105,13 @@ static bool read_level(const struct yaml_node *input, size_t index, enum feature
 static bool read_input(const struct yaml_node *node, enum feature feature, struct arena *arena,
                        struct term_input *input, struct error *err)
 {
-    static const char *const keys[] = {"least", "most", "mean", NULL};
+    static const char *const keys[] = {"least", "most", "mean", "median", NULL};
 
     if (feature < FEATURE_FIRST_CODE)
         return yaml_check_keys(node, keys, err) && body_number(node, "least", &input->least, err) &&
                body_number(node, "most", &input->most, err) &&
-               body_number(node, "mean", &input->mean, err);
+               body_number(node, "mean", &input->mean, err) &&
+               body_number(node, "median", &input->median, err);
     if (!yaml_map(node, err))
         return false;
     if (node->count == 0 || node->count > MOST_LEVELS)

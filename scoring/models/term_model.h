@@ -20,7 +20,7 @@ struct level {
 
 /* What the training data held of one feature. */
 struct term_input {
-    double least, most, mean;
+    double least, most, mean, median;
     const struct level *levels;
     size_t level_count;
 };
@@ -76,7 +76,8 @@ double term_value(const struct term_model *model, const struct term *term,
 
 double term_model_logit(const struct term_model *model, const struct encoded *encoded);
 
-/* How much each input adds to the logit, against an average stay's value for it. */
+/* How much each input adds to the logit, against a typical stay's: the median of a number, and the
+ * training mix of codes or conditions. */
 struct effects {
     double features[FEATURE_COUNT];
     double conditions[MOST_LEVELS]; /* of those that the stay has, by row in TABLE_CONDITIONS */

@@ -8,7 +8,7 @@
 
 struct part {
     struct term term;  /* its weight is unused */
-    double average;    /* its value for an average stay */
+    double typical;    /* its value for a typical stay */
     uint32_t previous; /* the last part before it on the same feature, plus 1; or 0 */
 };
 
@@ -26,10 +26,18 @@ struct term_plan {
     struct product *products;       /* shortest first, so that loop ends are easy to predict */
 };
 
+static double typical_value(const struct term_model *model, const struct term *part,
+                            enum feature feature)
+{
+    struct encoded typical = {.assumed = feature < FEATURE_FIRST_CODE ? 0 : FEATURE_BIT(feature)};
+
+    typical.values[feature].number = model->inputs[feature].median;
+    return term_value(model, part, &typical);
+}
+
 static uint32_t find_part(const struct term_model *model, struct term_plan *plan,
                           const struct term *term, enum feature feature, struct arena *arena)
 {
-    static const struct encoded average = {.assumed = UINT64_MAX};
     struct factor factors[MOST_FACTORS];
     struct part part = {{.factors = factors}, .previous = plan->latest[feature]};
 
@@ -45,7 +53,7 @@ static uint32_t find_part(const struct term_model *model, struct term_plan *plan
     size_t size = part.term.factor_count * sizeof *factors;
 
     part.term.factors = memcpy(arena_alloc(arena, size), factors, size);
-    part.average = term_value(model, &part.term, &average);
+    part.typical = typical_value(model, &part.term, feature);
     ARENA_APPEND(arena, &plan->parts, part);
     plan->latest[feature] = (uint32_t)plan->parts.count;
     return plan->latest[feature] - 1;
@@ -149,7 +157,7 @@ double term_model_effects(const struct term_model *model, const struct encoded *
     for (size_t i = 0; i < plan->parts.count; i++) {
         const struct part *part = &plan->parts.items[i];
 
-        add_effect(model, &part->term, encoded, slopes[i] * (values[i] - part->average), effects);
+        add_effect(model, &part->term, encoded, slopes[i] * (values[i] - part->typical), effects);
     }
     free(values);
     free(slopes);

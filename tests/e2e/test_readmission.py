@@ -164,6 +164,7 @@ def test_the_emergency_visit_that_led_to_the_stay_is_part_of_it():
 def test_history_that_arrives_late_replaces_the_result():
     first, second = results(stay() + past(30, "I"))
     assert second["replaces"] == first["id"] and value(second, "inpatient_stays") == 1
+    assert "admissions in the past year (1)" in second["details"]["drivers"]
 
 
 @pytest.mark.parametrize("config, short", [

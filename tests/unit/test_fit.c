@@ -97,7 +97,7 @@ TEST(a_tree_as_terms_gives_each_row_its_leaf)
     }
 }
 
-TEST(an_effect_is_what_averaging_the_input_would_take_away)
+TEST(an_effect_is_what_a_typical_value_would_take_away)
 {
     struct sample *sample = sample_new(3, BASIS_SPLINE);
     struct fit fit = {0};
@@ -111,12 +111,15 @@ TEST(an_effect_is_what_averaging_the_input_would_take_away)
         double logit = term_model_effects(&model, &sample->encoded[i], &effects);
 
         for (enum feature feature = 0; feature < FEATURE_COUNT; feature++) {
-            struct encoded averaged = sample->encoded[i];
+            struct encoded typical = sample->encoded[i];
             double sum = model.intercept;
 
-            averaged.assumed |= FEATURE_BIT(feature);
+            if (feature < FEATURE_FIRST_CODE)
+                typical.values[feature].number = model.inputs[feature].median;
+            else
+                typical.assumed |= FEATURE_BIT(feature);
             for (size_t t = 0; t < model.term_count; t++)
-                sum += model.terms[t].weight * term_value(&model, &model.terms[t], &averaged);
+                sum += model.terms[t].weight * term_value(&model, &model.terms[t], &typical);
             assert_near(effects.features[feature], logit - sum, 1e-12);
         }
     }
@@ -206,7 +209,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tree_as_terms_gives_each_row_its_leaf),
-        cmocka_unit_test(an_effect_is_what_averaging_the_input_would_take_away),
+        cmocka_unit_test(an_effect_is_what_a_typical_value_would_take_away),
         cmocka_unit_test(folds_keep_patients_whole),
         cmocka_unit_test(smote_takes_nothing_from_the_held_out_fold),
         cmocka_unit_test(any_model_can_be_recalibrated_twice),
