@@ -55,7 +55,8 @@ static enum verdict read_message(struct engine *engine, struct text bytes, enum 
 {
     static const enum verdict refusals[] = {[MAPPING_NOT_HL7] = VERDICT_NOT_HL7,
                                             [MAPPING_NO_PATIENT] = VERDICT_NO_PATIENT,
-                                            [MAPPING_NO_TIME] = VERDICT_NO_TIME};
+                                            [MAPPING_NO_TIME] = VERDICT_NO_TIME,
+                                            [MAPPING_OVER_LIMIT] = VERDICT_OVER_LIMIT};
     struct engine_output *output = &engine->output;
     enum mapping_outcome outcome = mapping_read(
         engine->config->mapping, bytes, &engine->workspace.arena, &output->facts, &output->error);

@@ -31,6 +31,7 @@ enum verdict {
     VERDICT_NO_PATIENT,
     VERDICT_NO_TIME,
     VERDICT_WRONG_PROCESSING_ID,
+    VERDICT_OVER_LIMIT,
 
     /* A record could not be read. No record changed, and the message must not be acknowledged. */
     VERDICT_FAILED,

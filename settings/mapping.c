@@ -89,7 +89,7 @@ static bool setting_field(struct setting setting)
 
     if (!setting_read_map(setting, setting.node, &rule))
         return false;
-    if (!rule.from && !rule.fallback)
+    if (!rule.from && !rule.fallback && !rule.value_count)
         return SETTING_FAIL(setting, "%s needs the key 'from' or 'default'", rule.concept);
     return mapping_add_field(setting.settings->mapping, &rule, setting.err) ||
            yaml_blame(setting.node, setting.err);

@@ -51,6 +51,7 @@ enum mapping_outcome {
     MAPPING_NOT_HL7,
     MAPPING_NO_PATIENT, /* a type that acuityd uses, with no usable patient identifier */
     MAPPING_NO_TIME,    /* the same, with no readable time anywhere */
+    MAPPING_OVER_LIMIT, /* of those in facts.h */
 };
 
 /* Fills in as much of *facts as it can, pointing into the bytes and the arena. Unless the outcome

@@ -115,6 +115,9 @@ struct observation *reader_add_observation(struct reader *reader, const struct h
     memcpy(observation.values, value->values, sizeof observation.values);
     if (reader->clock.sent.quality == TIMING_EXACT && time > reader->clock.sent.time + HOUR)
         observation.flags |= READING_FUTURE;
+    reader->time_changes +=
+        subject->observations.count &&
+        subject->observations.items[subject->observations.count - 1].time != time;
     ARENA_APPEND(reader->arena, &subject->observations, observation);
     return &subject->observations.items[subject->observations.count - 1];
 }

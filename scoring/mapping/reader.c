@@ -131,8 +131,18 @@ static bool read_segment(struct walk *walk, const struct hl7_segment *segment, u
     return true;
 }
 
+static bool is_within_limits(const struct reader *reader, struct error *err)
+{
+    if (reader->facts->subjects.count > MOST_SUBJECTS)
+        return FAIL(err, "the message has more than %d patients and visits", MOST_SUBJECTS);
+    if (reader->time_changes > MOST_OBSERVATION_TIMES)
+        return FAIL(err, "the message's observations change their time more than %d times",
+                    MOST_OBSERVATION_TIMES);
+    return true;
+}
+
 /* What lies under a PID that names nobody is left out, and never given to the patient above. */
-static bool read_subjects(struct walk *walk, struct error *err)
+static enum mapping_outcome read_subjects(struct walk *walk, struct error *err)
 {
     struct reader *reader = &walk->reader;
     struct facts *facts = reader->facts;
@@ -150,14 +160,16 @@ static bool read_subjects(struct walk *walk, struct error *err)
             facts->subjects.count--;
             facts->subjects_left_out++;
         }
-        if (facts->subjects.count > MOST_SUBJECTS)
-            return FAIL(err, "the message has more than %d patients and visits", MOST_SUBJECTS);
+        if (!is_within_limits(reader, err))
+            return MAPPING_OVER_LIMIT;
         note_field_source(walk, segment);
     }
     finish_subject(walk);
-    return facts->subjects.count ||
-           FAIL(err, "no patient: %s",
-                reader->unusable ? reader->unusable : "there is no PID segment");
+    if (facts->subjects.count)
+        return MAPPING_READ;
+    error_set(err, "no patient: %s",
+              reader->unusable ? reader->unusable : "there is no PID segment");
+    return MAPPING_NO_PATIENT;
 }
 
 /* For a message whose header has no time. */
@@ -227,7 +239,6 @@ enum mapping_outcome mapping_read(const struct mapping *mapping, struct text byt
                                   struct arena *arena, struct facts *facts, struct error *err)
 {
     struct walk walk = {{mapping, &facts->message, facts, arena}};
-    enum mapping_outcome outcome = MAPPING_READ;
 
     *facts = (struct facts){
         .sent = NO_TIME, .recorded = NO_TIME, .occurred = NO_TIME, .content_time = NO_TIME};
@@ -237,9 +248,9 @@ enum mapping_outcome mapping_read(const struct mapping *mapping, struct text byt
     read_times(&walk.reader);
     if (facts->event == EVENT_UNUSED || facts->event == EVENT_OWN_RESULT)
         return MAPPING_READ;
-    if (!read_subjects(&walk, err)) {
-        outcome = MAPPING_NO_PATIENT;
-    } else if (facts->occurred == NO_TIME) {
+
+    enum mapping_outcome outcome = read_subjects(&walk, err);
+    if (outcome == MAPPING_READ && facts->occurred == NO_TIME) {
         error_set(err, "no time: MSH-7, EVN, OBR-7 and OBX-14 are all empty or unreadable");
         outcome = MAPPING_NO_TIME;
     }
@@ -248,7 +259,8 @@ enum mapping_outcome mapping_read(const struct mapping *mapping, struct text byt
     facts->subjects.count = 0;
 
     /* Orders and bills need not be about a patient. */
-    if (facts->event != EVENT_ORDER && facts->event != EVENT_CODING)
+    if (outcome == MAPPING_OVER_LIMIT ||
+        (facts->event != EVENT_ORDER && facts->event != EVENT_CODING))
         return outcome;
     facts->event = EVENT_UNUSED;
     return MAPPING_READ;

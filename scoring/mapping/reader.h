@@ -23,6 +23,7 @@ struct reader {
 
     struct subject *subject; /* NULL above the first PID, and under one that is unusable */
     struct request request;
+    size_t time_changes;  /* from one observation to the next */
     const char *unusable; /* why a subject was left out, or NULL */
 };
 

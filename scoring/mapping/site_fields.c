@@ -28,6 +28,11 @@ static int64_t field_time(const struct reader *reader)
     return time;
 }
 
+static struct sent_value value_when_cleared(enum concept concept)
+{
+    return value_of(concept, concept == CONCEPT_SPO2_SCALE ? 1 : 0);
+}
+
 void reader_take_site_fields(struct reader *reader, const struct hl7_segment *const *segments)
 {
     for (size_t i = 0; i < reader->mapping->field_count; i++) {
@@ -41,7 +46,7 @@ void reader_take_site_fields(struct reader *reader, const struct hl7_segment *co
 
         bool clears = hl7_is_null(field);
         struct sent_value value =
-            clears ? value_of(rule->measure->concept, 0) : read_field(reader, rule, field);
+            clears ? value_when_cleared(rule->measure->concept) : read_field(reader, rule, field);
         if (!value.count)
             continue;
 

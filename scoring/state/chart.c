@@ -188,19 +188,30 @@ static bool field_in_force(const struct filing *filing, struct reading *reading)
     return false;
 }
 
-/* A field repeats in every message, so only a change is a reading. Clearing one removes them all.
- */
+/* A clinician's decision held until it was cleared. Any other cleared value was a mistake. */
+static bool is_decision(enum concept concept)
+{
+    return concept == CONCEPT_SPO2_SCALE || concept == CONCEPT_END_OF_LIFE;
+}
+
+/* A field repeats in every message, so only a change is a reading. */
 static void file_field(struct filing *filing)
 {
     const struct concept_value *stated = &filing->observation->values[0];
+    bool clears = !has_value(filing->observation);
     struct reading held;
 
-    if (!has_value(filing->observation)) {
+    if (clears && !is_decision(stated->concept)) {
         while (field_in_force(filing, &held) && remove_at(filing, held.time))
             continue;
-    } else if (!field_in_force(filing, &held) || held.value != stated->value ||
-               held.rejection != stated->rejection) {
-        remove_at(filing, filing->observation->time);
+        return;
+    }
+
+    bool changes = field_in_force(filing, &held)
+                       ? held.value != stated->value || held.rejection != stated->rejection
+                       : !clears;
+    if (changes) {
+        remove_at(filing, filing->time);
         add_values(filing);
     }
 }

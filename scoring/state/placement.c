@@ -111,6 +111,16 @@ static bool can_mean(enum event event, const struct visit_facts *stated, const s
     return !closes_visit(event) || !is_stated(stated->account) || visit->account.length == 0;
 }
 
+/* The emergency department closes its own part of a stay, and not the admission that follows. */
+static struct visit *part_meant(struct ledger *ledger, const struct visit_facts *stated,
+                                struct visit *visit)
+{
+    return closes_visit(ledger->facts->event) && stated->class == CLASS_EMERGENCY &&
+                   visit->continues_partner
+               ? visit_load(ledger->workspace, visit->partner_key)
+               : visit;
+}
+
 struct visit *placement_find(struct ledger *ledger, const struct patient *patient,
                              const struct visit_facts *stated, int64_t time)
 {
@@ -126,9 +136,10 @@ struct visit *placement_find(struct ledger *ledger, const struct patient *patien
     }
     visit = find_by_account(ledger, patient, stated->account, time);
     if (visit)
-        return opens_visit(event) && is_over_by(visit, time) ? NULL : visit;
+        return opens_visit(event) && is_over_by(visit, time) ? NULL
+                                                             : part_meant(ledger, stated, visit);
     visit = placement_covering(ledger, patient, time);
-    return visit && can_mean(event, stated, visit, time) ? visit : NULL;
+    return visit && can_mean(event, stated, visit, time) ? part_meant(ledger, stated, visit) : NULL;
 }
 
 void placement_set_number(struct ledger *ledger, struct visit *visit,

@@ -92,6 +92,15 @@ def test_a_compressed_file_that_is_cut_short_yields_no_half_message():
     assert len(results) == 1 and "cut short" in errors
 
 
+def test_a_message_with_too_many_times_is_refused_and_the_next_is_read():
+    def backlog(count):
+        lines = (f"OBX|||3094-0||20|mg/dL||||||||2026031007{n % 2}0" for n in range(count))
+        return oru(0, {}, *lines, who=pid("2")).encode()
+
+    assert values(backlog(60_001) + FEED) == values(backlog(60_002) + FEED, 1) == values(FEED)
+    assert "more than 60000 times" in acuity("score", "-", stdin=backlog(60_002), status=1).stderr
+
+
 def test_the_largest_messages_are_read_and_a_larger_one_is_skipped():
     many = oru(0, UNWELL, *[obx("pulse", 1, 0, fields={3: f"X{n}^^L"}) for n in range(50_000)])
     assert values(many.encode()) == [("complete", 3)]

@@ -221,6 +221,9 @@ def test_a_site_field_sets_the_scale_without_overruling_later_orders():
     results = news2(adt("A01", 0, "ZWD|S1"), oru(10, low), oru(100, low, local("SCALE", 2, 100)),
                     adt("A08", 150, "ZWD|S1"), oru(200, low), config=config)
     assert pick(results, "value") == [3, 0, 0]
+    results = news2(adt("A01", 0, "ZWD|S2"), oru(10, low), adt("A08", 50, 'ZWD|""'), oru(200, low),
+                    config=config)
+    assert pick(results, "value") == [0, 3]
 
 
 def test_a_result_is_history_after_a_later_complete_one_or_a_discharge():

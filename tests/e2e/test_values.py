@@ -217,6 +217,13 @@ def test_site_fields_feed_gaps(source, arrival, points):
     assert (results[-1]["status"], results[-1]["value"]) == ("complete", 6 + 10 + points)
 
 
+def test_a_site_s_own_modes_of_arrival_are_read_from_the_usual_field():
+    config = "mapping: {fields: {arrival_mode: {values: {Blue light: ambulance}}}}"
+    [result] = score([adt("A04", 0, segment("PV2", {38: "BLUE LIGHT"}), obx("triage_category", 4, 0),
+                          visit=pv1(patient_class="E"))], config)
+    assert result["inputs"]["arrival_mode"]["points"] == 5
+
+
 def test_an_empty_field_changes_nothing_and_a_null_clears():
     results = news2([adt("A01", 0, "ZPD|Y"), adt("A08", 5, "ZPD|"), oru(10, NORMAL),
                      adt("A08", 100, 'ZPD|""'), oru(110, NORMAL)], FIELDS)

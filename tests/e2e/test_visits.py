@@ -148,6 +148,12 @@ def test_leaving_the_emergency_department_does_not_end_the_admission():
                     "flags") == [[]]
 
 
+def test_nor_does_it_when_the_discharge_names_no_visit():
+    results = score([EMERGENCY[0], adt("A01", 50), adt("A03", 60, visit=pv1("", "E")),
+                     oru(90, NORMAL)])
+    assert pick(results, "flags") == [[]]
+
+
 def test_a_death_makes_earlier_readings_history():
     died = pid(fields={29: stamp(50), 30: "Y"})
     results = score([adt("A01", 0), adt("A08", 55, who=died), oru(40, NORMAL, sent=60)])
