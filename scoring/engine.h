@@ -52,8 +52,9 @@ struct delivery {
 struct patient;
 struct visit;
 
+/* One message can cause tens of thousands, so each is allocated only as far as its last input, and
+ * so is `replaced`. Use them through their pointers, and do not copy them whole. */
 struct issued_result {
-    struct result result;
     const struct patient *patient; /* see scoring/state/patient.h */
     const struct visit *visit;     /* see scoring/state/visit.h */
     int64_t patient_key;
@@ -61,6 +62,7 @@ struct issued_result {
     bool corrects_final;            /* an earlier result in its chain was final */
     struct delivery *deliveries;
     size_t delivery_count;
+    struct result result;
 };
 
 /* A patient whom the message is about. */

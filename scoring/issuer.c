@@ -30,20 +30,25 @@ static void make_id(const struct issuer *issuer, struct result *result)
     id_from_bytes(result->id, hash.digest);
 }
 
-static void copy_finding(struct finding *to, const struct finding *from)
+/* Copies a finding to the end of a new, zeroed struct, in which it starts at `offset`. */
+static void *ending_with(struct arena *arena, size_t offset, const struct finding *finding)
 {
-    memcpy(to, from, offsetof(struct finding, inputs) + from->input_count * sizeof *from->inputs);
-    memcpy(to->details, from->details, from->detail_count * sizeof *from->details);
+    size_t used = offsetof(struct finding, inputs) + finding->input_count * sizeof(struct input);
+    char *bytes = arena_alloc(arena, offset + used);
+
+    memset(bytes, 0, offset);
+    memcpy(bytes + offset, finding, used);
+    return bytes;
 }
 
-static struct issued_result *new_result(const struct issuer *issuer, const struct chain *chain)
+static struct issued_result *new_result(const struct issuer *issuer, const struct chain *chain,
+                                        const struct finding *finding)
 {
     struct workspace *workspace = issuer->routing.workspace;
-    struct issued_result *issued = arena_alloc(&workspace->arena, sizeof *issued);
+    struct issued_result *issued =
+        ending_with(&workspace->arena, offsetof(struct issued_result, result.finding), finding);
     struct result *result = &issued->result;
 
-    /* The finding's arrays are large, and are filled only as far as they are used. */
-    memset(result, 0, offsetof(struct result, finding));
     result->score = chain->score;
     result->patient = chain->patient->id.number;
     result->authority = chain->patient->id.authority;
@@ -53,15 +58,12 @@ static struct issued_result *new_result(const struct issuer *issuer, const struc
     issued->patient = chain->patient;
     issued->patient_key = chain->patient->record.key;
     issued->visit = chain->visit;
-    issued->replaced = NULL;
     issued->corrects_final = chain->standing.had_final;
-    issued->deliveries = NULL;
-    issued->delivery_count = 0;
     if (chain->has_begun) {
-        struct finding *replaced = arena_alloc(&workspace->arena, sizeof *replaced);
+        struct finding replaced;
 
-        standing_finding(workspace, &chain->standing, replaced);
-        issued->replaced = replaced;
+        standing_finding(workspace, &chain->standing, &replaced);
+        issued->replaced = ending_with(&workspace->arena, 0, &replaced);
         memcpy(result->replaces, chain->standing.id, sizeof result->replaces);
     }
     make_id(issuer, result);
@@ -86,9 +88,8 @@ static void issue(const struct issuer *issuer, struct chain *chain, const struct
 {
     struct standing *standing = &chain->standing;
     struct text kept = arena_copy(&issuer->routing.workspace->arena, packed);
-    struct issued_result *issued = new_result(issuer, chain);
+    struct issued_result *issued = new_result(issuer, chain, finding);
 
-    copy_finding(&issued->result.finding, finding);
     issued->result.finding.flags |= passing_flags;
     routing_deliver(&issuer->routing, issued, chain->visit, standing);
     memcpy(standing->id, issued->result.id, sizeof standing->id);

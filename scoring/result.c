@@ -76,7 +76,7 @@ const struct wording flag_wording[FLAG_COUNT] = {
 
 void finding_clear(struct finding *finding)
 {
-    memset(finding, 0, offsetof(struct finding, inputs));
+    memset(finding, 0, offsetof(struct finding, details));
 }
 
 struct input *finding_add_input(struct finding *finding, enum concept concept)

@@ -123,7 +123,7 @@ struct detail {
     struct text text; /* used if it is not empty */
 };
 
-enum { MOST_INPUTS = 24, MOST_DETAILS = 12, RESULT_ID_LENGTH = 20 };
+enum { MOST_INPUTS = 24, MOST_DETAILS = 8, RESULT_ID_LENGTH = 20 };
 
 /* What a score found. A result is replaced when this changes, input messages aside. */
 struct finding {
@@ -135,8 +135,8 @@ struct finding {
     double probability, probability_max; /* a range, when incomplete */
     uint32_t flags;                      /* FLAG_BITs */
     size_t input_count, detail_count;
-    struct input inputs[MOST_INPUTS];
     struct detail details[MOST_DETAILS];
+    struct input inputs[MOST_INPUTS]; /* last, so that a finished finding can leave off the rest */
 };
 
 struct result {
