@@ -224,7 +224,7 @@ static double grow(struct forester *forester,
     const struct tree_rules *rules = forester->rules;
     struct split split = node->histogram ? best_split(forester, node) : (struct split){0};
 
-    if (split.gain == 0) {
+    if (!node->histogram || split.gain == 0) {
         double value = rules->leaf_value(node->sum, rules);
 
         for (size_t at = node->start; at < node->end; at++)
