@@ -16,6 +16,7 @@
 #include "store/control.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -48,6 +49,8 @@ static const struct part parts[] = {
 
 /* What is still undelivered or unanswered after this waits for the next start. */
 enum { LONGEST_DRAIN_SECONDS = 5 };
+
+enum { LARGEST_HEAP_BLOCK = 1024 * 1024 };
 
 struct run {
     struct daemon daemon;
@@ -182,6 +185,8 @@ static bool prepare_process(struct run *run, struct error *err)
     log_as_service();
     umask(S_IRWXG | S_IRWXO);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then a failed write, like a full disk */
+    /* Left to itself, glibc raises this after each large block is freed, and keeps the memory. */
+    mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
     crash_guard_install();
     ev_set_allocator(allocate_for_libev);
     run->daemon.loop = ev_loop_new(EVFLAG_NOENV | EVFLAG_NOTIMERFD);

@@ -18,7 +18,7 @@ struct daemon {
     struct control *control;
     struct counters counters;
 
-    /* A reload replaces these two, so keep no pointer into them. */
+    /* These two are replaced from time to time, so keep no pointer into them. */
     struct settings *settings;
     struct engine *engine;
 

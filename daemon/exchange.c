@@ -13,6 +13,9 @@
 /* With each further crash, less of the program is trusted with the message. */
 enum { CRASHES_TO_QUARANTINE = 2, CRASHES_TO_SKIP_ENGINE = 3 };
 
+/* Results and segments. The memory of a larger output is freed before the commit needs more. */
+enum { LARGE_OUTPUT = 5000 };
+
 static const enum ack_error refusal_codes[VERDICT_COUNT] = {
     [VERDICT_NOT_HL7] = ACK_SEGMENT_ORDER,        [VERDICT_NO_PATIENT] = ACK_FIELD_MISSING,
     [VERDICT_NO_TIME] = ACK_FIELD_MISSING,        [VERDICT_WRONG_PROCESSING_ID] = ACK_PROCESSING_ID,
@@ -112,6 +115,8 @@ static bool apply(struct daemon *daemon, struct exchange *exchange, const struct
             error_prefix(&cause, "message %zu", exchange->taken);
         note_refusal(exchange, refusal_codes[output->verdict], &cause);
     }
+    if (output->results.count + output->facts.message.segment_count > LARGE_OUTPUT)
+        storage_renew_engine(daemon);
     return true;
 }
 

@@ -15,7 +15,7 @@ enum {
     /* With this much, no sender is read. */
     MOST_BYTES_HELD = 16 * 1024 * 1024,
     /* Scoring waits for the disk once this much is uncommitted. */
-    LARGEST_BACKLOG = 4 * 1024 * 1024,
+    LARGEST_BACKLOG = 512 * 1024,
     /* The most messages scored before the loop turns, and before a commit begins. */
     LONGEST_TURN = 64,
     /* After this many frames that each found intake empty, the sender is taken to be alone. */

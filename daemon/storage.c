@@ -7,6 +7,7 @@
 #include "daemon/intake.h"
 #include "store/control.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 static const double FIRST_RECOVERY_DELAY = 0.05, LONGEST_RECOVERY_DELAY = 2;
@@ -164,17 +165,21 @@ bool storage_prepare(struct daemon *daemon, const struct settings *next, struct 
     return true;
 }
 
-void storage_reload(struct daemon *daemon)
+void storage_renew_engine(struct daemon *daemon)
 {
-    const struct settings *settings = daemon->settings;
-
     if (daemon->engine)
         engine_free(daemon->engine);
-    daemon->storage->scoring = settings->scoring;
+    malloc_trim(0);
+    daemon->storage->scoring = daemon->settings->scoring;
     storage_settle_history(daemon);
     daemon->engine = engine_new(&daemon->storage->scoring, store_records(daemon->store));
-    control_set_engine(daemon->control, daemon->engine, settings->digest);
-    store_set_retention(daemon->store, settings->store.retention);
+    control_set_engine(daemon->control, daemon->engine, daemon->settings->digest);
+}
+
+void storage_reload(struct daemon *daemon)
+{
+    storage_renew_engine(daemon);
+    store_set_retention(daemon->store, daemon->settings->store.retention);
 }
 
 void storage_stop(struct daemon *daemon)

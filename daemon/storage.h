@@ -19,5 +19,8 @@ void storage_commit(struct daemon *daemon, bool alone);
 /* Gives up on all that is not durable, and recovers as soon as the disk allows. */
 void storage_fail(struct daemon *daemon, const struct error *cause);
 
+/* Replaces daemon->engine, which gives back the memory of its last output. */
+void storage_renew_engine(struct daemon *daemon);
+
 /* Keeps the default `history_since` up to date: it moves on each day until the first message. */
 void storage_settle_history(struct daemon *daemon);

@@ -1,5 +1,6 @@
 """Ways to break a running acuityd from outside."""
 
+import contextlib
 import functools
 import os
 import re
@@ -54,8 +55,9 @@ class Injector:
     def _command(self, daemon, line):
         """As fiu-ctrl does, but without hanging if the daemon ends."""
         fifo = f"{self._prefix}-{daemon.process.pid}"
-        wait_until(lambda: Path(fifo + ".out").exists(), "libfiu to listen")
-        with (open(fifo + ".out", "r+b", buffering=0) as replies,
+        wait_until(lambda: Path(fifo + ".out").exists() or not daemon.running(), "libfiu")
+        with (contextlib.suppress(FileNotFoundError),  # libfiu removes them on exit
+              open(fifo + ".out", "r+b", buffering=0) as replies,
               open(fifo + ".in", "r+b", buffering=0) as requests):
             requests.write(line.encode() + b"\n")
             wait_until(lambda: select.select([replies], [], [], 0)[0] or not daemon.running())

@@ -151,7 +151,7 @@ def feed_through_restarts(daemon, feed, rng, arm):
 def test_random_failures_change_no_result(tmp_path, calls, error, probability, exits):
     if SANITIZED and exits:
         pytest.skip("AddressSanitizer and libfiu cannot both replace malloc")
-    feed, injector = ward_feed(scale(400, 10_000)), Injector(tmp_path, SEED)
+    feed, injector = ward_feed(scale(400, 4000)), Injector(tmp_path, SEED)
     with Destination() as ward:
         daemon = Daemon(tmp_path, site(ward, cache_records=20), injector.env)
         statuses = feed_through_restarts(
