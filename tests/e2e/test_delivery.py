@@ -1,7 +1,6 @@
 """Results reach destinations in order, at least once, however those behave."""
 
 import itertools
-import socket
 import time
 
 import pytest
@@ -24,7 +23,7 @@ def say_nothing(link, result):
 
 
 def hang_up(link, result):
-    link.socket.shutdown(socket.SHUT_RDWR)
+    link.close()
 
 
 def close_mid_frame(link, result):
