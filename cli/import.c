@@ -2,7 +2,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/history_span.h"
-#include "cli/replay.h"
+#include "cli/message_files.h"
 #include "cli/stored.h"
 #include "parsers/timezone.h"
 
@@ -142,7 +142,7 @@ int command_import(int argc, char **argv)
     import.failed = !import.client;
     if (import.client) {
         all_read = files_each_message(files, configuration_largest_message(import.settings),
-                                      add_message, &import);
+                                      (struct message_visitor){add_message, &import});
         send_batch(&import);
         print_report(&import);
     }

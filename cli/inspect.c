@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/configuration.h"
+#include "cli/message_files.h"
 #include "cli/publish.h"
 #include "cli/replay.h"
 
@@ -160,8 +161,8 @@ int command_inspect(int argc, char **argv)
     inspection.engine = replay.engine;
     inspection.survey = list ? NULL : survey_new(&settings->scoring);
 
-    bool done = files_each_message(files, configuration_largest_message(settings), inspect_message,
-                                   &inspection);
+    bool done = files_each_message(files, configuration_largest_message(settings),
+                                   (struct message_visitor){inspect_message, &inspection});
     if (inspection.survey) {
         done &= publish_survey(inspection.survey, inspection.json,
                                mapping ? MAPPING_ALONE

@@ -2,19 +2,11 @@
 #pragma once
 
 #include "base/options.h"
-#include "parsers/hl7_file.h"
 #include "scoring/engine.h"
-
-/* Called for each message. Returns false to stop. */
-typedef bool (*message_visitor)(void *context, const char *path,
-                                const struct hl7_file_message *message);
-
-/* Reports on standard error whatever cannot be read, and reads on. Returns whether all could be. */
-MUST_CHECK bool files_each_message(struct operands files, size_t largest_message,
-                                   message_visitor visitor, void *context);
 
 /* An engine whose patients are in memory. */
 struct replay {
+    const struct scoring_config *config;
     struct engine *engine;
     struct record_source records;
     /* Optional. Sees every message, whatever its verdict. */
@@ -25,7 +17,8 @@ struct replay {
 
 struct replay replay_begin(const struct scoring_config *config);
 
-/* Also reports each message that is refused or not applied. Returns whether all were read. */
+/* Reports on standard error whatever cannot be read, is refused or is not applied, and goes on.
+ * Returns whether all were read. */
 MUST_CHECK bool replay_files(struct replay *replay, struct operands files, size_t largest_message);
 
 void replay_end(struct replay *replay);

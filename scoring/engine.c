@@ -51,18 +51,26 @@ static bool has_own_processing_id(const struct engine *engine)
     return text_is_any_case(stated.length ? stated : TEXT("P"), engine->config->processing_id);
 }
 
-static enum verdict read_message(struct engine *engine, struct text bytes, enum engine_mode mode)
+void engine_map(const struct mapping *mapping, struct text bytes, struct arena *arena,
+                struct mapped_message *mapped)
+{
+    mapped->outcome = mapping_read(mapping, bytes, arena, &mapped->facts, &mapped->error);
+}
+
+static enum verdict admit(struct engine *engine, const struct mapped_message *mapped,
+                          enum engine_mode mode)
 {
     static const enum verdict refusals[] = {[MAPPING_NOT_HL7] = VERDICT_NOT_HL7,
                                             [MAPPING_NO_PATIENT] = VERDICT_NO_PATIENT,
                                             [MAPPING_NO_TIME] = VERDICT_NO_TIME,
                                             [MAPPING_OVER_LIMIT] = VERDICT_OVER_LIMIT};
     struct engine_output *output = &engine->output;
-    enum mapping_outcome outcome = mapping_read(
-        engine->config->mapping, bytes, &engine->workspace.arena, &output->facts, &output->error);
 
-    if (outcome != MAPPING_READ)
-        return refusals[outcome];
+    output->facts = mapped->facts;
+    if (mapped->outcome != MAPPING_READ) {
+        output->error = mapped->error;
+        return refusals[mapped->outcome];
+    }
     if (output->facts.event == EVENT_OWN_RESULT)
         return VERDICT_OWN_RESULT;
     if (mode == ENGINE_LIVE && !has_own_processing_id(engine)) {
@@ -86,14 +94,15 @@ static void mention(struct engine *engine, size_t subject, struct applied applie
                      ((struct mention){applied.prior_key, subject}));
 }
 
-static const struct engine_output *
-run(struct engine *engine, struct text bytes, enum engine_mode mode,
-    struct applied (*apply)(struct ledger *, const struct subject *))
+typedef struct applied (*subject_action)(struct ledger *ledger, const struct subject *subject);
+
+static const struct engine_output *run(struct engine *engine, struct ledger ledger,
+                                       const struct mapped_message *mapped, enum engine_mode mode,
+                                       subject_action apply)
 {
-    struct ledger ledger = engine_begin(engine);
     struct engine_output *output = &engine->output;
 
-    output->verdict = read_message(engine, bytes, mode);
+    output->verdict = admit(engine, mapped, mode);
     if (output->verdict == VERDICT_APPLIED) {
         for (size_t i = 0; i < output->facts.subjects.count && !engine->workspace.failed; i++)
             mention(engine, i, apply(&ledger, &output->facts.subjects.items[i]));
@@ -110,13 +119,29 @@ run(struct engine *engine, struct text bytes, enum engine_mode mode,
     return output;
 }
 
+static const struct engine_output *map_and_run(struct engine *engine, struct text bytes,
+                                               enum engine_mode mode, subject_action apply)
+{
+    struct ledger ledger = engine_begin(engine);
+    struct mapped_message mapped;
+
+    engine_map(engine->config->mapping, bytes, &engine->workspace.arena, &mapped);
+    return run(engine, ledger, &mapped, mode, apply);
+}
+
 const struct engine_output *engine_process(struct engine *engine, struct text bytes,
                                            enum engine_mode mode)
 {
-    return run(engine, bytes, mode, events_apply);
+    return map_and_run(engine, bytes, mode, events_apply);
+}
+
+const struct engine_output *engine_apply(struct engine *engine, const struct mapped_message *mapped,
+                                         enum engine_mode mode)
+{
+    return run(engine, engine_begin(engine), mapped, mode, events_apply);
 }
 
 const struct engine_output *engine_quarantine(struct engine *engine, struct text bytes)
 {
-    return run(engine, bytes, ENGINE_LIVE, events_quarantine);
+    return map_and_run(engine, bytes, ENGINE_LIVE, events_quarantine);
 }

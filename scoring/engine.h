@@ -95,6 +95,18 @@ struct engine_output {
 const struct engine_output *engine_process(struct engine *engine, struct text bytes,
                                            enum engine_mode mode);
 
+/* engine_process() in two halves. The first needs no engine, so another thread may run it. */
+struct mapped_message {
+    enum mapping_outcome outcome;
+    struct facts facts;
+    struct error error;
+};
+
+void engine_map(const struct mapping *mapping, struct text bytes, struct arena *arena,
+                struct mapped_message *mapped);
+const struct engine_output *engine_apply(struct engine *engine, const struct mapped_message *mapped,
+                                         enum engine_mode mode);
+
 /* For a message that has crashed engine_process(): applies nothing but a mark on its patients,
  * whose results then carry a caution until their visit ends. This still parses the message. */
 const struct engine_output *engine_quarantine(struct engine *engine, struct text bytes);

@@ -1,0 +1,17 @@
+/* message_files.h - walks the messages in the files of a command line. */
+#pragma once
+
+#include "base/options.h"
+#include "parsers/hl7_file.h"
+
+struct message_visitor {
+    /* Returns false to stop. */
+    bool (*visit)(void *context, const char *path, const struct hl7_file_message *message);
+    void *context;
+    /* Optional. Called before anything is written to standard error. */
+    void (*before_report)(void *context);
+};
+
+/* Reports on standard error whatever cannot be read, and reads on. Returns whether all could be. */
+MUST_CHECK bool files_each_message(struct operands files, size_t largest_message,
+                                   struct message_visitor visitor);
