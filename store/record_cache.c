@@ -59,6 +59,8 @@ static void enlist(struct record_cache *cache, struct cached_record *record)
     }
 }
 
+/* The analyser cannot tell that a record is in the table, and in the list that its ticket names. */
+/* NOLINTBEGIN(clang-analyzer-core.NullDereference,clang-analyzer-unix.Malloc) */
 static void delist(struct record_cache *cache, struct cached_record *record)
 {
     if (record->ticket) {
@@ -75,7 +77,7 @@ static void delist(struct record_cache *cache, struct cached_record *record)
 static void evict(struct record_cache *cache, struct cached_record *record)
 {
     delist(cache, record);
-    HASH_DELETE(hh, cache->table, record); /* NOLINT(clang-analyzer-*): it is in the table */
+    HASH_DELETE(hh, cache->table, record);
     free(record->bytes);
     free(record);
 }
@@ -88,8 +90,8 @@ static void trim(struct record_cache *cache)
                                  : cache->unpinned_bytes > MOST_UNPINNED_BYTES))
         evict(cache, cache->unpinned);
 }
+/* NOLINTEND(clang-analyzer-core.NullDereference,clang-analyzer-unix.Malloc) */
 
-/* NOLINTNEXTLINE(readability-function-size): the macro is long */
 static struct cached_record *keep(struct record_cache *cache, int64_t key, struct text bytes,
                                   uint64_t ticket)
 {
