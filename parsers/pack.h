@@ -20,7 +20,9 @@ static inline char *put_unsigned(char *at, uint64_t number)
 /* Keeps small negative numbers short. */
 static inline uint64_t zigzag(int64_t number)
 {
-    return number < 0 ? ~((uint64_t)number << 1) : (uint64_t)number << 1;
+    uint64_t doubled = (uint64_t)number * 2;
+
+    return number < 0 ? ~doubled : doubled;
 }
 
 static inline void pack_unsigned(struct buffer *out, uint64_t number)

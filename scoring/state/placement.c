@@ -105,10 +105,13 @@ static bool closes_visit(enum event event)
 static bool can_mean(enum event event, const struct visit_facts *stated, const struct visit *visit,
                      int64_t time)
 {
-    if (opens_visit(event))
-        return !is_stated(stated->account) && is_same_arrival(visit, time);
-    /* The end of another account, such as a clinic's, does not end the stay that it lies within. */
-    return !closes_visit(event) || !is_stated(stated->account) || visit->account.length == 0;
+    if (!is_stated(stated->account))
+        return !opens_visit(event) || is_same_arrival(visit, time);
+    /* An account that is not known is a visit of its own, unless it lies within this one. */
+    if (opens_visit(event) || (time < visit->start && visit->start_source != START_FIRST_HEARD))
+        return false;
+    /* Even then its end, such as that of a clinic's account, does not end the stay. */
+    return !closes_visit(event) || visit->account.length == 0;
 }
 
 /* The emergency department closes its own part of a stay, and not the admission that follows. */

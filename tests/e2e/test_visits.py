@@ -45,7 +45,7 @@ def test_a_visit_is_found_by_number_then_account_then_time():
     results = score([
         adt("A01", 0, who=account), adt("A03", 100), adt("A01", 1000, visit=pv1("V2")),
         oru(1010, NORMAL, who=account, visit=""), oru(50, NORMAL, visit=""),
-        oru(1200, NORMAL, visit=""), oru(500, NORMAL, who=pid(fields={18: "AC9"}), visit="")])
+        oru(1200, NORMAL, visit=""), oru(990, NORMAL, who=pid(fields={18: "AC9"}), visit="")])
     assert pick(results, "visit") == ["V1", "V1", "V2", "AC9"]
 
 
