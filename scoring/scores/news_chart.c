@@ -138,9 +138,10 @@ static bool is_blank_amount(const struct scored_reading *scored)
  * The last comparisons only make the choice independent of the order of arrival. */
 static bool outranks(const struct scored_reading *a, const struct scored_reading *b)
 {
-    bool same_concept = a->reading.concept == b->reading.concept;
+    unsigned first = a->reading.concept;
+    unsigned second = b->reading.concept;
 
-    if (!same_concept && is_acvpu(a) != is_acvpu(b))
+    if (first != second && is_acvpu(a) != is_acvpu(b))
         return is_acvpu(a);
     if (is_blank_amount(a) != is_blank_amount(b))
         return is_blank_amount(b);
@@ -148,8 +149,8 @@ static bool outranks(const struct scored_reading *a, const struct scored_reading
         return a->least > b->least;
     if (a->most != b->most)
         return a->most > b->most;
-    if (!same_concept)
-    return a->reading.concept < b->reading.concept;
+    if (first != second)
+        return first < second;
     if (a->reading.value != b->reading.value)
         return a->reading.value > b->reading.value;
     return a->reading.flags < b->reading.flags;

@@ -25,7 +25,7 @@ struct line {
     const char *type; /* OBX-2 */
     /* Writes the value as plain text, or returns false if this result has no such line. */
     bool (*write)(struct buffer *out, const struct line *line, const struct line_source *source);
-    int argument;       /* for `write` */
+    int64_t argument;   /* for `write` */
     const char *unit;   /* UCUM, or NULL */
     const char *snomed; /* the alternate code, or NULL */
     bool alerts;        /* it carries the result's alert flag */

@@ -241,7 +241,7 @@ DIED = pid(fields={29: stamp(50), 30: "Y"})
     (adt("A03", 5), adt("A13", 120)),
     (adt("A03", 5, visit=pv1("V1", "E")), adt("A01", 120, visit=pv1("I1"))),
     (adt("A08", 55, who=DIED), adt("A08", 120, who=pid(fields={30: "N"})))])
-def test_a_result_that_was_not_history_after_all_is_issued_again_to_raise_its_alert(mistake, repair):
+def test_a_result_that_was_not_history_after_all_is_issued_again(mistake, repair):
     results = news2(adt("A04", 0, visit=pv1("V1", "E")), mistake,
                     oru(10, NORMAL | {"pulse": 135}, sent=110, visit=pv1("V1", "E")), repair)
     assert [result["flags"] for result in results if result["time"] == iso(10)] == [

@@ -78,7 +78,8 @@ def test_a_feed_with_errors_and_their_corrections_ends_where_the_clean_feed_does
             [oru(minute, readings)],
             [oru(minute, wrong), oru(minute, readings, status="C")],
             [oru(minute + 0.5, wrong), oru(minute + 0.5, wrong, status="W"), oru(minute, readings)],
-            [oru(minute - 0.25, wrong, order=order), oru(minute, readings, order=order, status="C")],
+            [oru(minute - 0.25, wrong, order=order),
+             oru(minute, readings, order=order, status="C")],
             [oru(minute, readings, visit=pv1(order)),
              adt("A42", minute, f"MRG|||||{order}")],
             [oru(minute, readings, who=pid(order)), adt("A40", minute, f"MRG|{order}", visit="")],
@@ -179,7 +180,8 @@ def draw_attendances(rng):
         admission = [adt("A06" if f"E{number}" in ward else "A01", minute + 200, visit=ward),
                      oru(minute + 210, NORMAL | {"oxygen_flow": None}, visit=ward),
                      adt("A03", minute + 900, visit=ward)]
-        cancelled = [adt("A01", minute + 150, visit=mistake), adt("A11", minute + 250, visit=mistake)]
+        cancelled = [adt("A01", minute + 150, visit=mistake),
+                     adt("A11", minute + 250, visit=mistake)]
         left = [adt("A03", minute + 180, visit=emergency)]
         messages += rng.choice([left, admission, left + admission, admission + cancelled])
     return messages

@@ -219,8 +219,8 @@ def test_site_fields_feed_gaps(source, arrival, points):
 
 def test_a_site_s_own_modes_of_arrival_are_read_from_the_usual_field():
     config = "mapping: {fields: {arrival_mode: {values: {Blue light: ambulance}}}}"
-    [result] = score([adt("A04", 0, segment("PV2", {38: "BLUE LIGHT"}), obx("triage_category", 4, 0),
-                          visit=pv1(patient_class="E"))], config)
+    [result] = score([adt("A04", 0, segment("PV2", {38: "BLUE LIGHT"}),
+                          obx("triage_category", 4, 0), visit=pv1(patient_class="E"))], config)
     assert result["inputs"]["arrival_mode"]["points"] == 5
 
 
