@@ -45,13 +45,26 @@ static bool is_enough(const struct witnesses *witnesses)
     return witnesses->count[false] == SMALL_COUNT && witnesses->count[true] == SMALL_COUNT;
 }
 
+/* Puts the groups before `end` that did not fill a row of their own into the row before. */
+static void close_last_row(struct group *groups, size_t end, size_t rows)
+{
+    for (size_t i = end; rows && i-- > 0 && groups[i].row == rows;)
+        groups[i].row--;
+}
+
 /* Both of these place the groups, and return the number of rows. */
-static size_t join_neighbours(struct group *groups, size_t count)
+static size_t join_neighbours(struct group *groups, const struct grouping *grouping)
 {
     struct witnesses open = {0};
-    size_t rows = 0;
+    size_t rows = 0, rows_before_band = 0;
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < grouping->count; i++) {
+        if (grouping->starts_band && grouping->starts_band[i]) {
+            if (rows > rows_before_band)
+                close_last_row(groups, i, rows);
+            open = (struct witnesses){0};
+            rows_before_band = rows;
+        }
         groups[i].row = rows;
         witness_all(&open, &groups[i].witnesses);
         if (is_enough(&open)) {
@@ -59,8 +72,7 @@ static size_t join_neighbours(struct group *groups, size_t count)
             rows++;
         }
     }
-    for (size_t i = count; rows && i-- > 0 && groups[i].row == rows;)
-        groups[i].row--;
+    close_last_row(groups, grouping->count, rows);
     return rows;
 }
 
@@ -187,7 +199,8 @@ struct breakdown breakdown_make(const struct predictions *predictions,
         witness(&group->witnesses, row->outcome,
                 predictions->patients ? row->patient : (uint32_t)i);
     }
-    breakdown.count = (grouping->ordered ? join_neighbours : gather_small)(groups, grouping->count);
+    breakdown.count = grouping->ordered ? join_neighbours(groups, grouping)
+                                        : gather_small(groups, grouping->count);
     breakdown.items = xcalloc(breakdown.count, sizeof *breakdown.items);
     if (breakdown.count)
         name_rows(&breakdown, grouping, groups);
@@ -210,6 +223,22 @@ void breakdown_free(struct breakdown *breakdown)
         predictions_free(&breakdown->items[i].predictions);
     }
     free(breakdown->items);
+}
+
+struct predictions breakdown_pooled(const struct breakdown *breakdown)
+{
+    struct predictions pooled = {0};
+
+    for (size_t i = 0; i < breakdown->count; i++) {
+        const struct breakdown_row *row = &breakdown->items[i];
+        double mean = row->assessment.calibration.expected / (double)row->predictions.count;
+
+        for (size_t j = 0; j < row->predictions.count; j++)
+            LIST_APPEND(&pooled,
+                        ((struct prediction){mean, .outcome = row->predictions.items[j].outcome}));
+    }
+    predictions_sort(&pooled);
+    return pooled;
 }
 
 static void add_row_json(struct json *json, const struct breakdown_row *row)

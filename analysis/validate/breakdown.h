@@ -15,6 +15,10 @@ struct grouping {
     const uint32_t *of_row;
     /* Groups in a natural order join their neighbours. Others gather in one last row. */
     bool ordered;
+    /* For ordered groups, or NULL: those that start a band, whose totals are shown elsewhere. A row
+     * crosses an edge only to take in a whole band that is too small, and is large enough without
+     * it. */
+    const bool *starts_band;
 };
 
 struct breakdown_row {
@@ -37,6 +41,10 @@ struct breakdown breakdown_make(const struct predictions *predictions,
                                 const struct grouping *grouping,
                                 const struct assessment_plan *plan);
 void breakdown_free(struct breakdown *breakdown);
+
+/* The predictions, sorted, with each at the mean risk of its row. Curves drawn from these tell no
+ * more than the table does. */
+struct predictions breakdown_pooled(const struct breakdown *breakdown);
 
 static inline bool breakdown_compares(const struct breakdown *breakdown)
 {

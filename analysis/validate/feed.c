@@ -85,8 +85,8 @@ static struct figure date_of(const struct feed_log *log, int64_t time)
 static void add_opening(struct report *report, const struct validation *validation)
 {
     const struct feed_log *log = validation->log;
-    int64_t from = GREATER(log->first_time, validation->scope.since);
-    int64_t to = LESSER(feed_log_end(log), validation->scope.until);
+    int64_t from = GREATER(log->span.start, validation->scope.since);
+    int64_t to = LESSER(feed_span_end(&log->span), validation->scope.until);
     struct json *json = report_json(report);
 
     report_subtitle(report, "From %s to %s, going by the %s messages that acuityd uses.",

@@ -236,9 +236,8 @@ static void collect(void *context, struct stay *stay)
     }
 }
 
-static void count_matches(void *context, struct stay *stay)
+static void count_matches(struct collector *collector, const struct stay *stay)
 {
-    struct collector *collector = context;
     const struct visit_log *entry = feed_log_visit(collector->course.log, stay->visit->record.key);
     uint32_t row = outcome_file_find(collector->scope->outcomes, stay->visit->number);
     enum score_id score = target_of(collector->scope->outcomes_target).score;
@@ -251,13 +250,24 @@ static void count_matches(void *context, struct stay *stay)
     }
 }
 
+/* Learns what must be known of the whole feed before any stay is judged. */
+static void look_over(void *context, struct stay *stay)
+{
+    struct collector *collector = context;
+    int64_t lag = follow_admission_lag(stay);
+
+    collector->course.admission_lag = GREATER(collector->course.admission_lag, lag);
+    if (collector->scope->outcomes)
+        count_matches(collector, stay);
+}
+
 bool feed_cases_collect(struct feed_cases *cases, struct feed_log *log, struct engine *engine,
                         const struct feed_scope *scope, struct error *err)
 {
     const struct outcome_file *file = scope->outcomes;
     struct collector collector = {cases,
                                   scope,
-                                  {log, LESSER(feed_log_end(log), scope->until)},
+                                  {log, LESSER(feed_span_end(&log->span), scope->until)},
                                   .matches = xcalloc(file ? file->count : 0, 1)};
 
     *cases = (struct feed_cases){.patients = file ? file->patients.count : 0};
@@ -266,7 +276,7 @@ bool feed_cases_collect(struct feed_cases *cases, struct feed_log *log, struct e
     for (size_t i = 0; i < COUNT_OF(age_bands); i++)
         text_lookup_add(&cases->labels[BY_AGE], text_of(age_bands[i].label));
 
-    bool read = (!file || registry_each_visit(engine, count_matches, &collector, err)) &&
+    bool read = registry_each_visit(engine, look_over, &collector, err) &&
                 registry_each_visit(engine, collect, &collector, err);
 
     course_free(&collector.course);

@@ -29,35 +29,6 @@ struct patient_log *feed_log_patient(struct feed_log *log, int64_t key)
     return &log->patients.items[number];
 }
 
-static void note_time(struct feed_log *log, int64_t time)
-{
-    if (!log->latest[0].arrival || time < log->first_time)
-        log->first_time = time;
-    for (size_t i = LATEST_KEPT;
-         i-- > 0 && (!log->latest[i].arrival || time >= log->latest[i].time);) {
-        if (i + 1 < LATEST_KEPT)
-            log->latest[i + 1] = log->latest[i];
-        log->latest[i] = (struct dated_arrival){time, log->messages};
-    }
-}
-
-int64_t feed_log_end(const struct feed_log *log)
-{
-    const struct dated_arrival *latest = log->latest;
-    size_t believed = 0;
-
-    /* A leap is believed if the feed never goes back from it for long. */
-    for (size_t i = 0; i + 1 < LATEST_KEPT && latest[i + 1].arrival; i++) {
-        uint32_t last = 0;
-
-        for (size_t j = 0; j <= i; j++)
-            last = GREATER(last, latest[j].arrival);
-        if (latest[i].time - latest[i + 1].time > 7 * DAY && log->messages - last >= LATEST_KEPT)
-            believed = i + 1;
-    }
-    return latest[believed].arrival ? latest[believed].time : NO_TIME;
-}
-
 /* Returns whether it has only now become so. */
 static bool track(const struct feed_log *log, uint32_t *since, bool is_so)
 {
@@ -285,8 +256,7 @@ void feed_log_add(struct feed_log *log, const struct engine_output *output)
     if (output->verdict != VERDICT_APPLIED)
         return;
     log->messages++;
-    if (output->facts.recorded != NO_TIME)
-        note_time(log, output->facts.recorded);
+    feed_span_add(&log->span, output->facts.recorded);
     for (size_t i = 0; i < output->visits.count; i++)
         note_visit(log, &output->facts, output->visits.items[i]);
     note_deaths(log, output);

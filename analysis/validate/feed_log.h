@@ -4,6 +4,7 @@
  * An arrival is a message's place in the feed, from 1. A zeroed log is ready for use. */
 #pragma once
 
+#include "analysis/feed_span.h"
 #include "analysis/lookup.h"
 #include "scoring/engine.h"
 
@@ -46,16 +47,10 @@ struct patient_log {
     int64_t death_told;
 };
 
-enum { LATEST_KEPT = 16 };
-
 struct feed_log {
     const struct scoring_config *config;
     uint32_t messages;
-    int64_t first_time;
-    struct dated_arrival {
-        int64_t time;
-        uint32_t arrival;
-    } latest[LATEST_KEPT]; /* the latest first; zeros where there are fewer */
+    struct feed_span span;
     bool saw_intensive_care;
 
     struct text_lookup units; /* "ward (facility)" */
@@ -74,10 +69,6 @@ struct feed_log {
 
 void feed_log_add(struct feed_log *log, const struct engine_output *output);
 void feed_log_free(struct feed_log *log);
-
-/* The time up to which the feed tells what happened, or NO_TIME. A lone message that is dated far
- * ahead of those around it does not count: it would close every patient's follow-up. */
-int64_t feed_log_end(const struct feed_log *log);
 
 /* Both make an empty log if there is none. The pointer lasts until the next such call. */
 struct visit_log *feed_log_visit(struct feed_log *log, int64_t key);

@@ -37,6 +37,7 @@ struct findings {
     const struct feed_target *target;
     const struct target_cases *cases;
     struct assessment_plan plan;
+    int gaps_cutoffs[CLINICAL_CUTOFFS];
     char cutoff_names[CLINICAL_CUTOFFS][32];
     struct predictions all_rows, complete_rows;
     struct assessment all, complete;
@@ -98,6 +99,7 @@ static void choose_cutoffs(struct findings *findings)
     for (size_t i = 0; i < CLINICAL_CUTOFFS; i++) {
         snprintf(findings->cutoff_names[i], sizeof findings->cutoff_names[i], "%d points or more",
                  gaps[i]);
+        findings->gaps_cutoffs[i] = gaps[i];
         plan->threshold_names[i] = findings->cutoff_names[i];
         plan->thresholds[i] =
             (index == SCORE_GAPS ? gaps_admission_probability
@@ -171,16 +173,20 @@ static struct breakdown break_down_by_points(const struct findings *findings)
     uint32_t *of_row = xcalloc(findings->cases->count, sizeof *of_row);
     struct figure totals[TOTALS];
     const char *names[TOTALS];
+    bool is_cutoff[TOTALS] = {0};
 
     for (size_t i = 0; i < TOTALS; i++) {
         totals[i] = figure_count(i);
         names[i] = totals[i].text;
+        for (size_t j = 0; j < CLINICAL_CUTOFFS; j++)
+            is_cutoff[i] |= findings->gaps_cutoffs[j] == (int)i;
     }
     for (size_t i = 0; i < findings->cases->count; i++)
         of_row[i] = (uint32_t)LESSER(findings->cases->items[i].points, TOTALS - 1);
-    struct breakdown breakdown = breakdown_make(
-        &findings->all_rows, &(struct grouping){"score", "Score", names, TOTALS, of_row, true},
-        &findings->plan);
+    struct breakdown breakdown =
+        breakdown_make(&findings->all_rows,
+                       &(struct grouping){"score", "Score", names, TOTALS, of_row, true, is_cutoff},
+                       &findings->plan);
 
     free(of_row);
     return breakdown;
@@ -231,14 +237,23 @@ static void add_losses(struct buffer *out, const struct findings *findings)
                                            OMIT_AMBIGUOUS};
     const struct target_cases *cases = findings->cases;
     double lost = 0, counted = (double)cases->count;
+    double waiting = (double)cases->omitted[OMIT_FOLLOW_UP].results;
 
     for (size_t i = 0; i < COUNT_OF(losses); i++)
         lost += (double)cases->omitted[losses[i]].results;
-    if (lost > 0.1 * (lost + counted))
-        buffer_printf(out, "%s of results had to be left out, which may bias the figures. ",
+    if (lost > 0.1 * (lost + counted) && findings->all.measured)
+        buffer_printf(out,
+                      "%s of results whose follow-up is over had to be left out, which may bias "
+                      "the figures. ",
                       figure_percent(lost / (lost + counted)).text);
-    if (!findings->all.measured && cases->omitted[OMIT_FOLLOW_UP].results)
-        buffer_add_string(out, "Some patients' follow-up is not over. ");
+    if (findings->all.measured)
+        return;
+    if (waiting > 0.1 * (lost + counted + waiting))
+        buffer_printf(out, "Follow-up is not over for %s of results. ",
+                      figure_percent(waiting / (lost + counted + waiting)).text);
+    if (lost > 0.1 * (lost + counted + waiting))
+        buffer_printf(out, "%s of results had to be left out. ",
+                      figure_percent(lost / (lost + counted + waiting)).text);
 }
 
 static void add_verdict(struct report *report, const struct findings *findings)
@@ -302,12 +317,27 @@ static void add_omissions(struct report *report, const struct target_cases *case
                          figure_count(cases->undisposed).text);
 }
 
+/* Each step of a curve gives away the counts at one score, which the table of scores combines. */
+static void add_charts(struct report *report, const struct findings *findings)
+{
+    struct assessment drawn = findings->all;
+    struct predictions pooled = breakdown_pooled(&findings->by_points);
+
+    if (breakdown_has_combined(&findings->by_points))
+        drawn.predictions = &pooled;
+    assessment_add_charts(report, &drawn);
+    if (drawn.predictions == &pooled)
+        report_note(report, "The curves pool the scores that the table of admissions combines, so "
+                            "that they show no small count. The figures use every score.");
+    predictions_free(&pooled);
+}
+
 static void add_figures(struct report *report, const struct findings *findings)
 {
     size_t complete = findings->complete_rows.count, rows = findings->all_rows.count;
     bool apart = complete < rows && findings->complete.measured;
 
-    assessment_add_charts(report, &findings->all);
+    add_charts(report, findings);
     assessment_add_measures(report,
                             (const struct assessment *[]){&findings->all, &findings->complete},
                             (const char *[]){"All results", "Complete ones alone"}, apart ? 2 : 1);

@@ -136,6 +136,18 @@ static const struct visit *last_visit(const struct stay *stay)
     return stay->partner && !stay->visit->continues_partner ? stay->partner : stay->visit;
 }
 
+int64_t follow_admission_lag(const struct stay *stay)
+{
+    const struct visit *visit = stay->visit, *last = last_visit(stay);
+
+    if (visit->stage != STAGE_ENDED || visit_departure(visit) != DEPARTURE_UNKNOWN ||
+        visit->end == NO_TIME || last->start <= visit->end)
+        return 0;
+    return last->start - visit->end;
+}
+
+/* An end with no disposition may yet turn out to be an admission. It waits only as long as this
+ * feed's admissions take: holding back discharges alone for longer would overstate the rate. */
 static enum omission why_undecided(const struct course *course, const struct visit *visit)
 {
     enum departure departure = visit_departure(visit);
@@ -146,7 +158,7 @@ static enum omission why_undecided(const struct course *course, const struct vis
         return OMIT_LEFT;
     if (departure == DEPARTURE_HOSPICE || went_to_hospital(visit))
         return OMIT_TRANSFERRED;
-    if (departure == DEPARTURE_UNKNOWN && visit->end + CONTINUES_WITHIN > course->feed_end)
+    if (departure == DEPARTURE_UNKNOWN && visit->end + course->admission_lag > course->feed_end)
         return OMIT_FOLLOW_UP;
     return OMIT_NONE;
 }

@@ -41,7 +41,8 @@ struct stretch {
 struct course {
     struct feed_log *log;
     int64_t feed_end;
-    struct stretch death; /* it starts at END_OF_TIME if there is none */
+    int64_t admission_lag; /* the longest that follow_admission_lag() gives in this feed */
+    struct stretch death;  /* it starts at END_OF_TIME if there is none */
     struct {
         struct stretch *items; /* by start */
         size_t count, capacity;
@@ -54,6 +55,10 @@ void course_free(struct course *course);
 
 /* The unit that the visit was in at a time, or NOT_FOUND. */
 uint32_t course_unit(const struct course *course, const struct stay *stay, int64_t time);
+
+/* How long after its emergency visit had ended, with no disposition, the stay went on as an
+ * admission; or 0. */
+int64_t follow_admission_lag(const struct stay *stay);
 
 /* Each is about a result for that time, in a stay of the patient who is loaded. */
 typedef struct follow_up (*follower)(const struct course *course, const struct stay *stay,

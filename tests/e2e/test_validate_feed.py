@@ -100,6 +100,24 @@ def test_a_patient_who_is_still_waiting_is_left_out():
     assert fate("gaps", triaged(), end="") == {"follow_up_not_over": 1}
 
 
+@pytest.mark.parametrize("lag, ended_before, expected", [
+    (0, 0, "no"), (20, 20, "no"), (20, 10, "follow_up_not_over")])
+def test_an_end_with_no_disposition_waits_only_as_long_as_admissions_take(lag, ended_before, expected):
+    other, end = pid("2002"), 3 * HOUR + lag
+    messages = [*triaged(), *triaged(who=other, visit=ed(number="V2")), leaves(""),
+                adt("A03", end - ended_before, who=other, visit=ed(number="V2")),
+                adt("A01", end, visit=pv1("V3"))]
+    assert fate("gaps", messages, end="") == {"yes": 1, expected: 1}
+
+
+def test_a_short_feed_is_not_said_to_have_lost_its_results():
+    messages = [*triaged(), leaves("02")]
+    for n in range(19):
+        messages += triaged(who=pid(f"P{n}"), visit=ed(number=f"W{n}"))
+    text = validate(messages)["scores"]["gaps"]["verdict"]["text"]
+    assert "Follow-up is not over for 95.0% of results" in text and "left out" not in text
+
+
 def test_a_cancelled_visit_counts_nowhere():
     cancelled = [*triaged(), adt("A11", 30, visit=ed())]
     assert fate("gaps", cancelled + attendance(1, True)) == {"yes": 1}
@@ -305,6 +323,20 @@ def test_no_small_count_is_shown_or_left_over(checked):
             round(group["sensitivity"]["estimate"] * group["events"])
             for group in groups if group not in hidden)
         assert not hidden or 5 <= caught <= sum(group["events"] for group in hidden) - 5
+
+
+def test_neither_cut_offs_nor_curves_split_a_row_of_scores(checked):
+    found, page, points, admitted, *_ = checked
+    groups = found["scores"]["gaps"]["by_score"]["groups"]
+    spans = [[int(end) for end in group["group"].split(" to ")] for group in groups]
+    assert len(groups) < len(set(points))
+    for band in (np.digitize(points, (8, 16, 26)) == n for n in range(4)):
+        for span in spans:
+            part = admitted[band & (points >= span[0]) & (points <= span[-1])]
+            assert part.size in (0, band.sum()) or 5 <= part.sum() <= part.size - 5
+    roc = page[page.index("ROC curve"):page.index("(calibration)")]
+    corners = max(path.count("L") + 1 for path in re.findall(r' d="([^"]*)"', roc))
+    assert corners == len(groups) + 1
 
 
 def test_the_page_stands_alone_and_names_no_patient(checked):
