@@ -14,6 +14,9 @@ struct phenotyping {
     struct error error;
 };
 
+/* Where sample writes, and review reads, unless told otherwise. */
+#define REVIEW_FOLDER "review"
+
 #define OMOP_OPTION_ROW(run)                                                                       \
     {                                                                                              \
         "omop", 0, "DIR", "the folder of OMOP CSV tables; required", .string = &(run)->folder      \

@@ -1,10 +1,12 @@
 #include "cli/phenotype.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct reviewing {
     struct phenotyping run;
     const char *key, *adjudicated, *disagreements;
+    struct buffer sheet_paths[MOST_REVIEWERS];
     int64_t seed;
     struct review review;
     struct strata strata;
@@ -34,6 +36,26 @@ static bool read_sheets(struct reviewing *reviewing, char **paths, int count)
     }
     return !reviewing->adjudicated ||
            review_read_adjudication(&reviewing->review, reviewing->adjudicated, err);
+}
+
+/* The sheets that `sample` wrote beside the key, filled in where they lie. */
+static bool read_sheets_beside_key(struct reviewing *reviewing)
+{
+    const char *slash = strrchr(reviewing->key, '/');
+    int folder_length = slash ? (int)(slash + 1 - reviewing->key) : 0, count = 0;
+    char *paths[MOST_REVIEWERS];
+
+    for (int i = 0; i < MOST_REVIEWERS; i++) {
+        struct buffer *path = &reviewing->sheet_paths[i];
+
+        buffer_printf(path, "%.*sworksheets/reviewer-%d.csv", folder_length, reviewing->key, i + 1);
+        if (access(buffer_string(path), F_OK) == 0)
+            paths[count++] = path->bytes;
+    }
+    return read_sheets(reviewing, paths, count) &&
+           (count > 0 ||
+            FAIL(&reviewing->run.error,
+                 "there are no worksheets beside %s: name the filled-in ones", reviewing->key));
 }
 
 static bool save_disagreements(struct reviewing *reviewing)
@@ -74,7 +96,8 @@ static struct report *review(struct reviewing *reviewing, struct operands operan
     struct phenotyping *run = &reviewing->run;
 
     if (!study_load(&run->study, operands.items[0], &run->error) ||
-        !read_sheets(reviewing, operands.items + 1, operands.count - 1))
+        !(operands.count > 1 ? read_sheets(reviewing, operands.items + 1, operands.count - 1)
+                             : read_sheets_beside_key(reviewing)))
         return NULL;
 
     struct extract_needs needs = {.features = run->study.xspec && run->study.xsens,
@@ -91,10 +114,11 @@ static struct report *review(struct reviewing *reviewing, struct operands operan
 
 int phenotype_review(int argc, char **argv)
 {
-    struct reviewing reviewing = {.seed = 1};
+    struct reviewing reviewing = {.key = REVIEW_FOLDER "/key.csv", .seed = 1};
     const struct option_row options[] = {
         OMOP_OPTION_ROW(&reviewing.run),
-        {"key", 0, "FILE", "the sample's key.csv; required", .string = &reviewing.key},
+        {"key", 0, "FILE", "the sample's key; default: " REVIEW_FOLDER "/key.csv",
+         .string = &reviewing.key},
         {"disagreements", 0, "FILE", "write the charts to adjudicate to this new CSV file",
          .string = &reviewing.disagreements},
         {"adjudicated", 0, "FILE", "that file, with its verdicts filled in",
@@ -105,20 +129,19 @@ int phenotype_review(int argc, char **argv)
     };
     const struct usage usage = {
         "acuity phenotype review",
-        "STUDY.yaml WORKSHEET.csv...",
+        "STUDY.yaml [WORKSHEET.csv...]",
         "Reads the reviewers' filled-in worksheets. Gives their agreement, the charts to\n"
         "adjudicate and each algorithm's PPV. With the diagnostic model, or with charts\n"
-        "of people who have no codes, it also gives sensitivity, specificity and NPV.",
+        "of people who have no codes, it also gives sensitivity, specificity and NPV.\n"
+        "With no WORKSHEET, it reads those that were written beside the key.",
         options,
-        2,
+        1,
         1 + MOST_REVIEWERS};
     struct operands operands = phenotyping_options(&reviewing.run, &usage, argc, argv);
-
-    if (!reviewing.key)
-        usage_error(&usage, "--key FILE is required");
-
     struct report *report = review(&reviewing, operands);
 
+    for (int i = 0; i < MOST_REVIEWERS; i++)
+        buffer_free(&reviewing.sheet_paths[i]);
     review_free(&reviewing.review);
     strata_free(&reviewing.strata);
     return phenotyping_finish(&reviewing.run, report);

@@ -89,8 +89,6 @@ static void check_options(const struct usage *usage, struct sampling *sampling)
     enum { USUAL_CHARTS = 300 };
     struct sample_design *design = &sampling->design;
 
-    if (!sampling->folder)
-        usage_error(usage, "--output DIR is required");
     if (design->charts >= 0 && design->per_stratum)
         usage_error(usage, "give --charts or --per-stratum, not both");
     if (design->charts > MOST_CHARTS || design->outside > MOST_CHARTS)
@@ -103,12 +101,13 @@ static void check_options(const struct usage *usage, struct sampling *sampling)
 
 int phenotype_sample(int argc, char **argv)
 {
-    struct sampling sampling = {.design = {.charts = -1, .seed = 1}, .reviewers = 2};
+    struct sampling sampling = {
+        .design = {.charts = -1, .seed = 1}, .folder = REVIEW_FOLDER, .reviewers = 2};
     struct sample_design *design = &sampling.design;
     struct phenotyping *run = &sampling.run;
     const struct option_row options[] = {
         OMOP_OPTION_ROW(run),
-        {"output", 'o', "DIR", "where to write the key and the worksheets; required",
+        {"output", 'o', "DIR", "for the key and the worksheets; default: " REVIEW_FOLDER,
          .string = &sampling.folder},
         {"charts", 'n', "N", "of people who are flagged or in xSens; default: 300",
          .integer = &design->charts},

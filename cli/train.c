@@ -1,3 +1,4 @@
+#include "analysis/feed_span.h"
 #include "analysis/fit/training_report.h"
 #include "analysis/validate/outcome_file.h"
 #include "base/log.h"
@@ -44,7 +45,7 @@ static void show_fits(const char *label, size_t done, size_t total)
 
 struct reading_progress {
     size_t messages;
-    int64_t feed_end;
+    struct feed_span span;
 };
 
 static void observe(void *context, const struct engine_output *output)
@@ -53,7 +54,7 @@ static void observe(void *context, const struct engine_output *output)
     char line[80];
 
     if (output->verdict == VERDICT_APPLIED)
-        progress->feed_end = GREATER(progress->feed_end, output->facts.sent);
+        feed_span_add(&progress->span, output->facts.recorded);
     if (++progress->messages % MESSAGES_PER_UPDATE == 0 && isatty(STDERR_FILENO)) {
         snprintf(line, sizeof line, "read %zu messages", progress->messages);
         show_progress(line);
@@ -69,17 +70,17 @@ static bool read_cases(const struct training *training, struct operands files, s
     bool ready = !training->outcomes || outcome_file_read(training->outcomes, &outcomes, err);
 
     if (ready) {
-        struct reading_progress progress = {.feed_end = NO_TIME};
+        struct reading_progress progress = {0};
         struct replay replay = replay_begin(&settings->scoring);
 
         replay.observe = observe;
         replay.context = &progress;
         *all_read = replay_files(&replay, files, configuration_largest_message(settings));
         show_progress("");
-        ready = cases_collect(&(struct case_source){replay.engine,
-                                                    training->outcomes ? &outcomes : NULL,
-                                                    progress.feed_end, training->standard_fields},
-                              cases, err);
+        ready = cases_collect(
+            &(struct case_source){replay.engine, training->outcomes ? &outcomes : NULL,
+                                  feed_span_end(&progress.span), training->standard_fields},
+            cases, err);
         replay_end(&replay);
     }
     outcome_file_free(&outcomes);

@@ -196,10 +196,15 @@ static struct csv *read_header(struct csv opened, struct error *err)
     return NULL;
 }
 
+const char *csv_file_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
 struct csv *csv_open(const char *path, const struct csv_column *columns, struct error *err)
 {
     bool is_input = strcmp(path, "-") == 0;
-    struct csv csv = {.name = is_input ? "standard input" : path, .columns = columns};
+    struct csv csv = {.name = csv_file_name(path), .columns = columns};
     struct stat status;
 
     if (!csv_rows_open(&csv.rows, path, err)) {

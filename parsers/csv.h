@@ -51,6 +51,9 @@ MUST_CHECK bool csv_close(struct csv *csv, struct error *err);
 /* Moves to the next row that is not empty. False at the end, or after a failure. */
 bool csv_next(struct csv *csv);
 
+/* What to call the file in a message. */
+const char *csv_file_name(const char *path);
+
 /* In all that follows, `column` is an index into the columns given to csv_open(). */
 bool csv_has(const struct csv *csv, int column);
 /* Which of its names the file uses, as given to csv_open(). */

@@ -83,6 +83,11 @@ static inline void json_integer(struct json *json, const char *key, int64_t numb
     buffer_add_integer(json->out, number);
 }
 
+static inline void json_count(struct json *json, const char *key, uint64_t count)
+{
+    json_integer(json, key, (int64_t)count);
+}
+
 /* As "2026-01-05T10:15:00Z". */
 static inline void json_time(struct json *json, const char *key, int64_t time)
 {

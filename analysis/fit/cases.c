@@ -2,6 +2,7 @@
 
 #include "analysis/validate/outcome_file.h"
 #include "base/memory.h"
+#include "scoring/models/models.h"
 #include "scoring/registry.h"
 #include "scoring/scores/readmission_features.h"
 
@@ -58,6 +59,15 @@ static uint32_t find_patient(struct collector *collector, const struct stay *sta
     return collector->patient;
 }
 
+static double risk_now(const struct stay *stay, const struct features *features)
+{
+    const struct model *model = models_get(stay->config->models, SCORE_READMISSION);
+    struct encoded encoded;
+
+    term_model_encode(&model->terms, features, &encoded);
+    return model_probability(model, term_model_logit(&model->terms, &encoded));
+}
+
 static void collect(void *context, struct stay *stay)
 {
     struct collector *collector = context;
@@ -76,6 +86,7 @@ static void collect(void *context, struct stay *stay)
     }
     finding_clear(&finding);
     readmission_features(stay, UINT64_MAX, &item.features, &finding);
+    item.risk_now = risk_now(stay, &item.features);
     item.short_history = finding.flags & FLAG_BIT(FLAG_SHORT_HISTORY);
     item.patient = find_patient(collector, stay, &item);
     LIST_APPEND(collector->cases, item);

@@ -7,6 +7,7 @@
 
 struct training_case {
     struct features features;
+    double risk_now;  /* by the model in use */
     uint32_t patient; /* below `patients` */
     bool readmitted;
     bool short_history;

@@ -4,6 +4,7 @@
 #include "analysis/report/figure.h"
 #include "analysis/stats/auc.h"
 #include "analysis/stats/cutoff.h"
+#include "analysis/validate/verdict.h"
 #include "base/memory.h"
 
 #include <stdio.h>
@@ -13,9 +14,25 @@ enum { SOUND_READMISSIONS = 200, LISTED_INPUTS = 4 };
 /* Published models of this outcome stay well under it. */
 #define SUSPICIOUS_AUC 0.8
 
-static double fraction(size_t part, size_t whole)
+/* In place of a feature. */
+enum { MODEL_IN_USE = FEATURE_COUNT };
+
+static struct estimate auc_of(const struct cases *cases, int index)
 {
-    return whole ? (double)part / (double)whole : NAN;
+    struct predictions predictions = {.patients = cases_clusters(cases)};
+
+    for (size_t i = 0; i < cases->count; i++) {
+        const struct training_case *item = &cases->items[i];
+        double value = index == MODEL_IN_USE ? item->risk_now : item->features.numbers[index];
+
+        LIST_APPEND(&predictions, ((struct prediction){value, item->patient, item->readmitted}));
+    }
+    predictions_sort(&predictions);
+
+    struct estimate auc = auc_delong(&predictions);
+
+    predictions_free(&predictions);
+    return auc;
 }
 
 static void add_verdicts(struct report *report, const struct training_run *run)
@@ -29,15 +46,26 @@ static void add_verdicts(struct report *report, const struct training_run *run)
                        trial_beats_chance(best) ? "" : ", which chance alone could give");
         return;
     }
+    struct judgement ranking = judge_ranking(best->auc);
+    struct estimate auc_now = auc_of(cases, MODEL_IN_USE);
+    char headline[96];
+
+    snprintf(headline, sizeof headline, "A model was saved, and it %s", ranking.words);
     report_verdict(
-        report, VERDICT_GOOD, "A model was saved",
+        report, ranking.rating, headline,
         "%s did best on patients that it had not seen: AUC %s, calibration slope %s, and "
         "a mean risk of %s against %s readmitted. It is %s in %s. To use it, name that "
         "file under models: readmission in the configuration.",
         best->candidate->label, figure_estimate(best->auc, 3).text,
         figure_number(best->calibration.slope.value, 2).text,
         figure_percent(best->calibration.expected / (double)cases->count).text,
-        figure_percent(fraction(cases->readmissions, cases->count)).text, run->name, run->path);
+        figure_percent(share_of(cases->readmissions, cases->count)).text, run->name, run->path);
+    if (auc_now.value >= best->auc.value)
+        report_verdict(report, VERDICT_CAUTION,
+                       "The model in use ranks these stays at least as well",
+                       "Its AUC is %s. Unless it was fitted to these same stays, keep it, and "
+                       "recalibrate it with acuity validate feed if its risks are off.",
+                       figure_estimate(auc_now, 3).text);
     if (cases->readmissions < SOUND_READMISSIONS)
         report_verdict(report, VERDICT_CAUTION, "There were few readmissions",
                        "With %zu, every figure is uncertain. Recalibrating the built-in model with "
@@ -56,7 +84,7 @@ static void add_verdicts(struct report *report, const struct training_run *run)
 
 static void add_count(struct report *report, const char *key, const char *label, size_t count)
 {
-    json_integer(report_json(report), key, (int64_t)count);
+    json_count(report_json(report), key, count);
     if (count == 0)
         return;
     report_cell(report, "%s", label);
@@ -84,27 +112,14 @@ static void add_data(struct report *report, const struct cases *cases)
               cases->unused_outcomes);
 }
 
-static void add_index(struct report *report, const struct cases *cases, enum feature index,
-                      const char *label)
+static void add_index(struct report *report, const char *key, const char *label,
+                      struct estimate auc)
 {
-    struct predictions predictions = {.patients = cases_clusters(cases)};
-
-    for (size_t i = 0; i < cases->count; i++) {
-        const struct training_case *item = &cases->items[i];
-
-        LIST_APPEND(&predictions, ((struct prediction){item->features.numbers[index], item->patient,
-                                                       item->readmitted}));
-    }
-    predictions_sort(&predictions);
-
-    struct estimate auc = auc_delong(&predictions);
-
     report_cell(report, "%s", label);
     report_cell(report, "%s", figure_estimate(auc, 3).text);
-    json_open_object(report_json(report), feature_rows[index].name);
+    json_open_object(report_json(report), key);
     estimate_json(report_json(report), "auc", auc);
     json_close_object(report_json(report));
-    predictions_free(&predictions);
 }
 
 static void add_discrimination(struct report *report, const struct training_run *run)
@@ -120,16 +135,18 @@ static void add_discrimination(struct report *report, const struct training_run 
         report_cell(report, "%s %g", trial->candidate->setting_name,
                     trial->candidate->settings[trial->chosen]);
     }
-    report_table(report, "Fixed index|>AUC (95% CI)");
+    report_table(report, "For comparison|>AUC (95% CI)");
     json_open_object(report_json(report), "indexes");
-    add_index(report, run->cases, FEATURE_LACE, "LACE");
-    add_index(report, run->cases, FEATURE_LAE, "LAE");
+    add_index(report, "model_in_use", "The model in use", auc_of(run->cases, MODEL_IN_USE));
+    add_index(report, "lace", "LACE", auc_of(run->cases, FEATURE_LACE));
+    add_index(report, "lae", "LAE", auc_of(run->cases, FEATURE_LAE));
     json_close_object(report_json(report));
-    report_note(report,
-                "Each figure comes from %d-fold cross-validation, with all of a patient's "
-                "stays in one fold. SMOTE adds rows to the training folds only. The least log loss "
-                "picks each setting and the saved model, which flatters them slightly.",
-                FOLDS);
+    report_note(
+        report,
+        "Each candidate's figure comes from %d-fold cross-validation, with all of a patient's "
+        "stays in one fold. SMOTE adds rows to the training folds only. The least log loss "
+        "picks each setting and the saved model, which flatters them slightly.",
+        FOLDS);
 }
 
 static void add_calibration(struct report *report, const struct training_run *run)
@@ -137,7 +154,7 @@ static void add_calibration(struct report *report, const struct training_run *ru
     double count = (double)run->cases->count;
 
     report_heading(report, "Calibration, against %s readmitted",
-                   figure_percent(fraction(run->cases->readmissions, run->cases->count)).text);
+                   figure_percent(share_of(run->cases->readmissions, run->cases->count)).text);
     report_table(report, "Candidate|>Raw risk|>Raw slope|>Mean risk|>Slope|>Brier");
     for (size_t i = 0; i < run->contest->count; i++) {
         const struct trial *trial = &run->contest->trials[i];
@@ -169,7 +186,7 @@ static void add_confusion(struct report *report, const struct training_run *run)
         report_cell(report, "%s", figure_count(cutoff.tn).text);
         report_cell(report, "%s", figure_percent(cutoff.sensitivity.estimate.value).text);
         report_cell(report, "%s",
-                    figure_percent(fraction(cutoff.tp + cutoff.tn, run->cases->count)).text);
+                    figure_percent(share_of(cutoff.tp + cutoff.tn, run->cases->count)).text);
     }
     report_note(report, "TP: flagged and readmitted. FN: readmitted, but not flagged. FP: flagged, "
                         "but not readmitted. TN: neither.");
@@ -260,10 +277,10 @@ static void json_trial(struct json *json, const struct trial *trial, double thre
     json_calibration(json, "calibration", &trial->calibration, trial->predictions.count);
     json_calibration(json, "uncalibrated", &trial->uncalibrated, trial->predictions.count);
     json_open_object(json, "confusion");
-    json_integer(json, "tp", (int64_t)cutoff.tp);
-    json_integer(json, "fn", (int64_t)cutoff.fn);
-    json_integer(json, "fp", (int64_t)cutoff.fp);
-    json_integer(json, "tn", (int64_t)cutoff.tn);
+    json_count(json, "tp", cutoff.tp);
+    json_count(json, "fn", cutoff.fn);
+    json_count(json, "fp", cutoff.fp);
+    json_count(json, "tn", cutoff.tn);
     json_close_object(json);
     json_open_object(json, "importance");
     for (size_t i = 0, count = rank_inputs(trial, ranked); i < count; i++)
@@ -283,7 +300,7 @@ static void json_trial(struct json *json, const struct trial *trial, double thre
 
 static void json_contest(struct json *json, const struct training_run *run)
 {
-    json_number(json, "observed_rate", fraction(run->cases->readmissions, run->cases->count));
+    json_number(json, "observed_rate", share_of(run->cases->readmissions, run->cases->count));
     json_number(json, "threshold", run->threshold);
     json_string(json, "best", run->contest->best->candidate->name);
     if (run->path)

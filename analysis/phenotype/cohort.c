@@ -1,7 +1,7 @@
 #include "analysis/phenotype/cohort.h"
 
+#include "analysis/report/figure.h"
 #include "base/memory.h"
-#include "parsers/calendar.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -117,10 +117,8 @@ static bool rule_uses(const struct rule *rule, enum criterion criterion)
 
 static void describe_date(struct buffer *out, const char *lead, int64_t time)
 {
-    struct civil_time date = calendar_split(time);
-
     if (time != NO_TIME && time != END_OF_TIME)
-        buffer_printf(out, " %s %04d-%02d-%02d", lead, date.year, date.month, date.day);
+        buffer_printf(out, " %s %s", lead, figure_date(time).text);
 }
 
 static void describe_criterion(const struct rule *rule, enum criterion criterion,

@@ -132,13 +132,14 @@ static void score_everyone(struct diagnostic_model *model, const struct training
             values[people->items[k]] += choice->model.coefficients[j];
     }
     for (size_t person = 0; person < features->people; person++)
-        values[person] = expit(model->intercept + values[person]);
+        values[person] = logistic(model->intercept + values[person]);
     for (size_t row = 0; row < training->people.count; row++) {
-        struct prediction prediction = {expit(choice->held_out[row]),
+        struct prediction prediction = {logistic(choice->held_out[row]),
                                         .outcome = training->is_case[row]};
 
         if (hold_out)
-            values[training->people.items[row]] = expit(choice->held_out[row] + model->correction);
+            values[training->people.items[row]] =
+                logistic(choice->held_out[row] + model->correction);
         LIST_APPEND(&model->held_out, prediction);
     }
     predictions_sort(&model->held_out);

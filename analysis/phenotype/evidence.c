@@ -1,7 +1,7 @@
 #include "analysis/phenotype/evidence.h"
 
+#include "analysis/report/figure.h"
 #include "base/memory.h"
-#include "parsers/calendar.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -228,12 +228,9 @@ static void add_entry(struct buffer *out, const struct gathering *gathering,
 static struct evidence_day start_day(struct arena *arena, const struct entry *entry)
 {
     struct evidence_day day = {entry->chart, "undated"};
-    struct civil_time civil = calendar_split(entry->day * DAY);
-    char date[40];
 
-    snprintf(date, sizeof date, "%04d-%02d-%02d", civil.year, civil.month, civil.day);
     if (entry->day != NO_DAY)
-        day.date = arena_copy(arena, text_of(date)).at;
+        day.date = arena_copy(arena, text_of(figure_date(entry->day * DAY).text)).at;
     for (size_t part = 0; part < PART_COUNT; part++)
         day.parts[part] = "";
     return day;

@@ -67,6 +67,13 @@ struct figure figure_count_of(size_t count, size_t all)
                      figure_percent((double)count / (double)all).text);
 }
 
+struct figure figure_date(int64_t local_time)
+{
+    struct civil_time date = calendar_split(local_time);
+
+    return formatted("%04d-%02d-%02d", date.year, date.month, date.day);
+}
+
 struct figure figure_p_value(double p)
 {
     return p < 0.001 ? formatted("p < 0.001") : formatted("p = %s", figure_number(p, 3).text);

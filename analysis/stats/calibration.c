@@ -164,7 +164,7 @@ struct platt platt_fit(const struct predictions *predictions, enum platt_input i
 
 double platt_apply(struct platt line, double probability)
 {
-    return expit(line.intercept + line.slope * bounded_logit(probability));
+    return logistic(line.intercept + line.slope * bounded_logit(probability));
 }
 
 static double chi_squared_part(const struct risk_group *group)
@@ -275,7 +275,7 @@ bool calibration_curve(const struct predictions *predictions,
         spline_terms(bounded_logit(predicted), knots, terms);
         for (int j = 0; j < SPLINE_TERMS; j++)
             z += coefficients[j + 1].value * terms[j];
-        curve[i] = (struct curve_point){predicted, expit(z)};
+        curve[i] = (struct curve_point){predicted, logistic(z)};
     }
     return true;
 }

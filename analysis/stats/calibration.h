@@ -20,7 +20,7 @@ struct calibration {
 
 struct calibration calibration_measure(const struct predictions *predictions);
 
-/* The recalibrated probability is expit(intercept + slope * x). */
+/* The recalibrated probability is logistic(intercept + slope * x). */
 struct platt {
     double intercept, slope;
 };

@@ -58,7 +58,7 @@ static double effective_rows(const struct cells *cells, struct share share, unsi
     return fmin(n, p * (1 - p) * n * n / (squares * patients / (patients - 1)));
 }
 
-static struct share share_of(const struct cells *cells, unsigned part, unsigned rest)
+static struct share share_in(const struct cells *cells, unsigned part, unsigned rest)
 {
     struct share share = {.estimate = NO_ESTIMATE};
 
@@ -80,7 +80,7 @@ static struct share patients_alerted(const struct cells *cells)
     struct share share = {0};
 
     if (!cells->by_patient)
-        return share_of(cells, CELL(TP) | CELL(FP), CELL(TN) | CELL(FN));
+        return share_in(cells, CELL(TP) | CELL(FP), CELL(TN) | CELL(FN));
     for (size_t i = 0; i < cells->patients; i++) {
         share.x += patient_sum(cells, i, CELL(TP) | CELL(FP)) > 0;
         share.n += patient_sum(cells, i, ~0U) > 0;
@@ -98,10 +98,10 @@ struct cutoff cutoff_measure(const struct predictions *predictions, double thres
         .fp = cells.all[FP],
         .fn = cells.all[FN],
         .tn = cells.all[TN],
-        .sensitivity = share_of(&cells, CELL(TP), CELL(FN)),
-        .specificity = share_of(&cells, CELL(TN), CELL(FP)),
-        .ppv = share_of(&cells, CELL(TP), CELL(FP)),
-        .npv = share_of(&cells, CELL(TN), CELL(FN)),
+        .sensitivity = share_in(&cells, CELL(TP), CELL(FN)),
+        .specificity = share_in(&cells, CELL(TN), CELL(FP)),
+        .ppv = share_in(&cells, CELL(TP), CELL(FP)),
+        .npv = share_in(&cells, CELL(TN), CELL(FN)),
         .alerted = patients_alerted(&cells),
     };
 
@@ -115,7 +115,7 @@ struct cutoff cutoff_measure(const struct predictions *predictions, double thres
 struct share event_rate(const struct predictions *predictions)
 {
     struct cells cells = count_cells(predictions, INFINITY);
-    struct share share = share_of(&cells, CELL(FN), CELL(TN));
+    struct share share = share_in(&cells, CELL(FN), CELL(TN));
 
     free(cells.by_patient);
     return share;

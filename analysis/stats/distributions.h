@@ -1,22 +1,13 @@
 /* distributions.h - the probability functions behind the intervals and tests. */
 #pragma once
 
-#include <math.h>
+#include "scoring/models/log_odds.h"
+
 #include <stddef.h>
 
 /* The standard normal's 0.975 and 0.999 quantiles. */
 #define Z_95 1.959963984540054
 #define Z_998 3.090232306167813
-
-static inline double logit(double p)
-{
-    return log(p / (1 - p));
-}
-
-static inline double expit(double z)
-{
-    return 1 / (1 + exp(-z));
-}
 
 double beta_cdf(double x, double a, double b);
 double beta_quantile(double p, double a, double b);

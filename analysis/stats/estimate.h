@@ -12,6 +12,11 @@ struct estimate {
 
 #define NO_ESTIMATE ((struct estimate){NAN, NAN, NAN, NAN})
 
+static inline double share_of(size_t part, size_t whole)
+{
+    return whole ? (double)part / (double)whole : NAN;
+}
+
 /* value ± 1.96 se. */
 struct estimate estimate_normal(double value, double se);
 
@@ -25,8 +30,3 @@ struct estimate estimate_from_draws(double value, double *draws, size_t count);
 void estimate_json_members(struct json *json, struct estimate estimate);
 /* The same as an object of its own. */
 void estimate_json(struct json *json, const char *key, struct estimate estimate);
-
-static inline void json_count(struct json *json, const char *key, size_t count)
-{
-    json_integer(json, key, (int64_t)count);
-}

@@ -2,11 +2,6 @@
 #include "analysis/survey/survey.h"
 #include "scoring/scores/score.h"
 
-static void json_count(struct json *json, const char *key, uint64_t count)
-{
-    json_integer(json, key, (int64_t)count);
-}
-
 static void add_counts(struct json *json, const char *key, const struct tally *tally)
 {
     json_open_object(json, key);

@@ -123,9 +123,9 @@ bool covid_data_read(struct covid_data *data, const char *path, struct error *er
             return FAIL(err,
                         "%s, row %zu: nlr is 0, which has no logarithm; leave a missing "
                         "value empty",
-                        path, data->items[i].row);
+                        csv_file_name(path), data->items[i].row);
     }
-    return data->count || FAIL(err, "%s has no rows under its header", path);
+    return data->count || FAIL(err, "%s has no rows under its header", csv_file_name(path));
 }
 
 void covid_data_simulate(struct covid_data *data, uint64_t seed)

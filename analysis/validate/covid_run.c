@@ -98,7 +98,7 @@ static void add_row(struct covid_run *run, struct prediction row, const double *
 {
     const struct covid_model *model = &run->model->covid;
 
-    row.value = expit(model->intercept + weighted_sum(model, values, false));
+    row.value = logistic(model->intercept + weighted_sum(model, values, false));
     LIST_APPEND(&run->variants[VARIANT_PRETRAINED], row);
     row.value = served(run->model, values, false);
     LIST_APPEND(&run->variants[VARIANT_RESCALED], row);

@@ -4,8 +4,6 @@
 #include "analysis/validate/feed_target.h"
 #include "scoring/models/models.h"
 
-#include <stdio.h>
-
 struct validation {
     const struct feed_request *request;
     struct feed_log *log;
@@ -75,11 +73,7 @@ static bool aim_outcomes(struct validation *validation, struct error *err)
 
 static struct figure date_of(const struct feed_log *log, int64_t time)
 {
-    struct civil_time local = calendar_split(time + timezone_offset(log->config->zone, time));
-    struct figure date;
-
-    snprintf(date.text, sizeof date.text, "%04d-%02d-%02d", local.year, local.month, local.day);
-    return date;
+    return figure_date(time + timezone_offset(log->config->zone, time));
 }
 
 static void add_opening(struct report *report, const struct validation *validation)

@@ -246,14 +246,11 @@ static void add_losses(struct buffer *out, const struct findings *findings)
                       "%s of results whose follow-up is over had to be left out, which may bias "
                       "the figures. ",
                       figure_percent(lost / (lost + counted)).text);
-    if (findings->all.measured)
-        return;
-    if (waiting > 0.1 * (lost + counted + waiting))
-        buffer_printf(out, "Follow-up is not over for %s of results. ",
-                      figure_percent(waiting / (lost + counted + waiting)).text);
-    if (lost > 0.1 * (lost + counted + waiting))
-        buffer_printf(out, "%s of results had to be left out. ",
-                      figure_percent(lost / (lost + counted + waiting)).text);
+    if (!findings->all.measured && waiting > 0)
+        buffer_printf(out, "Follow-up is not over for %s results. ",
+                      waiting > lost + counted ? "most" : "some");
+    if (!findings->all.measured && lost > waiting + counted)
+        buffer_add_string(out, "Most results had to be left out. ");
 }
 
 static void add_verdict(struct report *report, const struct findings *findings)

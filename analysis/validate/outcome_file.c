@@ -16,25 +16,55 @@ static const struct csv_column columns[] = {
     {0},
 };
 
-/* Spreadsheets and data frames drop a number's leading zeros, or add ".0". */
-static struct text visit_key(struct text visit)
-{
-    struct text fraction = visit, whole = text_split(&fraction, '.');
+enum { MOST_DIGITS = 32 };
 
-    for (size_t i = 0; i < whole.length; i++) {
-        if (!isdigit((unsigned char)whole.at[i]))
-            return visit;
-    }
-    if (whole.length == 0 || (whole.length < visit.length && !text_is(fraction, "0")))
+static size_t leading_digits(struct text text)
+{
+    size_t count = 0;
+
+    while (count < text.length && isdigit((unsigned char)text.at[count]))
+        count++;
+    return count;
+}
+
+/* Spreadsheets and data frames drop a number's leading zeros, group its digits, or add ".0". */
+static struct text visit_key(struct text visit, char digits[MOST_DIGITS])
+{
+    size_t count = leading_digits(visit);
+    struct text rest = text_skip(visit, count);
+
+    if (count == 0 || visit.length > MOST_DIGITS)
         return visit;
-    while (whole.length > 1 && whole.at[0] == '0')
-        whole = text_skip(whole, 1);
-    return whole;
+    memcpy(digits, visit.at, count);
+    while (rest.length && strchr(",. '", rest.at[0]) && leading_digits(text_skip(rest, 1)) == 3 &&
+           leading_digits(visit) <= 3) {
+        memcpy(digits + count, rest.at + 1, 3);
+        count += 3;
+        rest = text_skip(rest, 4);
+    }
+    if (rest.length && !text_is(rest, ".0"))
+        return visit;
+
+    struct text key = {digits, count};
+
+    while (key.length > 1 && key.at[0] == '0')
+        key = text_skip(key, 1);
+    return key;
+}
+
+/* Such as 2.28E+06. */
+static bool has_exponent(struct text visit)
+{
+    const char *plus = memchr(visit.at, '+', visit.length);
+
+    return plus && leading_digits(visit) == 1 && toupper((unsigned char)plus[-1]) == 'E';
 }
 
 uint32_t outcome_file_find(const struct outcome_file *outcomes, struct text visit)
 {
-    return text_lookup_find(&outcomes->visits, visit_key(visit));
+    char digits[MOST_DIGITS];
+
+    return text_lookup_find(&outcomes->visits, visit_key(visit, digits));
 }
 
 static void read_row(struct csv *csv, struct outcome_file *outcomes)
@@ -48,8 +78,13 @@ static void read_row(struct csv *csv, struct outcome_file *outcomes)
         csv_fail(csv, CSV_WHOLE_ROW, "there is an outcome, but no visit");
         return;
     }
+    if (has_exponent(visit)) {
+        csv_fail(csv, VISIT, "may have lost digits in a spreadsheet: format the column as text");
+        return;
+    }
 
-    uint32_t number = text_lookup_add(&outcomes->visits, visit_key(visit));
+    char digits[MOST_DIGITS];
+    uint32_t number = text_lookup_add(&outcomes->visits, visit_key(visit, digits));
     struct known_outcome outcome = {
         flag, patient.length ? text_lookup_add(&outcomes->patients, patient) : NOT_FOUND};
 
@@ -68,7 +103,8 @@ bool outcome_file_read(const char *path, struct outcome_file *outcomes, struct e
     outcomes->column = csv_column_name(csv, OUTCOME);
     while (csv_next(csv))
         read_row(csv, outcomes);
-    return csv_close(csv, err) && (outcomes->count > 0 || FAIL(err, "%s holds no outcomes", path));
+    return csv_close(csv, err) &&
+           (outcomes->count > 0 || FAIL(err, "%s holds no outcomes", csv_file_name(path)));
 }
 
 void outcome_file_free(struct outcome_file *outcomes)

@@ -70,8 +70,8 @@ struct report *prediction_file_validate(const char *path, const struct assessmen
             report = describe(&assessment);
         } else {
             assessment_add_shortage(&shortage, &assessment);
-            error_set(err, "%s, with %zu rows: %s", strcmp(path, "-") ? path : "standard input",
-                      predictions.count, buffer_string(&shortage));
+            error_set(err, "%s, with %zu rows: %s", csv_file_name(path), predictions.count,
+                      buffer_string(&shortage));
         }
     }
     buffer_free(&shortage);

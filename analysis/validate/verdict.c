@@ -12,12 +12,7 @@ enum { ENOUGH_TO_APPROVE = 100, ENOUGH_TO_CONDEMN = 20 };
 #define FAIR_AUC 0.7
 #define STRONG_AUC 0.8
 
-struct judgement {
-    enum report_verdict rating;
-    const char *words;
-};
-
-static struct judgement judge_ranking(struct estimate auc)
+struct judgement judge_ranking(struct estimate auc)
 {
     if (auc.high < 0.5)
         return (struct judgement){VERDICT_POOR, "ranks patients the wrong way round"};

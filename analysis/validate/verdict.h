@@ -8,6 +8,13 @@
 #define LEAST_ACCURATE 0.8
 #define MOST_ACCURATE 1.25
 
+struct judgement {
+    enum report_verdict rating;
+    const char *words; /* such as "ranks patients well" */
+};
+
+struct judgement judge_ranking(struct estimate auc);
+
 struct verdict_subject {
     const char *name;    /* starts the headline */
     const char *outcome; /* such as "admission", or NULL */

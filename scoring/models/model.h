@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "scoring/models/covid_model.h"
+#include "scoring/models/log_odds.h"
 #include "scoring/models/term_model.h"
 
 #include <math.h>
@@ -58,11 +59,6 @@ struct model {
 static inline double logit_line_at(struct logit_line line, double x)
 {
     return line.intercept + line.slope * x;
-}
-
-static inline double logistic(double logit)
-{
-    return 1 / (1 + exp(-logit));
 }
 
 /* The probability that is served for a logit of the model's own. */

@@ -172,5 +172,5 @@ def test_wrong_usage():
     study = STUDIES / "diabetes.yaml"
     assert "--omop" in acuity("phenotype", "evaluate", study, status=2).stderr
     acuity("phenotype", "evaluate", study, "--omop", ".", "--cut-point", 50, status=2)
-    acuity("phenotype", "sample", study, "--omop", ".", status=2)
-    acuity("phenotype", "review", study, "sheet.csv", "--omop", ".", status=2)
+    acuity("phenotype", "sample", study, "--omop", ".", "--reviewers", 0, status=2)
+    acuity("phenotype", "review", study, "sheet.csv", status=2)

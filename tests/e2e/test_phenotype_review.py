@@ -65,6 +65,20 @@ def test_cutrona_123_of_143_charts(tmp_path):
     assert "combined" not in result
 
 
+def test_sample_and_review_need_only_the_study_and_the_export(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    review = Review(tmp_path, 20)
+    assert "review/key.csv" in review.error("review", ONE)
+    review.run("sample", ONE)
+    review.key = read_rows(tmp_path / "review/key.csv")
+    for name in "reviewer-1.csv", "reviewer-2.csv":
+        assert f"{name}: no verdict is filled in" in review.error("review", ONE)
+        review.sheet(["definite"] * 15 + ["no"] * 5, f"review/worksheets/{name}")
+    assert review.json("review", ONE)["algorithms"]["any"]["ppv"]["estimate"] == 0.75
+    (tmp_path / "review/worksheets").rename(tmp_path / "handed-out")
+    assert "no worksheets beside review/key.csv" in review.error("review", ONE)
+
+
 # From statsmodels 0.13.5, cohens_kappa.
 KAPPA = {"four_way": {"table": [[88, 9, 1, 1], [7, 14, 2, 1], [1, 2, 12, 1], [0, 1, 1, 2]],
                       "agreement": 0.8111888112, "kappa": 0.6156296665, "se": 0.06232040121,

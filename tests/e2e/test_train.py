@@ -148,6 +148,19 @@ def test_the_best_is_saved_and_described(feed, rows, tmp_path):
     assert report["indexes"]["lace"]["auc"]["estimate"] == pytest.approx(lace)
 
 
+def test_a_weak_model_is_not_called_good_or_better_than_the_one_in_use(feed, rows, tmp_path):
+    """These outcomes are drawn from the built-in model's risks, doubled, so none ranks better."""
+    results, draw = served(feed), random.Random(3)
+    risks = [results[row["encounter_id"]]["probability"] for row in rows]
+    outcomes = [draw.random() < 2 * risk for risk in risks]
+    (tmp_path / "drawn.csv").write_text("visit,outcome\n" + "".join(
+        f"{row['encounter_id']},{outcome}\n" for row, outcome in zip(rows, outcomes)))
+    text = run(feed, tmp_path / "model.yaml", "--candidate", "logistic",
+               outcomes=tmp_path / "drawn.csv").stdout
+    assert "[Good]" not in text and "only weakly" in text
+    assert f"as well\n  Its AUC is {metrics.roc_auc_score(outcomes, risks):.3f}" in text
+
+
 def test_local_observations_are_required_only_by_a_model_that_uses_them(feed, rows, tmp_path):
     write_feed(tmp_path, rows[:1])
     path = tmp_path / "feed.hl7"
@@ -190,6 +203,7 @@ def test_outcomes_come_from_the_feed(tmp_path):
         messages += admission(pid(n), f"B{n}", back, "20") if n < 150 else []
     messages += chain(*(admission(pid(f"late{n}"), f"C{n}", 60 * DAY) for n in range(7)))
     messages += admission(pid("ageless", born=""), "D", 0)
+    messages.insert(9, adt("A28", 400 * DAY, who=pid("mistyped year"), visit=None))
     report = json.loads(acuity("train", "readmission", "--json", "-o", tmp_path / "model.yaml", "-",
                                stdin="".join(messages).encode()).stdout)
     assert (report["stays"], report["readmissions"]) == (300, 100)
@@ -207,15 +221,18 @@ def test_too_few_events_are_refused(rows, tmp_path):
 @pytest.mark.parametrize("text, cause", [
     ("visit,outcome\n1,2\n", "row 2"), ("visit,outcome\n1,0\n1,1\n", "other outcome"),
     ("visit,colour\n1,0\n", "outcome"), ("visit,outcome\n", "no outcomes"),
+    ("visit,outcome\n2.28E+06,1\n", 'row 2: visit "2.28E+06" may have lost digits'),
     ("visit,outcome\nV1,1\n", "1200 (visit number not in the outcomes file)")])
 def test_a_bad_outcomes_file_is_explained(feed, tmp_path, text, cause):
     (tmp_path / "bad.csv").write_text(text)
     assert cause in run(feed, tmp_path / "m.yaml", outcomes=tmp_path / "bad.csv", status=1).stderr
 
 
-def test_outcomes_as_a_spreadsheet_saves_them(feed, rows, tmp_path):
+@pytest.mark.parametrize("spell", [
+    "0{}.0".format, "{:,}".format, lambda number: f"{number:,}".replace(",", ".")])
+def test_outcomes_as_a_spreadsheet_saves_them(feed, rows, tmp_path, spell):
     (tmp_path / "saved.csv").write_text("\ufeffAudit\r\n\r\nReadmitted;Visit\r\n" + "".join(
-        f"{'Yes' if row['readmitted'] == '<30' else 'no'};0{row['encounter_id']}.0\r\n"
+        f"{'Yes' if row['readmitted'] == '<30' else 'no'};{spell(int(row['encounter_id']))}\r\n"
         for row in rows))
     options = feed, tmp_path / "model.yaml", "--candidate", "tree"
     assert train(*options, outcomes=tmp_path / "saved.csv") == train(*options)

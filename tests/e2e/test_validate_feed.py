@@ -115,7 +115,7 @@ def test_a_short_feed_is_not_said_to_have_lost_its_results():
     for n in range(19):
         messages += triaged(who=pid(f"P{n}"), visit=ed(number=f"W{n}"))
     text = validate(messages)["scores"]["gaps"]["verdict"]["text"]
-    assert "Follow-up is not over for 95.0% of results" in text and "left out" not in text
+    assert "Follow-up is not over for most results" in text and "left out" not in text
 
 
 def test_a_cancelled_visit_counts_nowhere():

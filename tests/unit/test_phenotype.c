@@ -29,7 +29,7 @@ static void invent(struct problem *problem, uint64_t seed)
         for (size_t j = 0; j < COLUMNS; j++)
             x[j] = draw(&seed, 2 + 2 * j) == 0;
         problem->is_case[i] =
-            (double)draw(&seed, 1000) < 1000 * expit(-2 + 2 * x[0] - 1.5 * x[1] + 3 * x[5]);
+            (double)draw(&seed, 1000) < 1000 * logistic(-2 + 2 * x[0] - 1.5 * x[1] + 3 * x[5]);
         problem->folds[i] = (uint8_t)(i % LASSO_FOLDS);
         x[19] = separable && problem->is_case[i];
         x[20] = true;
@@ -59,9 +59,9 @@ static void assert_optimal(const struct problem *problem, const struct lasso_mod
 
         for (size_t j = 0; j < COLUMNS; j++)
             z += problem->x[i][j] * model->coefficients[j];
-        total += problem->is_case[i] - expit(z);
+        total += problem->is_case[i] - logistic(z);
         for (size_t j = 0; j < COLUMNS; j++)
-            pulls[j] += problem->x[i][j] * (problem->is_case[i] - expit(z));
+            pulls[j] += problem->x[i][j] * (problem->is_case[i] - logistic(z));
     }
     assert_near(total, 0, 0.005);
     for (size_t j = 0; j < COLUMNS; j++) {
@@ -99,7 +99,7 @@ TEST(the_chosen_penalty_has_the_least_held_out_loss)
     struct lasso_choice choice = lasso_cross_validate(&problem.data, 0);
 
     for (size_t i = 0; i < ROWS; i++)
-        loss -= log(expit(problem.is_case[i] ? choice.held_out[i] : -choice.held_out[i])) / ROWS;
+        loss -= log(logistic(problem.is_case[i] ? choice.held_out[i] : -choice.held_out[i])) / ROWS;
     for (size_t n = 0; n < choice.trial_count; n++) {
         if (choice.trials[n].penalty == choice.model.penalty)
             assert_near(choice.trials[n].loss, loss, 1e-12);

@@ -34,7 +34,7 @@ static void add_biases(struct report *report)
 static void add_json(struct json *json, const struct model_options *options,
                      const struct cohorts *cohorts, const struct evaluation *evaluation)
 {
-    json_integer(json, "evaluated", (int64_t)evaluation->people);
+    json_count(json, "evaluated", evaluation->people);
     json_number(json, "expected_cases", evaluation->expected_cases);
     json_open_object(json, "algorithms");
     for (size_t a = 0; a < cohorts->algorithm_count; a++) {
@@ -107,7 +107,7 @@ struct report *evaluation_report(const struct extract *extract, const struct coh
     struct report *report = parts_start("Phenotype evaluation by PheValuator", extract);
     struct evaluation evaluation = evaluation_run(extract, cohorts, model, seed);
 
-    json_integer(report_json(report), "seed", (int64_t)seed);
+    json_count(report_json(report), "seed", seed);
     model_section_add_warning(report, model);
     add_verdict(report, &evaluation.groups[GROUP_XSPEC]);
     add_json(report_json(report), &extract->study->model, cohorts, &evaluation);

@@ -69,9 +69,9 @@ static void add_fit(struct report *report, const struct diagnostic_model *model)
                      figure_estimate(auc, 3).text, figure_estimate(slope, 2).text);
     report_note(report, "The AUC is for the easiest task, the surest cases against people with no "
                         "codes, so it should be very high.");
-    json_integer(json, "cases", (int64_t)model->cases);
-    json_integer(json, "non_cases", (int64_t)model->non_cases);
-    json_integer(json, "features", (int64_t)model->feature_count);
+    json_count(json, "cases", model->cases);
+    json_count(json, "non_cases", model->non_cases);
+    json_count(json, "features", model->feature_count);
     json_number(json, "prevalence", model->prevalence);
     json_number(json, "penalty", model->penalty);
     json_number(json, "intercept", model->intercept);
@@ -97,9 +97,9 @@ static void add_groups(struct report *report, const struct evaluation *evaluatio
         report_cell(report, "%s", figure_percent(mean).text);
         report_cell(report, "%s", figure_percent(share_of(group->uncertain, group->people)).text);
         json_open_object(json, groups[g].key);
-        json_integer(json, "people", (int64_t)group->people);
+        json_count(json, "people", group->people);
         json_number(json, "expected_cases", group->expected_cases);
-        json_integer(json, "uncertain", (int64_t)group->uncertain);
+        json_count(json, "uncertain", group->uncertain);
         json_close_object(json);
     }
     json_close_object(json);

@@ -11,7 +11,7 @@ struct report *parts_start(const char *title, const struct extract *extract)
     report_subtitle(report, "%s: %s people in %s", extract->study->name,
                     figure_count(extract->people.count).text, extract->folder);
     json_string(report_json(report), "study", extract->study->name);
-    json_integer(report_json(report), "people", (int64_t)extract->people.count);
+    json_count(report_json(report), "people", extract->people.count);
     return report;
 }
 
@@ -64,8 +64,8 @@ void parts_add_code_sets(struct report *report, const struct extract *extract)
         json_open_object(json, NULL);
         json_string(json, "table", omop_table_names[set->table]);
         json_text(json, "codes", buffer_text(&codes));
-        json_integer(json, "rows", (int64_t)extract->rows[i].count);
-        json_integer(json, "people", (int64_t)people);
+        json_count(json, "rows", extract->rows[i].count);
+        json_count(json, "people", people);
         json_bool(json, "hidden_from_model", set->hidden_from_model);
         json_close_object(json);
     }
@@ -124,12 +124,12 @@ static void json_open_cohort(struct json *json, const struct cohort *cohort, con
 {
     json_key(json, text_of(cohort->name));
     json_open_object(json, NULL);
-    json_integer(json, size_key, (int64_t)cohort->size);
+    json_count(json, size_key, cohort->size);
     json_open_array(json, "attrition");
     for (size_t i = 0; i < cohort->attrition.count; i++) {
         json_open_object(json, NULL);
         json_string(json, "criterion", cohort->attrition.items[i].criterion);
-        json_integer(json, "people", (int64_t)cohort->attrition.items[i].people);
+        json_count(json, "people", cohort->attrition.items[i].people);
         json_close_object(json);
     }
     json_close_array(json);
@@ -226,6 +226,6 @@ void parts_json_open_stratum(struct json *json, const struct stratum *stratum)
     if (stratum->site)
         json_string(json, "site", stratum->site);
     json_bool(json, "coded", stratum->coded);
-    json_integer(json, "people", (int64_t)stratum->people);
-    json_integer(json, "sampled", (int64_t)stratum->sampled);
+    json_count(json, "people", stratum->people);
+    json_count(json, "sampled", stratum->sampled);
 }

@@ -31,8 +31,3 @@ void parts_add_forest(struct report *report, const struct cohorts *cohorts,
 void parts_stratum_cell(struct report *report, const struct stratum *stratum);
 /* Opens the stratum's object, and writes what was settled when it was sampled. */
 void parts_json_open_stratum(struct json *json, const struct stratum *stratum);
-
-static inline double share_of(size_t part, size_t whole)
-{
-    return whole ? (double)part / (double)whole : NAN;
-}

@@ -29,10 +29,10 @@ static void add_charts(struct report *report, const struct review *review)
     report_heading(report, "Charts");
     report_table(report, "Outcome|>Charts");
     json_open_object(json, "charts");
-    json_integer(json, "sampled", (int64_t)review->count);
-    json_integer(json, "reviewed", (int64_t)settled_charts(review));
+    json_count(json, "sampled", review->count);
+    json_count(json, "reviewed", settled_charts(review));
     for (size_t i = 0; i < CHART_STATE_COUNT; i++) {
-        json_integer(json, states[i].key, (int64_t)review->states[i]);
+        json_count(json, states[i].key, review->states[i]);
         report_cell(report, "%s", states[i].label);
         report_cell(report, "%s", figure_count(review->states[i]).text);
     }
@@ -54,7 +54,7 @@ static void add_kappa(struct report *report, const char *key, const char *label,
     for (size_t i = 0; i < table->categories; i++) {
         json_open_array(json, NULL);
         for (size_t j = 0; j < table->categories; j++)
-            json_integer(json, NULL, (int64_t)table->counts[i][j]);
+            json_count(json, NULL, table->counts[i][j]);
         json_close_array(json);
     }
     json_close_array(json);
@@ -135,8 +135,8 @@ static void add_strata(struct report *report, const struct strata *strata)
         report_cell(report, "%s", figure_percent_estimate(share).text);
         parts_stratum_cell(report, at);
         parts_json_open_stratum(json, at);
-        json_integer(json, "reviewed", (int64_t)at->reviewed);
-        json_integer(json, "cases", (int64_t)at->cases);
+        json_count(json, "reviewed", at->reviewed);
+        json_count(json, "cases", at->cases);
         estimate_json(json, "share", share);
         json_close_object(json);
     }
@@ -223,8 +223,8 @@ static void add_ppv(struct report *report, const struct cohorts *cohorts,
                     figure_percent_estimate(estimate->performance.measures[PPV]).text);
         report_cell(report, "%s", estimate->ppv_is_exact ? "exact" : "stratified");
         parts_json_open_algorithm(json, &cohorts->algorithms[a]);
-        json_integer(json, "reviewed", (int64_t)estimate->charts);
-        json_integer(json, "cases", (int64_t)estimate->cases);
+        json_count(json, "reviewed", estimate->charts);
+        json_count(json, "cases", estimate->cases);
         estimate_json(json, "ppv", estimate->performance.measures[PPV]);
         json_bool(json, "ppv_is_exact", estimate->ppv_is_exact);
         if (findings->combined)

@@ -36,7 +36,7 @@ static void add_precision(struct report *report, const struct cohorts *cohorts,
         report_cell(report, "%s", figure_count(charts).text);
         report_cell(report, "%s%s", figure_number(100 * margin, 1).text, charts ? " points" : "");
         parts_json_open_algorithm(json, &cohorts->algorithms[a]);
-        json_integer(json, "charts", (int64_t)charts);
+        json_count(json, "charts", charts);
         json_number(json, "margin", margin);
         json_close_object(json);
     }
@@ -72,7 +72,7 @@ struct report *sample_report(const struct extract *extract, const struct cohorts
     struct report *report = parts_start("Sample for chart review", extract);
     size_t charts = add_strata(report, strata);
 
-    json_integer(report_json(report), "charts", (int64_t)charts);
+    json_count(report_json(report), "charts", charts);
     json_integer(report_json(report), "seed", design->seed);
     add_precision(report, cohorts, strata);
     report_heading(report, "What to do next");
