@@ -41,22 +41,13 @@ static bool print_message(struct receiver *receiver, struct text message)
     return puts(buffer_string(out)) != EOF && fflush(stdout) == 0;
 }
 
-static bool holds_message(struct text bytes)
+static struct ack_answer answer_to(const struct receiver *receiver, struct mllp_frame frame)
 {
     struct hl7_piece piece;
 
-    while (hl7_split_next(&bytes, &piece)) {
-        if (piece.is_message)
-            return true;
-    }
-    return false;
-}
-
-static struct ack_answer answer_to(const struct receiver *receiver, struct mllp_frame frame)
-{
     if (frame.oversized)
         return (struct ack_answer){ACK_APPLICATION_ERROR, "the message is over 16 MiB"};
-    if (!holds_message(frame.bytes))
+    if (!hl7_split_next_message(&frame.bytes, &piece))
         return (struct ack_answer){ACK_SEGMENT_ORDER, "not HL7 v2: it has no MSH segment"};
     if (receiver->refuses)
         return (struct ack_answer){ACK_APPLICATION_ERROR, "this receiver refuses every message"};
@@ -86,7 +77,7 @@ static void on_frame(void *context, struct connection *connection, struct mllp_f
     receiver->out.length = 0;
     ack_add_frames(&receiver->out, frame.bytes, &answer, &receiver->arena);
     arena_reset(&receiver->arena);
-    connection_queue(connection, buffer_text(&receiver->out));
+    connection_write(connection, buffer_text(&receiver->out));
     if (receiver->received == receiver->wanted)
         end_after_replies(receiver);
 }

@@ -1,9 +1,9 @@
 #include "base/log.h"
 #include "base/options.h"
 #include "cli/commands.h"
+#include "cli/replay.h"
 #include "net/connection.h"
 #include "parsers/ack.h"
-#include "parsers/hl7_file.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,7 +31,7 @@ struct sender {
     struct error failure;
 
     size_t accepted, refused, unanswered;
-    bool other_fault;
+    bool refused_later;
 };
 
 static void print_outcome(const struct sender *sender, struct text code, struct text reason)
@@ -48,13 +48,6 @@ static void print_outcome(const struct sender *sender, struct text code, struct 
     buffer_free(&line);
 }
 
-/* A receiver that cannot read a message cannot quote its id, but may still refuse it. */
-static bool answers(const struct ack *ack, struct text control_id)
-{
-    return text_equal(ack->control_id, control_id) ||
-           (!ack->control_id.length && ack->verdict != ACK_ACCEPTED);
-}
-
 static void on_reply(void *context, UNUSED struct connection *connection, struct mllp_frame frame)
 {
     struct sender *sender = context;
@@ -63,7 +56,7 @@ static void on_reply(void *context, UNUSED struct connection *connection, struct
 
     if (!ack_read(&ack, frame.bytes, &sender->arena, &err)) {
         error_set(&sender->failure, "%s", err.text);
-    } else if (sender->state == WAITING && answers(&ack, sender->control_id)) {
+    } else if (sender->state == WAITING && ack_answers(&ack, sender->control_id)) {
         bool accepted = ack.verdict == ACK_ACCEPTED;
 
         sender->state = ANSWERED;
@@ -74,7 +67,7 @@ static void on_reply(void *context, UNUSED struct connection *connection, struct
         /* In enhanced mode a refusal can follow the first reply. */
         log_error("'%.*s' was also answered %.*s: %.*s", TEXT_ARGS(ack.control_id),
                   TEXT_ARGS(ack.code), TEXT_ARGS(ack.reason));
-        sender->other_fault = true;
+        sender->refused_later = true;
     } else {
         error_set(&sender->failure, "a reply came for '%.*s' instead", TEXT_ARGS(ack.control_id));
     }
@@ -117,11 +110,13 @@ static void exchange(struct sender *sender, struct text message)
         ev_run(sender->loop, EVRUN_ONCE);
 }
 
-static void send_message(struct sender *sender, const struct hl7_file_message *message)
+static bool send_message(void *context, const char *path, const struct hl7_file_message *message)
 {
+    struct sender *sender = context;
     bool reused = sender->connection != NULL;
 
     arena_reset(&sender->arena);
+    sender->path = path;
     sender->line = message->line;
     sender->control_id = ack_control_id(message->bytes, &sender->arena);
     exchange(sender, message->bytes);
@@ -129,46 +124,24 @@ static void send_message(struct sender *sender, const struct hl7_file_message *m
     if (sender->state == CLOSED && reused)
         exchange(sender, message->bytes);
     if (sender->state == ANSWERED)
-        return;
+        return true;
     sender->unanswered++;
     print_outcome(sender, TEXT("--"), text_of(sender->failure.text));
     fflush(stdout);
     log_error("%s: %s; stopping, so that no message overtakes this one",
               address_format(&sender->address).text, sender->failure.text);
+    return false;
 }
 
-static void send_file(struct sender *sender, const char *path)
-{
-    struct error err;
-    struct hl7_file *file = hl7_file_open(path, LARGEST_SENT, &err);
-    struct hl7_file_message message;
-    enum hl7_file_step step = HL7_FILE_FAILED;
-
-    sender->path = path;
-    while (!sender->unanswered) {
-        if (file)
-            step = hl7_file_next(file, &message, &err);
-        if (step == HL7_FILE_MESSAGE) {
-            send_message(sender, &message);
-        } else if (step != HL7_FILE_END) {
-            log_error("%s", err.text);
-            sender->other_fault = true;
-        }
-        if (step == HL7_FILE_END || step == HL7_FILE_FAILED)
-            break;
-    }
-    if (file)
-        hl7_file_close(file);
-}
-
-static int send_files(struct sender *sender, char **paths, int count)
+static int send_files(struct sender *sender, struct operands files)
 {
     sender->loop = ev_loop_new(EVFLAG_AUTO);
     sender->network = network_new(sender->loop, DEFAULT_NETWORK_LIMITS);
     ev_timer_init(&sender->deadline, on_deadline, 0, sender->timeout);
     sender->deadline.data = sender;
-    for (int i = 0; i < count && !sender->unanswered; i++)
-        send_file(sender, paths[i]);
+
+    bool all_read = files_each_message(files, LARGEST_SENT, send_message, sender);
+
     fflush(stdout);
     log_info("%zu accepted, %zu refused, %zu unanswered", sender->accepted, sender->refused,
              sender->unanswered);
@@ -176,8 +149,10 @@ static int send_files(struct sender *sender, char **paths, int count)
     ev_loop_destroy(sender->loop);
     tls_context_free(sender->tls);
     arena_free(&sender->arena);
-    return sender->refused || sender->unanswered || sender->other_fault ? EXIT_FAILURE
-                                                                        : EXIT_SUCCESS;
+
+    bool faulty = sender->refused || sender->unanswered || sender->refused_later;
+
+    return all_read && sender->accepted && !faulty ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int command_send(int argc, char **argv)
@@ -201,7 +176,7 @@ int command_send(int argc, char **argv)
         "Sends the messages in HL7 files over MLLP, one at a time, and lists each reply:\n"
         "its code, the message's MSH-10, file and line, and the reason for a refusal.\n"
         "Carries on after a refusal, and stops at a message that gets no reply. Exits\n"
-        "with 1 unless every message was accepted.",
+        "with 1 unless there were messages, and every one was accepted.",
         options,
         2,
         ANY_NUMBER};
@@ -218,5 +193,6 @@ int command_send(int argc, char **argv)
         log_error("%s", err.text);
         return EXIT_FAILURE;
     }
-    return send_files(&sender, operands.items + 1, operands.count - 1);
+    return send_files(&sender,
+                      (struct operands){.items = operands.items + 1, .count = operands.count - 1});
 }

@@ -124,14 +124,12 @@ static void take_refusal(struct destination *destination, const struct ack *ack)
     move_on(destination);
 }
 
-/* NULL if it answers the result in flight. A peer that cannot read a message cannot quote its id,
- * so a refusal may leave MSA-2 empty. */
+/* NULL if it answers the result in flight. */
 static const char *why_stray(const struct destination *destination, const struct ack *ack)
 {
     if (destination->phase != PHASE_AWAITING_REPLY)
         return "none was awaited";
-    if (text_is(ack->control_id, destination->id) ||
-        (!ack->control_id.length && ack->verdict != ACK_ACCEPTED))
+    if (ack_answers(ack, text_of(destination->id)))
         return NULL;
     return "its MSA-2 was not the result's MSH-10";
 }

@@ -134,21 +134,12 @@ static bool take(struct daemon *daemon, struct exchange *exchange, struct text m
     return true;
 }
 
-static bool next_message(struct text *unread, struct hl7_piece *piece)
-{
-    while (hl7_split_next(unread, piece)) {
-        if (piece->is_message)
-            return true;
-    }
-    return false;
-}
-
 static size_t count_messages(struct text unread)
 {
     struct hl7_piece piece;
     size_t count = 0;
 
-    while (count <= MOST_MESSAGES_IN_FRAME && next_message(&unread, &piece))
+    while (count <= MOST_MESSAGES_IN_FRAME && hl7_split_next_message(&unread, &piece))
         count++;
     return count;
 }
@@ -182,7 +173,7 @@ static bool take_first(struct daemon *daemon, struct exchange *exchange,
     exchange->started = true;
     exchange->unread = exchange->frame;
 
-    bool found = next_message(&exchange->unread, &piece);
+    bool found = hl7_split_next_message(&exchange->unread, &piece);
     size_t count = found + count_messages(exchange->unread);
     exchange->first_message = found ? piece.bytes : exchange->frame;
     if (exchange->oversized) {
@@ -205,7 +196,7 @@ static bool take_next(struct daemon *daemon, struct exchange *exchange,
 {
     struct hl7_piece piece;
 
-    return !next_message(&exchange->unread, &piece) ||
+    return !hl7_split_next_message(&exchange->unread, &piece) ||
            take(daemon, exchange, tidy_bytes(&piece, scratch), err);
 }
 

@@ -10,7 +10,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_CONNECTIONS = 32, IDLE_SECONDS = 5, REST_MILLISECONDS = 100 };
+/* The library stops accepting at its own limit, so that is kept out of reach. */
+enum { MOST_CONNECTIONS = 32, LIBRARY_LIMIT = 4 * MOST_CONNECTIONS };
+enum { IDLE_SECONDS = 5, REST_MILLISECONDS = 100 };
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
@@ -20,6 +22,8 @@ struct http {
     struct MHD_Daemon *server;
     ev_io ready;
     ev_timer due;
+    int sockets[MOST_CONNECTIONS]; /* of the open connections, oldest first */
+    size_t socket_count;
 };
 
 static const struct resource {
@@ -107,6 +111,36 @@ static enum MHD_Result on_connect(void *context, const struct sockaddr *address,
     return MHD_NO;
 }
 
+static void forget_socket(struct http *http, int fd)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < http->socket_count; i++) {
+        if (http->sockets[i] != fd)
+            http->sockets[kept++] = http->sockets[i];
+    }
+    http->socket_count = kept;
+}
+
+/* A request takes a moment, so the oldest connection is a stalled one, and gives way to a newcomer.
+ * The library tells of a connection's end before it closes the socket. */
+static void on_start_or_end(void *context, struct MHD_Connection *connection, UNUSED void **state,
+                            enum MHD_ConnectionNotificationCode event)
+{
+    struct http *http = context;
+    int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        forget_socket(http, fd);
+        return;
+    }
+    if (http->socket_count == MOST_CONNECTIONS) {
+        shutdown(http->sockets[0], SHUT_RDWR);
+        forget_socket(http, http->sockets[0]);
+    }
+    http->sockets[http->socket_count++] = fd;
+}
+
 static bool has_spare_descriptor(const struct http *http)
 {
     int spare = dup(http->ready.fd);
@@ -149,10 +183,10 @@ static bool open_server(struct http *http, struct error *err)
 
     if (fd < 0)
         return false;
-    http->server = MHD_start_daemon(MHD_USE_EPOLL, 0, on_connect, http, on_request, http,
-                                    MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
-                                    MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
-                                    MHD_OPTION_END);
+    http->server = MHD_start_daemon(
+        MHD_USE_EPOLL, 0, on_connect, http, on_request, http, MHD_OPTION_LISTEN_SOCKET, fd,
+        MHD_OPTION_CONNECTION_LIMIT, LIBRARY_LIMIT, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
+        MHD_OPTION_NOTIFY_CONNECTION, on_start_or_end, http, MHD_OPTION_END);
     if (!http->server)
         return FAIL(err, "cannot serve HTTP on %s", address_format(&bound).text);
     fd = MHD_get_daemon_info(http->server, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;

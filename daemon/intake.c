@@ -74,16 +74,6 @@ static void take_turn_in_this_pass(struct daemon *daemon)
     ev_feed_event(daemon->loop, &daemon->intake->turn, EV_CUSTOM);
 }
 
-static void take_turn_in_next_pass(struct daemon *daemon)
-{
-    ev_timer *turn = &daemon->intake->turn;
-
-    if (!ev_is_active(turn) && !ev_is_pending(turn)) {
-        ev_timer_set(turn, 0, 0);
-        ev_timer_start(daemon->loop, turn);
-    }
-}
-
 /* Silence makes an engine send again, where an error reply would make many drop the message. */
 static void leave_unanswered(struct feed *feed, struct connection *connection)
 {
@@ -173,7 +163,7 @@ static void on_turn(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int e
 
     bool more = can_score(daemon);
     if (more)
-        take_turn_in_next_pass(daemon);
+        take_turn_in_next_pass(daemon->loop, &intake->turn);
     if (!more || intake->uncommitted >= LONGEST_TURN) {
         intake->uncommitted = 0;
         storage_commit(daemon,

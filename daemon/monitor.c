@@ -9,8 +9,8 @@
 #include "health/emergency.h"
 #include "health/forms.h"
 #include "health/storage.h"
+#include "health/troubles.h"
 #include "health/unmapped.h"
-#include "health/words.h"
 #include "store/control.h"
 
 #include <inttypes.h>
@@ -19,17 +19,13 @@
 
 enum { TICK_SECONDS = 10, TICKS_BETWEEN_SAVES = 60 };
 
-/* A count that never goes down, and when it was last found to have grown. */
-struct growth {
-    int64_t count, when;
-};
-
 struct monitor {
     struct arrivals arrivals;
     struct buffer arrivals_path;
     struct unmapped_codes unmapped;
     struct completeness completeness;
-    struct growth refused, quarantined, conflicts, store_failures;
+    struct troubles troubles;
+    struct growth store_failures;
     ev_timer tick;
     unsigned ticks;
 };
@@ -65,45 +61,16 @@ void monitor_see(struct daemon *daemon, const struct engine_output *output)
         completeness_see(&monitor->completeness, &output->results.items[i]->result);
 }
 
-static void follow(struct growth *growth, int64_t count, int64_t now)
-{
-    if (count > growth->count)
-        *growth = (struct growth){count, now};
-}
-
 static struct store_status follow_store(struct daemon *daemon, int64_t now)
 {
     struct monitor *monitor = daemon->monitor;
     struct store_status status = store_status(daemon->store);
 
-    follow(&monitor->refused, status.totals.refused, now);
-    follow(&monitor->quarantined, status.totals.quarantined, now);
-    follow(&monitor->conflicts, status.totals.conflicts, now);
-    follow(&monitor->store_failures, (int64_t)daemon->counters.store_failures, now);
+    /* A failed store's totals may count messages that it will not keep. */
+    if (storage_is_usable(daemon))
+        troubles_follow(&monitor->troubles, &status.totals, now);
+    growth_follow(&monitor->store_failures, (int64_t)daemon->counters.store_failures, now);
     return status;
-}
-
-static void add_recent_troubles(struct health *health, const struct monitor *monitor)
-{
-    const struct {
-        const struct growth *growth;
-        int64_t shown_for;
-        const char *name, *words;
-    } troubles[] = {
-        {&monitor->quarantined, DAY, "MessageQuarantined",
-         "A message crashed acuityd and was set aside unscored"},
-        {&monitor->conflicts, DAY, "BirthDateConflict",
-         "A message was not scored because its birth date is not the patient's"},
-        {&monitor->refused, HOUR, "MessagesRefused", "A message was refused"},
-    };
-
-    for (size_t i = 0; i < COUNT_OF(troubles); i++) {
-        int64_t age = health->now - troubles[i].growth->when;
-
-        if (age < troubles[i].shown_for)
-            health_add_problem(health, HEALTH_WARNING, troubles[i].name, "%s, %s ago.",
-                               troubles[i].words, duration_words(age).text);
-    }
 }
 
 static void add_daemon(struct health *health, const struct daemon *daemon)
@@ -167,7 +134,7 @@ void monitor_take_snapshot(struct daemon *daemon, bool with_emergency, struct he
                         daemon->settings->monitoring.code_quiet_seconds);
     health_add_unmapped(health, &monitor->unmapped);
     health_add_store(health, &store);
-    add_recent_troubles(health, monitor);
+    health_add_troubles(health, &monitor->troubles);
     add_daemon(health, daemon);
 }
 
@@ -199,10 +166,12 @@ static void on_tick(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int e
 bool monitor_start(struct daemon *daemon, UNUSED struct error *err)
 {
     struct monitor *monitor = daemon->monitor = xcalloc(1, sizeof *monitor);
+    const char *state_dir = daemon->settings->store.state_dir;
+    struct store_status store = store_status(daemon->store);
 
-    buffer_printf(&monitor->arrivals_path, "%s/codes-seen", daemon->settings->store.state_dir);
+    buffer_printf(&monitor->arrivals_path, "%s/codes-seen", state_dir);
     arrivals_load(&monitor->arrivals, buffer_string(&monitor->arrivals_path));
-    follow_store(daemon, NO_TIME);
+    monitor->troubles = troubles_open(state_dir, &store.totals);
     ev_timer_init(&monitor->tick, on_tick, TICK_SECONDS, TICK_SECONDS);
     monitor->tick.data = daemon;
     ev_timer_start(daemon->loop, &monitor->tick);
@@ -222,6 +191,8 @@ void monitor_stop(struct daemon *daemon)
 
     ev_timer_stop(daemon->loop, &monitor->tick);
     arrivals_save(&monitor->arrivals, buffer_string(&monitor->arrivals_path));
+    follow_store(daemon, daemon_now(daemon));
+    troubles_close(&monitor->troubles);
     arrivals_free(&monitor->arrivals);
     buffer_free(&monitor->arrivals_path);
     free(monitor);

@@ -193,16 +193,6 @@ void connection_write(struct connection *connection, struct text frames)
     }
 }
 
-void connection_queue(struct connection *connection, struct text frames)
-{
-    struct buffer *output = output_of(connection);
-
-    if (output) {
-        buffer_add(output, frames);
-        network_attend_to(connection);
-    }
-}
-
 void connection_hold(struct connection *connection)
 {
     connection->holds++;
@@ -256,11 +246,6 @@ void connection_fail(struct connection *connection, const char *format, ...)
     vsnprintf(cause.text, sizeof cause.text, format, arguments);
     va_end(arguments);
     connection_close(connection, cause.text);
-}
-
-void connection_set_context(struct connection *connection, void *context)
-{
-    connection->context = context;
 }
 
 void connection_abandon(struct connection *connection)

@@ -26,13 +26,11 @@ struct connection *connection_dial(struct network *network, const struct address
                                    struct tls_context *tls, struct connection_limits limits,
                                    const struct connection_events *events, void *context);
 
-/* Frames the message, and writes it at once. Like the next two, it copies what cannot be written
+/* Frames the message, and writes it at once. Like the next, it copies what cannot be written
  * yet, and does nothing on a closed connection. */
 void connection_send(struct connection *connection, struct text message);
 /* The same for bytes that are framed already, such as those of ack_add_frames(). */
 void connection_write(struct connection *connection, struct text frames);
-/* As connection_write(), but all that is queued in one pass of the loop leaves in one write. */
-void connection_queue(struct connection *connection, struct text frames);
 
 /* A hold is a reply owed. It keeps the connection valid, and open for a peer that has finished
  * sending. An accepted connection gives no frames while it has CONNECTION_MOST_HOLDS, nor while
@@ -49,8 +47,6 @@ void connection_finish(struct connection *connection);
 /* Closes now, and drops what is unsent. `closed` follows with a copy of the cause. */
 void connection_close(struct connection *connection, const char *cause);
 
-/* Replaces the context that later events are given. */
-void connection_set_context(struct connection *connection, void *context);
 /* Replaces the events with none, for an owner that is going away, and closes. */
 void connection_abandon(struct connection *connection);
 void connection_set_limits(struct connection *connection, struct connection_limits limits);

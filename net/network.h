@@ -29,3 +29,12 @@ struct network_counts {
 };
 
 struct network_counts network_counts(const struct network *network);
+
+/* Has a timer fire once the loop has looked at its sockets again, unless it is about to already. */
+static inline void take_turn_in_next_pass(struct ev_loop *loop, ev_timer *turn)
+{
+    if (!ev_is_active(turn) && !ev_is_pending(turn)) {
+        ev_timer_set(turn, 0, 0);
+        ev_timer_start(loop, turn);
+    }
+}

@@ -38,16 +38,6 @@ static void watch(struct connection *connection)
                      (reads && connection->read_wants_write));
 }
 
-static void take_turn_in_next_pass(struct connection *connection)
-{
-    ev_timer *turn = &connection->turn;
-
-    if (!ev_is_active(turn) && !ev_is_pending(turn)) {
-        ev_timer_set(turn, 0, 0);
-        ev_timer_start(connection->network->loop, turn);
-    }
-}
-
 /* Returns what a pause left over. */
 static struct text give_frames(struct connection *connection, struct text input)
 {
@@ -103,7 +93,7 @@ void transfer_read(struct connection *connection)
     }
     for (int reads = 0; transfer_wants_frames(connection); reads++) {
         if (reads == MOST_READS) {
-            take_turn_in_next_pass(connection);
+            take_turn_in_next_pass(connection->network->loop, &connection->turn);
             break;
         }
         if (!read_once(connection))
@@ -117,7 +107,7 @@ void transfer_resume(struct connection *connection)
 {
     if (transfer_wants_frames(connection) &&
         (connection->unread.length || stream_has_input(&connection->stream)))
-        take_turn_in_next_pass(connection);
+        take_turn_in_next_pass(connection->network->loop, &connection->turn);
     watch(connection);
 }
 

@@ -48,3 +48,10 @@ struct ack {
 /* Fails unless the reply is HL7 with a known MSA-1. The texts live in the reply or the arena. */
 MUST_CHECK bool ack_read(struct ack *ack, struct text reply, struct arena *arena,
                          struct error *err);
+
+/* A peer that cannot read a message cannot quote its id, so a refusal may leave MSA-2 empty. */
+static inline bool ack_answers(const struct ack *ack, struct text control_id)
+{
+    return text_equal(ack->control_id, control_id) ||
+           (!ack->control_id.length && ack->verdict != ACK_ACCEPTED);
+}

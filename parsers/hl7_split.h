@@ -21,6 +21,16 @@ struct hl7_piece {
 /* Takes the next piece from *rest. Returns false, with only lines_taken set, if there is none. */
 bool hl7_split_next(struct text *rest, struct hl7_piece *piece);
 
+/* The same, passing over stray text. */
+static inline bool hl7_split_next_message(struct text *rest, struct hl7_piece *piece)
+{
+    while (hl7_split_next(rest, piece)) {
+        if (piece->is_message)
+            return true;
+    }
+    return false;
+}
+
 /* Writes a message with one CR after each segment, and no blank lines. */
 void hl7_add_tidied(struct buffer *out, struct text message);
 

@@ -1,7 +1,8 @@
 /* Preloaded into acuityd, to break it from outside.
  *
  * A message that is converted from another character set, and holds POISON, does what the variable
- * POISON says. While the file named by STALL exists, no flush returns. */
+ * POISON says. While the file named by STALL exists, no flush returns. The wall clock is
+ * AHEAD by that many seconds. */
 #include <dlfcn.h>
 #include <iconv.h>
 #include <signal.h>
@@ -9,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
 #include <sysexits.h>
 #include <unistd.h>
 
@@ -60,4 +63,14 @@ int fdatasync(int fildes)
 int fsync(int fd)
 {
     return flush("fsync", fd);
+}
+
+/* This is where libev, and so the daemon, gets the time. */
+int gettimeofday(struct timeval *restrict tv, void *restrict tz)
+{
+    const char *ahead = getenv("AHEAD");
+    int result = (int)syscall(SYS_gettimeofday, tv, tz);
+
+    tv->tv_sec += ahead ? strtol(ahead, NULL, 10) : 0;
+    return result;
 }

@@ -167,14 +167,14 @@ def test_random_failures_change_no_result(tmp_path, calls, error, probability, e
     assert_nothing_lost(tmp_path, daemon, ward, feed)
 
 
-def on_small_disk(folder, config):
+def on_small_disk(folder, config, kind=Daemon, size="128m"):
     """A daemon whose store is on a file system of its own, which ends with it."""
     (disk := folder / "disk").mkdir()
     mount = ["unshare", "--mount", "--map-root-user", "sh", "-c",
-             f'mount -t tmpfs -o size=128m tmpfs "{disk}" && exec "$@"', "sh"]
+             f'mount -t tmpfs -o size={size} tmpfs "{disk}" && exec "$@"', "sh"]
     if subprocess.run([*mount, "true"], capture_output=True).returncode:
         pytest.skip("this user cannot mount a file system in a namespace")
-    return Daemon(folder, config | {"state_dir": disk / "state"}, wrapper=mount)
+    return kind(folder, config | {"state_dir": disk / "state"}, wrapper=mount)
 
 
 def test_a_full_disk_cuts_senders_off_and_it_resumes_when_space_returns(tmp_path):

@@ -184,3 +184,9 @@ def test_any_frame_gets_a_reply_that_quotes_its_id(tmp_path):
         replies = [ask(text) for text, _, _ in cases]
     assert [(reply["MSA.1"], reply["MSA.2"]) for reply in replies] == [case[1:] for case in cases]
     assert len({reply["MSH.10"] for reply in replies}) == len(cases)
+
+
+@pytest.mark.parametrize("content", [b"", b"\r\n\r\n", b"BHS|^~\\&\rBTS|0\r"])
+def test_sending_no_message_is_no_success(content):
+    done = acuity("send", f"{HOST}:{free_port()}", "-", stdin=content, status=1)
+    assert "holds no message" in done.stderr

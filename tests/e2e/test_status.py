@@ -1,11 +1,14 @@
 """The status page, /metrics, /healthz and acuity status, on a running daemon."""
 
+import contextlib
 import http.client
 import itertools
 import json
 import math
+import os
 import re
 import resource
+import select
 import shutil
 import socket
 import subprocess
@@ -234,6 +237,26 @@ def test_the_server_follows_its_settings_and_outlasts_bad_requests(tmp_path):
             daemon.get("/healthz")
         with pytest.raises(ConnectionRefusedError):
             socket.create_connection((HOST, old_port))
+
+
+def test_stalled_clients_give_way_to_a_probe(tmp_path):
+    """They never fall idle, so no time-out makes room."""
+    with Watched(tmp_path) as daemon, contextlib.ExitStack() as stack:
+        def connect():
+            return stack.enter_context(socket.create_connection((HOST, daemon.http_port)))
+
+        stalled, probe = [connect() for _ in range(300)], connect()
+        probe.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
+
+        def is_answered():
+            for client in stalled:
+                with contextlib.suppress(ConnectionError):
+                    client.send(b"G")
+            return select.select([probe], [], [], 0.5)[0]
+
+        wait_until(is_answered, "the probe's answer")
+        assert b" 200 " in probe.recv(100)
+        assert len(os.listdir(f"/proc/{daemon.process.pid}/fd")) < 96
 
 
 def test_with_no_descriptor_left_a_request_waits_and_nothing_spins(tmp_path):
