@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,6 +39,8 @@ static const struct command commands[] = {
 
 int main(int argc, char **argv)
 {
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then a failed write, like a full disk */
+
     int status = command_dispatch("acuity", commands, argc, argv);
 
     if (fflush(stdout) != 0 || ferror(stdout)) {

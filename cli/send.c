@@ -1,7 +1,7 @@
 #include "base/log.h"
 #include "base/options.h"
 #include "cli/commands.h"
-#include "cli/replay.h"
+#include "cli/message_files.h"
 #include "net/connection.h"
 #include "parsers/ack.h"
 
@@ -140,7 +140,8 @@ static int send_files(struct sender *sender, struct operands files)
     ev_timer_init(&sender->deadline, on_deadline, 0, sender->timeout);
     sender->deadline.data = sender;
 
-    bool all_read = files_each_message(files, LARGEST_SENT, send_message, sender);
+    bool all_read =
+        files_each_message(files, LARGEST_SENT, (struct message_visitor){send_message, sender});
 
     fflush(stdout);
     log_info("%zu accepted, %zu refused, %zu unanswered", sender->accepted, sender->refused,

@@ -92,11 +92,7 @@ struct result_walk {
 
 static bool is_in_view(const struct stored_view *view, int64_t patient_key)
 {
-    for (size_t i = 0; view->patient && i < view->patient->key_count; i++) {
-        if (view->patient->keys[i] == patient_key)
-            return true;
-    }
-    return !view->patient;
+    return !view->patient || keys_hold(view->patient->keys, view->patient->key_count, patient_key);
 }
 
 static bool visit_results(void *context, const struct stored_entry *entry)

@@ -1,11 +1,10 @@
 #include "daemon/crash_guard.h"
 
-#include "base/buffer.h"
 #include "base/hash.h"
 #include "base/version.h"
+#include "store/folder.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/prctl.h>
@@ -123,16 +122,10 @@ static bool load_suspects(void)
 
 bool crash_guard_open(const char *state_dir, struct error *err)
 {
-    struct buffer path = {0};
+    struct path path = path_in(state_dir, "crashes");
 
-    buffer_printf(&path, "%s/crashes", state_dir);
-    file = open(buffer_string(&path), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-
-    bool loaded = file >= 0 && load_suspects();
-    if (!loaded)
-        error_set(err, "%s: %s", path.bytes, strerror(errno));
-    buffer_free(&path);
-    return loaded;
+    file = file_open_for_service(path.text, err);
+    return file >= 0 && (load_suspects() || FAIL(err, "%s: %s", path.text, strerror(errno)));
 }
 
 void crash_guard_close(void)

@@ -4,6 +4,7 @@
 #include "health/words.h"
 #include "parsers/pack.h"
 #include "scoring/mapping/lexicon.h"
+#include "store/folder.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -169,7 +170,8 @@ void arrivals_load(struct arrivals *arrivals, const char *path)
 
 void arrivals_save(const struct arrivals *arrivals, const char *path)
 {
-    FILE *file = fopen(path, "we");
+    struct error ignored;
+    FILE *file = path_exists(path) || file_create(path, true, &ignored) ? fopen(path, "we") : NULL;
     struct buffer out = {0};
 
     if (!file)

@@ -4,8 +4,6 @@
 #include "parsers/calendar.h"
 #include "store/folder.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* In the order of the file. */
@@ -46,7 +44,8 @@ void troubles_follow(struct troubles *troubles, const struct store_totals *total
 struct troubles troubles_open(const char *state_dir, const struct store_totals *totals)
 {
     struct path path = path_in(state_dir, "troubles-seen");
-    struct troubles troubles = {open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)};
+    struct error ignored;
+    struct troubles troubles = {file_open_for_service(path.text, &ignored)};
 
     if (read(troubles.fd, troubles.kinds, sizeof troubles.kinds) != sizeof troubles.kinds) {
         troubles_follow(&troubles, totals, 0);

@@ -40,8 +40,8 @@ static bool copy_store(struct database *from, const struct store_reader *reader,
 {
     struct path draft = path_with(path, ".partial");
 
-    if (path_exists(path))
-        return FAIL(err, "%s already exists", path);
+    if (!file_may_be_made(path, err))
+        return false;
     file_remove_database(draft.text);
     if (!file_create(draft.text, !reader, err))
         return false;
@@ -52,8 +52,9 @@ static bool copy_store(struct database *from, const struct store_reader *reader,
     db_copy(copy, from);
     if (reader)
         settle_tail(copy, reader);
-    /* Without a log, it can be read where nothing can be written. */
-    db_script(copy, "PRAGMA journal_mode = DELETE");
+    /* Without a log, a backup can be read where nothing can be written. With one, a reader of a
+     * restored store cannot keep the daemon from starting. */
+    db_script(copy, reader ? "PRAGMA journal_mode = DELETE" : "PRAGMA journal_mode = WAL");
 
     bool copied = db_check(from, err) && db_check(copy, err);
 

@@ -28,10 +28,8 @@ static int64_t patient_at(const struct stored_entry *entry, size_t index)
 bool entry_concerns(const struct stored_entry *entry, const int64_t *patient_keys, size_t key_count)
 {
     for (size_t i = 0; i < entry->mention_count + entry->result_count; i++) {
-        for (size_t k = 0; k < key_count; k++) {
-            if (patient_at(entry, i) == patient_keys[k])
-                return true;
-        }
+        if (keys_hold(patient_keys, key_count, patient_at(entry, i)))
+            return true;
     }
     return false;
 }

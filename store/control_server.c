@@ -114,25 +114,15 @@ static void add_call(struct control *control, int fd)
     watch(call, EPOLL_CTL_ADD, EPOLLIN);
 }
 
-static void answer(struct call *call, bool succeeded, struct text body)
+void call_answer(struct call *call, const struct error *failure, struct text body)
 {
     call->serving = false;
     if (!call->control) {
         free_call(call);
         return;
     }
-    frame_add(&call->out, succeeded ? TEXT("+") : TEXT("-"), body);
+    frame_add(&call->out, failure ? TEXT("-") : TEXT("+"), failure ? text_of(failure->text) : body);
     watch(call, EPOLL_CTL_MOD, EPOLLOUT);
-}
-
-void call_reply(struct call *call, struct text body)
-{
-    answer(call, true, body);
-}
-
-void call_fail(struct call *call, const struct error *err)
-{
-    answer(call, false, text_of(err->text));
 }
 
 struct store *call_store(const struct call *call)
@@ -162,7 +152,7 @@ static void serve_added(struct call *call, struct text name, struct text body)
         if (text_is(name, added->name))
             succeeded = added->handler(added->context, body, &reply, &err);
     }
-    answer(call, succeeded, succeeded ? buffer_text(&reply) : text_of(err.text));
+    call_answer(call, succeeded ? NULL : &err, buffer_text(&reply));
     buffer_free(&reply);
 }
 
@@ -177,7 +167,7 @@ static void serve(struct call *call, struct text frame)
         if (!text_is(name, store_requests[i].name))
             continue;
         if (call->store->failed)
-            call_fail(call, &call->store->error);
+            call_answer(call, &call->store->error, NO_TEXT);
         else
             store_requests[i].serve(call, in.rest);
         return;

@@ -45,8 +45,9 @@ struct store *call_store(const struct call *call);
 struct engine *call_engine(const struct call *call);
 uint64_t call_config_digest(const struct call *call);
 
-void call_reply(struct call *call, struct text body);
-void call_fail(struct call *call, const struct error *err);
+/* With the failure if there is one, and otherwise with the body. */
+void call_answer(struct call *call, const struct error *failure, struct text body);
+#define BYTES_OF(value) ((struct text){(const char *)&(value), sizeof(value)})
 
 /* The requests that change the store. The body lasts only for the call. */
 void serve_import(struct call *call, struct text body);

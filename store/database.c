@@ -55,14 +55,32 @@ static int note_log_length(void *context, UNUSED sqlite3 *handle, UNUSED const c
     return SQLITE_OK;
 }
 
+/* Always a URI, since SQLite may take a path for one anyway. */
+static int open_handle(struct database *db, enum database_role role)
+{
+    bool writes = role == DATABASE_MAIN || role == DATABASE_JOURNAL;
+    int access = writes ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY;
+    struct buffer uri = {0};
+
+    buffer_add_string(&uri, "file:");
+    for (const char *at = db->path; *at; at++)
+        buffer_printf(&uri, "%%%02x", (unsigned char)*at);
+    buffer_add_string(&uri, role == DATABASE_FILE_ALONE ? "?immutable=1" : "");
+
+    int code =
+        sqlite3_open_v2(buffer_string(&uri), &db->handle,
+                        access | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, file_layer_name(role));
+
+    buffer_free(&uri);
+    return code;
+}
+
 struct database *db_open(const char *path, enum database_role role)
 {
     struct database *db = xcalloc(1, sizeof *db);
-    int flags = role == DATABASE_READER ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
 
     db->path = xstrdup(path);
-    if (!succeeded(db, sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX,
-                                       file_layer_name(role))))
+    if (!succeeded(db, open_handle(db, role)))
         return db;
     sqlite3_busy_timeout(db->handle, BUSY_WAIT_MS);
     /* A journal is either deleted once closed, or wanted as it is. */
@@ -235,7 +253,7 @@ void db_reserve_log(struct database *db, size_t length)
     if (code == SQLITE_OK)
         code = log->pMethods->xSync(log, SQLITE_SYNC_NORMAL);
     if (code != SQLITE_OK) {
-        error_set(&db->error, "%s: %s", db->path, sqlite3_errstr(code));
+        error_set(&db->error, "%s: %s (%s)", db->path, sqlite3_errstr(code), strerror(errno));
         db->failed = true;
     }
 }

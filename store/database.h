@@ -7,7 +7,12 @@
 
 enum { PAGE_BYTES = 4096 };
 
-enum database_role { DATABASE_READER, DATABASE_MAIN, DATABASE_JOURNAL };
+enum database_role {
+    DATABASE_READER,
+    DATABASE_FILE_ALONE, /* a reader that ignores the log, and takes no lock */
+    DATABASE_MAIN,
+    DATABASE_JOURNAL,
+};
 
 struct database;
 struct rows;

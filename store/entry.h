@@ -48,6 +48,15 @@ struct stored_entry {
     size_t result_count;
 };
 
+static inline bool keys_hold(const int64_t *patient_keys, size_t count, int64_t key)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (patient_keys[i] == key)
+            return true;
+    }
+    return false;
+}
+
 /* Since the store began, whatever has been deleted. */
 struct store_totals {
     int64_t messages, results, refused, quarantined, conflicts;

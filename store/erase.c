@@ -38,11 +38,7 @@ struct erasure {
 
 static bool is_patient(const struct erasure *erasure, int64_t key)
 {
-    for (size_t i = 0; i < erasure->key_count; i++) {
-        if (erasure->keys[i] == key)
-            return true;
-    }
-    return false;
+    return keys_hold(erasure->keys, erasure->key_count, key);
 }
 
 /* Empties the patient's slots in the run that reaches `place`. */
@@ -271,11 +267,7 @@ static bool erase_records(struct erasure *erasure, struct store *store, struct e
 
 static void conclude(struct erasure *erasure, const struct error *failure)
 {
-    if (failure)
-        call_fail(erasure->call, failure);
-    else
-        call_reply(erasure->call,
-                   (struct text){(const char *)&erasure->report, sizeof erasure->report});
+    call_answer(erasure->call, failure, BYTES_OF(erasure->report));
     redactor_free(&erasure->redactor);
     arena_free(&erasure->arena);
     free(erasure->postponed_blocks.items);
@@ -295,8 +287,8 @@ static void move_on(struct chore *chore, const struct error *failure)
         conclude(erasure, finish_tables(erasure, store, &err) && erase_records(erasure, store, &err)
                               ? NULL
                               : &err);
-    /* Pausing brings the patient's latest messages, and so their names, into the main file. */
-    else if (store_pause(store, &err) && store_resume(store, &err))
+    /* Settling brings the patient's latest messages, and so their names, into the main file. */
+    else if (store_settle(store, &err))
         pipeline_add_chore(store->pipeline, chore);
     else
         conclude(erasure, &err);
@@ -320,11 +312,9 @@ void serve_wipe(struct call *call, UNUSED struct text body)
 {
     struct error err;
     bool wiped = false;
+    bool sound = store_wipe(call_store(call), &wiped, &err);
 
-    if (store_wipe(call_store(call), &wiped, &err))
-        call_reply(call, (struct text){(const char *)&wiped, sizeof wiped});
-    else
-        call_fail(call, &err);
+    call_answer(call, sound ? NULL : &err, BYTES_OF(wiped));
 }
 
 bool request_erase(struct control_client *client, struct patient_number id,

@@ -147,7 +147,7 @@ const char *file_layer_name(enum database_role role)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     pthread_once(&once, register_layers);
-    return role == DATABASE_READER ? NULL
-           : role == DATABASE_MAIN ? main_vfs.zName
-                                   : journal_vfs.zName;
+    return role == DATABASE_MAIN      ? main_vfs.zName
+           : role == DATABASE_JOURNAL ? journal_vfs.zName
+                                      : NULL;
 }

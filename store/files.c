@@ -3,8 +3,10 @@
 #include "store/settle.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 
-/* On a nearly full disk the journals are smaller, to leave room for settling them. */
+/* On a nearly full disk, or under a limit on the size of files, the journals are smaller, to leave
+ * room for settling them. */
 enum { JOURNAL_ROOM = 4 << 20, LEAST_JOURNAL_ROOM = 32 << 10, FREE_SPACE_SHARE = 16 };
 
 static bool journal_exists(const char *folder, size_t index)
@@ -35,6 +37,8 @@ static bool open_main(struct store_files *files, struct error *err)
                     "the store is damaged: %s is missing; restore a backup, or empty the folder to "
                     "begin again",
                     path.text);
+    if (!witness_check_main(files->folder, err))
+        return false;
     files->main = schema_open(path.text, DATABASE_MAIN, err);
     if (!files->main)
         return false;
@@ -132,15 +136,23 @@ static void remove_journals(const char *folder)
     }
 }
 
+static size_t choose_journal_room(const char *folder)
+{
+    struct rlimit limit = {RLIM_INFINITY};
+
+    getrlimit(RLIMIT_FSIZE, &limit);
+
+    size_t space = LESSER((size_t)folder_usage(folder).free, limit.rlim_cur);
+
+    return GREATER(LEAST_JOURNAL_ROOM, LESSER(JOURNAL_ROOM, space / FREE_SPACE_SHARE));
+}
+
 static bool start_journals(struct store_files *files, struct error *err)
 {
     int64_t id = 1 + arc4random_uniform(INT32_MAX);
 
     remove_journals(files->folder);
-
-    int64_t share = folder_usage(files->folder).free / FREE_SPACE_SHARE;
-
-    files->journal_room = (size_t)GREATER(LEAST_JOURNAL_ROOM, LESSER(JOURNAL_ROOM, share));
+    files->journal_room = choose_journal_room(files->folder);
     for (size_t i = 0; i < JOURNAL_COUNT; i++) {
         struct path path = journal_path(files->folder, i);
 
@@ -148,9 +160,10 @@ static bool start_journals(struct store_files *files, struct error *err)
         if (!files->journals[i])
             return false;
     }
-    files->witness->ticket = 0;
-    files->witness->journal_id = id;
+    if (!witness_start(files->witness, id, err))
+        return false;
     name_journals(files->main, id);
+    files->witness->named_in_file = db_checkpoint(files->main, true);
     return db_check(files->main, err);
 }
 

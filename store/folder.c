@@ -58,6 +58,25 @@ static bool take_lock(int fd)
     return true;
 }
 
+/* Making a folder such as /tmp or /var/lib private would lock its other users out. */
+static bool is_shared(const char *folder)
+{
+    struct stat own, file;
+    DIR *listing =
+        stat(folder, &own) == 0 && (own.st_mode & (S_IRWXG | S_IRWXO)) ? opendir(folder) : NULL;
+    bool shared = false;
+
+    if (!listing)
+        return false;
+    for (const struct dirent *item; !shared && (item = readdir(listing));) {
+        shared = strcmp(item->d_name, "..") != 0 &&
+                 fstatat(dirfd(listing), item->d_name, &file, AT_SYMLINK_NOFOLLOW) == 0 &&
+                 file.st_uid != 0 && file.st_uid != own.st_uid;
+    }
+    closedir(listing);
+    return shared;
+}
+
 int folder_lock(const char *folder, struct error *err)
 {
     if (strlen(folder) > LONGEST_FOLDER) {
@@ -72,6 +91,8 @@ int folder_lock(const char *folder, struct error *err)
     else if (!take_lock(fd))
         error_set(err, "cannot lock the store in %s: %s", folder,
                   errno == EWOULDBLOCK ? "it is in use by another process" : strerror(errno));
+    else if (is_shared(folder))
+        error_set(err, "%s holds other users' files; give state_dir a folder of its own", folder);
     else if (fchmod(fd, S_IRWXU) != 0)
         error_set(err, "cannot make the state folder %s private: %s", folder, strerror(errno));
     else
@@ -102,10 +123,30 @@ bool file_create(const char *path, bool for_service, struct error *err)
     return made;
 }
 
+int file_open_for_service(const char *path, struct error *err)
+{
+    if (!path_exists(path) && !file_create(path, true, err))
+        return -1;
+
+    int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+
+    if (fd < 0)
+        error_set(err, "cannot open %s: %s", path, strerror(errno));
+    return fd;
+}
+
+bool file_may_be_made(const char *path, struct error *err)
+{
+    struct stat file;
+
+    return lstat(path, &file) != 0 || (S_ISREG(file.st_mode) && !file.st_size) ||
+           FAIL(err, "%s already exists", path);
+}
+
 bool file_publish(const char *from, const char *to, struct error *err)
 {
-    if (path_exists(to))
-        return FAIL(err, "%s already exists", to);
+    if (!file_may_be_made(to, err))
+        return false;
     if (rename(from, to) != 0)
         return FAIL(err, "cannot create %s: %s", to, strerror(errno));
 

@@ -24,7 +24,11 @@ int folder_lock(const char *folder, struct error *err);
 /* Makes an empty private file, which must be new. Root gives it to the owner of its folder if
  * `for_service`, so that a command run with sudo leaves nothing that the daemon cannot open. */
 MUST_CHECK bool file_create(const char *path, bool for_service, struct error *err);
-/* Gives a finished file its name, durably, unless that name is taken. */
+/* For reading and writing, made if need be. Returns a descriptor, or -1. */
+int file_open_for_service(const char *path, struct error *err);
+/* The name is free, or is that of an empty file, such as mktemp makes. */
+MUST_CHECK bool file_may_be_made(const char *path, struct error *err);
+/* Gives a finished file its name, durably, if it may be made. */
 MUST_CHECK bool file_publish(const char *from, const char *to, struct error *err);
 /* Removes a database with the files that SQLite keeps beside it. */
 void file_remove_database(const char *path);

@@ -72,10 +72,7 @@ static void send_reply(struct chore *chore, const struct error *failure)
 {
     struct import_reply *reply = (struct import_reply *)chore;
 
-    if (failure)
-        call_fail(reply->call, failure);
-    else
-        call_reply(reply->call, buffer_text(&reply->outcomes));
+    call_answer(reply->call, failure, buffer_text(&reply->outcomes));
     buffer_free(&reply->outcomes);
     free(reply);
 }

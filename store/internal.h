@@ -51,6 +51,8 @@ bool store_check(struct store *store, const struct database *db);
  * commits and takes in the change. Acknowledgements wait in between. */
 struct database *store_pause(struct store *store, struct error *err);
 MUST_CHECK bool store_resume(struct store *store, struct error *err);
+/* Both at once, so that the main file has everything. */
+MUST_CHECK bool store_settle(struct store *store, struct error *err);
 
 /* Settles everything, and cuts the logs to nothing, unless a reader is in the way. */
 MUST_CHECK bool store_wipe(struct store *store, bool *wiped, struct error *err);

@@ -3,10 +3,12 @@
 #include "base/memory.h"
 #include "store/settle.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <utlist.h>
 
 enum {
@@ -14,6 +16,7 @@ enum {
      * which bounds memory and the work of a recovery. */
     MOST_OVERFLOW = 2,
     LARGEST_KEPT_BATCH = 1 << 20,
+    STACK_BYTES = 1 << 20,
 };
 
 /* The lock guards every member. A journal's connection belongs to whoever set `committing` while it
@@ -212,13 +215,26 @@ static void start_thread(pthread_t *thread, const char *name, void *(*run)(void 
 {
     sigset_t all;
     sigset_t old;
+    pthread_attr_t attributes;
 
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &old);
-    if (pthread_create(thread, NULL, run, context) != 0)
+    if (pthread_create(thread, &attributes, run, context) != 0)
         out_of_memory();
     pthread_sigmask(SIG_SETMASK, &old, NULL);
+    pthread_attr_destroy(&attributes);
     pthread_setname_np(*thread, name);
+}
+
+/* glibc gives each thread a heap that takes 64 MB of addresses, however little of it is used. */
+static void share_heap_if_addresses_are_limited(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+        mallopt(M_ARENA_MAX, 1);
 }
 
 struct pipeline *pipeline_start(struct store_files *files, uint64_t mark, int event_fd)
@@ -235,6 +251,7 @@ struct pipeline *pipeline_start(struct store_files *files, uint64_t mark, int ev
         .durable = mark,
         .settled = mark,
     };
+    share_heap_if_addresses_are_limited();
     start_thread(&pipeline->committer, "store-commit", run_committer, pipeline);
     start_thread(&pipeline->writer, "store-write", run_writer, pipeline);
     return pipeline;

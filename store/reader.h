@@ -66,7 +66,7 @@ typedef void (*parked_visitor)(void *context, const struct parked_result *parked
 MUST_CHECK bool store_reader_each_parked(struct store_reader *reader, parked_visitor visitor,
                                          void *context, struct error *err);
 
-/* Writes a whole store, as one new private file. An existing file is never replaced. */
+/* Writes a whole store, as one new private file. Only an empty file is ever replaced. */
 MUST_CHECK bool store_reader_backup(struct store_reader *reader, const char *path,
                                     struct store_totals *totals, struct error *err);
 

@@ -141,11 +141,7 @@ static bool take_slice(struct resend *resend, struct database *db)
 
 static void conclude(struct resend *resend, const struct error *failure)
 {
-    if (failure)
-        call_fail(resend->call, failure);
-    else
-        call_reply(resend->call,
-                   (struct text){(const char *)&resend->report, sizeof resend->report});
+    call_answer(resend->call, failure, BYTES_OF(resend->report));
     arena_free(&resend->arena);
     free(resend);
 }
@@ -188,8 +184,8 @@ void serve_resend(struct call *call, struct text body)
     request->destination = arena_copy(&resend->arena, unpack_text(&in));
     request->id = arena_copy(&resend->arena, unpack_text(&in));
     request->discard = unpack_unsigned(&in);
-    /* Pausing brings the latest parkings into the main file. */
-    if (store_pause(store, &err) && store_resume(store, &err))
+    /* Settling brings the latest parkings into the main file. */
+    if (store_settle(store, &err))
         pipeline_add_chore(store->pipeline, &resend->chore);
     else
         conclude(resend, &err);
@@ -205,16 +201,13 @@ void serve_park(struct call *call, struct text body)
     int room = RESULTS_A_SLICE / 4;
 
     if (!find_queue(store, body, &queue, &err)) {
-        call_fail(call, &err);
+        call_answer(call, &err, NO_TEXT);
         return;
     }
     for (; room > 0 && store_queue_head(store, queue.route_key, &head); room--)
         store_queue_park(store, queue.route_key, head.position, TEXT("set aside by an operator"),
                          time(NULL));
-    if (store_sync(store, &err))
-        call_reply(call, room ? NO_TEXT : TEXT("+"));
-    else
-        call_fail(call, &err);
+    call_answer(call, store_sync(store, &err) ? NULL : &err, room ? NO_TEXT : TEXT("+"));
 }
 
 bool request_resend(struct control_client *client, const struct resend_request *request,

@@ -149,6 +149,11 @@ bool store_resume(struct store *store, struct error *err)
     return is_sound(store, err);
 }
 
+bool store_settle(struct store *store, struct error *err)
+{
+    return store_pause(store, err) && store_resume(store, err);
+}
+
 bool store_wipe(struct store *store, bool *wiped, struct error *err)
 {
     struct store_files *files = &store->files;

@@ -228,4 +228,5 @@ def test_root_leaves_the_services_files_to_the_service(tmp_path):
     daemon.acuity("import", "-", stdin=oru(0, NORMAL).encode())
     daemon.acuity("erase", "1001")
     daemon.acuity("backup", tmp_path / "copy.db")
+    daemon.start().stop()
     assert {path.stat().st_uid for path in daemon.state_dir.iterdir()} == {4242}
