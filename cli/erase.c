@@ -24,16 +24,33 @@ static bool wipe(struct control_client *client, int64_t seconds, struct error *e
     return false;
 }
 
-static bool report_erasure(const struct erasure_report *report, struct error *err)
+static bool found_any(const struct erasure_report *report)
 {
-    if (!report->numbers && !report->messages_deleted && !report->messages_redacted)
-        return FAIL(err, "the store holds nothing under that number");
+    return report->numbers || report->messages_deleted || report->messages_redacted;
+}
+
+static void print_report(const struct erasure_report *report)
+{
     printf("Patient numbers erased:    %" PRId64 "\n", report->numbers);
     printf("Messages deleted:          %" PRId64 "\n", report->messages_deleted);
     printf("Shared messages redacted:  %" PRId64 "\n", report->messages_redacted);
     printf("Results deleted:           %" PRId64 "\n", report->results_deleted);
     printf("Deliveries cancelled:      %" PRId64 "\n", report->deliveries_cancelled);
-    return true;
+}
+
+/* It wipes even if nothing was found, which is how an erasure that was cut short is finished. */
+static bool erase(struct control_client *client, struct patient_number id, int64_t wait,
+                  struct error *err)
+{
+    struct erasure_report report;
+
+    if (!request_erase(client, id, &report, err))
+        return false;
+    if (found_any(&report))
+        print_report(&report);
+    return wipe(client, wait, err) &&
+           (found_any(&report) || FAIL(err, "the store holds nothing under that number, and no old "
+                                            "copy of anything already erased"));
 }
 
 int command_erase(int argc, char **argv)
@@ -59,14 +76,10 @@ int command_erase(int argc, char **argv)
         1};
     const char *number = options_read(&usage, argc, argv).items[0];
     struct settings *settings = configuration_load_for_store(config);
-    struct erasure_report report;
+    struct patient_number id = {text_of(number), text_of(authority)};
     struct error err;
     struct control_client *client = stored_connect(settings, false, &err);
-    bool erased =
-        client &&
-        request_erase(client, (struct patient_number){text_of(number), text_of(authority)}, &report,
-                      &err) &&
-        wipe(client, wait, &err) && report_erasure(&report, &err);
+    bool erased = client && erase(client, id, wait, &err);
 
     control_disconnect(client);
     settings_free(settings);

@@ -103,7 +103,8 @@ def test_an_open_export_is_reported_and_the_erasure_can_be_completed(tmp_path):
         with subprocess.Popen([ACUITY, "export", "results", "--config", daemon.config_path],
                               stdout=subprocess.PIPE) as export:
             assert export.stdout.read(1)
-            assert "still reading" in daemon.acuity("erase", "QX7731", "--wait", 0, status=1).stderr
+            done = daemon.acuity("erase", "QX7731", "--wait", 0, status=1)
+            assert "still reading" in done.stderr and "Messages deleted" in done.stdout
             assert export.stdout.read().count(b"\n") == 401
         assert "nothing under" in daemon.acuity("erase", "QX7731", status=1).stderr
         assert traces(daemon) == []
