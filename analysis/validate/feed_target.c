@@ -2,26 +2,13 @@
 
 #include "analysis/report/figure.h"
 #include "analysis/validate/case_mix.h"
+#include "analysis/validate/left_out.h"
 #include "analysis/validate/verdict.h"
 #include "base/memory.h"
 #include "scoring/models/models.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-static const struct wording omission_wording[OMIT_COUNT] = {
-    [OMIT_FOLLOW_UP] = {"follow_up_not_over", "Follow-up is not over"},
-    [OMIT_NO_DECISION] = {"no_decision", "No admission or discharge was ever recorded"},
-    [OMIT_LEFT] = {"left_before_decision", "Left before a decision, or against advice"},
-    [OMIT_TRANSFERRED] = {"transferred", "Transferred elsewhere, so the outcome is unknown"},
-    [OMIT_IN_INTENSIVE_CARE] = {"in_intensive_care", "Already in intensive care"},
-    [OMIT_LATE] = {"after_outcome", "Scored only after the outcome was known"},
-    [OMIT_NOT_SCORED] = {"not_scored", "The score does not apply"},
-    [OMIT_WITHDRAWN] = {"withdrawn", "Withdrawn"},
-    [OMIT_NO_VALUE] = {"no_value", "Too incomplete to give a risk"},
-    [OMIT_NOT_IN_FILE] = {"not_in_outcomes", "Not in the outcomes file"},
-    [OMIT_AMBIGUOUS] = {"ambiguous_visit", "Visit number shared with another stay"},
-};
 
 static const struct grouping dimensions[DIMENSION_COUNT] = {
     [BY_SEX] = {"sex", "Sex"},
@@ -229,30 +216,6 @@ static void add_outcome_words(struct buffer *out, const struct feed_target *feed
     }
 }
 
-/* Results that are lost for these reasons may well differ from the rest. */
-static void add_losses(struct buffer *out, const struct findings *findings)
-{
-    static const enum omission losses[] = {OMIT_NO_DECISION, OMIT_LEFT,     OMIT_TRANSFERRED,
-                                           OMIT_LATE,        OMIT_NO_VALUE, OMIT_NOT_IN_FILE,
-                                           OMIT_AMBIGUOUS};
-    const struct target_cases *cases = findings->cases;
-    double lost = 0, counted = (double)cases->count;
-    double waiting = (double)cases->omitted[OMIT_FOLLOW_UP].results;
-
-    for (size_t i = 0; i < COUNT_OF(losses); i++)
-        lost += (double)cases->omitted[losses[i]].results;
-    if (lost > 0.1 * (lost + counted) && findings->all.measured)
-        buffer_printf(out,
-                      "%s of results whose follow-up is over had to be left out, which may bias "
-                      "the figures. ",
-                      figure_percent(lost / (lost + counted)).text);
-    if (!findings->all.measured && waiting > 0)
-        buffer_printf(out, "Follow-up is not over for %s results. ",
-                      waiting > lost + counted ? "most" : "some");
-    if (!findings->all.measured && lost > waiting + counted)
-        buffer_add_string(out, "Most results had to be left out. ");
-}
-
 static void add_verdict(struct report *report, const struct findings *findings)
 {
     double rows = (double)findings->all_rows.count;
@@ -265,7 +228,7 @@ static void add_verdict(struct report *report, const struct findings *findings)
                                       "the intensive_care_wards: check their names. "
                                     : "Only deaths count here, since the configuration names no "
                                       "intensive_care_wards. ");
-    add_losses(&out, findings);
+    left_out_add_reservation(&out, findings->cases, findings->all.measured);
     if (incomplete > 0.2 * rows && findings->all.measured)
         buffer_printf(&out, "%s of results were incomplete, and count at their least value. ",
                       figure_percent(incomplete / rows).text);
@@ -280,38 +243,6 @@ static void add_verdict(struct report *report, const struct findings *findings)
                 &findings->all);
     buffer_free(&outcome);
     buffer_free(&out);
-}
-
-static void add_omissions(struct report *report, const struct target_cases *cases)
-{
-    struct json *json = report_json(report);
-    size_t shown = 0;
-
-    json_open_object(json, "left_out");
-    for (int i = OMIT_NONE + 1; i < OMIT_COUNT; i++) {
-        const struct tally *tally = &cases->omitted[i];
-
-        json_open_object(json, omission_wording[i].name);
-        json_count(json, "results", tally->results);
-        json_count(json, "patients", tally->patients);
-        json_close_object(json);
-        if (!tally->results)
-            continue;
-        if (!shown++)
-            report_table(report, "Left out|>Patients|>Results");
-        report_cell(report, "%s", omission_wording[i].label);
-        report_cell(report, "%s",
-                    tally->patients < SMALL_COUNT ? "under 5" : figure_count(tally->patients).text);
-        report_cell(report, "%s",
-                    tally->patients < SMALL_COUNT ? "hidden" : figure_count(tally->results).text);
-    }
-    json_close_object(json);
-    if (cases->undisposed >= SMALL_COUNT)
-        report_paragraph(report,
-                         "%s visits ended with no admission and no known disposition "
-                         "(PV1-36), and count as discharges. Any who left unseen are among "
-                         "them.",
-                         figure_count(cases->undisposed).text);
 }
 
 /* Each step of a curve gives away the counts at one score, which the table of scores combines. */
@@ -420,7 +351,7 @@ void feed_target_add(struct report *report, const struct feed_target *target,
     else
         report_paragraph(report, "Results with a known outcome: %s.",
                          figure_count(findings.all_rows.count).text);
-    add_omissions(report, findings.cases);
+    left_out_add(report, findings.cases);
     add_breakdowns(report, &findings);
     json_close_object(json);
 

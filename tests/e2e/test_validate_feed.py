@@ -102,7 +102,7 @@ def test_a_patient_who_is_still_waiting_is_left_out():
 
 @pytest.mark.parametrize("lag, ended_before, expected", [
     (0, 0, "no"), (20, 20, "no"), (20, 10, "follow_up_not_over")])
-def test_an_end_with_no_disposition_waits_only_as_long_as_admissions_take(lag, ended_before, expected):
+def test_no_disposition_waits_only_as_long_as_admissions_take(lag, ended_before, expected):
     other, end = pid("2002"), 3 * HOUR + lag
     messages = [*triaged(), *triaged(who=other, visit=ed(number="V2")), leaves(""),
                 adt("A03", end - ended_before, who=other, visit=ed(number="V2")),

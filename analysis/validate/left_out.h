@@ -1,0 +1,11 @@
+/* left_out.h - tells of the results that a feed's validation could not count. */
+#pragma once
+
+#include "analysis/validate/assessment.h"
+#include "analysis/validate/feed_cases.h"
+
+/* Adds sentences, for the verdict, if many were lost or too few were left to be `measured`. */
+void left_out_add_reservation(struct buffer *out, const struct target_cases *cases, bool measured);
+
+/* Adds a table, and "left_out" to the open JSON object. */
+void left_out_add(struct report *report, const struct target_cases *cases);
