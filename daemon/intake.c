@@ -107,6 +107,24 @@ static bool can_score(const struct daemon *daemon)
     return daemon->intake->unscored.head && store_backlog(daemon->store) < LARGEST_BACKLOG;
 }
 
+/* Puts the first connection's frames behind everyone else's, in their own order, so that a large
+ * batch holds up only its own sender. */
+static void let_others_go_first(struct exchange_queue *queue)
+{
+    const struct connection *connection = queue->head->connection;
+    struct exchange_queue others = {0};
+    struct exchange_queue own = {0};
+
+    while (queue->head) {
+        struct exchange *exchange = pop(queue);
+
+        push(exchange->connection == connection ? &own : &others, exchange);
+    }
+    while (own.head)
+        push(&others, pop(&own));
+    *queue = others;
+}
+
 static void score_one(struct daemon *daemon)
 {
     struct intake *intake = daemon->intake;
@@ -115,6 +133,8 @@ static void score_one(struct daemon *daemon)
     intake->uncommitted++;
     switch (exchange_step(daemon, intake->unscored.head, &intake->scratch, &err)) {
     case EXCHANGE_UNFINISHED:
+        if (intake->unscored.head->taken % LONGEST_TURN == 0)
+            let_others_go_first(&intake->unscored);
         break;
     case EXCHANGE_FINISHED:
         push(&intake->unanswered, pop(&intake->unscored));

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "store/file_layer.h"
+#include "store/give_way.h"
 
 #include <errno.h>
 #include <sqlite3.h>
@@ -21,7 +22,8 @@ struct database {
         struct statement *items;
         size_t count, capacity;
     } statements;
-    size_t log_pages;
+    sqlite3_stmt *lock_holder;
+    size_t log_pages, page_bytes;
     bool failed;
     struct error error;
 };
@@ -85,19 +87,36 @@ struct database *db_open(const char *path, enum database_role role)
     sqlite3_busy_timeout(db->handle, BUSY_WAIT_MS);
     /* A journal is either deleted once closed, or wanted as it is. */
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, role == DATABASE_JOURNAL, NULL);
+    db->page_bytes = role == DATABASE_MAIN ? PAGE_BYTES : JOURNAL_PAGE_BYTES;
     /* This also ends automatic checkpoints. */
     sqlite3_wal_hook(db->handle, note_log_length, db);
     db_script(db, "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY");
-    db_script(db, role == DATABASE_MAIN ? "PRAGMA secure_delete = ON; PRAGMA cache_size = -1024;"
+    db_script(db, role == DATABASE_MAIN ? "PRAGMA secure_delete = ON; PRAGMA cache_size = -2560;"
                                           "PRAGMA max_page_count = " MOST_PAGES
                                         : "PRAGMA secure_delete = OFF; PRAGMA cache_size = -160");
     return db;
+}
+
+void db_hold_read_lock(struct database *db)
+{
+    if (db->lock_holder || db->failed)
+        return;
+    if (succeeded(db, sqlite3_prepare_v2(db->handle, "SELECT 1 FROM sqlite_schema", -1,
+                                         &db->lock_holder, NULL)))
+        succeeded(db, sqlite3_step(db->lock_holder));
+}
+
+void db_release_read_lock(struct database *db)
+{
+    sqlite3_finalize(db->lock_holder);
+    db->lock_holder = NULL;
 }
 
 void db_close(struct database *db)
 {
     if (!db)
         return;
+    db_release_read_lock(db);
     for (size_t i = 0; i < db->statements.count; i++)
         sqlite3_finalize(db->statements.items[i].prepared);
     sqlite3_close(db->handle);
@@ -161,6 +180,8 @@ struct rows *db_query(struct database *db, const char *sql, const struct db_valu
 
 bool db_next(struct database *db, struct rows *rows)
 {
+    give_way();
+
     int code = db->failed ? SQLITE_DONE : sqlite3_step((sqlite3_stmt *)rows);
 
     if (code == SQLITE_ROW)
@@ -228,7 +249,7 @@ bool db_checkpoint(struct database *db, bool truncate)
 
 size_t db_log_length(const struct database *db)
 {
-    return db->log_pages * PAGE_BYTES;
+    return db->log_pages * db->page_bytes;
 }
 
 void db_reserve_log(struct database *db, size_t length)

@@ -5,7 +5,8 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-enum { PAGE_BYTES = 4096 };
+/* Most commits write three pages of a journal, however little they hold. */
+enum { PAGE_BYTES = 4096, JOURNAL_PAGE_BYTES = 1024 };
 
 enum database_role {
     DATABASE_READER,
@@ -65,3 +66,8 @@ void db_reserve_log(struct database *db, size_t length);
 
 /* Replaces the contents of `to` with what `from` sees. */
 void db_copy(struct database *to, struct database *from);
+
+/* Keeps a read open between transactions, which spares each of them four calls to lock and unlock.
+ * Release it before a checkpoint. Both may be called again. */
+void db_hold_read_lock(struct database *db);
+void db_release_read_lock(struct database *db);

@@ -1,9 +1,11 @@
 #include "store/file_layer.h"
 
+#include "store/give_way.h"
+
 #include <pthread.h>
 #include <sqlite3.h>
 
-enum { MOST_GATHERED = 64 * 1024 };
+enum { MOST_GATHERED = 64 * 1024, MOST_UNFLUSHED = 192 * 1024 };
 
 /* This follows the system's own file object, whose methods it replaces. */
 struct layer {
@@ -11,6 +13,8 @@ struct layer {
     const sqlite3_io_methods *system;
     struct buffer gathered;
     sqlite3_int64 gathered_at;
+    bool flushes_early;
+    size_t unflushed;
 };
 
 static sqlite3_vfs *system_vfs;
@@ -19,6 +23,19 @@ static sqlite3_vfs main_vfs, journal_vfs;
 static struct layer *layer_of(sqlite3_file *file)
 {
     return (struct layer *)((char *)file + system_vfs->szOsFile);
+}
+
+static int write_through(sqlite3_file *file, const void *bytes, int length, sqlite3_int64 offset)
+{
+    struct layer *layer = layer_of(file);
+    int code = layer->system->xWrite(file, bytes, length, offset);
+
+    give_way();
+    layer->unflushed += (size_t)length;
+    if (code != SQLITE_OK || !layer->flushes_early || layer->unflushed < MOST_UNFLUSHED)
+        return code;
+    layer->unflushed = 0;
+    return layer->system->xSync(file, SQLITE_SYNC_NORMAL);
 }
 
 static size_t read_16_bits(const unsigned char *at)
@@ -30,11 +47,10 @@ static size_t read_16_bits(const unsigned char *at)
 static int write_wiped(sqlite3_file *file, const void *bytes, int length, sqlite3_int64 offset)
 {
     enum { INDEX_INTERIOR = 2, TABLE_INTERIOR = 5, INDEX_LEAF = 10, TABLE_LEAF = 13 };
-    const sqlite3_io_methods *system = layer_of(file)->system;
     unsigned char page[PAGE_BYTES];
 
     if (length != PAGE_BYTES || offset == 0)
-        return system->xWrite(file, bytes, length, offset);
+        return write_through(file, bytes, length, offset);
     memcpy(page, bytes, sizeof page);
 
     bool leaf = page[0] == INDEX_LEAF || page[0] == TABLE_LEAF;
@@ -44,7 +60,7 @@ static int write_wiped(sqlite3_file *file, const void *bytes, int length, sqlite
 
     if ((leaf || interior) && pointers_end < cells_start && cells_start <= sizeof page)
         memset(page + pointers_end, 0, cells_start - pointers_end);
-    return system->xWrite(file, page, length, offset);
+    return write_through(file, page, length, offset);
 }
 
 static int write_gathered(sqlite3_file *file)
@@ -53,7 +69,7 @@ static int write_gathered(sqlite3_file *file)
     int length = (int)layer->gathered.length;
 
     layer->gathered.length = 0;
-    return length ? layer->system->xWrite(file, layer->gathered.bytes, length, layer->gathered_at)
+    return length ? write_through(file, layer->gathered.bytes, length, layer->gathered_at)
                   : SQLITE_OK;
 }
 
@@ -95,6 +111,13 @@ static int log_size(sqlite3_file *file, sqlite3_int64 *size)
     return code == SQLITE_OK ? layer_of(file)->system->xFileSize(file, size) : code;
 }
 
+static int log_truncate(sqlite3_file *file, sqlite3_int64 size)
+{
+    int code = write_gathered(file);
+
+    return code == SQLITE_OK ? layer_of(file)->system->xTruncate(file, size) : code;
+}
+
 static int log_close(sqlite3_file *file)
 {
     buffer_free(&layer_of(file)->gathered);
@@ -109,15 +132,17 @@ static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int
 
     if (code != SQLITE_OK)
         return code;
-    *layer = (struct layer){.methods = *file->pMethods, .system = file->pMethods};
+    *layer = (struct layer){
+        .methods = *file->pMethods, .system = file->pMethods, .flushes_early = vfs == &main_vfs};
     if (vfs == &main_vfs && (flags & SQLITE_OPEN_MAIN_DB)) {
         layer->methods.xWrite = write_wiped;
         file->pMethods = &layer->methods;
-    } else if (vfs == &journal_vfs && (flags & SQLITE_OPEN_WAL)) {
+    } else if (flags & SQLITE_OPEN_WAL) {
         layer->methods.xWrite = log_write;
         layer->methods.xSync = log_sync;
         layer->methods.xRead = log_read;
         layer->methods.xFileSize = log_size;
+        layer->methods.xTruncate = log_truncate;
         layer->methods.xClose = log_close;
         file->pMethods = &layer->methods;
     }

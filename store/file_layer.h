@@ -1,10 +1,12 @@
-/* file_layer.h - two small changes to how SQLite writes its files. Neither alters their format.
+/* file_layer.h - three small changes to how SQLite writes its files. None alters their format.
  *
  * The main file: secure_delete wipes what is deleted, but not the old copies that rows leave behind
  * when they move between pages. So the unused middle of each page is wiped on its way to the file.
  *
- * A journal's log: SQLite writes each page with two calls. They are gathered into one for each
- * commit. */
+ * The main file and its log: a commit's flush queues on the disk behind whatever is being written,
+ * so their megabytes are flushed in small pieces.
+ *
+ * Every log: SQLite writes each page with two calls. They are gathered into one for each commit. */
 #pragma once
 
 #include "store/database.h"

@@ -3,7 +3,7 @@
 #include "base/hash.h"
 
 /* Beyond `room`, for frame headers, the commit that fills it and the emptying. */
-enum { SPARE_FRACTION = 16 };
+enum { SPARE_FRACTION = 12 };
 
 struct path journal_path(const char *folder, size_t index)
 {
@@ -25,7 +25,7 @@ struct database *journal_create(const char *path, int64_t id, size_t room, struc
                   "CREATE TABLE commits (ticket INTEGER PRIMARY KEY, follows, checksum, items);"
                   "PRAGMA user_version = %d; COMMIT; PRAGMA journal_mode = WAL;"
                   "SELECT count(*) FROM commits",
-                  PAGE_BYTES, (int)id);
+                  JOURNAL_PAGE_BYTES, (int)id);
     db_script(journal, buffer_string(&script));
     buffer_free(&script);
     db_reserve_log(journal, room + room / SPARE_FRACTION);
@@ -47,6 +47,7 @@ static int64_t checksum(const struct commit *commit)
 
 void journal_append(struct database *journal, const struct commit *commit)
 {
+    db_hold_read_lock(journal);
     db_run(journal, "INSERT INTO commits VALUES (?, ?, ?, ?)",
            VALUES(NUMBER(commit->ticket), NUMBER(commit->follows), NUMBER(checksum(commit)),
                   BYTES(commit->items)));
@@ -85,6 +86,7 @@ void journal_each(struct database *journal, commit_visitor visitor, void *contex
  * free pages to keep. */
 void journal_empty(struct database *journal)
 {
+    db_release_read_lock(journal);
     db_script(journal, "DELETE FROM commits; VACUUM");
     db_checkpoint(journal, false);
 }

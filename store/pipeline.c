@@ -1,6 +1,7 @@
 #include "store/pipeline.h"
 
 #include "base/memory.h"
+#include "store/give_way.h"
 #include "store/settle.h"
 
 #include <malloc.h>
@@ -192,6 +193,7 @@ static void *run_writer(void *context)
     struct pipeline *pipeline = context;
     bool chore_is_next = false;
 
+    give_way_on_this_thread();
     pthread_mutex_lock(&pipeline->lock);
     while (!pipeline->stopping) {
         bool has_chore = pipeline->chores && !pipeline->paused;

@@ -8,6 +8,7 @@ import time
 import pytest
 
 from daemon import Daemon, Destination, field, frame, wait_until
+from faults import preloaded
 from messages import NORMAL, adt, message, obx, oru, pid, pv1
 from programs import SANITIZED
 from traffic import accepts, patients, pipeline, scale, site, vitals
@@ -56,6 +57,22 @@ def test_a_crowd_that_writes_ahead_does_not_shut_out_a_sender(tmp_path):
         for flooder in flooders:
             flooder.join()
         assert SANITIZED or daemon.memory() - before < 16 * MIB
+
+
+def test_a_large_batch_holds_up_only_its_own_sender(tmp_path):
+    """A stalled flush stops the batch part of the way through, until the other message has come."""
+    batch, stall = "".join(vitals(f"B{n}") for n in range(5000)), tmp_path / "stall"
+    with Destination() as ward, Daemon(tmp_path, site(ward), preloaded(STALL=stall)) as daemon:
+        with daemon.connect() as bulk, daemon.connect() as link:
+            stall.touch()
+            bulk.write(frame(batch) + frame(behind := vitals("BEHIND")))
+            time.sleep(0.3)
+            link.write(frame(urgent := vitals("URGENT")))
+            stall.unlink()
+            assert accepts(link.read(), urgent)
+            assert accepts(bulk.read(), batch) and accepts(bulk.read(), behind)
+        order = patients(ward.wait_for(5002))
+    assert order.index("URGENT") < order.index("B4999") < order.index("BEHIND")
 
 
 def test_idle_connections_cannot_use_up_the_descriptors(tmp_path):
