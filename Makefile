@@ -39,7 +39,7 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(call sources,$(1)))
 
 CORE = $(BUILD)/libcore.a
 ANALYSIS = $(BUILD)/libanalysis.a
-PROGRAMS = $(if $(wildcard daemon/main.c),$(BUILD)/acuityd) $(BUILD)/acuity
+PROGRAMS = $(BUILD)/acuityd $(BUILD)/acuity
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 
 # The groups of .ci/packages that each goal needs.

@@ -4,7 +4,7 @@
 BEGIN {
 	FS = "|"
 	shown["NEWS2"] = shown["GAPS"] = "%s"
-	shown["NEWS2_PARTIAL"] = shown["GAPS_PARTIAL"] = shown["READMISSION_PARTIAL"] = "%s"
+	shown["NEWS2_PARTIAL"] = shown["GAPS_PARTIAL"] = shown["READMISSION_PARTIAL"] = "(%s)"
 	shown["NEWS2_BAND"] = ", %s risk"
 	shown["NEWS2_RESPONSE"] = "\n" sprintf("%31s", "") "%s"
 	shown["GAPS_BAND"] = ", admission %s"

@@ -1,121 +1,17 @@
 #include "scoring/state/timeline.h"
 
+#include "scoring/state/timeline_node.h"
+
 /* A message unpacks a few nodes and repacks one or two, so small nodes are fast ones. */
-enum { LEAF_BYTES = 560, ENTRY_OVERHEAD = 8, MOST_BRANCHES = 24, MOST_LEVELS = 32, SPARE = 10 };
+enum { LEAF_BYTES = 560, ENTRY_OVERHEAD = 8, MOST_BRANCHES = 24 };
 
 /* The root holds the latest leaves itself, and all the older ones in a tree under its first branch.
  * So the end of a timeline, where a feed reads and writes, is always one step from the root. */
 enum { MOST_ROOT_BRANCHES = 12, LEAVES_KEPT_AT_ROOT = 3 };
 
-/* Holds the times from its own up to the next branch's. The first also holds all earlier ones. */
-struct branch {
-    int64_t time;
-    uint64_t kinds;
-    int64_t key;
-    struct timeline_node *node; /* once loaded */
-};
-
-struct timeline_node {
-    struct record record;
-    unsigned level; /* 0 for a leaf */
-    bool is_root;
-    uint64_t kinds;
-    struct entries {
-        struct entry *items;
-        size_t count, capacity;
-    } entries;
-    struct branches {
-        struct branch *items;
-        size_t count, capacity;
-    } branches;
-};
-
-/* An entry's time is a step from the one before. Steps wrap round, since hashes serve as times. */
-static void pack_entry(struct buffer *out, const struct entry *entry, int64_t previous)
-{
-    struct text payload = entry->payload;
-    size_t length = out->length;
-    char *start = buffer_reserve(out, 2 * LONGEST_PACKED_NUMBER + 1 + payload.length);
-    char *at = put_unsigned(start, (uint64_t)entry->time - (uint64_t)previous);
-
-    at = put_unsigned(put_unsigned(at, entry->kind), payload.length);
-    memcpy(at, payload.at, payload.length);
-    out->length = length + (size_t)(at - start) + payload.length;
-}
-
-/* No count is stored, so an entry added at the end only lengthens the record. */
-static void pack_node(struct buffer *out, const struct record *record)
-{
-    const struct timeline_node *node = (const struct timeline_node *)record;
-
-    pack_unsigned(out, node->level);
-    for (size_t i = 0; i < node->entries.count; i++)
-        pack_entry(out, &node->entries.items[i], i ? node->entries.items[i - 1].time : 0);
-    for (size_t i = 0; i < node->branches.count; i++) {
-        pack_word(out, (uint64_t)node->branches.items[i].time);
-        pack_word(out, (uint64_t)node->branches.items[i].key);
-        pack_word(out, node->branches.items[i].kinds);
-    }
-}
-
-/* These two work on local copies, which the compiler can keep in registers. */
-static void unpack_leaf(struct unpacker *source, struct timeline_node *node, struct arena *arena)
-{
-    struct unpacker in = *source;
-    struct entries entries = {.capacity = in.rest.length / 12 + SPARE};
-    uint64_t time = 0;
-    uint64_t kinds = 0;
-
-    entries.items = arena_alloc(arena, entries.capacity * sizeof *entries.items);
-    while (in.rest.length) {
-        time += unpack_unsigned(&in);
-
-        uint8_t kind = (uint8_t)unpack_below(&in, 64);
-        struct text payload = unpack_text(&in);
-        kinds |= KIND_BIT(kind);
-        ARENA_APPEND(arena, &entries, ((struct entry){(int64_t)time, payload, kind}));
-    }
-    node->entries = entries;
-    node->kinds = kinds;
-    *source = in;
-}
-
-static void unpack_branches(struct unpacker *source, struct timeline_node *node,
-                            struct arena *arena)
-{
-    struct unpacker in = *source;
-    size_t count = GREATER(in.rest.length / (3 * sizeof(uint64_t)), 1);
-    struct branch *branches = arena_alloc(arena, (count + 1) * sizeof *branches);
-    uint64_t kinds = 0;
-
-    for (size_t i = 0; i < count; i++) {
-        branches[i].time = (int64_t)unpack_word(&in);
-        branches[i].key = (int64_t)unpack_word(&in);
-        kinds |= branches[i].kinds = unpack_word(&in);
-        branches[i].node = NULL;
-    }
-    node->branches = (struct branches){branches, count, count + 1};
-    node->kinds = kinds;
-    *source = in;
-}
-
-static void unpack_node(struct unpacker *in, struct record *record, struct arena *arena)
-{
-    struct timeline_node *node = (struct timeline_node *)record;
-
-    node->level = unpack_below(in, MOST_LEVELS);
-    if (node->level == 0)
-        unpack_leaf(in, node, arena);
-    else
-        unpack_branches(in, node, arena);
-}
-
-static const struct record_class node_class = {RECORD_TIMELINE, sizeof(struct timeline_node),
-                                               pack_node, unpack_node};
-
 struct timeline timeline_open(struct workspace *workspace, int64_t root_key)
 {
-    struct timeline_node *root = workspace_load(workspace, root_key, &node_class);
+    struct timeline_node *root = workspace_load(workspace, root_key, &timeline_node_class);
 
     root->is_root = true;
     return (struct timeline){workspace, root};
@@ -128,11 +24,11 @@ static struct timeline_node *child(struct workspace *workspace, struct timeline_
 
     if (branch->node)
         return branch->node;
-    branch->node = workspace_require(workspace, branch->key, &node_class);
+    branch->node = workspace_require(workspace, branch->key, &timeline_node_class);
     /* Levels must fall, or a damaged tree could be walked for ever. */
     if (branch->node->level + 1 != node->level && !(node->is_root && branch->node->level == 0)) {
         workspace_report_damage(workspace, branch->key);
-        branch->node = workspace_create(workspace, &node_class, 1);
+        branch->node = workspace_create(workspace, &timeline_node_class, 1);
     }
     return branch->node;
 }
@@ -267,7 +163,7 @@ static void refresh(struct timeline_node *node)
 static struct branch split_off(struct workspace *workspace, struct timeline_node *node,
                                size_t index)
 {
-    struct timeline_node *right = workspace_create(workspace, &node_class, 1);
+    struct timeline_node *right = workspace_create(workspace, &timeline_node_class, 1);
     int64_t time = node->level ? node->branches.items[index].time : node->entries.items[index].time;
 
     right->level = node->level;
@@ -377,7 +273,7 @@ static struct timeline_node *archive_of(struct workspace *workspace, struct time
     struct branch *first = &root->branches.items[0];
 
     if (child(workspace, root, 0)->level == 0) {
-        struct timeline_node *archive = workspace_create(workspace, &node_class, 1);
+        struct timeline_node *archive = workspace_create(workspace, &timeline_node_class, 1);
 
         archive->level = 1;
         append_leaf(workspace, archive, *first);

@@ -12,7 +12,7 @@ def test_the_demo_shows_the_right_scores_and_cleans_up(tmp_path):
     # for which Cameron 2017 gives 61.3%.
     assert results[:-1] == [
         "NEWS2 3, low risk", "GAPS 20, admission likely (61.3%)",
-        "NEWS2 at least 5; missing: temperature, medium risk", "NEWS2 15, high risk",
+        "NEWS2 (at least 5; missing: temperature), medium risk", "NEWS2 15, high risk",
         "NEWS2 3, low-medium risk", "NEWS2 corrected to 0, low risk"]
     # LACE is 4 for a stay of 4 days, 3 for an emergency and 1 for diabetes.
     assert results[-1].startswith("READMISSION") and results[-1].endswith("LACE index 8")

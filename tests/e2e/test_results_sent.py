@@ -22,9 +22,10 @@ def lines(result):
 
 def sent(folder, messages, **options):
     """What a destination with these options gets. A last result shows that it has had them all."""
-    with Destination() as ward, Daemon(folder, {"destinations": [ward.config(**options)]}) as daemon:
-        daemon.feed([*messages, LAST])
-        wait_until(lambda: any("PID|1||LAST" in text for text in ward.distinct()))
+    with Destination() as ward:
+        with Daemon(folder, {"destinations": [ward.config(**options)]}) as daemon:
+            daemon.feed([*messages, LAST])
+            wait_until(lambda: any("PID|1||LAST" in text for text in ward.distinct()))
     return [hl7.parse(text) for text in ward.distinct() if "PID|1||LAST" not in text]
 
 
