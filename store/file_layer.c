@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <sqlite3.h>
 
-enum { MOST_GATHERED = 64 * 1024, MOST_UNFLUSHED = 192 * 1024 };
+enum { MOST_GATHERED = 64 * 1024, MOST_UNFLUSHED = 192 * 1024, WINDOW = 64 * 1024 };
 
 /* This follows the system's own file object, whose methods it replaces. */
 struct layer {
@@ -13,6 +13,8 @@ struct layer {
     const sqlite3_io_methods *system;
     struct buffer gathered;
     sqlite3_int64 gathered_at;
+    struct buffer window;
+    sqlite3_int64 window_at;
     bool flushes_early;
     size_t unflushed;
 };
@@ -79,6 +81,7 @@ static int log_write(sqlite3_file *file, const void *bytes, int length, sqlite3_
     struct layer *layer = layer_of(file);
     bool follows = offset == layer->gathered_at + (sqlite3_int64)layer->gathered.length;
 
+    layer->window.length = 0;
     if (!follows || layer->gathered.length >= MOST_GATHERED) {
         int code = write_gathered(file);
 
@@ -104,6 +107,28 @@ static int log_read(sqlite3_file *file, void *bytes, int length, sqlite3_int64 o
     return code == SQLITE_OK ? layer_of(file)->system->xRead(file, bytes, length, offset) : code;
 }
 
+/* A journal is read back in nearly the order that it was written, and by its only writer. */
+static int journal_log_read(sqlite3_file *file, void *bytes, int length, sqlite3_int64 offset)
+{
+    struct layer *layer = layer_of(file);
+    struct buffer *window = &layer->window;
+
+    if (offset < layer->window_at ||
+        offset + length > layer->window_at + (sqlite3_int64)window->length) {
+        layer->window_at = GREATER(offset - WINDOW / 4, 0);
+        window->length = 0;
+
+        int code = length > WINDOW / 2
+                       ? SQLITE_IOERR_SHORT_READ
+                       : log_read(file, buffer_reserve(window, WINDOW), WINDOW, layer->window_at);
+        if (code != SQLITE_OK)
+            return code == SQLITE_IOERR_SHORT_READ ? log_read(file, bytes, length, offset) : code;
+        window->length = WINDOW;
+    }
+    memcpy(bytes, window->bytes + (offset - layer->window_at), (size_t)length);
+    return SQLITE_OK;
+}
+
 static int log_size(sqlite3_file *file, sqlite3_int64 *size)
 {
     int code = write_gathered(file);
@@ -115,12 +140,14 @@ static int log_truncate(sqlite3_file *file, sqlite3_int64 size)
 {
     int code = write_gathered(file);
 
+    layer_of(file)->window.length = 0;
     return code == SQLITE_OK ? layer_of(file)->system->xTruncate(file, size) : code;
 }
 
 static int log_close(sqlite3_file *file)
 {
     buffer_free(&layer_of(file)->gathered);
+    buffer_free(&layer_of(file)->window);
     return layer_of(file)->system->xClose(file);
 }
 
@@ -140,7 +167,7 @@ static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int
     } else if (flags & SQLITE_OPEN_WAL) {
         layer->methods.xWrite = log_write;
         layer->methods.xSync = log_sync;
-        layer->methods.xRead = log_read;
+        layer->methods.xRead = vfs == &journal_vfs ? journal_log_read : log_read;
         layer->methods.xFileSize = log_size;
         layer->methods.xTruncate = log_truncate;
         layer->methods.xClose = log_close;

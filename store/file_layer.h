@@ -6,7 +6,8 @@
  * The main file and its log: a commit's flush queues on the disk behind whatever is being written,
  * so their megabytes are flushed in small pieces.
  *
- * Every log: SQLite writes each page with two calls. They are gathered into one for each commit. */
+ * Every log: SQLite writes each page with two calls. They are gathered into one for each commit,
+ * and a journal is read back in pieces as large. */
 #pragma once
 
 #include "store/database.h"
