@@ -33,3 +33,14 @@ size_t utf8_character_length(struct text text)
     }
     return 0;
 }
+
+unsigned utf8_code_point(struct text character)
+{
+    unsigned point = (unsigned char)character.at[0];
+
+    if (character.length > 1)
+        point &= 0x7fU >> character.length;
+    for (size_t i = 1; i < character.length; i++)
+        point = point << 6 | ((unsigned char)character.at[i] & 0x3fU);
+    return point;
+}

@@ -13,3 +13,6 @@ static inline struct text utf8_head(struct text text, size_t length)
         length--;
     return text_head(text, length);
 }
+
+/* `character` is exactly one well-formed character. */
+unsigned utf8_code_point(struct text character);

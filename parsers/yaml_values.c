@@ -213,17 +213,6 @@ static bool needs_quotes(struct text text)
     return word_index(text, truth_words) >= 0 || text_is_any_case(text, "null");
 }
 
-static uint32_t code_point(struct text character)
-{
-    uint32_t code = (unsigned char)character.at[0];
-
-    if (character.length > 1)
-        code &= 0x7fU >> character.length;
-    for (size_t i = 1; i < character.length; i++)
-        code = code << 6 | ((unsigned char)character.at[i] & 0x3fU);
-    return code;
-}
-
 /* Control characters, line separators, and what YAML does not allow in a file. */
 static bool needs_escape(uint32_t code)
 {
@@ -240,7 +229,7 @@ void yaml_add_scalar(struct buffer *out, struct text text)
     buffer_add_char(out, '"');
     while (text.length) {
         struct text character = text_head(text, utf8_character_length(text));
-        uint32_t code = character.length ? code_point(character) : 0;
+        uint32_t code = character.length ? utf8_code_point(character) : 0;
 
         if (code == '"' || code == '\\')
             buffer_add_char(out, '\\');

@@ -9,15 +9,6 @@ struct times {
     size_t count, capacity;
 };
 
-/* For anything whose first member is a time. */
-static int by_time(const void *a, const void *b)
-{
-    int64_t first = *(const int64_t *)a;
-    int64_t second = *(const int64_t *)b;
-
-    return (first > second) - (first < second);
-}
-
 static void add_standing_times(const struct stay *stay, struct span span, struct times *times)
 {
     struct moment moment = {span.from - 1};
@@ -55,7 +46,7 @@ static void add_reached_times(const struct stay *stay, struct times *times)
         arena_alloc(&stay->workspace->arena, changes->readings.count * sizeof *spans);
     for (size_t i = 0; i < changes->readings.count; i++)
         spans[i] = news2_reach(stay, changes->readings.items[i]);
-    qsort(spans, changes->readings.count, sizeof *spans, by_time);
+    qsort(spans, changes->readings.count, sizeof *spans, by_leading_time);
 
     int64_t done = NO_TIME;
     for (size_t i = 0; i < changes->readings.count; i++) {
@@ -84,7 +75,7 @@ static void confirm_latest(const struct issuer *issuer, const struct stay *stay,
 static void review_each(const struct issuer *issuer, const struct stay *stay, struct times times)
 {
     if (times.count > 1) {
-        qsort(times.items, times.count, sizeof *times.items, by_time);
+        qsort(times.items, times.count, sizeof *times.items, by_leading_time);
         confirm_latest(issuer, stay, times);
     }
     for (size_t i = 0; i < times.count; i++) {
@@ -141,7 +132,7 @@ struct placed_result {
 
 static int by_time_then_place(const void *a, const void *b)
 {
-    int order = by_time(a, b);
+    int order = by_leading_time(a, b);
 
     return order ? order
            : ((const struct placed_result *)a)->place < ((const struct placed_result *)b)->place

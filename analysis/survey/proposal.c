@@ -13,24 +13,13 @@ struct proposal {
     size_t observation_count, field_count;
 };
 
-static unsigned code_point(struct text character)
-{
-    unsigned point = (unsigned char)character.at[0];
-
-    if (character.length > 1)
-        point &= 0x7FU >> character.length;
-    for (size_t i = 1; i < character.length; i++)
-        point = point << 6 | ((unsigned char)character.at[i] & 0x3FU);
-    return point;
-}
-
 /* Escapes what YAML does not allow or takes for a line end, so it is safe in a comment too. */
 static void add_quoted(struct buffer *out, struct text text)
 {
     buffer_add_char(out, '"');
     while (text.length) {
         size_t length = utf8_character_length(text);
-        unsigned point = length ? code_point(text_head(text, length)) : 0xFFFD;
+        unsigned point = length ? utf8_code_point(text_head(text, length)) : 0xFFFD;
 
         if (point == '"' || point == '\\')
             buffer_printf(out, "\\%c", point);

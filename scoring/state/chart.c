@@ -240,14 +240,6 @@ struct member {
     size_t index;
 };
 
-static int by_time(const void *a, const void *b)
-{
-    int64_t first = ((const struct member *)a)->time;
-    int64_t second = ((const struct member *)b)->time;
-
-    return (first > second) - (first < second);
-}
-
 /* How many of the members, which are in order of time, make the first set. It ends after SET_SPAN,
  * or where a concept repeats at a later time. */
 static size_t first_set_size(const struct member *members, size_t count)
@@ -288,7 +280,7 @@ static int64_t *set_times_of(struct arena *arena, const struct observation *obse
         members[left++] = member;
     }
     if (!in_order)
-        qsort(members, left, sizeof *members, by_time);
+        qsort(members, left, sizeof *members, by_leading_time);
     for (size_t size = 0; left > 0; members += size, left -= size) {
         size = first_set_size(members, left);
         for (size_t i = 0; i < size; i++)
