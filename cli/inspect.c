@@ -77,7 +77,7 @@ static bool inspect_message(void *context, const char *path, const struct hl7_fi
 {
     struct inspection *inspection = context;
     const struct engine_output *output =
-        engine_process(inspection->engine, message->bytes, ENGINE_REPLAY);
+        engine_process(inspection->engine, message->bytes, ENGINE_REPLAY, NO_TIME);
 
     if (output->verdict == VERDICT_NOT_HL7 || output->verdict == VERDICT_FAILED) {
         log_error("%s: line %zu: %s", path, message->line, output->error.text);

@@ -99,7 +99,7 @@ static bool apply(struct daemon *daemon, struct exchange *exchange, const struct
                   struct error *err)
 {
     const struct engine_output *output =
-        engine_process(daemon->engine, arrival->bytes, ENGINE_LIVE);
+        engine_process(daemon->engine, arrival->bytes, ENGINE_LIVE, arrival->received);
 
     exchange->feed->counters.messages[output->verdict]++;
     monitor_see(daemon, output);

@@ -83,6 +83,16 @@ bool concept_find(struct text name, enum concept *concept)
     return false;
 }
 
+bool concept_is_vital_sign(enum concept concept)
+{
+    return (int)concept < VITAL_SIGN_COUNT;
+}
+
+bool concept_is_plausible(enum concept concept, int64_t value, int age)
+{
+    return concept != CONCEPT_RESP_RATE || (age >= 0 && age < 16) || value <= 80 * MILLIONTHS;
+}
+
 static const char *answer_name(const char *const *answers, int64_t value)
 {
     for (int64_t i = 0; answers[i]; i++) {

@@ -95,6 +95,13 @@ extern const struct concept_row concepts[CONCEPT_COUNT];
 /* In any letter case. Returns false if no concept has that name. */
 bool concept_find(struct text name, enum concept *concept);
 
+/* Whether it is taken in a set of observations, and so may come from a monitor too. */
+bool concept_is_vital_sign(enum concept concept);
+
+/* Reading a message rejects what nobody of any age can have. This is the closer test, for a score
+ * that knows the age in whole years; it takes -1 for an adult of unknown age. */
+bool concept_is_plausible(enum concept concept, int64_t value, int age);
+
 /* Writes a value without its unit: "37.5", "A", "ambulance" or a time. */
 void concept_add_value(struct buffer *out, enum concept concept, int64_t value);
 

@@ -54,7 +54,8 @@ static bool has_own_processing_id(const struct engine *engine)
 void engine_map(const struct mapping *mapping, struct text bytes, struct arena *arena,
                 struct mapped_message *mapped)
 {
-    mapped->outcome = mapping_read(mapping, bytes, arena, &mapped->facts, &mapped->error);
+    mapped->outcome =
+        mapping_read(mapping, bytes, FIRST_OCCURRENCE, arena, &mapped->facts, &mapped->error);
 }
 
 static enum verdict admit(struct engine *engine, const struct mapped_message *mapped,
@@ -71,6 +72,8 @@ static enum verdict admit(struct engine *engine, const struct mapped_message *ma
         output->error = mapped->error;
         return refusals[mapped->outcome];
     }
+    if (output->facts.event == EVENT_ACK)
+        return VERDICT_ACK;
     if (output->facts.event == EVENT_OWN_RESULT)
         return VERDICT_OWN_RESULT;
     if (mode == ENGINE_LIVE && !has_own_processing_id(engine)) {
@@ -130,7 +133,7 @@ static const struct engine_output *map_and_run(struct engine *engine, struct tex
 }
 
 const struct engine_output *engine_process(struct engine *engine, struct text bytes,
-                                           enum engine_mode mode)
+                                           enum engine_mode mode, int64_t arrived UNUSED)
 {
     return map_and_run(engine, bytes, mode, events_apply);
 }

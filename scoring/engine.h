@@ -25,6 +25,7 @@ enum verdict {
     VERDICT_UNUSED,     /* a type that acuityd does not use */
     VERDICT_OWN_RESULT, /* routed back by the integration engine */
     VERDICT_RESENT,     /* seen before */
+    VERDICT_ACK,        /* a reply: it is neither stored nor answered */
 
     /* Refused: no record changed, and `error` names the cause without patient data. */
     VERDICT_NOT_HL7,
@@ -57,7 +58,9 @@ struct visit;
 struct issued_result {
     const struct patient *patient; /* see scoring/state/patient.h */
     const struct visit *visit;     /* see scoring/state/visit.h */
-    int64_t patient_key;
+    int64_t patient_key, visit_key;
+    struct text ward;               /* where the patient is */
+    bool held_back;                 /* from a destination, by its `send_incomplete` */
     const struct finding *replaced; /* or NULL */
     bool corrects_final;            /* an earlier result in its chain was final */
     struct delivery *deliveries;
@@ -73,8 +76,35 @@ struct mention {
     bool birth_date_conflict; /* so the subject was not applied */
 };
 
+/* Evidence in a message that conflicts with what was known. An operator should hear of it. */
+enum doubt {
+    DOUBT_AFTER_DISCHARGE, /* readings timed after the end of their stay */
+    DOUBT_AFTER_DEATH,
+    DOUBT_UNMATCHED,     /* its number could not be tied to a patient whom ADT has named */
+    DOUBT_SHARED_NUMBER, /* a national number is listed with two record numbers of one authority */
+    DOUBT_BIRTH_DATE,    /* PID-7 contradicts the patient's */
+    DOUBT_PREGNANCY,     /* recorded for a man, or over the age of 60 */
+    DOUBT_COUNT
+};
+
+#define DOUBT_BIT(doubt) (1U << (doubt))
+
+/* A stored message that has turned out to be about another patient. Several may name one message:
+ * it loses its mention of `from_key`, and gains one of each `to_key`. */
+struct moved_message {
+    int64_t number;
+    int64_t from_key, to_key;
+};
+
 struct engine_output {
     enum verdict verdict;
+    unsigned doubts; /* DOUBT_BITs */
+    /* For a slice of a job: the number of the message that began it, or 0 if none did. */
+    int64_t cause_number;
+    struct {
+        struct moved_message *items;
+        size_t count, capacity;
+    } moved_messages;
     struct error error;
     struct facts facts;
     struct {
@@ -91,9 +121,10 @@ struct engine_output {
     } visits;
 };
 
-/* Applies one message, and puts the records that it changed. The output also borrows the bytes. */
+/* Applies one message, and puts the records that it changed. The output also borrows the bytes.
+ * `arrived` is by the wall clock, or NO_TIME for a message from a file. */
 const struct engine_output *engine_process(struct engine *engine, struct text bytes,
-                                           enum engine_mode mode);
+                                           enum engine_mode mode, int64_t arrived);
 
 /* engine_process() in two halves. The first needs no engine, so another thread may run it. */
 struct mapped_message {
@@ -110,3 +141,31 @@ const struct engine_output *engine_apply(struct engine *engine, const struct map
 /* For a message that has crashed engine_process(): applies nothing but a mark on its patients,
  * whose results then carry a caution until their visit ends. This still parses the message. */
 const struct engine_output *engine_quarantine(struct engine *engine, struct text bytes);
+
+/* For an upgrade: links the numbers that a past ADT message lists, and changes nothing else. */
+MUST_CHECK bool engine_link_numbers(struct engine *engine, struct text bytes, struct error *err);
+
+/* Jobs. A message that reaches very many results, and the rebuilding of a patient, leave work in
+ * the records, so that it is committed with its cause and survives a crash. */
+
+struct job_status {
+    int64_t waiting;
+    int64_t abandoned; /* rebuilds that were given up, and have not succeeded since */
+    uint64_t next;     /* stands for the job that engine_work() would take, to count its crashes */
+};
+
+MUST_CHECK bool engine_jobs(struct engine *engine, struct job_status *status, struct error *err);
+
+/* Does a few milliseconds of the next job. The verdict is VERDICT_APPLIED or VERDICT_FAILED, and
+ * the output has no facts. Store it like a message's. */
+const struct engine_output *engine_work(struct engine *engine, int64_t now);
+
+/* Gives up the next job, because it crashes or cannot be read. */
+const struct engine_output *engine_abandon_job(struct engine *engine);
+
+/* Queues a rebuild of every open stay if the scoring settings differ from those last noted. Call it
+ * before the first message, and after a reload. The first call on a store only notes them. */
+const struct engine_output *engine_note_settings(struct engine *engine);
+
+/* Queues a rebuild of one patient, or of every open stay if the key is 0. */
+const struct engine_output *engine_queue_rebuild(struct engine *engine, int64_t patient_key);

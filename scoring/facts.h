@@ -27,6 +27,7 @@ enum { CLEARED_DATE = -1 };
 enum event {
     EVENT_UNUSED, /* a type that acuityd stores and otherwise ignores */
     EVENT_OWN_RESULT,
+    EVENT_ACK,          /* a reply, which is not a message to store or answer */
     EVENT_OBSERVATIONS, /* ORU and OUL */
     EVENT_ORDER,        /* ORM and OMG */
     EVENT_CODING,       /* BAR: late diagnoses and procedures */
@@ -48,6 +49,7 @@ enum event {
     EVENT_PERSON,            /* A28, A31 */
     EVENT_DELETE_PERSON,     /* A29 */
     EVENT_MERGE_PATIENT,     /* A18, A30, A34, A36, A39, A40, A47 */
+    EVENT_UNLINK,            /* A37: its first two PIDs are different people */
     EVENT_MERGE_VISIT,       /* A42, A50 */
     EVENT_MERGE_ACCOUNT,     /* A35, A41, A49 */
     EVENT_MOVE_ACCOUNT,      /* A44 */
@@ -55,10 +57,16 @@ enum event {
     EVENT_COUNT
 };
 
+/* One repetition of a CX. All but the number may be empty. */
 struct patient_number {
     struct text number;
-    struct text authority; /* may be empty */
+    struct text authority; /* CX-4's name, else its OID, else the one that `senders` gives */
+    struct text oid;       /* CX-4.2 */
+    struct text type;      /* CX-5 in capitals, with MRN as MR */
 };
+
+/* How many of one PID-3's numbers can be linked. */
+enum { MOST_LINKED_NUMBERS = 16 };
 
 /* The numbers are stored. */
 enum visit_class {
@@ -76,25 +84,31 @@ enum code_system { CODES_ICD10, CODES_ICD9, CODES_OTHER, CODE_SYSTEM_COUNT };
 struct diagnosis {
     struct text code; /* in capitals and without its dot; at most 16 bytes */
     enum code_system system;
-    int rank; /* DG1-15, 1 for the principal one; 0 if it has none */
+    int rank;     /* DG1-15, 1 for the principal one; 0 if it has none */
+    uint32_t id;  /* a hash of DG1-20, or 0 */
+    bool deleted; /* DG1-21 D, in a message that updates_diagnoses. The code may then be empty. */
 };
 
 enum observation_action {
     OBSERVATION_STATE,
     OBSERVATION_CORRECT, /* OBX-11 C */
-    OBSERVATION_DELETE,  /* OBX-11 D or W, or a cancelled order */
+    OBSERVATION_DELETE,  /* OBX-11 D or W */
+    OBSERVATION_CONFIRM, /* OBX-11 U with no value: makes the one that was sent final */
     OBSERVATION_CLEAR,   /* the value "" under any other status: removes only at its own time */
 };
 
 /* The numbers are stored. */
 enum reading_flag {
-    READING_PRELIMINARY = 1 << 0, /* OBX-11 P */
-    READING_MONITOR = 1 << 1,     /* OBX-11 R */
+    READING_PRELIMINARY = 1 << 0, /* OBX-11 P or R */
+    READING_DEVICE = 1 << 1,      /* measured by a device, and not charted by a person */
     READING_BELOW = 1 << 2,       /* "<": the true value is less than this one */
     READING_ABOVE = 1 << 3,       /* ">" */
     READING_OR_EQUAL = 1 << 4,    /* with one of those two: "<=" or ">=" */
     READING_FUTURE = 1 << 5,      /* dated over an hour after its MSH-7 */
     READING_FROM_FIELD = 1 << 6,  /* from mapping.fields or PV2-38, so it repeats in each message */
+    READING_LABORATORY = 1 << 7,  /* a vital sign's concept, as a laboratory reports it */
+    READING_UNRECORDABLE = 1 << 8, /* it is unobtainable, although staff tried */
+    READING_TWIN_IGNORED = 1 << 9, /* the message had an idle or invalid second source for it */
 };
 
 struct concept_value {
@@ -105,7 +119,7 @@ struct concept_value {
 
 enum { MOST_VALUES = 3 };
 
-/* One OBX, order or site field with a mapped code. */
+/* One OBX or site field with a mapped code. */
 struct observation {
     enum observation_action action;
     unsigned flags; /* enum reading_flag */
@@ -122,8 +136,33 @@ struct observation {
     const struct hl7_segment *segment; /* where it was read */
 };
 
+enum order_action {
+    ORDER_START,  /* a new, changed or released order */
+    ORDER_AMEND,  /* a change of status alone: it starts nothing, but may give `until` */
+    ORDER_END,    /* discontinued, held, replaced or completed */
+    ORDER_CANCEL, /* it should never have held */
+};
+
+/* An ORC of an ORM or OMG. One that starts is listed only if the site maps it to a setting, such as
+ * the SpO2 scale. Any other is listed if it has a setting or a number. */
+struct order {
+    enum order_action action;
+    uint32_t placer, filler; /* hashes of the two numbers; 0 if not stated */
+    bool has_setting;
+    struct concept_value setting; /* what the order asks for, also when it ends */
+    int64_t time;                 /* when it starts, or is ended; never NO_TIME */
+    int64_t until;                /* when it runs out by itself, or NO_TIME */
+    const struct hl7_segment *segment;
+};
+
 struct person_facts {
-    struct patient_number id;
+    struct patient_number id; /* the one that PID-3 is read by */
+    /* PID-3's other record and national numbers, and those of the types that the site names. No
+     * placeholder is among them, and there are none if `id` is one or has some other type. */
+    struct {
+        struct patient_number *items;
+        size_t count, capacity;
+    } other_numbers;
     struct text identifiers_echo; /* PID-3 */
     struct text name_echo;        /* PID-5 */
     int birth_date;               /* YYYYMMDD with 00 for a part not given; 0 if not stated */
@@ -144,16 +183,19 @@ struct visit_facts {
     struct text admission_type;      /* PV1-4.1 */
     struct text service;             /* PV1-10.1 */
     struct text source;              /* PV1-14.1 */
-    struct text disposition;         /* PV1-36.1 */
+    struct text disposition;         /* PV1-36.1, or what the site maps it to */
     bool start_is_date, end_is_date; /* they hold no time of day */
     int64_t start, end;              /* PV1-44, PV1-45 */
 };
 
 /* MRG: what a merge or a move takes from. */
 struct prior_facts {
-    struct patient_number id; /* MRG-1, else MRG-4 */
-    struct text account;      /* MRG-3.1 */
-    struct text visit;        /* MRG-5.1 */
+    /* From MRG-1, with the PID-3 of its type; else MRG-4, with PID-2. The pair for person.id comes
+     * first. Both are empty if MRG names nobody, or only numbers that pair with none. */
+    struct patient_number id, successor;
+    bool unpaired;       /* it names only such numbers */
+    struct text account; /* MRG-3.1 */
+    struct text visit;   /* MRG-5.1 */
 };
 
 /* A PID and the segments under it. Each MRG and PV1 pair of a move is a subject of its own. */
@@ -169,8 +211,20 @@ struct subject {
         struct diagnosis *items; /* by rank, then in the message's order */
         size_t count, capacity;
     } diagnoses;
-    bool states_diagnoses; /* there was a DG1, if only to empty the list */
-    int procedure_count;   /* PR1 segments */
+    struct {
+        struct order *items; /* in the message's order */
+        size_t count, capacity;
+    } orders;
+    struct {
+        struct cancelled_request {
+            uint32_t order; /* as in struct observation; never 0 */
+            int64_t time;   /* OBR-7, else the message's */
+        } * items;          /* OBR-25 X with no OBX */
+        size_t count, capacity;
+    } cancelled_requests;
+    bool updates_diagnoses; /* BAR^P12: they are changes to the list, and not all of it */
+    bool states_diagnoses;  /* there was a DG1, if only to empty the list */
+    int procedure_count;    /* PR1 segments */
 };
 
 /* An OBX-3 that nothing maps, so that it can be counted. */
@@ -181,12 +235,17 @@ struct unmapped_code {
 struct facts {
     struct hl7_message message; /* segment_count is 0 if the bytes were not HL7 */
     enum event event;
-    struct text control_id;       /* MSH-10, cut to LONGEST_IDENTIFIER */
-    struct text processing_id;    /* MSH-11.1 */
-    struct text sending_facility; /* MSH-4.1 */
-    int64_t sent;                 /* MSH-7, else `occurred` */
-    int64_t recorded;             /* EVN-2, else MSH-7: orders what messages say of one thing */
-    int64_t occurred;             /* EVN-6, else EVN-2, else MSH-7 */
+    struct text control_id;          /* MSH-10, cut to LONGEST_IDENTIFIER */
+    struct text processing_id;       /* MSH-11.1 */
+    bool is_from_archive;            /* MSH-11.2 is A, R or I: a load of old messages */
+    struct text sending_application; /* MSH-3.1 */
+    struct text sending_facility;    /* MSH-4.1 */
+    int64_t sent;                    /* MSH-7, else `occurred` */
+    int64_t recorded;                /* EVN-2, else MSH-7 */
+    int64_t occurred;                /* EVN-6, else EVN-2, else MSH-7 */
+    /* MSH-7 has no offset and lies in the hour that autumn repeats, and was taken as the first
+     * occurrence. mapping_read() can be asked for the second. */
+    bool is_in_repeated_hour;
 
     /* Both are the same for a resent message, whatever its MSH-7 and its line ends. */
     uint64_t fingerprint[2];

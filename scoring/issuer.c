@@ -58,6 +58,8 @@ static struct issued_result *new_result(const struct issuer *issuer, const struc
     issued->patient = chain->patient;
     issued->patient_key = chain->patient->record.key;
     issued->visit = chain->visit;
+    issued->visit_key = chain->visit->record.key;
+    issued->ward = chain->visit->ward;
     issued->corrects_final = chain->standing.had_final;
     if (chain->has_begun) {
         struct finding replaced;

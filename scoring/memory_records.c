@@ -76,7 +76,7 @@ static bool get(void *context, int64_t key, struct text *bytes, struct error *er
     return true;
 }
 
-static void put(void *context, int64_t key, struct text before UNUSED, struct text bytes)
+static void put(void *context, int64_t key, int64_t owner UNUSED, struct text bytes)
 {
     struct slot *slot = slot_for(context, key);
 

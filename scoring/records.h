@@ -13,13 +13,33 @@
 
 #include <stdint.h>
 
+/* A message that was applied before, as it was received. */
+struct past_message {
+    int64_t number; /* from 1, in order of arrival; 0 if there is none */
+    int64_t arrived;
+    bool imported;
+    struct text bytes;
+};
+
+/* Bytes that a source gives need last only until the next call to it. */
 struct record_source {
     void *context;
-    /* An absent record is empty. The bytes need last only until the next call to the source. */
+    /* An absent record is empty. */
     bool (*get)(void *context, int64_t key, struct text *bytes, struct error *err);
     /* Empty bytes delete the record. Called only when the engine's work has succeeded, and after
-     * its last get. `before` is what get gave, or empty for a new record. */
-    void (*put)(void *context, int64_t key, struct text before, struct text bytes);
+     * its last get.
+     *
+     * `owner` is the key of the patient or visit whose data the record holds, and never changes.
+     * It is 0 for a record that can identify nobody. An owner's own record is deleted only along
+     * with all that it owns, and a patient's only by erasure. */
+    void (*put)(void *context, int64_t key, int64_t owner, struct text bytes);
+
+    /* The first message after number `after` that mentions this very patient key, committed or
+     * not. Those that were refused, quarantined, redacted or deleted are passed over. */
+    bool (*next_message)(void *context, int64_t patient_key, int64_t after,
+                         struct past_message *message, struct error *err);
+    /* The number of the last message before the one in hand, or 0. */
+    int64_t (*last_message)(void *context);
 };
 
 /* A source in memory, for files. */

@@ -18,7 +18,13 @@ static struct patient_match match_of(struct workspace *workspace, const struct p
         keys[i] = i == 0 ? patient->record.key : patient->merged_keys.items[i - 1];
     for (size_t i = 0; i < number_count; i++)
         numbers[i] = i == 0 ? patient->id : patient->former_numbers.items[i - 1];
-    return (struct patient_match){patient->id, keys, key_count, numbers, number_count};
+    struct visit_list visits = history_all(workspace, patient);
+    bool in_hospital = false;
+    for (size_t i = 0; i < visits.count; i++)
+        in_hospital |=
+            visits.items[i]->stage == STAGE_OPEN && (visits.items[i]->class == CLASS_INPATIENT ||
+                                                     visits.items[i]->class == CLASS_EMERGENCY);
+    return (struct patient_match){patient->id, keys, key_count, numbers, number_count, in_hospital};
 }
 
 bool registry_find(struct engine *engine, struct patient_number id, struct patient_matches *matches,
@@ -44,6 +50,23 @@ bool registry_erase(struct engine *engine, int64_t patient_key, struct error *er
     identity_redirect(ledger.workspace, patient, 0);
     record_delete(&patient->record);
     return workspace_commit(ledger.workspace, err);
+}
+
+bool registry_open_since(struct engine *engine, int64_t patient_key, int64_t now, int64_t *since,
+                         struct error *err)
+{
+    struct workspace *workspace = engine_begin(engine).workspace;
+
+    *since = NO_TIME;
+    if (workspace_peek(workspace, patient_key) != RECORD_PATIENT)
+        return workspace_commit(workspace, err);
+
+    struct visit_list visits = history_all(workspace, patient_load(workspace, patient_key));
+    for (size_t i = visits.count; i-- > 0;) {
+        if (visits.items[i]->stage == STAGE_OPEN && visit_last_moment(visits.items[i]) >= now)
+            *since = visits.items[i]->start;
+    }
+    return workspace_commit(workspace, err);
 }
 
 bool registry_forget_message(struct engine *engine, const uint64_t fingerprint[2],

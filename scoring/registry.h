@@ -14,6 +14,7 @@ struct patient_match {
     /* Every number that leads to it. */
     const struct patient_number *numbers;
     size_t number_count;
+    bool in_hospital; /* an inpatient or emergency stay has not ended */
 };
 
 struct patient_matches {
@@ -27,6 +28,11 @@ MUST_CHECK bool registry_find(struct engine *engine, struct patient_number id,
 
 /* Deletes every record of the patient, and of those merged into it. */
 MUST_CHECK bool registry_erase(struct engine *engine, int64_t patient_key, struct error *err);
+
+/* The start of the earliest stay, of the patient to whom the key now leads, that has neither ended
+ * nor lapsed by `now`; or NO_TIME. A rebuild needs their messages from a day before it. */
+MUST_CHECK bool registry_open_since(struct engine *engine, int64_t patient_key, int64_t now,
+                                    int64_t *since, struct error *err);
 
 /* Forgets that a message was seen, given these two of its facts. */
 MUST_CHECK bool registry_forget_message(struct engine *engine, const uint64_t fingerprint[2],

@@ -1,6 +1,7 @@
 #include "scoring/result.h"
 
 #include "parsers/calendar.h"
+#include "scoring/scores/score.h"
 
 #include <assert.h>
 
@@ -73,6 +74,16 @@ const struct wording flag_wording[FLAG_COUNT] = {
     [FLAG_ASSUMED] = {"assumed",
                       "An input was unknown or new to the model, and an average was used."},
 };
+
+struct text result_score_name(const struct result *result)
+{
+    return text_of(scores[result->score]->name);
+}
+
+struct text result_band_name(const struct result *result)
+{
+    return text_of(band_names[result->finding.band]);
+}
 
 void finding_clear(struct finding *finding)
 {

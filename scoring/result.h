@@ -150,6 +150,10 @@ struct result {
     struct finding finding;
 };
 
+/* As users know them. The band's is empty if the result has none. */
+struct text result_score_name(const struct result *result);
+struct text result_band_name(const struct result *result);
+
 /* Empties a finding, leaving its arrays untouched. */
 void finding_clear(struct finding *finding);
 

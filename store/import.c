@@ -51,7 +51,7 @@ static bool import_all(struct call *call, struct text body, struct buffer *outco
         arrival.bytes = unpack_text(&in);
 
         const struct engine_output *output =
-            engine_process(call_engine(call), arrival.bytes, ENGINE_IMPORT);
+            engine_process(call_engine(call), arrival.bytes, ENGINE_IMPORT, NO_TIME);
 
         if (output->verdict == VERDICT_FAILED) {
             *err = output->error;

@@ -185,7 +185,7 @@ static bool get_record(void *context, int64_t key, struct text *bytes, struct er
     return db_check(reader->db, err);
 }
 
-static void put_record(void *context, int64_t key, UNUSED struct text before, struct text bytes)
+static void put_record(void *context, int64_t key, UNUSED int64_t owner, struct text bytes)
 {
     cache_set(&((struct store_reader *)context)->records, key, bytes, 1);
 }

@@ -181,14 +181,18 @@ static bool get_record(void *context, int64_t key, struct text *bytes, struct er
     return is_sound(store, err);
 }
 
-static void put_record(void *context, int64_t key, struct text before, struct text bytes)
+static void put_record(void *context, int64_t key, UNUSED int64_t owner, struct text bytes)
 {
     struct store *store = context;
     size_t pinned = store->records.pinned_bytes;
 
     if (store->failed)
         return;
-    before = cache_peek(&store->records, key, before);
+    struct text before = NO_TEXT;
+    struct error err;
+
+    if (!get_record(context, key, &before, &err))
+        return;
     item_pack(&store->batch,
               &(struct item){ITEM_PATCH, .patch = patch_between(key, before, bytes)});
     cache_set(&store->records, key, bytes, store->ticket);

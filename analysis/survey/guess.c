@@ -110,8 +110,8 @@ static struct concept_value read_sample(struct guesser *guesser, const struct me
     arena_reset(&guesser->scratch);
     buffer_printf(&guesser->message, "MSH|^~\\&|||||200001010000||ORU\rPID|||1\rOBX|||%s||%.*s%s",
                   measure->name, TEXT_ARGS(sample), added_unit);
-    if (mapping_read(guesser->trial, buffer_text(&guesser->message), &guesser->scratch, &facts,
-                     &err) != MAPPING_READ ||
+    if (mapping_read(guesser->trial, buffer_text(&guesser->message), FIRST_OCCURRENCE,
+                     &guesser->scratch, &facts, &err) != MAPPING_READ ||
         !facts.subjects.items[0].observations.count)
         return (struct concept_value){measure->concept, REJECTED_UNOBTAINABLE};
     return facts.subjects.items[0].observations.items[0].values[0];

@@ -9,11 +9,17 @@
 enum { MOST_KINDS = 500, LONGEST_SAMPLE = 80, MOST_SITE_SEGMENT_FIELDS = 30 };
 
 const char *const verdict_names[VERDICT_COUNT] = {
-    [VERDICT_APPLIED] = "applied",       [VERDICT_UNUSED] = "unused",
-    [VERDICT_OWN_RESULT] = "own_result", [VERDICT_RESENT] = "resent",
-    [VERDICT_NOT_HL7] = "not_hl7",       [VERDICT_NO_PATIENT] = "no_patient",
-    [VERDICT_NO_TIME] = "no_time",       [VERDICT_WRONG_PROCESSING_ID] = "wrong_processing_id",
-    [VERDICT_OVER_LIMIT] = "over_limit", [VERDICT_FAILED] = "failed",
+    [VERDICT_APPLIED] = "applied",
+    [VERDICT_UNUSED] = "unused",
+    [VERDICT_OWN_RESULT] = "own_result",
+    [VERDICT_RESENT] = "resent",
+    [VERDICT_ACK] = "ack",
+    [VERDICT_NOT_HL7] = "not_hl7",
+    [VERDICT_NO_PATIENT] = "no_patient",
+    [VERDICT_NO_TIME] = "no_time",
+    [VERDICT_WRONG_PROCESSING_ID] = "wrong_processing_id",
+    [VERDICT_OVER_LIMIT] = "over_limit",
+    [VERDICT_FAILED] = "failed",
 };
 
 /* The fields that a site's configuration depends on, beside those of its Z segments. */

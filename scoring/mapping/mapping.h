@@ -54,8 +54,12 @@ enum mapping_outcome {
     MAPPING_OVER_LIMIT, /* of those in facts.h */
 };
 
+/* Which of the two instants an MSH-7 in the hour that autumn repeats stands for. The message's
+ * other times in that hour are the latest that MSH-7 allows. */
+enum occurrence { FIRST_OCCURRENCE, SECOND_OCCURRENCE };
+
 /* Fills in as much of *facts as it can, pointing into the bytes and the arena. Unless the outcome
  * is MAPPING_READ, err names the cause, and holds no patient data. */
 MUST_CHECK enum mapping_outcome mapping_read(const struct mapping *mapping, struct text bytes,
-                                             struct arena *arena, struct facts *facts,
-                                             struct error *err);
+                                             enum occurrence occurrence, struct arena *arena,
+                                             struct facts *facts, struct error *err);

@@ -20,7 +20,7 @@ static struct status read_status(struct text sent)
     case 'V':
         return (struct status){OBSERVATION_STATE};
     case 'R':
-        return (struct status){OBSERVATION_STATE, READING_MONITOR};
+        return (struct status){OBSERVATION_STATE, READING_DEVICE};
     case 'C':
     case 'A':
         return (struct status){OBSERVATION_CORRECT};

@@ -236,7 +236,8 @@ static void read_header(struct facts *facts)
 }
 
 enum mapping_outcome mapping_read(const struct mapping *mapping, struct text bytes,
-                                  struct arena *arena, struct facts *facts, struct error *err)
+                                  enum occurrence occurrence UNUSED, struct arena *arena,
+                                  struct facts *facts, struct error *err)
 {
     struct walk walk = {{mapping, &facts->message, facts, arena}};
 

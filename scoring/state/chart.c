@@ -41,7 +41,7 @@ static uint64_t replaceable_kinds(const struct observation *observation)
 
     family |= (family & OXYGEN_CONCEPTS ? OXYGEN_CONCEPTS : 0) |
               (family & ALERTNESS_CONCEPTS ? ALERTNESS_CONCEPTS : 0);
-    if (has_value(observation) && observation->flags & READING_MONITOR && family & VITAL_SIGNS)
+    if (has_value(observation) && observation->flags & READING_DEVICE && family & VITAL_SIGNS)
         return MONITORED(family);
     return READINGS_OF(family);
 }

@@ -4,8 +4,7 @@
 
 unsigned reading_kind(const struct reading *reading)
 {
-    bool monitored =
-        reading->flags & READING_MONITOR && CONCEPT_BIT(reading->concept) & VITAL_SIGNS;
+    bool monitored = reading->flags & READING_DEVICE && CONCEPT_BIT(reading->concept) & VITAL_SIGNS;
 
     return (unsigned)reading->concept + (monitored ? KIND_FIRST_MONITORED : 0);
 }
@@ -51,7 +50,7 @@ void reading_fill_input(const struct reading *reading, struct input *input)
     input->value = reading->value;
     input->time = reading->time;
     input->message = reading->message;
-    if (reading->flags & (READING_PRELIMINARY | READING_MONITOR))
+    if (reading->flags & (READING_PRELIMINARY | READING_DEVICE))
         input->flags |= FLAG_BIT(FLAG_UNVERIFIED);
     if (reading->flags & READING_FUTURE)
         input->flags |= FLAG_BIT(FLAG_FUTURE_TIME);

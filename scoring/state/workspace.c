@@ -170,8 +170,7 @@ static void put_record(struct workspace *workspace, const struct record *record)
         record->class->pack(packed, record);
     }
     if (!text_equal(buffer_text(packed), record->before))
-        workspace->source.put(workspace->source.context, record->key, record->before,
-                              buffer_text(packed));
+        workspace->source.put(workspace->source.context, record->key, 0, buffer_text(packed));
 }
 
 bool workspace_commit(struct workspace *workspace, struct error *err)

@@ -45,7 +45,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct record_source records = memory_records_new();
     struct engine *engine = engine_new(&settings->scoring, records);
     while (hl7_split_next(&rest, &piece)) {
-        const struct engine_output *output = engine_process(engine, piece.bytes, ENGINE_LIVE);
+        const struct engine_output *output =
+            engine_process(engine, piece.bytes, ENGINE_LIVE, NO_TIME);
 
         REQUIRE(output->verdict != VERDICT_FAILED);
         for (size_t i = 0; i < output->results.count; i++)

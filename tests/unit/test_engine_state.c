@@ -27,14 +27,18 @@ static bool metered_get(void *context, int64_t key, struct text *bytes, struct e
     return ok;
 }
 
-static void metered_put(void *context, int64_t key, struct text before, struct text bytes)
+static void metered_put(void *context, int64_t key, int64_t owner, struct text bytes)
 {
     struct meter *meter = context;
 
     meter->puts++;
     meter->bytes_moved += bytes.length;
+    struct text before = NO_TEXT;
+    struct error err;
+
+    assert_true(meter->inner.get(meter->inner.context, key, &before, &err));
     meter->bytes_held += (int64_t)bytes.length - (int64_t)before.length;
-    meter->inner.put(meter->inner.context, key, before, bytes);
+    meter->inner.put(meter->inner.context, key, owner, bytes);
 }
 
 struct rig {
@@ -92,7 +96,7 @@ static const struct engine_output *send(struct rig *rig, const char *type, int64
     calendar_add_hl7(out, time, 0);
     buffer_printf(out, "\rPID|1||1001||||19580412\rPV1|1|%s|||||||||||||||||V%d\r%s", class, visit,
                   more);
-    return engine_process(rig->engine, buffer_text(out), ENGINE_REPLAY);
+    return engine_process(rig->engine, buffer_text(out), ENGINE_REPLAY, NO_TIME);
 }
 
 static size_t bytes_for_monitor_hour(struct rig *rig, int hour)

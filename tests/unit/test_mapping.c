@@ -29,7 +29,7 @@ static int finish(UNUSED void **state)
 
 static enum mapping_outcome outcome(const char *text)
 {
-    return mapping_read(mapping, text_of(text), &arena, &facts, &err);
+    return mapping_read(mapping, text_of(text), FIRST_OCCURRENCE, &arena, &facts, &err);
 }
 
 static const struct subject *subjects(const char *text, size_t count)

@@ -43,7 +43,8 @@ static const struct engine_output *receive(int64_t day, const char *type, int pa
                   "PID|1||%d^^^G^MR||SAMPLE^ALEX||19580412\r%s\r",
                   time, type, time, patient, rest);
 
-    const struct engine_output *output = engine_process(engine, buffer_text(&message), ENGINE_LIVE);
+    const struct engine_output *output =
+        engine_process(engine, buffer_text(&message), ENGINE_LIVE, NO_TIME);
 
     store_add(store, &(struct arrival){buffer_text(&message), START + day * DAY}, output);
     store_commit(store, false);

@@ -256,7 +256,7 @@ static void edit_record(struct record_source source, uint64_t *seed)
             buffer_add_char(&after, (char)draw(seed, 2));
         buffer_add(&after, text_skip(before, head + draw(seed, 50)));
     }
-    source.put(source.context, index - KEYS / 2, before, buffer_text(&after));
+    source.put(source.context, index - KEYS / 2, 0, buffer_text(&after));
     buffer_free(&model[index]);
     model[index] = after;
 }
@@ -300,7 +300,7 @@ TEST(a_failed_commit_is_never_durable_and_memory_is_discarded)
     getrlimit(RLIMIT_FSIZE, &limit);
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){1000, limit.rlim_max});
-    records.put(records.context, 1, NO_TEXT, TEXT("lost"));
+    records.put(records.context, 1, 0, TEXT("lost"));
 
     uint64_t ticket = add_numbered(store, 99);
     bool synced = store_sync(store, &err);

@@ -42,7 +42,9 @@ static int check(const struct row *row)
                                         &(struct observation_rule){"X", NULL, row->measure}, &err));
     buffer_printf(&text, "MSH|^~\\&|||||202603100800||ORU\rPID|||1\rOBX|||X||%s|%s", row->value,
                   row->unit);
-    assert_int_equal(mapping_read(mapping, buffer_text(&text), &arena, &facts, &err), MAPPING_READ);
+    assert_int_equal(
+        mapping_read(mapping, buffer_text(&text), FIRST_OCCURRENCE, &arena, &facts, &err),
+        MAPPING_READ);
     if (facts.subjects.items[0].observations.count)
         add_reading(&found, facts.subjects.items[0].observations.items);
 
