@@ -334,7 +334,7 @@ static void add_a_few(struct store *store)
 {
     struct record_source records = store_records(store);
 
-    records.put(records.context, 1, NO_TEXT, TEXT("pulse 70"));
+    records.put(records.context, 1, 0, TEXT("pulse 70"));
     add_range(store, 1, 50);
 }
 
@@ -436,9 +436,9 @@ TEST(deleted_records_leave_no_copy_in_the_file)
             for (uint64_t words = 1 + draw(&seed, 20 * (uint64_t)round); words; words--)
                 buffer_add_string(&bytes, key % 2 ? "SECRET" : "public");
             if (round == ROUNDS && key % 2)
-                records.put(records.context, key, NO_TEXT, NO_TEXT);
+                records.put(records.context, key, 0, NO_TEXT);
             else if (round < ROUNDS && draw(&seed, 2))
-                records.put(records.context, key, NO_TEXT, buffer_text(&bytes));
+                records.put(records.context, key, 0, buffer_text(&bytes));
         }
         store_close(store);
         assert_int_equal(main_file_contains("SECRET"), round < ROUNDS);
