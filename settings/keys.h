@@ -70,6 +70,10 @@ bool setting_gaps(struct setting setting);         /* struct gaps_config */
 /* mapping.c */
 bool setting_patient_id(struct setting setting);
 
+/* senders.c */
+extern const struct key sender_keys[];
+bool setting_senders(struct setting setting);
+
 /* listeners.c */
 bool setting_listeners(struct setting setting);     /* struct settings */
 bool setting_local_address(struct setting setting); /* struct address */

@@ -51,6 +51,7 @@ const struct key settings_keys[] = {
     {"gaps", setting_gaps, AT(scoring.gaps), .keys = gaps_keys},
     {"models", setting_section, .keys = model_keys},
     {"mapping", setting_section, .keys = mapping_keys},
+    {"senders", setting_senders, .keys = sender_keys},
     {"listen", setting_listeners, .keys = listener_keys, .always = true},
     {"destinations", setting_destinations, .keys = destination_keys},
     {"http", setting_http, .keys = http_keys},

@@ -230,6 +230,8 @@ static void read_header(struct facts *facts)
     facts->control_id = reader_short_text(message, hl7_field(msh, 10));
     facts->processing_id =
         reader_short_text(message, hl7_component(message, hl7_field(msh, 11), 1));
+    facts->sending_application =
+        reader_short_text(message, hl7_component(message, hl7_field(msh, 3), 1));
     facts->sending_facility =
         reader_short_text(message, hl7_component(message, hl7_field(msh, 4), 1));
     header_fingerprint(facts);

@@ -23,14 +23,22 @@ struct mapping *mapping_new(const struct timezone_rules *zone)
 
 void mapping_free(struct mapping *mapping)
 {
-    if (mapping)
-        vocabulary_free(&mapping->vocabulary);
+    if (!mapping)
+        return;
+    for (const struct site_sender *sender = mapping->senders; sender; sender = sender->next)
+        timezone_close(sender->zone);
+    vocabulary_free(&mapping->vocabulary);
     free(mapping);
 }
 
 static struct text trimmed(const char *string)
 {
     return text_trim(text_of(string));
+}
+
+struct text mapping_keep(struct mapping *mapping, const char *string)
+{
+    return arena_copy(&mapping->vocabulary.arena, trimmed(string));
 }
 
 static void add_expected_values(struct buffer *out, const struct measure *measure)

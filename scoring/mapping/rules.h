@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "scoring/mapping/mapping.h"
+#include "scoring/mapping/senders.h"
 #include "scoring/mapping/value.h"
 
 /* An entry of mapping.observations. */
@@ -23,6 +23,14 @@ struct site_field {
     struct sent_value fallback; /* its count is 0 if there is none */
 };
 
+/* An entry of `senders`. */
+struct site_sender {
+    struct site_sender *next;
+    struct text application, facility, authority;
+    enum sender_kind kind;
+    struct timezone_rules *zone; /* owned; may be NULL */
+};
+
 enum { MOST_SITE_FIELDS = 6 };
 
 struct mapping {
@@ -33,7 +41,11 @@ struct mapping {
     size_t field_count;
     uint64_t site_concepts; /* CONCEPT_BITs */
     struct text id_type, id_authority;
+    struct site_sender *senders;
 };
+
+/* A trimmed copy that lasts as long as the mapping. NULL gives an empty one. */
+struct text mapping_keep(struct mapping *mapping, const char *string);
 
 /* What a coded field, such as OBX-3, is mapped to. */
 struct code_match {
