@@ -25,6 +25,7 @@ struct destination_counters {
     uint32_t route_key;
     bool connected;     /* a connection is made only when there is something to send */
     bool failing;       /* the last attempt brought no reply */
+    bool refusing;      /* it has refused two different results, and accepted none since */
     struct error cause; /* of the last failure */
     uint64_t delivered, refusals, parked;
     uint64_t failures;      /* attempts that could not connect, were cut off or timed out */
