@@ -18,7 +18,8 @@ state_dir: /var/lib/acuityd
 #history_since: 2025-01-01
 
 # Which repetition of PID-3 is the patient. The default is the first MR or MRN, else the first.
-#patient_id: {type: MR, authority: GENERAL}
+# Record and national numbers that ADT lists together are linked; link_types names more.
+#patient_id: {type: MR, authority: GENERAL, link_types: [CHI]}
 
 # GAPS was built on Manchester triage. Its results carry a caution until you declare that scale.
 #triage_scale: manchester
@@ -34,6 +35,11 @@ listen:
   #  address: 0.0.0.0:2576
   #  allow: [10.1.2.0/24]
   #  tls: {cert: server.pem, key: server.key, client_ca: engines.pem}
+
+# What a sender's messages leave out. Each entry is matched on MSH-3, MSH-4 or both.
+#senders:
+#  - {application: PIIC, facility: MON, device: true, authority: GENERAL}
+#  - {application: LAB, timezone: UTC}
 
 ## Results out
 
@@ -54,6 +60,7 @@ listen:
 #    - {code: LOC, concept: consciousness, values: {Awake: A, Muddled: C}}
 #  fields:
 #    referral_source: {from: PV1-14, values: {GP: gp}, default: other}
+#  dispositions: {1: home, 2: against advice, 4: died}
 
 ## Running it
 

@@ -50,6 +50,12 @@ const char *charset_named(struct text msh_18, char repetition)
     return charset;
 }
 
+bool charset_hides_delimiters(const char *charset)
+{
+    return strcmp(charset, "BIG5") == 0 || strcmp(charset, "GB18030") == 0 ||
+           strcmp(charset, "ISO-2022-JP-2") == 0;
+}
+
 /* How many of the first bytes mean the same in UTF-8 as in the charset. */
 static size_t unchanged_length(const char *charset, struct text bytes)
 {

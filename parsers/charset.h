@@ -9,5 +9,8 @@
 /* iconv's name for MSH-18. NULL means UTF-8, which also serves for ASCII and for unknown names. */
 const char *charset_named(struct text msh_18, char repetition);
 
+/* Whether a byte within one of its characters can look like an ASCII delimiter. */
+bool charset_hides_delimiters(const char *charset);
+
 /* Always valid UTF-8. Bytes that need no change are returned as they are, not copied. */
 struct text charset_to_utf8(const char *charset, struct text bytes, struct arena *arena);

@@ -155,6 +155,21 @@ static struct text in_utf8(const struct hl7_message *message)
     return charset_to_utf8(message->charset, bytes, message->arena);
 }
 
+/* Where a character's second byte can be a |, a name in MSH-3 to MSH-6 pushes MSH-18 along. */
+static const char *declared_charset(const struct hl7_message *message)
+{
+    const struct hl7_segment *msh = message->segments;
+    const char *charset = charset_named(hl7_field(msh, 18), message->delimiters.repetition);
+
+    for (size_t field = 19; !charset && field <= msh->field_count; field++) {
+        const char *later = charset_named(hl7_field(msh, field), message->delimiters.repetition);
+
+        if (later && charset_hides_delimiters(later))
+            charset = later;
+    }
+    return charset;
+}
+
 bool hl7_parse(struct hl7_message *message, struct text bytes, struct arena *arena,
                struct error *err)
 {
@@ -177,8 +192,7 @@ bool hl7_parse(struct hl7_message *message, struct text bytes, struct arena *are
 
     /* Converted whole and split again: in some sets a character's second byte can look like a
      * delimiter. */
-    message->charset =
-        charset_named(hl7_field(message->segments, 18), message->delimiters.repetition);
+    message->charset = declared_charset(message);
 
     struct text converted = in_utf8(message);
     if (converted.at == bytes.at)

@@ -48,7 +48,7 @@ enum event {
     EVENT_DELETE_VISIT,      /* A23 */
     EVENT_PERSON,            /* A28, A31 */
     EVENT_DELETE_PERSON,     /* A29 */
-    EVENT_MERGE_PATIENT,     /* A18, A30, A34, A36, A39, A40, A47 */
+    EVENT_MERGE_PATIENT,     /* A18, A30, A34, A36, A39, A40, A46, A47 */
     EVENT_UNLINK,            /* A37: its first two PIDs are different people */
     EVENT_MERGE_VISIT,       /* A42, A50 */
     EVENT_MERGE_ACCOUNT,     /* A35, A41, A49 */
@@ -240,9 +240,12 @@ struct facts {
     bool is_from_archive;            /* MSH-11.2 is A, R or I: a load of old messages */
     struct text sending_application; /* MSH-3.1 */
     struct text sending_facility;    /* MSH-4.1 */
-    int64_t sent;                    /* MSH-7, else `occurred` */
-    int64_t recorded;                /* EVN-2, else MSH-7 */
-    int64_t occurred;                /* EVN-6, else EVN-2, else MSH-7 */
+    /* The one that `senders` gives it, or empty. A number that came with none has it already. It
+     * also stands for one that ADT has never used, such as a monitor's factory setting. */
+    struct text sender_authority;
+    int64_t sent;     /* MSH-7, else `occurred` */
+    int64_t recorded; /* EVN-2, else MSH-7 */
+    int64_t occurred; /* EVN-6, else EVN-2, else MSH-7 */
     /* MSH-7 has no offset and lies in the hour that autumn repeats, and was taken as the first
      * occurrence. mapping_read() can be asked for the second. */
     bool is_in_repeated_hour;

@@ -5,9 +5,23 @@ struct patient_id_rule {
     const char *type, *authority;
 };
 
+static bool setting_link_types(struct setting setting)
+{
+    struct name_list types = {0};
+
+    if (!setting_names(setting_at(setting, setting.node, &types)))
+        return false;
+    for (size_t i = 0; i < types.count; i++) {
+        if (!mapping_add_link_type(setting.settings->mapping, types.items[i], setting.err))
+            return yaml_blame(setting.node, setting.err);
+    }
+    return true;
+}
+
 const struct key patient_id_keys[] = {
     {"type", setting_string, offsetof(struct patient_id_rule, type)},
     {"authority", setting_string, offsetof(struct patient_id_rule, authority)},
+    {"link_types", setting_link_types},
     {0},
 };
 
@@ -105,8 +119,23 @@ static const struct key field_keys[] = {
     {0},
 };
 
+static bool setting_dispositions(struct setting setting)
+{
+    const struct value_rule *rules = NULL;
+    size_t count = 0;
+
+    if (!read_values(setting, &rules, &count))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (!mapping_add_disposition(setting.settings->mapping, rules[i], setting.err))
+            return yaml_blame(&setting.node->items[i], setting.err);
+    }
+    return true;
+}
+
 const struct key mapping_keys[] = {
     {"observations", setting_observations, .keys = observation_keys},
     {"fields", setting_section, .keys = field_keys},
+    {"dispositions", setting_dispositions},
     {0},
 };

@@ -1,6 +1,6 @@
 #include "scoring/mapping/clock.h"
 
-/* How far a device's clock may run ahead of the sender's, in the hour that autumn repeats. */
+/* How far a device's clock may run ahead of the sender's, when a time has two readings. */
 #define CLOCK_SKEW (2 * MINUTE)
 
 bool clock_parse(const struct hl7_message *message, struct text field, struct hl7_time *time)
@@ -18,23 +18,33 @@ static bool is_absent(const struct hl7_message *message, struct text field)
     return !first.length || hl7_is_null(first);
 }
 
+/* Of two readings of one time, the nearest before the message; failing that, the nearest after. */
+static int64_t nearest_before(int64_t a, int64_t b, int64_t known_by)
+{
+    return GREATER(a, b) <= known_by ? GREATER(a, b) : LESSER(a, b);
+}
+
 static struct timing resolve(const struct message_clock *clock, const struct hl7_time *time)
 {
     enum timing_quality quality = time->precision > TO_DAY ? TIMING_EXACT : TIMING_DATE;
+    int64_t known_by = clock->sent.time + CLOCK_SKEW;
 
     if (time->precision < TO_DAY)
         return (struct timing){NO_TIME, TIMING_UNREADABLE};
-    if (time->has_offset || clock->foreign)
-        return (struct timing){calendar_join(time->civil) -
-                                   (time->has_offset ? time->offset : clock->offset),
-                               quality};
-    return (struct timing){
-        timezone_resolve(clock->zone, time->civil, clock->sent.time + CLOCK_SKEW), quality};
+    if (time->has_offset)
+        return (struct timing){calendar_join(time->civil) - time->offset, quality};
+
+    int64_t local = timezone_resolve(clock->zone, time->civil, known_by);
+    if (clock->foreign)
+        local = nearest_before(local, calendar_join(time->civil) - clock->offset, known_by);
+    return (struct timing){local, quality};
 }
 
 void clock_start(struct message_clock *clock, const struct hl7_message *message,
-                 const struct timezone_rules *zone)
+                 const struct timezone_rules *site_zone, const struct timezone_rules *own_zone,
+                 enum occurrence occurrence)
 {
+    const struct timezone_rules *zone = own_zone ? own_zone : site_zone;
     struct text field = hl7_field(message->segments, 7);
     struct hl7_time time;
 
@@ -42,8 +52,15 @@ void clock_start(struct message_clock *clock, const struct hl7_message *message,
     if (!clock_parse(message, field, &time))
         return;
     clock->sent = resolve(clock, &time);
+    if (!time.has_offset && clock->sent.quality == TIMING_EXACT) {
+        int64_t second = timezone_resolve(zone, time.civil, END_OF_TIME);
+
+        if (occurrence == SECOND_OCCURRENCE)
+            clock->sent.time = second;
+        clock->is_first_of_two = clock->sent.time != second;
+    }
     clock->offset = time.offset;
-    clock->foreign = time.has_offset && clock->sent.time != NO_TIME &&
+    clock->foreign = !own_zone && time.has_offset && clock->sent.time != NO_TIME &&
                      timezone_offset(zone, clock->sent.time) != time.offset;
     clock->last_field = field;
     clock->last = clock->sent;

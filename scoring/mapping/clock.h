@@ -1,9 +1,8 @@
 /* clock.h - turns the times in one message into instants. */
 #pragma once
 
-#include "parsers/hl7.h"
 #include "parsers/hl7_time.h"
-#include "parsers/timezone.h"
+#include "scoring/mapping/mapping.h"
 
 enum timing_quality {
     TIMING_ABSENT,
@@ -21,14 +20,18 @@ struct message_clock {
     const struct hl7_message *message;
     const struct timezone_rules *zone;
     struct timing sent;
-    bool foreign; /* MSH-7 has an offset that the zone did not, so local times take that one */
+    bool
+        is_first_of_two; /* `sent` lies in the hour that autumn repeats, and may be an hour later */
+    bool foreign; /* MSH-7 has an offset that the zone did not, so a local time may be in either */
     int offset;
     struct text last_field; /* most of a message's times are the same one */
     struct timing last;
 };
 
+/* A sender's own zone, which may be NULL, leaves no doubt about its local times. */
 void clock_start(struct message_clock *clock, const struct hl7_message *message,
-                 const struct timezone_rules *zone);
+                 const struct timezone_rules *site_zone, const struct timezone_rules *own_zone,
+                 enum occurrence occurrence);
 
 /* A date alone gives the start of its day. A null, or zeros, is absent. */
 struct timing clock_read(struct message_clock *clock, struct text field);

@@ -71,7 +71,12 @@ void reader_take_dg1(struct reader *reader, const struct hl7_segment *dg1)
         if (alternate.system != CODES_OTHER || !diagnosis.code.length)
             diagnosis = alternate;
     }
-    if (!diagnosis.code.length || text_is(hl7_field(dg1, 21), "D"))
+    diagnosis.id =
+        reader_hash(reader->message, hl7_component(reader->message, hl7_field(dg1, 20), 1));
+    diagnosis.deleted = text_is_any_case(hl7_field(dg1, 21), "D");
+    if (diagnosis.deleted && !reader->updates_diagnoses)
+        return;
+    if (!diagnosis.code.length && !(diagnosis.deleted && diagnosis.id))
         return;
     if (decimal_parse(hl7_component(reader->message, hl7_field(dg1, 15), 1), &rank) &&
         rank.millionths > 0)

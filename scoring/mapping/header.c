@@ -32,6 +32,7 @@ static const enum event adt_events[] = {
     [34] = EVENT_MERGE_PATIENT,
     [35] = EVENT_MERGE_ACCOUNT,
     [36] = EVENT_MERGE_PATIENT,
+    [37] = EVENT_UNLINK,
     [38] = EVENT_CANCEL_PRE_ADMIT,
     [39] = EVENT_MERGE_PATIENT,
     [40] = EVENT_MERGE_PATIENT,
@@ -39,6 +40,7 @@ static const enum event adt_events[] = {
     [42] = EVENT_MERGE_VISIT,
     [44] = EVENT_MOVE_ACCOUNT,
     [45] = EVENT_MOVE_VISIT,
+    [46] = EVENT_MERGE_PATIENT,
     [47] = EVENT_MERGE_PATIENT,
     [49] = EVENT_MERGE_ACCOUNT,
     [50] = EVENT_MERGE_VISIT,
@@ -61,22 +63,34 @@ static bool is_own_result(const struct hl7_message *message)
     return text_is(hl7_component(message, number, 2), OWN_NAMESPACE);
 }
 
+/* In version 2.1 it is in EVN alone. */
+static struct text read_trigger(const struct hl7_message *message)
+{
+    struct text trigger = hl7_component(message, hl7_field(message->segments, 9), 2);
+
+    if (!trigger.length)
+        trigger = hl7_component(message, hl7_field(hl7_find(message, "EVN"), 1), 1);
+    return hl7_text(message, trigger);
+}
+
+bool header_updates_diagnoses(const struct hl7_message *message)
+{
+    return text_is_any_case(read_trigger(message), "P12");
+}
+
 enum event header_event(const struct hl7_message *message)
 {
-    struct text parts[2];
+    struct text type =
+        hl7_text(message, hl7_component(message, hl7_field(message->segments, 9), 1));
 
-    hl7_components(message, hl7_field(message->segments, 9), parts, COUNT_OF(parts));
-
-    struct text type = hl7_text(message, parts[0]);
-    struct text trigger = hl7_text(message, parts[1]);
     if (text_is_any_case(type, "ORU") || text_is_any_case(type, "OUL"))
         return is_own_result(message) ? EVENT_OWN_RESULT : EVENT_OBSERVATIONS;
     if (text_is_any_case(type, "ORM") || text_is_any_case(type, "OMG"))
         return EVENT_ORDER;
-    /* In version 2.1 the trigger is in EVN alone. */
-    if (!trigger.length)
-        trigger =
-            hl7_text(message, hl7_component(message, hl7_field(hl7_find(message, "EVN"), 1), 1));
+    if (text_is_any_case(type, "ACK"))
+        return EVENT_ACK;
+
+    struct text trigger = read_trigger(message);
     if (text_is_any_case(type, "ADT"))
         return adt_event(trigger);
     if (text_is_any_case(type, "BAR") &&

@@ -39,6 +39,13 @@ MUST_CHECK bool mapping_add_field(struct mapping *mapping, const struct field_ru
 /* Which PID-3 repetition is the patient. Either may be NULL. */
 void mapping_set_patient_id(struct mapping *mapping, const char *type, const char *authority);
 
+/* Numbers of this type are linked, as record and national numbers are. */
+MUST_CHECK bool mapping_add_link_type(struct mapping *mapping, const char *type, struct error *err);
+
+/* An entry of mapping.dispositions: one of the site's codes for PV1-36. */
+MUST_CHECK bool mapping_add_disposition(struct mapping *mapping, struct value_rule rule,
+                                        struct error *err);
+
 /* A field's `default`, for a visit of which no message has stated the concept. An empty field
  * yields no fact, because in HL7 it means "no change". */
 bool mapping_default(const struct mapping *mapping, enum concept concept, int64_t *value);

@@ -1,5 +1,4 @@
 /* observations.c - OBX. */
-#include "base/hash.h"
 #include "parsers/scan.h"
 #include "scoring/mapping/reader.h"
 
@@ -9,6 +8,7 @@ struct status {
     unsigned flags;
     bool unobtainable;
     bool no_observation;
+    bool confirms; /* the value that was sent before, unless it has one of its own */
 };
 
 /* HL7 table 0085. */
@@ -16,11 +16,12 @@ static struct status read_status(struct text sent)
 {
     switch (sent.length == 1 ? char_upper(sent.at[0]) : sent.length ? '?' : 'F') {
     case 'F':
-    case 'U':
     case 'V':
         return (struct status){OBSERVATION_STATE};
+    case 'U':
+        return (struct status){OBSERVATION_STATE, .confirms = true};
     case 'R':
-        return (struct status){OBSERVATION_STATE, READING_DEVICE};
+        return (struct status){OBSERVATION_STATE, READING_PRELIMINARY | READING_DEVICE};
     case 'C':
     case 'A':
         return (struct status){OBSERVATION_CORRECT};
@@ -54,53 +55,6 @@ static bool is_marked_invalid(const struct hl7_message *message, struct text fla
     return false;
 }
 
-static uint32_t hash_of(const struct hl7_message *message, struct text value)
-{
-    value = hl7_text(message, value);
-    return value.length ? (uint32_t)hash_text(value, 0) | 1 : 0;
-}
-
-/* An order keeps its placer's number throughout, and may get the filler's only later. */
-static uint32_t request_number(const struct reader *reader)
-{
-    const struct request *request = &reader->request;
-    size_t first = reader->facts->event == EVENT_ORDER ? 2 : 3;
-    struct text number = NO_TEXT;
-
-    for (size_t field = first; field <= 3 && !number.length; field++) {
-        number = hl7_component(reader->message, reader_shared_field(request->detail, field), 1);
-        if (!number.length)
-            number =
-                hl7_component(reader->message, reader_shared_field(request->control, field), 1);
-    }
-    return hash_of(reader->message, number);
-}
-
-static bool has_time(struct reader *reader, struct text field)
-{
-    return clock_read(&reader->clock, field).quality != TIMING_ABSENT;
-}
-
-void reader_settle_request(struct reader *reader)
-{
-    struct request *request = &reader->request;
-
-    if (request->settled)
-        return;
-    request->settled = true;
-    request->number = request_number(reader);
-    if (reader->facts->event == EVENT_ORDER) {
-        request->time = reader_order_time(reader);
-        return;
-    }
-
-    struct text collected = reader_shared_field(request->specimen, 17);
-    struct text observed = reader_shared_field(request->detail, 7);
-    request->time = clock_read_or(&reader->clock, observed,
-                                  clock_read_or(&reader->clock, collected, reader->occurred));
-    request->is_timed = has_time(reader, observed) || has_time(reader, collected);
-}
-
 struct observation *reader_add_observation(struct reader *reader, const struct hl7_segment *segment,
                                            const struct sent_value *value, int64_t time)
 {
@@ -115,20 +69,16 @@ struct observation *reader_add_observation(struct reader *reader, const struct h
     memcpy(observation.values, value->values, sizeof observation.values);
     if (reader->clock.sent.quality == TIMING_EXACT && time > reader->clock.sent.time + HOUR)
         observation.flags |= READING_FUTURE;
+    /* Left at a mistyped date, it would stay the newest reading until that day came. */
+    if (reader->clock.sent.quality == TIMING_EXACT && time > reader->clock.sent.time + DAY) {
+        observation.time = reader->clock.sent.time;
+        observation.untimed = true;
+    }
     reader->time_changes +=
         subject->observations.count &&
-        subject->observations.items[subject->observations.count - 1].time != time;
+        subject->observations.items[subject->observations.count - 1].time != observation.time;
     ARENA_APPEND(reader->arena, &subject->observations, observation);
     return &subject->observations.items[subject->observations.count - 1];
-}
-
-void reader_identify_observation(struct reader *reader, struct observation *observation,
-                                 const struct code_match *match)
-{
-    observation->code = lexicon_hash(match->measure->concept, match->code);
-    observation->order = reader->request.number;
-    if (hl7_segment_is(observation->segment, "OBX"))
-        observation->sub_id = hash_of(reader->message, hl7_field(observation->segment, 4));
 }
 
 /* Every concept that the code can have given, since "2L NC" gives more than its own. */
@@ -171,7 +121,7 @@ static void read_unit_names(const struct hl7_message *message, struct text field
 }
 
 static struct sent_value read_value(struct reader *reader, const struct hl7_segment *obx,
-                                    const struct code_match *match)
+                                    const struct code_match *match, bool confirms)
 {
     struct value_context context = {&reader->mapping->vocabulary, match->measure};
 
@@ -184,40 +134,80 @@ static struct sent_value read_value(struct reader *reader, const struct hl7_segm
     read_unit_names(reader->message, hl7_field(obx, 6), context.unit_names);
 
     struct sent_value value = value_read_field(&context, reader->message, hl7_field(obx, 5));
+    if (!value.count && !confirms && match->built_in && match->built_in->is_finding)
+        value = value_read_text(&context, match->code);
     if (value.count && is_marked_invalid(reader->message, hl7_field(obx, 8)))
         return value_rejected(match->measure->concept, REJECTED_UNOBTAINABLE);
     return value;
 }
 
-/* A device sends X for each row that it is not measuring, and for the headings of its tree. */
-static bool is_device_code(const struct reader *reader, const struct code_match *match)
+static bool is_mdc(const struct code_match *match)
 {
-    const struct built_in_code *code =
-        vocabulary_code(&reader->mapping->vocabulary, match->code, match->system);
+    return match->is_beside_mdc ||
+           (match->built_in ? match->built_in->coding : coding_named(match->system)) == CODING_MDC;
+}
 
-    return (code ? code->coding : coding_named(match->system)) == CODING_MDC;
+/* Adds who took the reading to the flags of its status. */
+static unsigned source_flags(const struct reader *reader, const struct code_match *match,
+                             unsigned flags)
+{
+    if (reader->sender.kind == SENDER_CHARTS)
+        return flags & ~(unsigned)READING_DEVICE;
+    if (reader->sender.kind == SENDER_DEVICE || is_mdc(match))
+        flags |= READING_DEVICE;
+    /* Until the message's other readings are known. */
+    if (match->built_in && match->built_in->is_laboratory)
+        flags |= READING_LABORATORY;
+    return flags;
+}
+
+/* OBX-11 X. A device sends it for each row that it is not measuring, and for the headings of its
+ * tree. A person may say why in the value. */
+static struct sent_value read_unobtained(struct reader *reader, const struct hl7_segment *obx,
+                                         const struct code_match *match, unsigned flags)
+{
+    if (flags & READING_DEVICE)
+        return (struct sent_value){0};
+
+    struct sent_value reason = read_value(reader, obx, match, false);
+    if (reason.flags & READING_UNRECORDABLE)
+        return reason;
+    return is_mdc(match) ? (struct sent_value){0}
+                         : value_rejected(match->measure->concept, REJECTED_UNOBTAINABLE);
 }
 
 /* The count is 0 if the OBX says nothing. */
 static struct sent_value read_outcome(struct reader *reader, const struct hl7_segment *obx,
                                       const struct code_match *match, struct status *status)
 {
-    if (status->no_observation || (status->unobtainable && is_device_code(reader, match)))
+    if (status->no_observation)
         return (struct sent_value){0};
     if (status->unobtainable)
-        return value_rejected(match->measure->concept, REJECTED_UNOBTAINABLE);
-    if (status->action != OBSERVATION_DELETE &&
-        hl7_is_null(hl7_text(reader->message, hl7_field(obx, 5))))
-        status->action = OBSERVATION_CLEAR;
-    if (status->action == OBSERVATION_DELETE || status->action == OBSERVATION_CLEAR)
+        return read_unobtained(reader, obx, match, status->flags);
+    if (status->action == OBSERVATION_DELETE)
         return removal(match->measure);
-    return read_value(reader, obx, match);
+    if (hl7_is_null(hl7_text(reader->message, hl7_field(obx, 5)))) {
+        if (status->flags & READING_DEVICE && status->action == OBSERVATION_STATE)
+            return (struct sent_value){0};
+        status->action = OBSERVATION_CLEAR;
+        return removal(match->measure);
+    }
+
+    struct sent_value value = read_value(reader, obx, match, status->confirms);
+    if (!value.count && status->confirms) {
+        status->action = OBSERVATION_CONFIRM;
+        return removal(match->measure);
+    }
+    /* A monitor cannot measure whenever its probe is off, and nobody has tried. */
+    if (status->flags & READING_DEVICE)
+        value.flags &= ~(unsigned)READING_UNRECORDABLE;
+    return value;
 }
 
 /* A vital sign counts for an hour, so its date alone is not enough. */
 static bool is_timed(enum concept concept, struct timing timing)
 {
-    return timing.quality >= ((int)concept < VITAL_SIGN_COUNT ? TIMING_EXACT : TIMING_DATE);
+    return timing.quality >= (concept_is_vital_sign(concept) ? TIMING_EXACT : TIMING_DATE);
 }
 
 void reader_take_obx(struct reader *reader, const struct hl7_segment *obx)
@@ -225,6 +215,7 @@ void reader_take_obx(struct reader *reader, const struct hl7_segment *obx)
     const struct hl7_message *message = reader->message;
     struct code_match match = mapping_match(reader->mapping, message, hl7_field(obx, 3));
 
+    reader_note_obx(reader, obx);
     if (!match.measure) {
         if (!match.site && match.code.length)
             ARENA_APPEND(reader->arena, &reader->facts->unmapped,
@@ -234,24 +225,28 @@ void reader_take_obx(struct reader *reader, const struct hl7_segment *obx)
 
     struct status status =
         read_status(hl7_text(message, hl7_component(message, hl7_field(obx, 11), 1)));
+    status.flags = source_flags(reader, &match, status.flags);
+
     struct sent_value value = read_outcome(reader, obx, &match, &status);
-    bool removes = status.action == OBSERVATION_DELETE || status.action == OBSERVATION_CLEAR;
+    bool has_value = status.action == OBSERVATION_STATE || status.action == OBSERVATION_CORRECT;
     if (!value.count)
         return;
-    reader_settle_request(reader);
     if (reader->facts->event == EVENT_ORDER) {
-        if (!removes)
-            reader_add_ordered(reader, obx, &match, &value);
+        if (has_value)
+            reader_take_answer(reader, obx, &value);
         return;
     }
 
-    struct timing timing = clock_read_or(&reader->clock, hl7_field(obx, 14), reader->request.time);
-    if (!removes && !is_timed(match.measure->concept, timing))
+    bool untimed = false;
+    struct timing timing = reader_obx_time(reader, obx, &untimed);
+    if (has_value && !is_timed(match.measure->concept, timing))
         value = value_rejected(match.measure->concept, REJECTED_BAD_TIME);
 
     struct observation *observation = reader_add_observation(reader, obx, &value, timing.time);
     observation->action = status.action;
     observation->flags |= status.flags;
-    observation->untimed = !reader->request.is_timed && !has_time(reader, hl7_field(obx, 14));
-    reader_identify_observation(reader, observation, &match);
+    observation->untimed |= untimed;
+    observation->code = lexicon_hash(match.measure->concept, match.code);
+    observation->order = reader->request.number;
+    observation->sub_id = reader_hash(message, hl7_field(obx, 4));
 }

@@ -1,16 +1,14 @@
 /* orders.c - ORM and OMG, by which a clinician sets SpO2 scale 2 or an exclusion. */
 #include "scoring/mapping/reader.h"
 
-enum order_state { ORDER_ACTIVE, ORDER_STOPPED, ORDER_CANCELLED };
-
-/* What an order means when nothing says otherwise, and what holds once it has ended. */
+/* What an order can set, and what it means when nothing says otherwise. */
 static const struct orderable {
     enum concept concept;
-    int64_t ordered, ended;
-} orderables[] = {
-    {CONCEPT_SPO2_SCALE, 2, 1},
-    {CONCEPT_PREGNANT, 1, 0},
-    {CONCEPT_END_OF_LIFE, 1, 0},
+    int64_t ordered;
+} orderables[ORDERABLE_COUNT] = {
+    {CONCEPT_SPO2_SCALE, 2},
+    {CONCEPT_PREGNANT, 1},
+    {CONCEPT_END_OF_LIFE, 1},
 };
 
 static const struct orderable *orderable_of(enum concept concept)
@@ -22,81 +20,93 @@ static const struct orderable *orderable_of(enum concept concept)
     return NULL;
 }
 
-/* HL7 tables 0119 (ORC-1) and 0038 (ORC-5). */
-static enum order_state order_state(const struct reader *reader)
+/* Whether a field of the ORC holds one of some codes, which spaces separate. */
+static bool control_is(const struct reader *reader, size_t number, const char *codes)
+{
+    struct text field = reader_shared_field(reader->request.control, number);
+    struct text code = hl7_text(reader->message, hl7_component(reader->message, field, 1));
+
+    for (struct text rest = text_of(codes); code.length && rest.length;) {
+        if (text_equal_any_case(code, text_split(&rest, ' ')))
+            return true;
+    }
+    return false;
+}
+
+/* HL7 tables 0119 (ORC-1) and 0038 (ORC-5). The first row that matches decides. */
+static enum order_action read_action(const struct reader *reader)
 {
     static const struct {
         size_t field;
-        const char *code;
-        enum order_state state;
-    } endings[] = {
-        {1, "CA", ORDER_CANCELLED}, {1, "OC", ORDER_CANCELLED}, {1, "CR", ORDER_CANCELLED},
-        {1, "UA", ORDER_CANCELLED}, {1, "DC", ORDER_STOPPED},   {1, "OD", ORDER_STOPPED},
-        {1, "DR", ORDER_STOPPED},   {1, "HD", ORDER_STOPPED},   {1, "OH", ORDER_STOPPED},
-        {1, "HR", ORDER_STOPPED},   {1, "RP", ORDER_STOPPED},   {1, "RU", ORDER_STOPPED},
-        {5, "CA", ORDER_CANCELLED}, {5, "DC", ORDER_STOPPED},   {5, "HD", ORDER_STOPPED},
-        {5, "RP", ORDER_STOPPED},
+        const char *codes;
+        enum order_action action;
+    } rows[] = {
+        {1, "CA OC CR UA", ORDER_CANCEL},
+        {1, "DC OD DR HD OH HR RP RQ RU", ORDER_END},
+        {5, "CA", ORDER_CANCEL},
+        {5, "DC HD RP CM", ORDER_END},
+        /* News of an order's status or its numbers, and refusals to change it. */
+        {1, "SC SR SS NA DE LI UN UC UD UH UM UR UX", ORDER_AMEND},
+        {5, "ER", ORDER_AMEND},
     };
 
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        struct text field = reader_shared_field(reader->request.control, endings[i].field);
-
-        if (text_is_any_case(hl7_component(reader->message, field, 1), endings[i].code))
-            return endings[i].state;
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        if (control_is(reader, rows[i].field, rows[i].codes))
+            return rows[i].action;
     }
-    return ORDER_ACTIVE;
+    return ORDER_START;
 }
 
 static struct timing exact_or(struct reader *reader, struct text field, struct timing fallback)
 {
     struct timing timing = clock_read(&reader->clock, field);
 
-    return timing.quality == TIMING_EXACT ? timing : fallback;
+    return timing.quality == TIMING_EXACT && timing.time >= FIRST_REAL_TIME ? timing : fallback;
 }
 
-/* An ending repeats the order's own times, so only that of its transaction counts. */
-struct timing reader_order_time(struct reader *reader)
+/* TQ1's field, else that component of ORC-7 or OBR-27, which held it before 2.5. */
+static struct timing read_schedule(struct reader *reader, const struct hl7_segment *tq1,
+                                   size_t field, size_t component)
+{
+    const struct hl7_message *message = reader->message;
+    const struct text places[] = {
+        reader_shared_field(tq1, field),
+        hl7_component(message, reader_shared_field(reader->request.control, 7), component),
+        hl7_component(message, reader_shared_field(reader->request.detail, 27), component),
+    };
+
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        struct timing timing = clock_read(&reader->clock, hl7_subcomponent(message, places[i], 1));
+
+        if (timing.time >= FIRST_REAL_TIME)
+            return timing;
+    }
+    return (struct timing){NO_TIME, TIMING_ABSENT};
+}
+
+/* An ending repeats the order's own schedule, which does not date it. */
+static void read_times(struct reader *reader, struct order *order)
 {
     const struct request *request = &reader->request;
+    bool ends = order->action == ORDER_END || order->action == ORDER_CANCEL;
     struct timing timing =
         exact_or(reader, reader_shared_field(request->control, 9), reader->occurred);
 
-    if (order_state(reader) != ORDER_ACTIVE)
-        return timing;
-    timing = exact_or(reader, reader_shared_field(request->detail, 7), timing);
-    return exact_or(reader, reader_shared_field(request->control, 15), timing);
-}
-
-static void add(struct reader *reader, const struct hl7_segment *segment,
-                const struct code_match *match, const struct sent_value *value,
-                enum observation_action action)
-{
-    struct observation *observation =
-        reader_add_observation(reader, segment, value, reader->request.time.time);
-
-    observation->action = action;
-    reader_identify_observation(reader, observation, match);
-}
-
-void reader_add_ordered(struct reader *reader, const struct hl7_segment *segment,
-                        const struct code_match *match, const struct sent_value *value)
-{
-    const struct orderable *orderable = orderable_of(match->measure->concept);
-    enum order_state state = order_state(reader);
-
-    if (!orderable)
+    if (!ends)
+        timing = exact_or(reader, reader_shared_field(request->detail, 7), timing);
+    order->time = exact_or(reader, reader_shared_field(request->control, 15), timing).time;
+    order->until = NO_TIME;
+    if (ends)
         return;
-    if (state == ORDER_ACTIVE) {
-        add(reader, segment, match, value, OBSERVATION_STATE);
-        return;
-    }
 
-    /* A cancelled order is also ended, in case the one that it names cannot be found. */
-    struct sent_value ended = value_of(orderable->concept, orderable->ended);
-    if (state == ORDER_CANCELLED)
-        add(reader, segment, match, &ended, OBSERVATION_DELETE);
-    if (value->values[0].value != orderable->ended)
-        add(reader, segment, match, &ended, OBSERVATION_STATE);
+    /* A date alone starts it as near to the order as that day gets, and ends it with the day. */
+    struct timing start = read_schedule(reader, request->first_schedule, 7, 4);
+    struct timing end = read_schedule(reader, request->last_schedule, 8, 5);
+    if (start.quality == TIMING_EXACT)
+        order->time = start.time;
+    else if (start.quality == TIMING_DATE)
+        order->time = GREATER(start.time, LESSER(order->time, start.time + DAY - 1));
+    order->until = end.time + (end.quality == TIMING_DATE ? DAY : 0);
 }
 
 /* By the site's `values`, else by the order's name. A rule with values that name neither is for a
@@ -122,21 +132,89 @@ static struct sent_value ordered_value(const struct reader *reader, const struct
                : value_of(orderable->concept, orderable->ordered);
 }
 
-/* Only a site's own codes count: an order for a test says nothing of its result. */
-void reader_take_order(struct reader *reader)
+/* Only a site's own codes count: an order for a test says nothing of its result. An ending with no
+ * number can be matched by nothing but what was ordered. */
+static void read_service(struct reader *reader, const struct order *order)
 {
     const struct hl7_segment *obr = reader->request.detail;
     struct code_match match = mapping_match(reader->mapping, reader->message, hl7_field(obr, 4));
     const struct orderable *orderable =
         match.site && match.measure ? orderable_of(match.measure->concept) : NULL;
 
-    if (!orderable)
+    if (!orderable || reader->request.settings[orderable - orderables].segment)
         return;
 
     struct sent_value value = ordered_value(reader, &match, orderable);
-    reader_settle_request(reader);
-    if (value.count || order_state(reader) != ORDER_ACTIVE) {
-        value.values[0].value = value.count ? value.values[0].value : orderable->ordered;
-        reader_add_ordered(reader, obr, &match, &value);
+    if (!value_is_usable(&value) && !order->placer && !order->filler &&
+        (order->action == ORDER_END || order->action == ORDER_CANCEL))
+        value = value_of(orderable->concept, orderable->ordered);
+    if (value.count)
+        reader_take_answer(reader, obr, &value);
+}
+
+void reader_take_answer(struct reader *reader, const struct hl7_segment *segment,
+                        const struct sent_value *value)
+{
+    const struct orderable *orderable = orderable_of(value->values[0].concept);
+
+    if (orderable)
+        reader->request.settings[orderable - orderables] =
+            (struct order_setting){segment, value->values[0]};
+}
+
+/* Lists the order once for each of its settings. Returns false if it has none. */
+static bool add_settings(struct reader *reader, struct order order)
+{
+    for (size_t i = 0; i < ORDERABLE_COUNT; i++) {
+        const struct order_setting *setting = &reader->request.settings[i];
+
+        if (!setting->segment)
+            continue;
+        order.has_setting = true;
+        order.setting = setting->value;
+        order.segment = setting->segment;
+        ARENA_APPEND(reader->arena, &reader->subject->orders, order);
+    }
+    return order.has_setting;
+}
+
+void reader_finish_order(struct reader *reader)
+{
+    struct request *request = &reader->request;
+    struct order order = {
+        .action = read_action(reader),
+        .placer = reader_request_number(reader, PLACER_NUMBER),
+        .filler = reader_request_number(reader, FILLER_NUMBER),
+        .segment = request->detail ? request->detail : request->control,
+    };
+
+    read_times(reader, &order);
+    read_service(reader, &order);
+    if (!add_settings(reader, order) && (order.placer || order.filler)) {
+        /* A change that names no setting may still move the end of one. */
+        if (order.action == ORDER_START && control_is(reader, 1, "XO XX XR"))
+            order.action = ORDER_AMEND;
+        if (order.action != ORDER_START)
+            ARENA_APPEND(reader->arena, &reader->subject->orders, order);
+    }
+    *request = (struct request){.control = request->control};
+}
+
+/* An order is an ORC and all that follows it. A second OBR under one ORC is another order. */
+void reader_take_order_segment(struct reader *reader, const struct hl7_segment *segment)
+{
+    struct request *request = &reader->request;
+
+    if (hl7_segment_is(segment, "ORC")) {
+        reader_finish_order(reader);
+        request->control = segment;
+    } else if (hl7_segment_is(segment, "OBR")) {
+        if (request->detail)
+            reader_finish_order(reader);
+        request->detail = segment;
+    } else if (hl7_segment_is(segment, "TQ1")) {
+        if (!request->first_schedule)
+            request->first_schedule = segment;
+        request->last_schedule = segment;
     }
 }

@@ -1,16 +1,6 @@
-/* people.c - PID, PV1 and MRG. */
+/* people.c - PID and PV1. */
 #include "base/utf8.h"
-#include "parsers/charset.h"
-#include "parsers/hl7_writer.h"
-#include "parsers/scan.h"
 #include "scoring/mapping/reader.h"
-
-/* One repetition of a CX. */
-struct identifier {
-    struct patient_number id;
-    struct text type;
-    struct text sent;
-};
 
 struct text reader_short_text(const struct hl7_message *message, struct text value)
 {
@@ -20,11 +10,6 @@ struct text reader_short_text(const struct hl7_message *message, struct text val
 static struct text first_text(const struct hl7_message *message, struct text field)
 {
     return field.length ? reader_short_text(message, hl7_component(message, field, 1)) : NO_TEXT;
-}
-
-static struct text unless_null(struct text text)
-{
-    return hl7_is_null(text) ? NO_TEXT : text;
 }
 
 /* The whole field if it is short enough, else its first repetition, else its first component. */
@@ -40,105 +25,6 @@ static struct text echo(const struct hl7_message *message, struct text field)
         normal = hl7_normalise(message, field);
     }
     return normal.length > LONGEST_ECHO ? NO_TEXT : normal;
-}
-
-/* Numbers that differ only in bytes which did not decode would be taken for one. */
-static bool is_usable_number(struct reader *reader, struct text number)
-{
-    if (number.length > LONGEST_IDENTIFIER)
-        reader->unusable = "a patient, visit or account number is longer than 250 bytes";
-    else if (!reader->message->plain && memmem(number.at, number.length, REPLACEMENT_CHARACTER, 3))
-        reader->unusable =
-            "a patient, visit or account number is not in the character set of MSH-18";
-    else
-        return true;
-    return false;
-}
-
-static bool read_number(struct reader *reader, struct text field, struct text *number)
-{
-    *number = unless_null(hl7_text(reader->message, hl7_component(reader->message, field, 1)));
-    return is_usable_number(reader, *number);
-}
-
-static struct identifier take_identifier(const struct hl7_message *message, struct text *rest)
-{
-    struct text parts[5];
-    struct text field = *rest;
-
-    *rest = hl7_components(message, field, parts, COUNT_OF(parts));
-
-    /* An authority has a local name, or else a universal one. */
-    struct text authority = unless_null(hl7_text(message, hl7_subcomponent(message, parts[3], 1)));
-    if (!authority.length)
-        authority = unless_null(hl7_text(message, hl7_subcomponent(message, parts[3], 2)));
-    return (struct identifier){
-        {unless_null(hl7_text(message, parts[0])), authority},
-        hl7_text(message, parts[4]),
-        text_head(field, field.length - rest->length - (rest->length > 0)),
-    };
-}
-
-/* 2 if it is what is wanted, 1 if it is not stated or nothing is wanted, and 0 if it is another. */
-static int agreement(struct text sent, struct text wanted)
-{
-    if (!wanted.length || !sent.length)
-        return 1;
-    return text_equal_any_case(sent, wanted) ? 2 : 0;
-}
-
-static int preference(const struct identifier *identifier, struct text type, struct text authority)
-{
-    int by_type = agreement(identifier->type, type);
-    int by_authority = agreement(identifier->id.authority, authority);
-    bool is_record_number =
-        text_is_any_case(identifier->type, "MR") || text_is_any_case(identifier->type, "MRN");
-
-    return 2 * by_type * by_authority + is_record_number;
-}
-
-/* The first of the repetitions that come nearest to the type and authority. */
-static struct identifier choose_identifier(const struct hl7_message *message, struct text field,
-                                           struct text type, struct text authority)
-{
-    struct identifier best = {{NO_TEXT, NO_TEXT}};
-
-    while (field.length) {
-        struct identifier next = take_identifier(message, &field);
-
-        if (next.id.number.length &&
-            (!best.id.number.length ||
-             preference(&next, type, authority) > preference(&best, type, authority)))
-            best = next;
-    }
-    return best;
-}
-
-static bool is_usable_id(struct reader *reader, struct patient_number id)
-{
-    if (id.authority.length <= LONGEST_IDENTIFIER)
-        return is_usable_number(reader, id.number);
-    reader->unusable = "an assigning authority is longer than 250 bytes";
-    return false;
-}
-
-/* All of PID-3, or as much as names the patient. */
-static struct text identifiers_echo(struct reader *reader, struct text field,
-                                    const struct identifier *chosen)
-{
-    struct text normal = hl7_normalise(reader->message, field);
-    struct buffer least = {0};
-
-    if (normal.length > LONGEST_ECHO)
-        normal = hl7_normalise(reader->message, chosen->sent);
-    if (normal.length <= LONGEST_ECHO)
-        return normal;
-    hl7_add_escaped(&least, chosen->id.number);
-    buffer_add_string(&least, "^^^");
-    hl7_add_escaped(&least, chosen->id.authority);
-    normal = arena_copy(reader->arena, buffer_text(&least));
-    buffer_free(&least);
-    return normal;
 }
 
 static bool is_far_ahead(const struct reader *reader, int64_t time)
@@ -181,9 +67,6 @@ static char read_dead(struct text sent)
                                                                                             : 0;
 }
 
-/* 1 January 1901. Anything earlier stands for "not known". */
-#define FIRST_REAL_TIME (-25202 * DAY)
-
 /* A date alone is the start of its day, or for an ending as near to the event as that day gets. */
 static int64_t read_time(struct reader *reader, struct text field, bool is_ending)
 {
@@ -208,29 +91,18 @@ bool reader_take_pid(struct reader *reader, const struct hl7_segment *pid)
 {
     const struct hl7_message *message = reader->message;
     struct visit_facts *visit = &reader->subject->visit;
-    struct identifier chosen = choose_identifier(
-        message, hl7_field(pid, 3), reader->mapping->id_type, reader->mapping->id_authority);
+    struct person_facts *person = &reader->subject->person;
 
-    if (!chosen.id.number.length) {
-        reader->unusable = "PID-3 holds no patient identifier";
-        return false;
-    }
-    if (!is_usable_id(reader, chosen.id) ||
-        !read_number(reader, hl7_field(pid, 18), &visit->account))
+    if (!reader_take_identifiers(reader, pid) ||
+        !reader_read_number(reader, hl7_field(pid, 18), &visit->account))
         return false;
     if (visit->account.length)
         visit->account_echo = echo(message, hl7_field(pid, 18));
-
-    char dead = read_dead(first_text(message, hl7_field(pid, 30)));
-    reader->subject->person = (struct person_facts){
-        .id = chosen.id,
-        .identifiers_echo = identifiers_echo(reader, hl7_field(pid, 3), &chosen),
-        .name_echo = echo(message, hl7_field(pid, 5)),
-        .birth_date = read_birth_date(reader, hl7_field(pid, 7)),
-        .sex = read_sex(first_text(message, hl7_field(pid, 8))),
-        .dead = dead,
-        .death_time = read_death_time(reader, pid, dead),
-    };
+    person->name_echo = echo(message, hl7_field(pid, 5));
+    person->birth_date = read_birth_date(reader, hl7_field(pid, 7));
+    person->sex = read_sex(first_text(message, hl7_field(pid, 8)));
+    person->dead = read_dead(first_text(message, hl7_field(pid, 30)));
+    person->death_time = read_death_time(reader, pid, person->dead);
     return true;
 }
 
@@ -269,6 +141,19 @@ static enum visit_class read_class(struct text sent)
     return CLASS_OTHER;
 }
 
+/* The site's list is tried for the code, and then for its text. */
+static struct text read_disposition(const struct reader *reader, struct text field)
+{
+    const struct lexicon *listed = &reader->mapping->dispositions;
+    struct text code = first_text(reader->message, field);
+    const char *standard = lexicon_get(listed, 0, code);
+
+    if (!standard && listed->count)
+        standard = lexicon_get(listed, 0,
+                               hl7_text(reader->message, hl7_component(reader->message, field, 2)));
+    return standard ? text_of(standard) : code;
+}
+
 bool reader_take_pv1(struct reader *reader, const struct hl7_segment *pv1)
 {
     const struct hl7_message *message = reader->message;
@@ -276,7 +161,7 @@ bool reader_take_pv1(struct reader *reader, const struct hl7_segment *pv1)
     struct text class = hl7_component(message, hl7_field(pv1, 2), 1);
     struct text place[4];
 
-    if (!read_number(reader, hl7_field(pv1, 19), &visit->number))
+    if (!reader_read_number(reader, hl7_field(pv1, 19), &visit->number))
         return false;
     if (visit->number.length)
         visit->number_echo = echo(message, hl7_field(pv1, 19));
@@ -289,27 +174,10 @@ bool reader_take_pv1(struct reader *reader, const struct hl7_segment *pv1)
     visit->admission_type = first_text(message, hl7_field(pv1, 4));
     visit->service = first_text(message, hl7_field(pv1, 10));
     visit->source = first_text(message, hl7_field(pv1, 14));
-    visit->disposition = first_text(message, hl7_field(pv1, 36));
+    visit->disposition = read_disposition(reader, hl7_field(pv1, 36));
     visit->start = read_time(reader, hl7_field(pv1, 44), false);
     visit->end = read_time(reader, hl7_field(pv1, 45), true);
     visit->start_is_date = clock_read(&reader->clock, hl7_field(pv1, 44)).quality == TIMING_DATE;
     visit->end_is_date = clock_read(&reader->clock, hl7_field(pv1, 45)).quality == TIMING_DATE;
     return true;
-}
-
-bool reader_take_mrg(struct reader *reader, const struct hl7_segment *mrg)
-{
-    const struct mapping *mapping = reader->mapping;
-    struct prior_facts *prior = &reader->subject->prior;
-    /* Of several old numbers, the one that counts is from the survivor's own authority. */
-    struct text authority = reader->subject->person.id.authority;
-
-    prior->id =
-        choose_identifier(reader->message, hl7_field(mrg, 1), mapping->id_type, authority).id;
-    if (!prior->id.number.length)
-        prior->id =
-            choose_identifier(reader->message, hl7_field(mrg, 4), mapping->id_type, authority).id;
-    return is_usable_id(reader, prior->id) &&
-           read_number(reader, hl7_field(mrg, 3), &prior->account) &&
-           read_number(reader, hl7_field(mrg, 5), &prior->visit);
 }

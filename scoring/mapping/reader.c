@@ -41,6 +41,11 @@ static void finish_subject(struct walk *walk)
 
     if (!reader->subject)
         return;
+    if (reader->facts->event == EVENT_ORDER)
+        reader_finish_order(reader);
+    else
+        reader_finish_request(reader);
+    reader_weigh_sources(reader);
     for (size_t i = 0; i < reader->mapping->field_count; i++) {
         if (!walk->own.segments[i])
             walk->own.segments[i] = walk->shared.segments[i];
@@ -56,9 +61,11 @@ static void start_subject(struct walk *walk)
 
     finish_subject(walk);
     ARENA_APPEND(reader->arena, &facts->subjects,
-                 ((struct subject){.visit = {.start = NO_TIME, .end = NO_TIME}}));
+                 ((struct subject){.visit = {.start = NO_TIME, .end = NO_TIME},
+                                   .updates_diagnoses = reader->updates_diagnoses}));
     reader->subject = &facts->subjects.items[facts->subjects.count - 1];
     reader->request = (struct request){0};
+    reader->parent_count = 0;
     walk->own = (struct field_sources){0};
     walk->has_pv1 = walk->has_mrg = false;
 }
@@ -75,26 +82,6 @@ static void note_part(struct walk *walk, bool *has_part)
         walk->reader.subject->visit.account_echo = before.visit.account_echo;
     }
     *has_part = true;
-}
-
-/* An OBR is under an ORC, except in OUL, where it is under an SPM and its ORC follows. */
-static void note_request(struct reader *reader, const struct hl7_segment *segment)
-{
-    struct request *request = &reader->request;
-    bool is_order = reader->facts->event == EVENT_ORDER;
-
-    request->settled = false;
-    if (hl7_segment_is(segment, "SPM")) {
-        if (request->specimen || !request->detail)
-            *request = (struct request){.specimen = segment};
-    } else if (hl7_segment_is(segment, "ORC")) {
-        request->control = segment;
-        request->detail = is_order ? NULL : request->detail;
-    } else {
-        request->detail = segment;
-        if (is_order)
-            reader_take_order(reader);
-    }
 }
 
 /* Returns false if the segment makes its subject unusable. */
@@ -117,7 +104,14 @@ static bool read_segment(struct walk *walk, const struct hl7_segment *segment, u
     case NAME('O', 'R', 'C'):
     case NAME('O', 'B', 'R'):
     case NAME('S', 'P', 'M'):
-        note_request(reader, segment);
+        if (reader->facts->event == EVENT_ORDER)
+            reader_take_order_segment(reader, segment);
+        else
+            reader_take_request(reader, segment);
+        break;
+    case NAME('T', 'Q', '1'):
+        if (reader->facts->event == EVENT_ORDER)
+            reader_take_order_segment(reader, segment);
         break;
     case NAME('D', 'G', '1'):
         reader_take_dg1(reader, segment);
@@ -202,12 +196,14 @@ static struct timing readable_or(struct reader *reader, struct text field, struc
     return timing.quality == TIMING_UNREADABLE ? fallback : timing;
 }
 
-static void read_times(struct reader *reader)
+static void read_times(struct reader *reader, enum occurrence occurrence)
 {
     const struct hl7_segment *evn = hl7_find(reader->message, "EVN");
     struct facts *facts = reader->facts;
 
-    clock_start(&reader->clock, reader->message, reader->mapping->zone);
+    clock_start(&reader->clock, reader->message, reader->mapping->zone, reader->sender.zone,
+                occurrence);
+    facts->is_in_repeated_hour = reader->clock.is_first_of_two;
 
     struct timing recorded = readable_or(reader, hl7_field(evn, 2), reader->clock.sent);
     reader->occurred = readable_or(reader, hl7_field(evn, 6), recorded);
@@ -221,6 +217,13 @@ static void read_times(struct reader *reader)
         facts->recorded = LESSER(facts->recorded, facts->sent + HOUR);
 }
 
+/* HL7 table 0207: archive, restore from archive, and initial load. */
+static bool is_archive_mode(struct text mode)
+{
+    return mode.length == 1 && (text_is_any_case(mode, "A") || text_is_any_case(mode, "R") ||
+                                text_is_any_case(mode, "I"));
+}
+
 static void read_header(struct facts *facts)
 {
     const struct hl7_message *message = &facts->message;
@@ -230,6 +233,7 @@ static void read_header(struct facts *facts)
     facts->control_id = reader_short_text(message, hl7_field(msh, 10));
     facts->processing_id =
         reader_short_text(message, hl7_component(message, hl7_field(msh, 11), 1));
+    facts->is_from_archive = is_archive_mode(hl7_component(message, hl7_field(msh, 11), 2));
     facts->sending_application =
         reader_short_text(message, hl7_component(message, hl7_field(msh, 3), 1));
     facts->sending_facility =
@@ -238,7 +242,7 @@ static void read_header(struct facts *facts)
 }
 
 enum mapping_outcome mapping_read(const struct mapping *mapping, struct text bytes,
-                                  enum occurrence occurrence UNUSED, struct arena *arena,
+                                  enum occurrence occurrence, struct arena *arena,
                                   struct facts *facts, struct error *err)
 {
     struct walk walk = {{mapping, &facts->message, facts, arena}};
@@ -248,9 +252,15 @@ enum mapping_outcome mapping_read(const struct mapping *mapping, struct text byt
     if (!hl7_parse(&facts->message, bytes, arena, err))
         return MAPPING_NOT_HL7;
     read_header(facts);
-    read_times(&walk.reader);
-    if (facts->event == EVENT_UNUSED || facts->event == EVENT_OWN_RESULT)
+    walk.reader.sender =
+        mapping_sender(mapping, facts->sending_application, facts->sending_facility);
+    facts->sender_authority = walk.reader.sender.authority;
+    read_times(&walk.reader, occurrence);
+    if (facts->event == EVENT_UNUSED || facts->event == EVENT_OWN_RESULT ||
+        facts->event == EVENT_ACK)
         return MAPPING_READ;
+    walk.reader.updates_diagnoses =
+        facts->event == EVENT_CODING && header_updates_diagnoses(&facts->message);
 
     enum mapping_outcome outcome = read_subjects(&walk, err);
     if (outcome == MAPPING_READ && facts->occurred == NO_TIME) {

@@ -4,13 +4,31 @@
 #include "scoring/mapping/clock.h"
 #include "scoring/mapping/rules.h"
 
+/* 1 January 1901. Anything earlier stands for "not known". */
+#define FIRST_REAL_TIME (-25202 * DAY)
+
+enum { ORDERABLE_COUNT = 3, MOST_PARENTS = 32 };
+
+/* What an order asks for, and the OBR or OBX that says so. */
+struct order_setting {
+    const struct hl7_segment *segment; /* NULL if none does */
+    struct concept_value value;
+};
+
 /* The ORC, OBR and SPM above an OBX. Any may be NULL. */
 struct request {
     const struct hl7_segment *control, *detail, *specimen;
-    bool settled;  /* the rest has been worked out */
-    bool is_timed; /* by OBR-7 or SPM-17 */
+
+    /* In a message of results. */
+    bool is_cancelled; /* OBR-25 is X, and no OBX has followed */
+    bool is_read;      /* the next three have been worked out */
+    bool is_timed;     /* by OBR-7 or SPM-17 */
     struct timing time;
     uint32_t number;
+
+    /* In a message of orders. */
+    const struct hl7_segment *first_schedule, *last_schedule; /* TQ1 */
+    struct order_setting settings[ORDERABLE_COUNT];
 };
 
 struct reader {
@@ -18,11 +36,21 @@ struct reader {
     const struct hl7_message *message;
     struct facts *facts;
     struct arena *arena;
+    struct sender sender;
     struct message_clock clock;
     struct timing occurred;
 
     struct subject *subject; /* NULL above the first PID, and under one that is unusable */
+    const struct hl7_segment *pid;
+    struct {
+        struct patient_number *items; /* PID-3's usable numbers, but for the patient's own */
+        size_t count, capacity;
+    } listed;
     struct request request;
+    /* The request's latest timed OBXs that others may lie under, as a ring. */
+    const struct hl7_segment *parents[MOST_PARENTS];
+    size_t parent_count;
+    bool updates_diagnoses;
     size_t time_changes;  /* from one observation to the next */
     const char *unusable; /* why a subject was left out, or NULL */
 };
@@ -37,10 +65,15 @@ static inline struct text reader_shared_field(const struct hl7_segment *segment,
 /* people.c. Those that can fail say why in reader->unusable. */
 MUST_CHECK bool reader_take_pid(struct reader *reader, const struct hl7_segment *pid);
 MUST_CHECK bool reader_take_pv1(struct reader *reader, const struct hl7_segment *pv1);
-MUST_CHECK bool reader_take_mrg(struct reader *reader, const struct hl7_segment *mrg);
 
 /* The start of a value that may be of any length, cut between characters. */
 struct text reader_short_text(const struct hl7_message *message, struct text value);
+
+/* identifiers.c, which fail in the same way. */
+MUST_CHECK bool reader_take_identifiers(struct reader *reader, const struct hl7_segment *pid);
+MUST_CHECK bool reader_take_mrg(struct reader *reader, const struct hl7_segment *mrg);
+/* A visit's or an account's. */
+MUST_CHECK bool reader_read_number(struct reader *reader, struct text field, struct text *number);
 
 /* diagnoses.c */
 void reader_take_dg1(struct reader *reader, const struct hl7_segment *dg1);
@@ -51,21 +84,35 @@ void reader_take_obx(struct reader *reader, const struct hl7_segment *obx);
 /* Adds a blank observation of the value, for the caller to finish. */
 struct observation *reader_add_observation(struct reader *reader, const struct hl7_segment *segment,
                                            const struct sent_value *value, int64_t time);
-/* Sets what a correction finds an observation by. */
-void reader_identify_observation(struct reader *reader, struct observation *observation,
-                                 const struct code_match *match);
-void reader_settle_request(struct reader *reader);
+
+/* sources.c. Call it when the subject has all its OBXs. */
+void reader_weigh_sources(struct reader *reader);
+
+/* requests.c, for any message but an order */
+void reader_take_request(struct reader *reader, const struct hl7_segment *segment);
+void reader_finish_request(struct reader *reader);
+/* Sees every OBX, mapped or not. */
+void reader_note_obx(struct reader *reader, const struct hl7_segment *obx);
+/* Also sets request.number. *untimed says that it is only the message's time. */
+struct timing reader_obx_time(struct reader *reader, const struct hl7_segment *obx, bool *untimed);
+
+/* A hash of that field of the OBR, else of the ORC; 0 if both are empty. */
+enum { PLACER_NUMBER = 2, FILLER_NUMBER = 3 };
+uint32_t reader_request_number(const struct reader *reader, size_t field);
+/* Never 0, but for an empty value. These hashes are stored. */
+uint32_t reader_hash(const struct hl7_message *message, struct text value);
 
 /* orders.c */
-void reader_take_order(struct reader *reader);
+void reader_take_order_segment(struct reader *reader, const struct hl7_segment *segment);
 /* An answer within an order shares its fate, and counts only for what an order can set. */
-void reader_add_ordered(struct reader *reader, const struct hl7_segment *segment,
-                        const struct code_match *match, const struct sent_value *value);
-struct timing reader_order_time(struct reader *reader);
+void reader_take_answer(struct reader *reader, const struct hl7_segment *segment,
+                        const struct sent_value *value);
+void reader_finish_order(struct reader *reader);
 
 /* site_fields.c. `segments` has the source of each of the mapping's fields, or NULL. */
 void reader_take_site_fields(struct reader *reader, const struct hl7_segment *const *segments);
 
 /* header.c */
 enum event header_event(const struct hl7_message *message);
+bool header_updates_diagnoses(const struct hl7_message *message);
 void header_fingerprint(struct facts *facts);

@@ -232,8 +232,54 @@ bool mapping_add_field(struct mapping *mapping, const struct field_rule *rule, s
 
 void mapping_set_patient_id(struct mapping *mapping, const char *type, const char *authority)
 {
-    mapping->id_type = arena_copy(&mapping->vocabulary.arena, trimmed(type));
-    mapping->id_authority = arena_copy(&mapping->vocabulary.arena, trimmed(authority));
+    struct text name = text_is_any_case(trimmed(type), "MRN") ? TEXT("MR") : trimmed(type);
+    char *capitals = arena_alloc(&mapping->vocabulary.arena, name.length + 1);
+
+    for (size_t i = 0; i < name.length; i++)
+        capitals[i] = char_upper(name.at[i]);
+    mapping->id_type = (struct text){capitals, name.length};
+    mapping->id_authority = mapping_keep(mapping, authority);
+}
+
+bool mapping_is_visit_type(struct text type)
+{
+    return text_is_any_case(type, "AN") || text_is_any_case(type, "VN");
+}
+
+bool mapping_add_link_type(struct mapping *mapping, const char *type, struct error *err)
+{
+    if (mapping_is_visit_type(trimmed(type)))
+        return FAIL(err, "'%s' is the type of an account or a visit, which never links patients",
+                    type);
+    lexicon_put(&mapping->link_types, &mapping->vocabulary.arena, 0, trimmed(type), "");
+    return true;
+}
+
+bool mapping_add_disposition(struct mapping *mapping, struct value_rule rule, struct error *err)
+{
+    static const struct {
+        const char *meaning, *code;
+    } standard[] = {
+        {"home", "01"},    {"against advice", "07"}, {"admitted", "09"}, {"transferred", "02"},
+        {"hospice", "50"}, {"died", "20"},           {"unknown", ""},
+    };
+    struct text sent = trimmed(rule.sent);
+
+    if (!sent.length)
+        return FAIL(err, "an empty value cannot be given a meaning");
+    if (lexicon_get(&mapping->dispositions, 0, sent))
+        return FAIL(err, "the value '%s' is listed twice; letter case is ignored", rule.sent);
+    for (size_t i = 0; i < COUNT_OF(standard); i++) {
+        if (text_is_any_case(trimmed(rule.meaning), standard[i].meaning)) {
+            lexicon_put(&mapping->dispositions, &mapping->vocabulary.arena, 0, sent,
+                        standard[i].code);
+            return true;
+        }
+    }
+    return FAIL(err,
+                "'%s' is not a way of leaving; use home, against advice, admitted, transferred, "
+                "hospice, died or unknown",
+                rule.meaning);
 }
 
 bool mapping_default(const struct mapping *mapping, enum concept concept, int64_t *value)
@@ -267,11 +313,11 @@ static const struct site_code *find_site_code(const struct mapping *mapping, str
     return general;
 }
 
-struct code_match mapping_match(const struct mapping *mapping, const struct hl7_message *message,
-                                struct text field)
+/* Returns how many of a coded field's two triplets hold a code. */
+static size_t read_triplets(const struct hl7_message *message, struct text field,
+                            struct code_match *triplets)
 {
     struct text parts[6];
-    struct code_match triplets[2];
     size_t count = 0;
 
     hl7_components(message, field, parts, COUNT_OF(parts));
@@ -283,10 +329,23 @@ struct code_match mapping_match(const struct mapping *mapping, const struct hl7_
             triplets[count++] =
                 (struct code_match){hl7_text(message, code), hl7_text(message, parts[i + 2])};
     }
+    for (size_t i = 0; i < count; i++)
+        triplets[i].is_beside_mdc = count > 1 && coding_named(triplets[!i].system) == CODING_MDC;
+    return count;
+}
+
+struct code_match mapping_match(const struct mapping *mapping, const struct hl7_message *message,
+                                struct text field)
+{
+    struct code_match triplets[2];
+    size_t count = read_triplets(message, field, triplets);
+
     for (size_t i = 0; i < count && mapping->site_codes.count; i++) {
         triplets[i].site = find_site_code(mapping, triplets[i].code, triplets[i].system);
         if (triplets[i].site) {
             triplets[i].measure = triplets[i].site->measure;
+            triplets[i].built_in =
+                vocabulary_code(&mapping->vocabulary, triplets[i].code, triplets[i].system);
             return triplets[i];
         }
     }
@@ -303,6 +362,7 @@ struct code_match mapping_match(const struct mapping *mapping, const struct hl7_
         if (found && !match.measure) {
             match = triplets[i];
             match.measure = found->measure;
+            match.built_in = found;
         }
     }
     return match;

@@ -39,20 +39,27 @@ struct mapping {
     struct lexicon site_codes;
     struct site_field fields[MOST_SITE_FIELDS];
     size_t field_count;
-    uint64_t site_concepts; /* CONCEPT_BITs */
-    struct text id_type, id_authority;
+    uint64_t site_concepts;            /* CONCEPT_BITs */
+    struct text id_type, id_authority; /* the type is in capitals, with MRN as MR */
+    struct lexicon link_types;
+    struct lexicon dispositions; /* to a string: a code of HL7 table 0112, or an empty one */
     struct site_sender *senders;
 };
 
 /* A trimmed copy that lasts as long as the mapping. NULL gives an empty one. */
 struct text mapping_keep(struct mapping *mapping, const char *string);
 
+/* Whether an identifier's type is that of an account or a visit, and so not of a person. */
+bool mapping_is_visit_type(struct text type);
+
 /* What a coded field, such as OBX-3, is mapped to. */
 struct code_match {
-    struct text code, system;      /* of the triplet that matched, or else of the first */
-    const struct measure *measure; /* NULL if there is none */
-    const struct site_code *site;  /* NULL unless a site's rule matched */
-    const char *look_alike;        /* why a known code is left unmapped, or NULL */
+    struct text code, system;             /* of the triplet that matched, or else of the first */
+    const struct measure *measure;        /* NULL if there is none */
+    const struct site_code *site;         /* NULL unless a site's rule matched */
+    const char *look_alike;               /* why a known code is left unmapped, or NULL */
+    const struct built_in_code *built_in; /* that triplet's, even under a site's rule; or NULL */
+    bool is_beside_mdc;                   /* the other triplet is in MDC */
 };
 
 /* A site's rule for either triplet comes before a built-in code. */

@@ -87,7 +87,7 @@ static bool values_agree(const struct sent_value *a, const struct sent_value *b)
             a->values[i].value != b->values[i].value)
             return false;
     }
-    return a->flags == b->flags;
+    return !((a->flags ^ b->flags) & ~(unsigned)READING_UNRECORDABLE);
 }
 
 /* Two statements of one value: the fuller if they agree. */
@@ -96,6 +96,8 @@ static struct sent_value reconcile(const struct value_context *context, struct s
 {
     if (!values_agree(&a, &b) && a.count && b.count)
         return value_rejected(context->measure->concept, REJECTED_UNREADABLE);
+    a.flags |= b.flags;
+    b.flags = a.flags;
     return a.count >= b.count ? a : b;
 }
 

@@ -7,7 +7,7 @@
 struct sent_value {
     struct concept_value values[MOST_VALUES];
     unsigned count; /* 0 if the text was empty */
-    unsigned flags; /* READING_BELOW, READING_ABOVE and READING_OR_EQUAL */
+    unsigned flags; /* READING_BELOW, READING_ABOVE, READING_OR_EQUAL and READING_UNRECORDABLE */
 };
 
 enum { UNIT_NAMES = 4 };

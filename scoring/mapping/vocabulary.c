@@ -21,7 +21,8 @@ static const char *const form_names[FORM_COUNT + 1] = {
     "answer",   "oxygen",     "device",   "air",       "time",
 };
 
-static const char *const word_kind_names[] = {"", "unknown", "filler", "litres", "percent", NULL};
+static const char *const word_kind_names[] = {"",       "unknown", "failed",  "excused",
+                                              "filler", "litres",  "percent", NULL};
 
 enum coding coding_named(struct text system)
 {
@@ -236,10 +237,14 @@ static void add_code(struct vocabulary *vocabulary, struct csv *csv)
 
     struct built_in_code *code = arena_alloc(&vocabulary->arena, sizeof *code);
     *code = (struct built_in_code){measure, coding_named(csv_text(csv, SYSTEM))};
-    if (text_is(csv_text(csv, ROLE), "observation"))
+    code->is_laboratory = text_is(csv_text(csv, ROLE), "laboratory");
+    code->is_finding = text_is(csv_text(csv, ROLE), "finding");
+    if (text_is(csv_text(csv, ROLE), "do_not_map"))
+        code->look_alike = arena_copy(&vocabulary->arena, csv_text(csv, DESCRIPTION)).at;
+    else if (code->is_laboratory || code->is_finding || text_is(csv_text(csv, ROLE), "observation"))
         vocabulary->coded_concepts |= CONCEPT_BIT(measure->concept);
     else
-        code->look_alike = arena_copy(&vocabulary->arena, csv_text(csv, DESCRIPTION)).at;
+        csv_fail(csv, ROLE, "is not a role");
     lexicon_put(&vocabulary->codes, &vocabulary->arena, 0, csv_text(csv, CODE), code);
 }
 

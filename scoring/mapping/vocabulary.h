@@ -42,7 +42,15 @@ struct measure {
     size_t usual_unit_count;
 };
 
-enum word_kind { WORD_VALUE, WORD_UNKNOWN, WORD_FILLER, WORD_LITRES, WORD_PERCENT };
+enum word_kind {
+    WORD_VALUE,
+    WORD_UNKNOWN,
+    WORD_FAILED,  /* unknown, although staff tried */
+    WORD_EXCUSED, /* unknown, for a reason that says nothing of the patient's state */
+    WORD_FILLER,
+    WORD_LITRES,
+    WORD_PERCENT,
+};
 
 struct word {
     enum word_kind kind;
@@ -59,6 +67,8 @@ struct built_in_code {
     const struct measure *measure;
     enum coding coding;
     const char *look_alike; /* why it must not feed the measure, or NULL if it does */
+    bool is_laboratory;     /* with no other vital sign beside it */
+    bool is_finding;        /* with no value, it is its own answer */
 };
 
 struct vocabulary {
@@ -84,8 +94,13 @@ const struct built_in_code *vocabulary_code(const struct vocabulary *vocabulary,
 /* Knows the ways in which senders spell LN, SCT and MDC. */
 enum coding coding_named(struct text system);
 
+static inline bool concept_is_oxygen(enum concept concept)
+{
+    return concept == CONCEPT_ON_OXYGEN || concept == CONCEPT_OXYGEN_FLOW ||
+           concept == CONCEPT_FIO2;
+}
+
 static inline bool measure_is_oxygen(const struct measure *measure)
 {
-    return measure->concept == CONCEPT_ON_OXYGEN || measure->concept == CONCEPT_OXYGEN_FLOW ||
-           measure->concept == CONCEPT_FIO2;
+    return concept_is_oxygen(measure->concept);
 }

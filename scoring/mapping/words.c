@@ -13,7 +13,8 @@ struct statement {
     struct phrase phrase;
     size_t next;
     int64_t value, flow, fio2; /* or UNSAID */
-    bool unknown;              /* "refused" */
+    bool unknown;              /* "not recorded" */
+    bool failed, excused;      /* "unrecordable"; "refused" */
     bool loose_number;         /* one with no unit, beside an oxygen device */
     enum rejection rejection;
 };
@@ -116,6 +117,18 @@ static void say_number(struct statement *said, struct decimal number)
         say(said, &said->value, whole);
 }
 
+/* Returns false unless the word says that there is no value. */
+static bool say_unknown(struct statement *said, const struct word *word)
+{
+    bool unknown =
+        word->kind == WORD_UNKNOWN || word->kind == WORD_FAILED || word->kind == WORD_EXCUSED;
+
+    said->unknown |= unknown;
+    said->failed |= word->kind == WORD_FAILED;
+    said->excused |= word->kind == WORD_EXCUSED;
+    return unknown;
+}
+
 static void say_next(struct statement *said)
 {
     const struct word *word = take_word(said);
@@ -123,8 +136,8 @@ static void say_next(struct statement *said)
 
     if (word && word->kind == WORD_VALUE)
         say(said, &said->value, word->value);
-    else if (word && (word->kind == WORD_UNKNOWN || word->kind == WORD_FILLER))
-        said->unknown |= word->kind == WORD_UNKNOWN;
+    else if (word && (say_unknown(said, word) || word->kind == WORD_FILLER))
+        return;
     else if (!word && decimal_parse(phrase_words(&said->phrase, said->next++, 1), &number))
         say_number(said, number);
     else
@@ -170,12 +183,24 @@ static struct sent_value oxygen_value(const struct statement *said)
     return value;
 }
 
+/* The signs that cannot be got from a patient who is shocked or barely breathing. */
+static bool can_be_unrecordable(enum concept concept)
+{
+    return concept == CONCEPT_SYSTOLIC_BP || concept == CONCEPT_SPO2 || concept == CONCEPT_PULSE ||
+           concept == CONCEPT_RESP_RATE;
+}
+
 static struct sent_value conclude(const struct statement *said)
 {
     const struct measure *measure = said->context->measure;
 
-    if (said->unknown)
-        return value_rejected(measure->concept, REJECTED_UNOBTAINABLE);
+    if (said->unknown) {
+        struct sent_value value = value_rejected(measure->concept, REJECTED_UNOBTAINABLE);
+
+        if (said->failed && !said->excused && can_be_unrecordable(measure->concept))
+            value.flags = READING_UNRECORDABLE;
+        return value;
+    }
     if (said->rejection)
         return value_rejected(measure->concept, said->rejection);
     if (said->value == UNSAID || (said->loose_number && !said->value))
@@ -189,7 +214,7 @@ static bool begin(struct statement *said, const struct value_context *context, s
     said->context = context;
     said->next = 0;
     said->value = said->flow = said->fio2 = UNSAID;
-    said->unknown = said->loose_number = false;
+    said->unknown = said->failed = said->excused = said->loose_number = false;
     said->rejection = NOT_REJECTED;
     return phrase_split(&said->phrase, text);
 }
@@ -202,7 +227,9 @@ struct sent_value words_read(const struct value_context *context, struct text te
         said.value = yes_or_no(&said);
     if (said.value != UNSAID)
         return conclude(&said);
-    while (said.next < said.phrase.count && !said.rejection)
+    /* "BP unrecordable, cold and clammy" must be found among words that are not known. */
+    while (said.next < said.phrase.count &&
+           (!said.rejection || can_be_unrecordable(context->measure->concept)))
         say_next(&said);
     return conclude(&said);
 }
@@ -221,7 +248,7 @@ struct sent_value value_mentioned(const struct value_context *context, struct te
         else if (word->kind == WORD_VALUE)
             say(&said, &said.value, word->value);
         else
-            said.unknown |= word->kind == WORD_UNKNOWN;
+            say_unknown(&said, word);
     }
     return said.value == UNSAID && !said.unknown ? (struct sent_value){0} : conclude(&said);
 }

@@ -1,51 +1,5 @@
 /* Which patient, time and code a message's facts belong to. */
-#include "scoring/mapping/mapping.h"
-#include "tests/unit/unit.h"
-
-#define MSH(type) "MSH|^~\\&|A|B|||20260310080000||" type "|M1|P|2.5.1\r"
-#define PID "PID|||1^^^H^MR\r"
-#define EIGHT_O_CLOCK ((int64_t)1773129600)
-
-static struct timezone_rules *zone;
-static struct mapping *mapping;
-static struct arena arena;
-static struct facts facts;
-static struct error err;
-
-static int start(UNUSED void **state)
-{
-    zone = timezone_open("Europe/London", &err);
-    mapping = mapping_new(zone);
-    return 0;
-}
-
-static int finish(UNUSED void **state)
-{
-    mapping_free(mapping);
-    timezone_close(zone);
-    arena_free(&arena);
-    return 0;
-}
-
-static enum mapping_outcome outcome(const char *text)
-{
-    return mapping_read(mapping, text_of(text), FIRST_OCCURRENCE, &arena, &facts, &err);
-}
-
-static const struct subject *subjects(const char *text, size_t count)
-{
-    assert_int_equal(outcome(text), MAPPING_READ);
-    assert_int_equal(facts.subjects.count, count);
-    return facts.subjects.items;
-}
-
-static const struct observation *observations(const char *text, size_t count)
-{
-    const struct subject *subject = subjects(text, 1);
-
-    assert_int_equal(subject->observations.count, count);
-    return subject->observations.items;
-}
+#include "tests/unit/mapped.h"
 
 TEST(events_come_from_msh_9_or_evn_1)
 {
@@ -193,10 +147,12 @@ TEST(an_order_for_a_test_is_not_its_result)
     assert_true(mapping_add_observation(mapping, &rule, &err));
     assert_true(
         mapping_add_observation(mapping, &(struct observation_rule){"PT", NULL, "pregnant"}, &err));
-    observations(MSH("ORM^O01") PID "ORC|NW\rOBR|1|||PT^Pregnancy test", 0);
+    assert_int_equal(
+        subjects(MSH("ORM^O01") PID "ORC|NW\rOBR|1|||PT^Pregnancy test", 1)->orders.count, 0);
     observations(MSH("ORM^O01") PID "ORC|NW\rOBR|1|||HCG^Urine hCG\rORC|NW\rOBR|2|||82810-3^^LN\r"
                                     "OBX|||8867-4||70",
                  0);
+    assert_int_equal(facts.subjects.items->orders.count, 0);
 }
 
 TEST(bad_rules_are_refused)
@@ -229,7 +185,49 @@ TEST(bad_rules_are_refused)
         mapping_add_observation(mapping, &(struct observation_rule){"1", "LOINC", "gcs"}, &err));
 }
 
-#define WITH_MAPPING(test) cmocka_unit_test_setup_teardown(test, start, finish)
+TEST(a_reply_and_an_archive_are_known_by_their_header)
+{
+    subjects(MSH("ACK^R01") "MSA|AA|1", 0);
+    assert_int_equal(facts.event, EVENT_ACK);
+    subjects("MSH|^~\\&|PAS^1.2|B|||20260310||ADT^A01|1|P^R\r" PID, 1);
+    assert_true(facts.is_from_archive);
+    assert_text(facts.sending_application, "PAS");
+    subjects("MSH|^~\\&|PAS|B|||20260310||ADT^A01|1|P^T\r" PID, 1);
+    assert_false(facts.is_from_archive);
+}
+
+TEST(only_a_p12_changes_single_diagnoses)
+{
+#define DG1S "DG1|1||J18.9|||||||||||||||||D1^EHR|A\rDG1|2|||||||||||||||||||D1|D\r"
+    const struct subject *subject = subjects(MSH("BAR^P12") PID DG1S, 1);
+
+    assert_true(subject->updates_diagnoses && subject->diagnoses.count == 2);
+    assert_true(!subject->diagnoses.items[0].deleted && subject->diagnoses.items[1].deleted);
+    assert_int_not_equal(subject->diagnoses.items[0].id, 0);
+    assert_int_equal(subject->diagnoses.items[0].id, subject->diagnoses.items[1].id);
+    subject = subjects(MSH("BAR^P05") PID DG1S, 1);
+    assert_true(!subject->updates_diagnoses && subject->diagnoses.count == 1);
+}
+
+TEST(a_site_gives_its_own_meaning_to_a_disposition)
+{
+#define LEFT(code) MSH("ADT^A03") PID "PV1||||||||||||||||||||||||||||||||||||" code
+    assert_true(mapping_add_disposition(mapping, (struct value_rule){"4", "Died"}, &err));
+    assert_true(mapping_add_disposition(mapping, (struct value_rule){"9", "unknown"}, &err));
+    assert_false(mapping_add_disposition(mapping, (struct value_rule){"4", "home"}, &err));
+    assert_false(mapping_add_disposition(mapping, (struct value_rule){"5", "away"}, &err));
+    assert_text(subjects(LEFT("4^Patient died"), 1)->visit.disposition, "20");
+    assert_text(subjects(LEFT("9"), 1)->visit.disposition, "");
+    assert_text(subjects(LEFT("06"), 1)->visit.disposition, "06");
+}
+
+TEST(msh_18_is_found_behind_a_character_that_ends_in_a_bar)
+{
+    subjects("MSH|^~\\&|A|\xB0||||20260310||ADT^A01|1|P|2.5||||||BIG-5\r" PID, 1);
+    assert_text(facts.sending_facility, "院");
+    subjects("MSH|^~\\&|\x81||\x81||||20260310||ADT^A01|1|P|2.5||||||GB 18030-2000\r" PID, 1);
+    assert_text(facts.sending_facility, "亅");
+}
 
 int main(void)
 {
@@ -246,6 +244,10 @@ int main(void)
         WITH_MAPPING(a_resend_has_the_same_fingerprint),
         WITH_MAPPING(an_order_for_a_test_is_not_its_result),
         WITH_MAPPING(bad_rules_are_refused),
+        WITH_MAPPING(a_reply_and_an_archive_are_known_by_their_header),
+        WITH_MAPPING(only_a_p12_changes_single_diagnoses),
+        WITH_MAPPING(a_site_gives_its_own_meaning_to_a_disposition),
+        WITH_MAPPING(msh_18_is_found_behind_a_character_that_ends_in_a_bar),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

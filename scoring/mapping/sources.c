@@ -1,0 +1,148 @@
+/* sources.c - what one patient's readings in a message say of each other. */
+#include "scoring/mapping/reader.h"
+
+#include <stdlib.h>
+
+/* A probe that is not on the patient reads the room. */
+#define COLDEST_WORN_PROBE (30 * MILLIONTHS)
+
+/* A monitor's channels are stamped within this of each other. */
+enum { SAME_MOMENT = 10 };
+
+/* From the least to the most worth having. */
+enum worth {
+    WORTH_INVALID,
+    WORTH_IDLE, /* it may be real: asystole, hypothermia, or a pressure too low to record */
+    WORTH_PLAUSIBLE,
+    WORTH_UNRANKED,
+};
+
+static bool has_value(const struct observation *observation)
+{
+    return observation->action == OBSERVATION_STATE || observation->action == OBSERVATION_CORRECT;
+}
+
+static enum worth worth_of(const struct observation *observation)
+{
+    const struct concept_value *value = &observation->values[0];
+
+    /* No oxygen flowing is a finding. */
+    if (!has_value(observation) || concepts[value->concept].type != VALUE_QUANTITY ||
+        concept_is_oxygen(value->concept) || !concept_is_vital_sign(value->concept))
+        return WORTH_UNRANKED;
+    if (observation->flags & READING_UNRECORDABLE)
+        return WORTH_IDLE;
+    if (value->rejection == REJECTED_UNREADABLE || value->rejection == REJECTED_IMPLAUSIBLE ||
+        value->rejection == REJECTED_UNOBTAINABLE)
+        return WORTH_INVALID;
+    if (value->rejection)
+        return WORTH_UNRANKED;
+    return !value->value ||
+                   (value->concept == CONCEPT_TEMPERATURE && value->value < COLDEST_WORN_PROBE)
+               ? WORTH_IDLE
+               : WORTH_PLAUSIBLE;
+}
+
+/* A heart can stop between two readings, so only a value of the same moment speaks against a zero.
+ * Nor does a machine's speak against a zero that a person has charted. */
+static bool outweighs(const struct observation *better, const struct observation *worse)
+{
+    bool is_sudden = worth_of(worse) == WORTH_IDLE && !worse->values[0].value;
+    int64_t apart = llabs(better->time - worse->time);
+
+    if (better->values[0].concept != worse->values[0].concept)
+        return false;
+    if (is_sudden && better->flags & ~worse->flags & READING_DEVICE &&
+        !(worse->flags & READING_UNRECORDABLE))
+        return false;
+    if (better->code == worse->code && better->sub_id == worse->sub_id)
+        return apart == 0;
+    return apart <= (is_sudden ? SAME_MOMENT : HOUR);
+}
+
+static int by_concept_and_time(const void *left, const void *right)
+{
+    const struct observation *a = *(struct observation *const *)left;
+    const struct observation *b = *(struct observation *const *)right;
+
+    if (a->values[0].concept != b->values[0].concept)
+    return a->values[0].concept < b->values[0].concept ? -1 : 1;
+    if (a->time != b->time)
+        return a->time < b->time ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+/* A value that corrects an earlier one must still take that one away. */
+static void ignore(struct observation *observation)
+{
+    if (observation->action == OBSERVATION_CORRECT)
+        observation->action = OBSERVATION_DELETE;
+    else
+        observation->value_count = 0;
+}
+
+/* Weighs each reading against the nearest better ones that come before it in one direction. */
+static void sweep(struct observation **sorted, size_t count, bool backwards)
+{
+    struct observation *nearest[WORTH_UNRANKED] = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        struct observation *observation = sorted[backwards ? count - 1 - i : i];
+        enum worth worth = observation->value_count ? worth_of(observation) : WORTH_UNRANKED;
+        enum worth better = WORTH_PLAUSIBLE;
+
+        if (worth == WORTH_UNRANKED)
+            continue;
+        while (better > worth && !(nearest[better] && outweighs(nearest[better], observation)))
+            better--;
+        if (better == worth) {
+            nearest[worth] = observation;
+            continue;
+        }
+        nearest[better]->flags |= READING_TWIN_IGNORED;
+        ignore(observation);
+    }
+}
+
+static void ignore_idle_twins(struct reader *reader)
+{
+    struct observation *items = reader->subject->observations.items;
+    size_t count = reader->subject->observations.count;
+    size_t kept = 0;
+
+    while (kept < count && worth_of(&items[kept]) >= WORTH_PLAUSIBLE)
+        kept++;
+    if (kept == count)
+        return;
+
+    struct observation **sorted = arena_alloc(reader->arena, count * sizeof(struct observation *));
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &items[i];
+    qsort(sorted, count, sizeof(struct observation *), by_concept_and_time);
+    sweep(sorted, count, false);
+    sweep(sorted, count, true);
+    for (size_t i = kept; i < count; i++) {
+        if (items[i].value_count)
+            items[kept++] = items[i];
+    }
+    reader->subject->observations.count = kept;
+}
+
+/* Wards use the codes of a blood gas too, but beside other vital signs. */
+static void confirm_laboratory(struct subject *subject)
+{
+    struct observation *items = subject->observations.items;
+    bool is_from_ward = false;
+
+    for (size_t i = 0; i < subject->observations.count && !is_from_ward; i++)
+        is_from_ward = !(items[i].flags & READING_LABORATORY) &&
+                       concept_is_vital_sign(items[i].values[0].concept);
+    for (size_t i = 0; is_from_ward && i < subject->observations.count; i++)
+        items[i].flags &= ~(unsigned)READING_LABORATORY;
+}
+
+void reader_weigh_sources(struct reader *reader)
+{
+    confirm_laboratory(reader->subject);
+    ignore_idle_twins(reader);
+}
