@@ -24,7 +24,7 @@ class Tally:
 def main() -> int:
     tally = Tally()
     status = pytest.main(sys.argv[1:] or ["--numprocesses=auto"], plugins=[tally])
-    print(f"{tally.outcomes['passed']} passed, {tally.outcomes['failed']} failed")
+    print(", ".join(f"{tally.outcomes[kind]} {kind}" for kind in ("passed", "failed", "skipped")))
     return int(status)
 
 

@@ -25,3 +25,12 @@ NEEDS.bench-store = build test
 .PHONY: bench-store
 bench-store: $(PROGRAMS) $(BENCH_TOOLS)
 	@$(PYTHON) -B tests/bench/store_scale.py --build $(BUILD) $(BENCH)
+
+# Both need OLD, a folder that holds an earlier release's acuityd and acuity.
+NEEDS.bench-upgrade = build test
+NEEDS.compare = build test
+.PHONY: bench-upgrade compare
+bench-upgrade: $(PROGRAMS)
+	@$(PYTHON) -B tests/bench/upgrade.py --build $(BUILD) --old "$(OLD)" $(BENCH)
+compare: $(PROGRAMS)
+	@$(PYTHON) -B tests/bench/compare_builds.py --build $(BUILD) --old "$(OLD)" $(BENCH)

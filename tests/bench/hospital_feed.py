@@ -111,8 +111,21 @@ def attendance(rng: random.Random, visit: int, patient: int, arrived: datetime) 
     yield adt("A03", when, *coded)
 
 
-def events(seed: int, arrivals_per_day: int) -> Iterator[Event]:
-    rng = random.Random(seed)
+def untidied(rng: random.Random, event: Event) -> list[Event]:
+    """A set of observations is entered late, or has its pulse corrected or deleted afterwards."""
+    when, kind, segments = event
+    pulse = next((line.split("|") for line in segments if "|8867-4^" in line), None)
+    later = when + timedelta(minutes=rng.uniform(10, 480))
+    if not pulse:
+        return [event]
+    if rng.random() < 0.5:
+        return [(later, kind, segments)]
+    pulse[5], pulse[11] = str(rng.randint(40, 140)), rng.choice("CCCD")
+    return [event, (later, kind, [*segments[:3], "|".join(pulse)])]
+
+
+def events(seed: int, arrivals_per_day: int, untidy: float = 0) -> Iterator[Event]:
+    rng, mishaps = random.Random(seed), random.Random(-seed - 1)
     queue: list[Event] = []
     free_from: dict[int, datetime] = {}
     now = START
@@ -124,7 +137,8 @@ def events(seed: int, arrivals_per_day: int) -> Iterator[Event]:
         if free_from.get(patient, START) > now:
             patient = visit
         for event in attendance(rng, visit, patient, now):
-            heapq.heappush(queue, event)
+            for sent in untidied(mishaps, event) if mishaps.random() < untidy else [event]:
+                heapq.heappush(queue, sent)
             free_from[patient] = event[0]
 
 
@@ -133,8 +147,10 @@ def main() -> None:
     parser.add_argument("--messages", type=int, default=100_000)
     parser.add_argument("--arrivals-per-day", type=int, default=300)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--untidy", type=float, default=0,
+                        help="the share of observations that are entered late or corrected")
     args = parser.parse_args()
-    feed = itertools.islice(events(args.seed, args.arrivals_per_day), args.messages)
+    feed = itertools.islice(events(args.seed, args.arrivals_per_day, args.untidy), args.messages)
     for number, (when, kind, segments) in enumerate(feed, 1):
         msh = (f"MSH|^~\\&|EHR|GENERAL|ACUITYD|GENERAL|{stamp(when)}||{kind}"
                f"|S{args.seed}M{number}|P|2.5.1")

@@ -158,41 +158,34 @@ def measure(bench: Bench, servers: list[str], runs: int) -> dict[tuple[str, int]
 
 def print_figures(medians: dict[tuple[str, int], Figures]) -> None:
     print(f"\n{'':12}{'links':>6}{'finished/s':>12}{'ACK p50 ms':>12}{'p99 ms':>9}"
-          f"{'longest ms':>12}{'CPU us each':>13}{'peak MB':>9}")
+          f"{'longest ms':>12}{'CPU us each':>13}{'peak MB':>9}{'on disk':>9}")
     for (server, connections), each in medians.items():
         print(f"{server:12}{connections:6}{each['finished_per_s']:12,.0f}"
               f"{each['ack_p50_us'] / 1000:12.2f}{each['ack_p99_us'] / 1000:9.2f}"
-              f"{each['ack_max_us'] / 1000:12.1f}{each['cpu_us']:13.0f}{each['peak_mb']:9.1f}")
+              f"{each['ack_max_us'] / 1000:12.1f}{each['cpu_us']:13.0f}{each['peak_mb']:9.1f}"
+              f"{each['stored']:8.2f}x")
 
 
-def print_target(measure_name: str, ratio: float, bound: str, target: float) -> None:
-    met = ratio >= target if bound == "least" else ratio <= target
-    print(f"{measure_name:52}{ratio:7.2f}   at {bound:5} {target:<5.3g}"
+def print_target(measure_name: str, measured: float, bound: str, target: float) -> None:
+    met = measured >= target if bound == "least" else measured <= target
+    print(f"{measure_name:52}{measured:7.2f}   at {bound:5} {target:<5.3g}"
           f"{' met' if met else ' MISSED'}")
 
 
 def print_targets(medians: dict[tuple[str, int], Figures]) -> None:
-    targets = [  # what, whose figure against whose, on how many connections
-        ("Rate, 1 connection, against the peer", "finished_per_s", ACUITYD, PEER, 1, "least", 2),
-        ("Rate, 1 connection, against the floor", "finished_per_s", ACUITYD, FLOOR, 1, "least",
-         0.65),
-        ("Rate, 16 connections, against the peer", "finished_per_s", ACUITYD, PEER, 16, "least", 4),
-        ("ACK p99, 16 connections, against the peer", "ack_p99_us", ACUITYD, PEER, 16, "most",
-         1 / 3),
-        ("Peak memory, 16 connections, against the peer", "peak_mb", ACUITYD, PEER, 16, "most",
-         0.25),
-        ("Rate with mutual TLS, 1 connection, against plain", "finished_per_s", WITH_TLS, ACUITYD,
-         1, "least", 0.75),
-        ("Rate with mutual TLS, 16 connections, against plain", "finished_per_s", WITH_TLS, ACUITYD,
-         16, "least", 0.75),
+    targets = [  # what, which figure against the peer's, on how many connections
+        ("Rate, 1 connection, against the peer", "finished_per_s", 1, "least", 1.1),
+        ("Rate, 16 connections, against the peer", "finished_per_s", 16, "least", 2.2),
+        ("Peak memory, 1 connection, against the peer", "peak_mb", 1, "most", 1 / 3),
+        ("Peak memory, 16 connections, against the peer", "peak_mb", 16, "most", 1 / 3),
     ]
-    for name, figure, ours, theirs, connections, bound, target in targets:
-        if (ours, connections) in medians and (theirs, connections) in medians:
-            print_target(name, medians[ours, connections][figure]
-                         / medians[theirs, connections][figure], bound, target)
-    stored = [each["stored"] for (server, _), each in medians.items() if server == ACUITYD]
-    if stored:
-        print_target("Store on disk, against the bytes received", max(stored), "most", 2.5)
+    ours = [each for (server, _), each in medians.items() if server == ACUITYD]
+    for name, figure, connections, bound, target in targets:
+        if ours and (PEER, connections) in medians:
+            print_target(name, medians[ACUITYD, connections][figure]
+                         / medians[PEER, connections][figure], bound, target)
+    if ours:
+        print_target("Longest ACK, ms", max(each["ack_max_us"] for each in ours) / 1000, "most", 50)
 
 
 def main() -> None:

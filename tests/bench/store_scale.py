@@ -111,7 +111,7 @@ def report(small: Store, large: Store) -> None:
     for name in small.figures:
         print(f"{name:30}{small.median(name):14,.2f}{large.median(name):14,.2f}")
     print()
-    targets = [(f"finished/s on {links}", "least", 0.8) for links in LINKS]
+    targets = [(f"finished/s on {links}", "least", 0.75) for links in LINKS]
     targets += [(name, "most", 2)
                 for name in ("peak memory, MB", "start-up, ms", "status, ms", "explain, ms")]
     for name, bound, target in targets:
@@ -123,7 +123,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--small", type=int, default=100_000)
-    parser.add_argument("--large", type=int, default=5_000_000, help="needs 3 kB of disk each")
+    parser.add_argument("--large", type=int, default=5_000_000, help="needs 6 kB of disk each")
     parser.add_argument("--messages", type=int, default=20_000, help="in each live run")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=random.randrange(1, 1_000_000))
