@@ -36,62 +36,70 @@ static struct text find_waiting(struct old_store *store, struct old_queue *queue
     return start;
 }
 
-static void take_slot(struct old_store *store, struct text packed, const char *id,
-                      struct old_delivery *delivery)
+static struct old_slot slot_of(struct old_store *store, struct text packed, int64_t position,
+                               const char *id)
 {
     struct unpacker in = {packed};
     struct old_slot slot;
 
     old_slot_unpack(&in, &slot);
-    if (in.damaged || slot.place.position != delivery->place.position || !text_is(slot.id, id))
+    if (in.damaged || slot.place.position != position || !text_is(slot.id, id))
         old_file_damaged(store->main, "a queued result is missing");
-    delivery->bytes = slot.bytes;
-    delivery->since = slot.since;
+    return slot;
 }
 
-/* Follows a result that was parked and queued again to its last place. Returns its row of `parked`
- * if it is there now. */
-static sqlite3_stmt *follow(struct old_store *store, int64_t cursor, struct old_place *place)
+/* Follows a result that was parked and queued again to its last position. Returns its row of
+ * `parked` if it is there now. */
+static sqlite3_stmt *follow(struct old_store *store, const struct old_route *route,
+                            struct old_delivery *delivery)
 {
     sqlite3_stmt *row = store->sql.parked;
 
-    while (place->position <= cursor &&
-           old_next(store->main, old_query(row, place->route_key, place->position))) {
+    while (delivery->position <= route->cursor &&
+           old_next(store->main, old_query(row, route->key, delivery->position))) {
         int64_t state = sqlite3_column_int64(row, COLUMN_STATE);
         int64_t moved_to = sqlite3_column_int64(row, COLUMN_MOVED_TO);
 
+        delivery->parkings++;
         if (state == PARKED_HELD || state == PARKED_DROPPED)
             return row;
-        if (state != PARKED_MOVED || moved_to <= place->position)
+        if (state != PARKED_MOVED || moved_to <= delivery->position)
             old_file_damaged(store->main, "a parked result cannot be read");
-        place->position = moved_to;
+        delivery->position = moved_to;
     }
     return NULL;
 }
 
-bool old_delivery_find(struct old_store *store, struct old_place place, const char *id,
-                       struct old_delivery *delivery)
+struct old_delivery old_delivery_find(struct old_store *store, struct old_place place,
+                                      const char *id)
 {
     struct old_queue *queue = old_store_queue(store, place.route_key);
-    sqlite3_stmt *parking = follow(store, queue->route.cursor, &place);
+    struct old_delivery delivery = {OLD_DELIVERED, place.position, NO_TIME};
+    sqlite3_stmt *parking = follow(store, &queue->route, &delivery);
 
-    *delivery = (struct old_delivery){OLD_DELIVERED, place, .since = NO_TIME, .parked_at = NO_TIME};
     if (parking) {
         bool held = sqlite3_column_int64(parking, COLUMN_STATE) == PARKED_HELD;
 
-        delivery->state = held ? OLD_PARKED : OLD_DROPPED;
-        delivery->parked_at = sqlite3_column_int64(parking, COLUMN_TIME);
-        delivery->reason = old_bytes(parking, COLUMN_REASON);
-        delivery->replaced = held && sqlite3_column_int64(parking, COLUMN_REPLACED);
-        if (held)
-            take_slot(store, old_bytes(parking, COLUMN_SLOT), id, delivery);
         queue->parked_found += held;
-    } else if (place.position > queue->route.cursor) {
-        delivery->state = OLD_WAITING;
-        take_slot(store, find_waiting(store, queue, place.position), id, delivery);
+        delivery.state = OLD_DROPPED;
+        delivery.reason = old_bytes(parking, COLUMN_REASON);
+        /* Retention may have deleted its replacement, leaving only this mark to hold it back. */
+        if (held && !sqlite3_column_int64(parking, COLUMN_REPLACED)) {
+            delivery.state = OLD_PARKED;
+            delivery.since = sqlite3_column_int64(parking, COLUMN_TIME);
+            delivery.oru =
+                slot_of(store, old_bytes(parking, COLUMN_SLOT), delivery.position, id).bytes;
+        }
+    } else if (delivery.position > queue->route.cursor) {
+        struct old_slot slot =
+            slot_of(store, find_waiting(store, queue, delivery.position), delivery.position, id);
+
         queue->waiting_found++;
+        delivery.state = OLD_WAITING;
+        delivery.since = slot.since;
+        delivery.oru = slot.bytes;
     }
-    return !store->main->failed;
+    return delivery;
 }
 
 void old_deliveries_verify(struct old_store *store)

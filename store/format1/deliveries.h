@@ -8,17 +8,16 @@ enum old_state { OLD_WAITING, OLD_DELIVERED, OLD_PARKED, OLD_DROPPED };
 /* Its texts last until the next call. */
 struct old_delivery {
     enum old_state state;
-    struct old_place place; /* its last: one that was parked and sent again has had several */
-    struct text bytes;      /* the ORU, if it is waiting or parked */
-    int64_t since;          /* when that was queued, or else NO_TIME */
-    int64_t parked_at;      /* NO_TIME unless it is parked or dropped */
-    struct text reason;
-    bool replaced; /* it is parked, and its replacement may since have been deleted */
+    int64_t position; /* its last: one that was parked and queued again has had several */
+    int64_t since;    /* when it was queued or parked, or NO_TIME once it is neither */
+    int64_t parkings;
+    struct text reason; /* why it was parked, unless it has been queued again */
+    struct text oru;    /* while it is waiting or parked */
 };
 
-/* Ask once for each place of each result. `id` is the result's. False if the store is damaged. */
-bool old_delivery_find(struct old_store *store, struct old_place place, const char *id,
-                       struct old_delivery *delivery);
+/* Ask once for each place of each result. `id` is the result's. */
+struct old_delivery old_delivery_find(struct old_store *store, struct old_place place,
+                                      const char *id);
 
 /* Afterwards: the store is damaged unless all that its routes count have been found. */
 void old_deliveries_verify(struct old_store *store);

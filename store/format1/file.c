@@ -3,7 +3,9 @@
 #include "base/memory.h"
 #include "store/folder.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <zstd.h>
 
 enum { LARGEST_BLOCK = 1 << 30, READER_WAIT_MS = 30000 };
@@ -150,6 +152,7 @@ struct text old_expand(struct old_file *file, struct buffer *out, struct text fr
 
 bool old_file_absorb_log(const char *path, struct error *err)
 {
+    static const char *const log_suffixes[] = {"-wal", "-shm"};
     struct old_file *file = open_uri(path, "", SQLITE_OPEN_READWRITE);
 
     if (!file->failed)
@@ -161,5 +164,11 @@ bool old_file_absorb_log(const char *path, struct error *err)
                     (!blocked || FAIL(err, "another program is reading %s; close it", path));
 
     old_file_close(file);
+    for (size_t i = 0; absorbed && i < COUNT_OF(log_suffixes); i++) {
+        struct path log = path_with(path, log_suffixes[i]);
+
+        absorbed = unlink(log.text) == 0 || errno == ENOENT ||
+                   FAIL(err, "cannot remove %s: %s", log.text, strerror(errno));
+    }
     return absorbed;
 }

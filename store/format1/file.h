@@ -39,6 +39,6 @@ int64_t old_number(struct old_file *file, const char *sql);
 /* Replaces `out` with the contents of a Zstandard frame. */
 struct text old_expand(struct old_file *file, struct buffer *out, struct text frame);
 
-/* Copies a database's log into it, after which it is whole without one. This is the only change
- * that is ever made to a store of format 1, and leaves it fit for the version that wrote it. */
+/* Copies a database's log into it, and removes the log. This is the only change that is
+ * ever made to a store of format 1, and leaves it fit for the version that wrote it. */
 MUST_CHECK bool old_file_absorb_log(const char *path, struct error *err);

@@ -80,9 +80,10 @@ struct old_queue *old_store_queue(struct old_store *store, uint32_t route_key)
  * still there shows a cursor that has jumped. */
 static void load_routes(struct old_store *store)
 {
-    sqlite3_stmt *row = old_prepare(
-        store->main, "SELECT key, queued, cursor, cancelled, parked, name, cursor > queued OR EXISTS"
-                     " (SELECT 1 FROM queue WHERE route = key AND last <= cursor) FROM routes");
+    sqlite3_stmt *row =
+        old_prepare(store->main,
+                    "SELECT key, queued, cursor, cancelled, parked, name, cursor > queued OR EXISTS"
+                    " (SELECT 1 FROM queue WHERE route = key AND last <= cursor) FROM routes");
 
     while (old_next(store->main, row)) {
         uint32_t key = (uint32_t)sqlite3_column_int64(row, 0);
@@ -144,28 +145,19 @@ bool old_store_check(const struct old_store *store, struct error *err)
     return old_file_check(store->main, err);
 }
 
-struct watcher {
-    bool (*proceed)(void *context);
-    void *context;
-};
-
-static int should_interrupt(void *context)
+void old_store_watch(struct old_store *store, int (*should_stop)(void *context), void *context)
 {
-    const struct watcher *watcher = context;
+    enum { STEPS_BETWEEN_CALLS = 200 };
 
-    return !watcher->proceed(watcher->context);
+    sqlite3_progress_handler(store->main->handle, STEPS_BETWEEN_CALLS, should_stop, context);
 }
 
-void old_store_verify(struct old_store *store, bool (*proceed)(void *context), void *context)
+void old_store_verify(struct old_store *store)
 {
-    enum { STEPS_BETWEEN_CALLS = 10000 };
-    struct watcher watcher = {proceed, context};
     sqlite3_stmt *row = old_prepare(store->main, "PRAGMA main.integrity_check(1)");
 
-    sqlite3_progress_handler(store->main->handle, STEPS_BETWEEN_CALLS, should_interrupt, &watcher);
     if (!old_next(store->main, row) || !text_is(old_bytes(row, 0), "ok"))
         old_file_damaged(store->main, "its pages are inconsistent");
-    sqlite3_progress_handler(store->main->handle, 0, NULL, NULL);
     sqlite3_finalize(row);
 }
 

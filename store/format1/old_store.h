@@ -59,9 +59,11 @@ struct old_store *old_store_open(const char *path, const char *folder, struct er
 void old_store_close(struct old_store *store);
 MUST_CHECK bool old_store_check(const struct old_store *store, struct error *err);
 
-/* Checks every page and index, which shows rows that have been lost. `proceed` is called often, and
- * ends the check, as a failure, by being false. */
-void old_store_verify(struct old_store *store, bool (*proceed)(void *context), void *context);
+/* From here on `should_stop` is called often, and fails whatever is being read by being nonzero. */
+void old_store_watch(struct old_store *store, int (*should_stop)(void *context), void *context);
+
+/* Checks every page and index, which shows rows that have been lost. */
+void old_store_verify(struct old_store *store);
 
 /* About how much the store holds once it is expanded. */
 struct old_size {
