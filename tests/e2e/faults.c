@@ -2,10 +2,11 @@
  *
  * A message that is converted from another character set, and holds POISON, does what the variable
  * POISON says. While the file named by STALL exists, no flush returns. The wall clock is
- * AHEAD by that many seconds. */
+ * AHEAD by that many seconds. SQLite keeps to the setting SYNCHRONOUS, whatever it is told. */
 #include <dlfcn.h>
 #include <iconv.h>
 #include <signal.h>
+#include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,4 +74,27 @@ int gettimeofday(struct timeval *restrict tv, void *restrict tz)
 
     tv->tv_sec += ahead ? strtol(ahead, NULL, 10) : 0;
     return result;
+}
+
+static int ignore_synchronous(void *context, int action, const char *name, const char *value,
+                              const char *database, const char *trigger)
+{
+    (void)context, (void)value, (void)database, (void)trigger;
+    return action == SQLITE_PRAGMA && strcmp(name, "synchronous") == 0 ? SQLITE_IGNORE : SQLITE_OK;
+}
+
+int sqlite3_open_v2(const char *filename, sqlite3 **ppDb, int flags, const char *zVfs)
+{
+    __typeof__(sqlite3_open_v2) *real = dlsym(RTLD_NEXT, "sqlite3_open_v2");
+    const char *setting = getenv("SYNCHRONOUS");
+    int code = real(filename, ppDb, flags, zVfs);
+
+    if (code == SQLITE_OK && setting) {
+        char *pragma = sqlite3_mprintf("PRAGMA synchronous = %s", setting);
+
+        sqlite3_exec(*ppDb, pragma, NULL, NULL, NULL);
+        sqlite3_free(pragma);
+        sqlite3_set_authorizer(*ppDb, ignore_synchronous, NULL);
+    }
+    return code;
 }

@@ -5,6 +5,7 @@ import functools
 import os
 import re
 import select
+import sqlite3
 import subprocess
 from pathlib import Path
 
@@ -21,7 +22,7 @@ def _library():
     path.parent.mkdir(exist_ok=True)
     mine = path.with_suffix(f".{os.getpid()}")
     subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", mine,
-                    Path(__file__).with_suffix(".c")], check=True)
+                    Path(__file__).with_suffix(".c"), "-lsqlite3"], check=True)
     return str(mine.replace(path))
 
 
@@ -34,6 +35,25 @@ def preloaded(**variables):
 def poisoned(message):
     return (message.replace("|2.5.1\r", "|2.5.1||||||8859/2\r", 1)
             .replace("SAMPLE", "\u00e9POISON", 1))
+
+
+def flip_a_byte(path, offset, bits=0x10):
+    with open(path, "r+b") as file:
+        byte, = os.pread(file.fileno(), 1, offset)
+        os.pwrite(file.fileno(), bytes([byte ^ bits]), offset)
+
+
+def pages_of_each_table(path):
+    """For each table and index of a database that is not in use: where each page has its rows."""
+    content, tables = path.read_bytes(), {}
+    with contextlib.closing(sqlite3.connect(f"file:{path}?immutable=1", uri=True)) as database:
+        for name, kind, start, size, used in database.execute(
+                "SELECT name, pagetype, pgoffset, pgsize, payload FROM dbstat WHERE payload"):
+            rows = (range(start + 4, start + 4 + used) if kind == "overflow" else
+                    range(start + int.from_bytes(content[start + 5:start + 7], "big"), start + size))
+            if start:  # the first page has the file's header before its own
+                tables.setdefault(name, []).append(rows)
+    return tables
 
 
 def _output(*command):
