@@ -22,12 +22,13 @@ def public(path):
 
 
 def acuity(*arguments, stdin=b"", status=0, timeout=300):
-    """Runs acuity, checks its exit status, and returns it with stdout and stderr as text."""
+    """Runs acuity, checks its exit status unless that is None, and returns it with its output as
+    text."""
     done = subprocess.run([ACUITY, *map(str, arguments)], input=stdin, capture_output=True,
                           timeout=timeout, env=os.environ | {"TZ": "UTC"})
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
-    assert done.returncode == status, done.stderr
+    assert status in (None, done.returncode), done.stderr
     return done
 
 

@@ -1,0 +1,230 @@
+"""Second numbers, bare numbers and merges file no result under a stranger."""
+
+import pytest
+
+from messages import NORMAL, adt, iso, oru, pick, pid, pv1, segment, standing
+from programs import json_lines
+from wards import (DAY, ON_OXYGEN, SICK, Hospital, discharge, known_as, last, monitor, news2, now,
+                   order, outcome)
+
+RECORD, SECOND, NATIONAL = "1001^^^GENERAL^MR", "S77^^^SOUTH^MR", "9990000018^^^NHS^NH"
+OTHER, OTHER_VISIT = pid("1002"), pv1("V2", ward="W8")
+COLLAPSE = {"resp_rate": 34, "spo2": 82, "pulse": 140}
+
+
+def are_one(first, second, *before, visit="", **settings):
+    """Whether a set under the second PID finds a pulse that was charted under the first."""
+    result = last(*before, oru(100, {"pulse": 135}, who=first),
+                  oru(110, NORMAL | {"pulse": None}, who=second, visit=visit), **settings)
+    return result["status"] == "complete"
+
+
+def are_linked(first, second, *before, **settings):
+    return are_one(known_as(first), known_as(second), *before, **settings)
+
+
+def merge(at, prior="1002^^^GENERAL^MR", who=pid(), trigger="A40"):
+    return adt(trigger, at, f"MRG|{prior}", who=who, visit="")
+
+
+def unlink(at, first=pid(), second=OTHER):
+    return adt("A37", at, second, who=first, visit="")
+
+
+def filed(results):
+    return sorted(pick(standing(results).values(), "patient", "visit", "time", "value"))
+
+
+def test_a_patient_with_a_number_at_each_site_keeps_their_orders():
+    north, south = known_as(NATIONAL, RECORD, SECOND), known_as(NATIONAL, SECOND, RECORD)
+    results = news2(adt("A01", 0, who=north), order(30, "SCALE2", who=north),
+                    oru(DAY, ON_OXYGEN, who=north), adt("A02", DAY + 60, who=south),
+                    oru(DAY + 120, ON_OXYGEN, who=south),
+                    oru(DAY + 360, ON_OXYGEN, who=known_as(SECOND)))
+    assert pick(results, "value", "alert") == [(5, "H")] * 3
+
+
+@pytest.mark.parametrize("number, expected", [
+    (SECOND, True), ("S77^^^SOUTH^MRN", True), ("S77^^^SOUTH^PI", True), (NATIONAL, True),
+    ("S77^^^SOUTH^AN", False), ("S77^^^SOUTH^SS", False), ("S77^^^SOUTH^VN", False),
+    ("9999999999^^^NHS^NH", False), ("0000000^^^SOUTH^MR", False), ("1002^^^GENERAL^MR", False)])
+def test_adt_links_record_and_national_numbers_and_no_others(number, expected):
+    assert are_linked(RECORD, number, adt("A01", 0, who=known_as(RECORD, number))) == expected
+
+
+def test_a_type_that_the_site_names_links():
+    number = "0101581234^^^SCOTLAND^CHI"
+    listing = adt("A01", 0, who=known_as(RECORD, number))
+    assert not are_linked(RECORD, number, listing)
+    assert are_linked(RECORD, number, listing, patient_id={"link_types": ["CHI"]})
+
+
+def test_a_result_links_nothing():
+    assert not are_linked(RECORD, SECOND, adt("A01", 0),
+                          oru(5, NORMAL | {"pulse": None}, who=known_as(RECORD, SECOND)))
+
+
+@pytest.mark.parametrize("born, expected", [("19580412", True), ("19580413", False), ("", False)])
+def test_two_patients_are_linked_only_if_their_birth_dates_are_known_and_agree(born, expected):
+    second = known_as(SECOND, NATIONAL, born=born)
+    assert are_one(pid(), known_as(SECOND, born=born),
+                   adt("A01", 0, who=known_as(RECORD, NATIONAL)),
+                   adt("A31", 10, who=second, visit="")) == expected
+
+
+def test_twins_who_share_a_national_number_stay_apart():
+    one, other = known_as(RECORD, NATIONAL), known_as("1002^^^GENERAL^MR", NATIONAL)
+    results = news2(adt("A01", 0, who=one), adt("A01", 5, who=other, visit=OTHER_VISIT),
+                    order(10, "EOL", who=one), oru(100, SICK, who=other, visit=OTHER_VISIT),
+                    oru(200, SICK, who=known_as(NATIONAL), visit=""))
+    assert pick(results, "patient", "value", "alert") == [
+        ("1002", 19, "HH"), ("9990000018", 19, "HH")]
+
+
+def test_a_result_goes_out_under_the_number_that_its_stay_s_adt_uses():
+    results = news2(adt("A01", 0, who=known_as(RECORD, NATIONAL)),
+                    oru(10, NORMAL, who=known_as(NATIONAL)), discharge(100),
+                    adt("A01", DAY, who=known_as(SECOND, NATIONAL), visit=pv1("V2")),
+                    oru(DAY + 10, SICK, visit=""))
+    assert pick(results, "patient", "authority", "visit") == [
+        ("1001", "GENERAL", "V1"), ("S77", "SOUTH", "V2")]
+
+
+def test_commands_find_a_patient_by_any_number(tmp_path):
+    with Hospital(tmp_path) as hospital:
+        result, = hospital.feed(adt("A01", now() - 9, who=known_as(RECORD, SECOND, NATIONAL)),
+                                oru(now(), SICK))
+        for number in "1001", "S77", "9990000018":
+            assert result.id in hospital.daemon.acuity("explain", number).stdout
+            exported = hospital.daemon.acuity("export", "results", "--patient", number).stdout
+            assert pick(json_lines(exported), "id") == [result.id]
+
+
+@pytest.mark.parametrize("first, second, expected", [
+    ("GENERAL&2.999.7&ISO", "&2.999.7&ISO", True), ("GENERAL&2.999.7&ISO", "GEN&2.999.7&ISO", True),
+    ("&2.999.7&ISO", "GENERAL&2.999.7&ISO", True), ("GENERAL&2.999.7&ISO", "GENERAL", True),
+    ("GENERAL&2.999.7&ISO", "GENERAL&2.999.8&ISO", False)])
+def test_an_authority_is_known_by_its_oid(first, second, expected):
+    first, second = pid(authority=first), pid(authority=second)
+    assert are_one(first, second, adt("A01", 0, who=first)) == expected
+
+
+@pytest.mark.parametrize("authority", ["", "Hospital"])
+@pytest.mark.parametrize("visit, expected", [
+    (pv1(ward=""), True), (pv1("", fields={3: "W4^2^7^GENERAL"}), True),
+    (pv1("", fields={3: "W4^2^8^GENERAL"}), False), ("", False)],
+    ids=["visit", "bed", "next bed", "neither"])
+def test_a_number_with_no_known_authority_joins_by_its_visit_or_bed(authority, visit, expected):
+    assert are_one(pid(), pid(authority=authority, born=""),
+                   adt("A01", 0, visit=pv1(fields={3: "W4^2^7^GENERAL"})),
+                   adt("A01", 0, who=pid(authority="SOUTH"), visit=OTHER_VISIT),
+                   visit=visit) == expected
+
+
+def test_an_authority_that_adt_uses_is_never_taken_for_another():
+    assert not are_one(pid(), pid(authority="SOUTH"), adt("A01", 0),
+                       adt("A01", 0, who=known_as(SECOND), visit=OTHER_VISIT), visit=pv1())
+
+
+def test_a_child_on_a_monitor_with_its_factory_authority_is_not_scored_as_an_adult():
+    result = last(adt("A01", 0, who=pid(born="20200203")),
+                  oru(60, SICK, who=known_as("1001^^^Hospital^PI", born=""), status="R"))
+    assert (result["authority"], result["status"]) == ("GENERAL", "not_scored")
+
+
+@pytest.mark.parametrize("events, authority", [
+    ([adt("A01", 0)], "GENERAL"), ([adt("A01", 0), discharge(50)], "GENERAL"),
+    ([adt("A01", 0), discharge(50), adt("A01", 60, who=pid(authority="SOUTH"), visit=OTHER_VISIT)],
+     "SOUTH"),
+    ([adt("A01", 0), adt("A01", 60, who=pid(authority="SOUTH"), visit=OTHER_VISIT)], None),
+], ids=["in hospital", "only one known", "only one in hospital", "two in hospital"])
+def test_a_bare_number_joins_the_only_patient_that_it_can_be(events, authority):
+    result = last(*events, oru(100, SICK, who=pid(authority=""), visit=""))
+    assert (result.get("authority") or None, outcome(result)) == (authority, (19, "HH"))
+
+
+@pytest.mark.parametrize("place, authority", [
+    ("W3^9^1^SOUTH", None), ("W3^9^1^GENERAL", "GENERAL"), ("W3^9^1", "GENERAL")])
+def test_a_bare_number_from_another_facility_is_scored_apart(place, authority):
+    result = last(adt("A01", 0), oru(60, NORMAL),
+                  monitor(70, COLLAPSE, who="PID|||1001", visit=f"PV1||I|{place}"))
+    assert (result.get("authority") or None, outcome(result)) == (authority, (9, "HH"))
+
+
+def test_a_sender_s_authority_stands_in_for_a_missing_one():
+    result = last(adt("A01", 0), adt("A01", 0, who=pid(authority="SOUTH"), visit=OTHER_VISIT),
+                  monitor(70, COLLAPSE, who="PID|||1001", visit=""),
+                  senders=[{"application": "MONITOR", "authority": "SOUTH"}])
+    assert (result["authority"], result["visit"]) == ("SOUTH", "V2")
+
+
+@pytest.mark.parametrize("survivor, prior, patient", [
+    ([RECORD], "1002^^^GENERAL^MR", "1001"), ([RECORD], "1002^^^GENERAL^MRN", "1001"),
+    ([RECORD], "1002^^^GENERAL", "1001"),
+    (["3003^^^GENERAL^PI", RECORD], "1002^^^GENERAL^MR", "1001"),
+    ([RECORD, "3003^^^GENERAL^PI"], "1002^^^GENERAL^PI", "1002"),
+    ([RECORD], "1002^^^GENERAL^AN", "1002")])
+def test_a_merge_pairs_numbers_of_one_type(survivor, prior, patient):
+    result = last(adt("A01", 0), adt("A01", 0, who=OTHER, visit=OTHER_VISIT),
+                  merge(60, prior, known_as(*survivor), "A47"),
+                  oru(120, SICK, who=OTHER, visit=OTHER_VISIT))
+    assert (result["patient"], outcome(result)) == (patient, (19, "HH"))
+
+
+@pytest.mark.parametrize("external, patient", [("3003^^^GENERAL^MR", "3003"), ("", "1002")])
+def test_mrg_4_is_paired_with_pid_2(external, patient):
+    renumbering = adt("A39", 60, segment("MRG", {4: "1002^^^GENERAL^MR"}), visit="",
+                      who=known_as("7^^^GENERAL^PI", fields={2: external}))
+    result = last(adt("A01", 0, who=OTHER, visit=OTHER_VISIT), renumbering,
+                  oru(120, SICK, who=OTHER, visit=OTHER_VISIT))
+    assert result["patient"] == patient
+
+
+MERGED_IN_ERROR = [adt("A01", 0), adt("A01", 0, who=OTHER, visit=OTHER_VISIT), oru(10, NORMAL),
+                   oru(20, ON_OXYGEN, who=OTHER, visit=OTHER_VISIT), merge(100)]
+
+
+def test_an_a37_gives_each_patient_their_own_visit_back():
+    results = news2(*MERGED_IN_ERROR, oru(150, SICK, who=OTHER, visit=OTHER_VISIT), unlink(200),
+                    adt("A28", 201, who=OTHER, visit=""), oru(300, SICK, who=OTHER, visit=""),
+                    oru(310, NORMAL, visit=""))
+    assert filed(results) == [
+        ("1001", "V1", iso(10), 0), ("1001", "V1", iso(310), 0), ("1002", "V2", iso(20), 2),
+        ("1002", "V2", iso(150), 19), ("1002", "V2", iso(300), 19)]
+    assert pick(results, "patient", "alert")[-2] == ("1002", "HH")
+
+
+def test_an_undone_merge_takes_back_a_stranger_s_order():
+    results = news2(*MERGED_IN_ERROR, order(110, "EOL", visit=""), order(111, "EOL", placer="P2"),
+                    unlink(200), oru(300, SICK, who=OTHER, visit=""))
+    assert pick(results, "patient", "value", "alert")[-1] == ("1002", 19, "HH")
+
+
+def test_an_a37_undoes_a_link():
+    assert not are_linked(RECORD, SECOND, adt("A01", 0, who=known_as(RECORD, SECOND)),
+                          unlink(50, second=known_as(SECOND)))
+
+
+def test_a_patient_admitted_after_an_a37_is_scored_under_her_own_number():
+    her = pid("1002", born="19880917")
+    results = news2(adt("A01", 0), oru(10, NORMAL), merge(20), unlink(40, second=her),
+                    adt("A01", 60, who=her, visit=OTHER_VISIT),
+                    oru(120, SICK, who=her, visit=OTHER_VISIT))
+    assert filed(results) == [("1001", "V1", iso(10), 0), ("1002", "V2", iso(120), 19)]
+
+
+@pytest.mark.parametrize("trigger, sent, visit, born, patient", [
+    ("A01", 200, "V3", "19880917", "1002"), ("A04", 200, "V3", "19880917", "1002"),
+    ("A01", 200, "V3", "19580412", "1001"), ("A01", 50, "V3", "19880917", "1001"),
+    ("A01", 200, "V2", "19880917", "1001"), ("A08", 200, "V3", "19880917", "1001")])
+def test_a_new_visit_with_another_birth_date_undoes_a_merge(trigger, sent, visit, born, patient):
+    result = last(*MERGED_IN_ERROR, adt(trigger, sent, who=pid("1002", born), visit=pv1(visit)),
+                  oru(300, SICK, who=pid("1002", born=""), visit=pv1(visit)))
+    assert (result["patient"], outcome(result)) == (patient, (19, "HH"))
+
+
+@pytest.mark.parametrize("confirmed, expected", [("19581204", (19, "HH")), ("19600101", (0, ""))])
+def test_a_set_that_beats_its_corrected_birth_date_is_applied_with_it(confirmed, expected):
+    result = last(adt("A01", 0), oru(100, NORMAL), oru(300, SICK, who=pid(born="19581204")),
+                  adt("A08", 301, who=pid(born=confirmed)))
+    assert outcome(result) == expected
