@@ -1,5 +1,6 @@
 /* Typed values from the tree of yaml.h, and scalars for writing. */
 #include "base/utf8.h"
+#include "parsers/spelling.h"
 #include "parsers/yaml.h"
 
 #include <ctype.h>
@@ -45,56 +46,27 @@ bool yaml_map(const struct yaml_node *node, struct error *err)
            fail_expecting(node, "a map of 'key: value' entries", err);
 }
 
-/* Levenshtein's distance, ignoring letter case. */
-static size_t edit_distance(const char *a, const char *b)
-{
-    size_t a_length = strnlen(a, LONGEST_WORD), b_length = strnlen(b, LONGEST_WORD);
-    size_t row[LONGEST_WORD + 1];
-
-    for (size_t j = 0; j <= b_length; j++)
-        row[j] = j;
-    for (size_t i = 0; i < a_length; i++) {
-        size_t diagonal = row[0]++;
-
-        for (size_t j = 0; j < b_length; j++) {
-            size_t changed =
-                diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
-
-            diagonal = row[j + 1];
-            row[j + 1] = LESSER(changed, LESSER(row[j], row[j + 1]) + 1);
-        }
-    }
-    return row[b_length];
-}
-
-/* A word that is part of a name, or has it as a part, is as near as one slip. */
-static size_t unlikeness(const char *word, const char *name)
-{
-    size_t distance = edit_distance(word, name);
-    bool part = strlen(word) > 2 && (strcasestr(name, word) || strcasestr(word, name));
-
-    return part ? LESSER(distance, 1) : distance;
-}
-
-static const char *nearest_word(const char *word, const char *const *names)
-{
-    const char *nearest = names[0];
-
-    for (; *names; names++) {
-        if (unlikeness(word, *names) < unlikeness(word, nearest))
-            nearest = *names;
-    }
-    return nearest;
-}
-
 static bool check_key(const struct yaml_node *entry, const char *const *known, struct error *err)
 {
+    const char *nearest = known[0];
+    struct buffer all = {0};
+
     for (const char *const *name = known; *name; name++) {
         if (strcmp(entry->key, *name) == 0)
             return true;
     }
-    return YAML_FAIL(entry, err, "unknown key '%.*s'; did you mean '%s'?", LONGEST_WORD, entry->key,
-                     nearest_word(entry->key, known));
+    for (const char *const *name = known; *name; name++) {
+        nearest = spelling_nearer(entry->key, nearest, *name);
+        buffer_printf(&all, "%s%s", name == known ? "" : ", ", *name);
+    }
+    if (nearest && spelling_is_near(entry->key, nearest))
+        error_set(err, "unknown key '%.*s'; did you mean '%s'?", LONGEST_WORD, entry->key, nearest);
+    else
+        error_set(err, "unknown key '%.*s'; the keys here are %s", LONGEST_WORD, entry->key,
+                  buffer_string(&all));
+    buffer_free(&all);
+    yaml_blame(entry, err);
+    return false;
 }
 
 bool yaml_check_keys(const struct yaml_node *map, const char *const *known, struct error *err)

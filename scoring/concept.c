@@ -2,64 +2,7 @@
 
 #include "parsers/calendar.h"
 
-#define ANSWERS(...) .answers = ((const char *const[]){__VA_ARGS__, NULL})
-
-const struct concept_row concepts[CONCEPT_COUNT] = {
-    [CONCEPT_RESP_RATE] = {"resp_rate", "respiration rate", VALUE_QUANTITY, "/min"},
-    [CONCEPT_SPO2] = {"spo2", "oxygen saturation", VALUE_QUANTITY, "%"},
-    [CONCEPT_ON_OXYGEN] = {"on_oxygen", "air or oxygen", VALUE_WHOLE},
-    [CONCEPT_OXYGEN_FLOW] = {"oxygen_flow", "oxygen flow", VALUE_QUANTITY, "L/min"},
-    [CONCEPT_FIO2] = {"fio2", "inspired oxygen", VALUE_QUANTITY, "%"},
-    [CONCEPT_SYSTOLIC_BP] = {"systolic_bp", "systolic pressure", VALUE_QUANTITY, "mm[Hg]"},
-    [CONCEPT_PULSE] = {"pulse", "pulse", VALUE_QUANTITY, "/min"},
-    [CONCEPT_TEMPERATURE] = {"temperature", "temperature", VALUE_QUANTITY, "Cel"},
-    [CONCEPT_CONSCIOUSNESS] = {"consciousness", "consciousness", VALUE_ANSWER,
-                               ANSWERS("A", "C", "V", "P", "U")},
-    [CONCEPT_GCS] = {"gcs", "Glasgow coma score", VALUE_WHOLE},
-
-    [CONCEPT_SPO2_SCALE] = {"spo2_scale", "SpO2 scale", VALUE_WHOLE},
-    [CONCEPT_PREGNANT] = {"pregnant", "pregnancy", VALUE_WHOLE},
-    [CONCEPT_END_OF_LIFE] = {"end_of_life", "end-of-life care", VALUE_WHOLE},
-    [CONCEPT_TRIAGE_CATEGORY] = {"triage_category", "triage category", VALUE_WHOLE},
-    [CONCEPT_ARRIVAL_MODE] = {"arrival_mode", "mode of arrival", VALUE_ANSWER,
-                              ANSWERS("other", "ambulance")},
-    [CONCEPT_REFERRAL_SOURCE] = {"referral_source", "source of referral", VALUE_ANSWER,
-                                 ANSWERS("other", "gp")},
-    [CONCEPT_AGE] = {"age", "age", VALUE_QUANTITY, "a"},
-    [CONCEPT_CRP] = {"crp", "CRP", VALUE_QUANTITY, "mg/L"},
-    [CONCEPT_EGFR] = {"egfr", "eGFR", VALUE_QUANTITY, "mL/min/{1.73_m2}"},
-    [CONCEPT_CREATININE] = {"creatinine", "creatinine", VALUE_QUANTITY, "umol/L"},
-    [CONCEPT_UREA] = {"urea", "urea", VALUE_QUANTITY, "mmol/L"},
-    [CONCEPT_NEUTROPHILS] = {"neutrophils", "neutrophils", VALUE_QUANTITY, "10*9/L"},
-    [CONCEPT_LYMPHOCYTES] = {"lymphocytes", "lymphocytes", VALUE_QUANTITY, "10*9/L"},
-    [CONCEPT_SARS_COV_2] = {"sars_cov_2", "SARS-CoV-2 PCR", VALUE_ANSWER,
-                            ANSWERS("negative", "positive")},
-    [CONCEPT_SYMPTOM_ONSET] = {"symptom_onset", "symptom onset", VALUE_TIME},
-    [CONCEPT_HBA1C] = {"hba1c", "HbA1c", VALUE_QUANTITY, "mmol/mol"},
-    [CONCEPT_GLUCOSE] = {"glucose", "glucose", VALUE_QUANTITY, "mmol/L"},
-    [CONCEPT_NUM_LAB_TESTS] = {"num_lab_tests", "number of laboratory tests", VALUE_WHOLE},
-    [CONCEPT_NUM_MEDICATIONS] = {"num_medications", "number of medicines", VALUE_WHOLE},
-    [CONCEPT_NUM_DIAGNOSES] = {"num_diagnoses", "number of diagnoses", VALUE_WHOLE},
-    [CONCEPT_DOSE_CHANGE_SUM] = {"dose_change_sum", "net change of diabetes doses", VALUE_WHOLE},
-    [CONCEPT_MEDICATION_CHANGED] = {"medication_changed", "change of diabetes medicine",
-                                    VALUE_WHOLE},
-    [CONCEPT_DIABETES_MEDICATION] = {"diabetes_medication", "diabetes medicine", VALUE_WHOLE},
-    [CONCEPT_INSULIN] = {"insulin", "insulin", VALUE_ANSWER, ANSWERS("no", "steady", "up", "down")},
-
-    [CONCEPT_PRIOR_ADMISSION] = {"prior_admission", "admission in the past 12 months", VALUE_WHOLE},
-    [CONCEPT_NEWS2] = {"news2", "NEWS2", VALUE_WHOLE},
-    [CONCEPT_NLR] = {"nlr", "neutrophil-to-lymphocyte ratio", VALUE_QUANTITY},
-    [CONCEPT_LENGTH_OF_STAY] = {"length_of_stay", "length of stay", VALUE_WHOLE, "d"},
-    [CONCEPT_ACUTE_ADMISSION] = {"acute_admission", "emergency admission", VALUE_WHOLE},
-    [CONCEPT_INPATIENT_STAYS] = {"inpatient_stays", "admissions in the past year", VALUE_WHOLE},
-    [CONCEPT_EMERGENCY_VISITS] = {"emergency_visits", "emergency visits in the past year",
-                                  VALUE_WHOLE},
-    [CONCEPT_OUTPATIENT_VISITS] = {"outpatient_visits", "outpatient visits in the past year",
-                                   VALUE_WHOLE},
-    [CONCEPT_PROCEDURES] = {"procedures", "procedures", VALUE_WHOLE},
-    [CONCEPT_CODED_DIAGNOSES] = {"coded_diagnoses", "coded diagnoses", VALUE_WHOLE},
-    [CONCEPT_CHARLSON] = {"charlson", "Charlson index, with the weights of 1987", VALUE_WHOLE},
-};
+#include <limits.h>
 
 const struct rejection_row rejections[REJECTION_COUNT] = {
     [NOT_REJECTED] = {"", ""},
@@ -83,14 +26,15 @@ bool concept_find(struct text name, enum concept *concept)
     return false;
 }
 
-bool concept_is_vital_sign(enum concept concept)
-{
-    return (int)concept < VITAL_SIGN_COUNT;
-}
-
 bool concept_is_plausible(enum concept concept, int64_t value, int age)
 {
-    return concept != CONCEPT_RESP_RATE || (age >= 0 && age < 16) || value <= 80 * MILLIONTHS;
+    const struct plausible_range *range = concepts[concept].ranges;
+
+    if (!range)
+        return true;
+    while (range->under_age != INT_MAX && (age < 0 || age >= range->under_age))
+        range++;
+    return value >= range->least && value <= range->most;
 }
 
 static const char *answer_name(const char *const *answers, int64_t value)

@@ -3,63 +3,66 @@
 
 #include "base/buffer.h"
 
-/* The numbers are stored: add to the end of a group, and never renumber. */
+/* Every concept is a row of conf/concepts.csv, which gives its stored number. These are only the
+ * ones that C has code for, and they are checked against that file as the program starts. */
 enum concept {
-    /* Vital signs, which a monitor can send too. */
-    CONCEPT_RESP_RATE,
-    CONCEPT_SPO2,
-    CONCEPT_ON_OXYGEN,
-    CONCEPT_OXYGEN_FLOW,
-    CONCEPT_FIO2,
-    CONCEPT_SYSTOLIC_BP,
-    CONCEPT_PULSE,
-    CONCEPT_TEMPERATURE,
-    CONCEPT_CONSCIOUSNESS,
-    CONCEPT_GCS,
+    CONCEPT_RESP_RATE = 0,
+    CONCEPT_SPO2 = 1,
+    CONCEPT_ON_OXYGEN = 2,
+    CONCEPT_OXYGEN_FLOW = 3,
+    CONCEPT_FIO2 = 4,
+    CONCEPT_SYSTOLIC_BP = 5,
+    CONCEPT_PULSE = 6,
+    CONCEPT_TEMPERATURE = 7,
+    CONCEPT_CONSCIOUSNESS = 8,
+    CONCEPT_GCS = 9,
 
-    /* Other observations. There is room for them up to CONCEPT_FIRST_DERIVED. */
-    CONCEPT_SPO2_SCALE,
-    CONCEPT_PREGNANT,
-    CONCEPT_END_OF_LIFE,
-    CONCEPT_TRIAGE_CATEGORY,
-    CONCEPT_ARRIVAL_MODE,
-    CONCEPT_REFERRAL_SOURCE,
-    CONCEPT_AGE,
-    CONCEPT_CRP,
-    CONCEPT_EGFR,
-    CONCEPT_CREATININE,
-    CONCEPT_UREA,
-    CONCEPT_NEUTROPHILS,
-    CONCEPT_LYMPHOCYTES,
-    CONCEPT_SARS_COV_2,
-    CONCEPT_SYMPTOM_ONSET,
-    CONCEPT_HBA1C,
-    CONCEPT_GLUCOSE,
-    CONCEPT_NUM_LAB_TESTS,
-    CONCEPT_NUM_MEDICATIONS,
-    CONCEPT_NUM_DIAGNOSES,
-    CONCEPT_DOSE_CHANGE_SUM,
-    CONCEPT_MEDICATION_CHANGED,
-    CONCEPT_DIABETES_MEDICATION,
-    CONCEPT_INSULIN,
+    CONCEPT_SPO2_SCALE = 10,
+    CONCEPT_PREGNANT = 11,
+    CONCEPT_END_OF_LIFE = 12,
+    CONCEPT_TRIAGE_CATEGORY = 13,
+    CONCEPT_ARRIVAL_MODE = 14,
+    CONCEPT_REFERRAL_SOURCE = 15,
+    CONCEPT_AGE = 16,
+    CONCEPT_CRP = 17,
+    CONCEPT_EGFR = 18,
+    CONCEPT_CREATININE = 19,
+    CONCEPT_UREA = 20,
+    CONCEPT_NEUTROPHILS = 21,
+    CONCEPT_LYMPHOCYTES = 22,
+    CONCEPT_SARS_COV_2 = 23,
+    CONCEPT_SYMPTOM_ONSET = 24,
+    CONCEPT_HBA1C = 25,
+    CONCEPT_GLUCOSE = 26,
+    CONCEPT_NUM_LAB_TESTS = 27,
+    CONCEPT_NUM_MEDICATIONS = 28,
+    CONCEPT_NUM_DIAGNOSES = 29,
+    CONCEPT_DOSE_CHANGE_SUM = 30,
+    CONCEPT_MEDICATION_CHANGED = 31,
+    CONCEPT_DIABETES_MEDICATION = 32,
+    CONCEPT_INSULIN = 33,
 
-    /* Worked out by a score. They appear in results, and no message carries them. */
-    CONCEPT_FIRST_DERIVED = 48,
-    CONCEPT_PRIOR_ADMISSION = CONCEPT_FIRST_DERIVED,
-    CONCEPT_NEWS2,
-    CONCEPT_NLR,
-    CONCEPT_LENGTH_OF_STAY,
-    CONCEPT_ACUTE_ADMISSION,
-    CONCEPT_INPATIENT_STAYS,
-    CONCEPT_EMERGENCY_VISITS,
-    CONCEPT_OUTPATIENT_VISITS,
-    CONCEPT_PROCEDURES,
-    CONCEPT_CODED_DIAGNOSES,
-    CONCEPT_CHARLSON,
+    CONCEPT_PRIOR_ADMISSION = 48,
+    CONCEPT_NEWS2 = 49,
+    CONCEPT_NLR = 50,
+    CONCEPT_LENGTH_OF_STAY = 51,
+    CONCEPT_ACUTE_ADMISSION = 52,
+    CONCEPT_INPATIENT_STAYS = 53,
+    CONCEPT_EMERGENCY_VISITS = 54,
+    CONCEPT_OUTPATIENT_VISITS = 55,
+    CONCEPT_PROCEDURES = 56,
+    CONCEPT_CODED_DIAGNOSES = 57,
+    CONCEPT_CHARLSON = 58,
 
-    CONCEPT_COUNT
+    /* Room for numbers, of which most are unused. It is not stored, and may be raised. */
+    CONCEPT_COUNT = 1024
 };
 
+_Static_assert(CONCEPT_RESP_RATE == 0 && CONCEPT_GCS == 9 && CONCEPT_INSULIN == 33 &&
+                   CONCEPT_PRIOR_ADMISSION == 48 && CONCEPT_CHARLSON == 58,
+               "concepts are stored by number");
+
+#define CONCEPT_FIRST_DERIVED 48
 enum { VITAL_SIGN_COUNT = CONCEPT_GCS + 1 };
 
 /* A set of concepts that messages carry. */
@@ -76,11 +79,31 @@ enum value_type {
     VALUE_TIME,
 };
 
-enum acvpu { ACVPU_ALERT, ACVPU_CONFUSED, ACVPU_VOICE, ACVPU_PAIN, ACVPU_UNRESPONSIVE };
-enum arrival_mode { ARRIVAL_OTHER, ARRIVAL_AMBULANCE };
-enum referral_source { REFERRAL_OTHER, REFERRAL_GP };
-enum test_result { TEST_NEGATIVE, TEST_POSITIVE };
-enum insulin { INSULIN_NO, INSULIN_STEADY, INSULIN_UP, INSULIN_DOWN };
+/* Answers are stored by their place in the file's list, which is checked against these. */
+enum acvpu {
+    ACVPU_ALERT = 0,
+    ACVPU_CONFUSED = 1,
+    ACVPU_VOICE = 2,
+    ACVPU_PAIN = 3,
+    ACVPU_UNRESPONSIVE = 4
+};
+enum arrival_mode { ARRIVAL_OTHER = 0, ARRIVAL_AMBULANCE = 1 };
+enum referral_source { REFERRAL_OTHER = 0, REFERRAL_GP = 1 };
+enum test_result { TEST_NEGATIVE = 0, TEST_POSITIVE = 1 };
+enum insulin { INSULIN_NO = 0, INSULIN_STEADY = 1, INSULIN_UP = 2, INSULIN_DOWN = 3 };
+
+_Static_assert(ACVPU_UNRESPONSIVE == 4 && ARRIVAL_AMBULANCE == 1 && REFERRAL_GP == 1 &&
+                   TEST_POSITIVE == 1 && INSULIN_DOWN == 3,
+               "answers are stored by number");
+
+/* Where the OMOP export writes a concept's readings. */
+enum concept_table { IN_NO_TABLE, IN_OBSERVATION, IN_MEASUREMENT, IN_DRUG_EXPOSURE };
+
+/* What a value can be, as the concept's values are held, in a patient under some age. */
+struct plausible_range {
+    int64_t least, most;
+    int under_age; /* in years; INT_MAX for adults */
+};
 
 struct concept_row {
     const char *name;  /* as in the configuration and in results; NULL for an unused number */
@@ -88,15 +111,34 @@ struct concept_row {
     enum value_type type;
     const char *unit;           /* UCUM, or NULL */
     const char *const *answers; /* ends with NULL */
+    bool is_yes_no;
+    bool is_vital_sign; /* readings are stored by this, so it never changes */
+    bool is_derived;    /* a score works it out, and no message carries it */
+
+    const struct plausible_range *ranges; /* the youngest first, and the adults' last; or NULL */
+    int64_t least, most;                  /* at any age */
+
+    enum concept_table table;
+    double normal_low, normal_high; /* customary for adults, or NAN; only the export uses them */
 };
 
-extern const struct concept_row concepts[CONCEPT_COUNT];
+/* CONCEPT_COUNT rows, filled in before main() starts. */
+extern const struct concept_row *const concepts;
 
 /* In any letter case. Returns false if no concept has that name. */
 bool concept_find(struct text name, enum concept *concept);
 
 /* Whether it is taken in a set of observations, and so may come from a monitor too. */
-bool concept_is_vital_sign(enum concept concept);
+static inline bool concept_is_vital_sign(enum concept concept)
+{
+    return concepts[concept].is_vital_sign;
+}
+
+/* Whether the number is in use, for something that a message can carry. */
+static inline bool concept_is_observed(enum concept concept)
+{
+    return concepts[concept].name && !concepts[concept].is_derived;
+}
 
 /* Reading a message rejects what nobody of any age can have. This is the closer test, for a score
  * that knows the age in whole years; it takes -1 for an adult of unknown age. */
@@ -107,16 +149,21 @@ void concept_add_value(struct buffer *out, enum concept concept, int64_t value);
 
 /* Why a value cannot be used. The numbers are stored. */
 enum rejection {
-    NOT_REJECTED,
-    REJECTED_UNREADABLE,
-    REJECTED_IMPLAUSIBLE,
-    REJECTED_UNKNOWN_UNIT,
-    REJECTED_NO_UNIT,      /* and more than one reading is possible */
-    REJECTED_UNOBTAINABLE, /* OBX-11 X, refused, or an answer that means "unknown" */
-    REJECTED_BAD_TIME,     /* unreadable, or too coarse for the score's window */
-    REJECTED_INEXACT,      /* a bound, such as ">90", that spans more than one band */
+    NOT_REJECTED = 0,
+    REJECTED_UNREADABLE = 1,
+    REJECTED_IMPLAUSIBLE = 2,
+    REJECTED_UNKNOWN_UNIT = 3,
+    REJECTED_NO_UNIT = 4,      /* and more than one reading is possible */
+    REJECTED_UNOBTAINABLE = 5, /* OBX-11 X, refused, or an answer that means "unknown" */
+    REJECTED_BAD_TIME = 6,     /* unreadable, or too coarse for the score's window */
+    REJECTED_INEXACT = 7,      /* a bound, such as ">90", that spans more than one band */
     REJECTION_COUNT
 };
+
+_Static_assert(NOT_REJECTED == 0 && REJECTED_UNREADABLE == 1 && REJECTED_IMPLAUSIBLE == 2 &&
+                   REJECTED_UNKNOWN_UNIT == 3 && REJECTED_NO_UNIT == 4 &&
+                   REJECTED_UNOBTAINABLE == 5 && REJECTED_BAD_TIME == 6 && REJECTED_INEXACT == 7,
+               "rejections are stored by number");
 
 struct rejection_row {
     const char *name;

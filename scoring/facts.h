@@ -70,16 +70,23 @@ enum { MOST_LINKED_NUMBERS = 16 };
 
 /* The numbers are stored. */
 enum visit_class {
-    CLASS_UNKNOWN,
-    CLASS_INPATIENT,
-    CLASS_EMERGENCY,
-    CLASS_OUTPATIENT,
-    CLASS_PRE_ADMIT,
-    CLASS_OTHER,
+    CLASS_UNKNOWN = 0,
+    CLASS_INPATIENT = 1,
+    CLASS_EMERGENCY = 2,
+    CLASS_OUTPATIENT = 3,
+    CLASS_PRE_ADMIT = 4,
+    CLASS_OTHER = 5,
     CLASS_COUNT
 };
 
-enum code_system { CODES_ICD10, CODES_ICD9, CODES_OTHER, CODE_SYSTEM_COUNT };
+_Static_assert(CLASS_UNKNOWN == 0 && CLASS_INPATIENT == 1 && CLASS_EMERGENCY == 2 &&
+                   CLASS_OUTPATIENT == 3 && CLASS_PRE_ADMIT == 4 && CLASS_OTHER == 5,
+               "classes are stored by number");
+
+enum code_system { CODES_ICD10 = 0, CODES_ICD9 = 1, CODES_OTHER = 2, CODE_SYSTEM_COUNT };
+
+_Static_assert(CODES_ICD10 == 0 && CODES_ICD9 == 1 && CODES_OTHER == 2,
+               "code systems are stored by number");
 
 struct diagnosis {
     struct text code; /* in capitals and without its dot; at most 16 bytes */
@@ -110,6 +117,12 @@ enum reading_flag {
     READING_UNRECORDABLE = 1 << 8, /* it is unobtainable, although staff tried */
     READING_TWIN_IGNORED = 1 << 9, /* the message had an idle or invalid second source for it */
 };
+
+_Static_assert(READING_PRELIMINARY == 1 && READING_DEVICE == 2 && READING_BELOW == 4 &&
+                   READING_ABOVE == 8 && READING_OR_EQUAL == 16 && READING_FUTURE == 32 &&
+                   READING_FROM_FIELD == 64 && READING_LABORATORY == 128 &&
+                   READING_UNRECORDABLE == 256 && READING_TWIN_IGNORED == 512,
+               "flags are stored by number");
 
 struct concept_value {
     enum concept concept;

@@ -266,7 +266,7 @@ static void propose_fields(struct proposal *proposal, const char *name)
     const struct measure *measure = guess_measure_named(proposal->guesser, name);
     const struct tally *fields = &proposal->survey->fields;
 
-    if (proposal->survey->config->mapping->site_concepts & CONCEPT_BIT(measure->concept))
+    if (proposal->survey->config->mapping->site_concepts[measure->concept])
         return;
     for (size_t i = 0; i < fields->count; i++) {
         if (is_mappable_field(fields->items[i]->key) &&

@@ -2,13 +2,23 @@
 
 #include "base/memory.h"
 #include "parsers/scan.h"
+#include "parsers/spelling.h"
 
 #include <stdlib.h>
 
-static const uint64_t field_concepts =
-    CONCEPT_BIT(CONCEPT_TRIAGE_CATEGORY) | CONCEPT_BIT(CONCEPT_ARRIVAL_MODE) |
-    CONCEPT_BIT(CONCEPT_REFERRAL_SOURCE) | CONCEPT_BIT(CONCEPT_SPO2_SCALE) |
-    CONCEPT_BIT(CONCEPT_PREGNANT) | CONCEPT_BIT(CONCEPT_END_OF_LIFE);
+static bool can_come_from_field(enum concept concept)
+{
+    static const enum concept allowed[MOST_SITE_FIELDS] = {
+        CONCEPT_TRIAGE_CATEGORY, CONCEPT_ARRIVAL_MODE, CONCEPT_REFERRAL_SOURCE,
+        CONCEPT_SPO2_SCALE,      CONCEPT_PREGNANT,     CONCEPT_END_OF_LIFE,
+    };
+
+    for (size_t i = 0; i < COUNT_OF(allowed); i++) {
+        if (allowed[i] == concept)
+            return true;
+    }
+    return false;
+}
 
 struct mapping *mapping_new(const struct timezone_rules *zone)
 {
@@ -102,16 +112,16 @@ static bool add_values(struct mapping *mapping, const struct value_context *cont
 
 static bool fail_unknown_concept(const struct mapping *mapping, const char *name, struct error *err)
 {
-    struct buffer known = {0};
+    const char *nearest = "ignore";
 
-    for (size_t i = 0; i < mapping->vocabulary.measure_count; i++) {
-        if (mapping->vocabulary.measures[i].concept <= CONCEPT_GLUCOSE)
-            buffer_printf(&known, "%s, ", mapping->vocabulary.measures[i].name);
-    }
-    error_set(err, "unknown concept '%.40s'; use %sor ignore", name ? name : "",
-              buffer_string(&known));
-    buffer_free(&known);
-    return false;
+    name = name ? name : "";
+    for (size_t i = 0; i < mapping->vocabulary.measure_count; i++)
+        nearest = spelling_nearer(name, nearest, mapping->vocabulary.measures[i].name);
+    if (spelling_is_near(name, nearest))
+        return FAIL(err, "unknown concept '%.40s'; did you mean '%s'?", name, nearest);
+    return FAIL(
+        err, "unknown concept '%.40s'; the manual's values.md lists them, such as pulse and spo2",
+        name);
 }
 
 static bool read_site_code(struct mapping *mapping, const struct observation_rule *rule,
@@ -162,7 +172,7 @@ bool mapping_add_observation(struct mapping *mapping, const struct observation_r
         return false;
     lexicon_put(&mapping->site_codes, arena, 0, key, code);
     if (code->measure)
-        mapping->site_concepts |= CONCEPT_BIT(code->measure->concept);
+        mapping->site_concepts[code->measure->concept] = true;
     return true;
 }
 
@@ -207,7 +217,7 @@ bool mapping_add_field(struct mapping *mapping, const struct field_rule *rule, s
     const struct measure *measure =
         vocabulary_measure(&mapping->vocabulary, trimmed(rule->concept));
 
-    if (!measure || !(field_concepts & CONCEPT_BIT(measure->concept)))
+    if (!measure || !can_come_from_field(measure->concept))
         return FAIL(err,
                     "'%s' cannot come from a field; use triage_category, arrival_mode, "
                     "referral_source, spo2_scale, pregnant or end_of_life",
@@ -226,7 +236,7 @@ bool mapping_add_field(struct mapping *mapping, const struct field_rule *rule, s
         return false;
     mapping->fields[index] = field;
     mapping->field_count += index == mapping->field_count;
-    mapping->site_concepts |= CONCEPT_BIT(measure->concept);
+    mapping->site_concepts[measure->concept] = true;
     return true;
 }
 
@@ -294,7 +304,7 @@ bool mapping_default(const struct mapping *mapping, enum concept concept, int64_
 
 bool mapping_supplies(const struct mapping *mapping, enum concept concept)
 {
-    return (mapping->vocabulary.coded_concepts | mapping->site_concepts) & CONCEPT_BIT(concept);
+    return mapping->vocabulary.coded_concepts[concept] || mapping->site_concepts[concept];
 }
 
 /* A rule that names the system comes before one that names none. */

@@ -39,7 +39,7 @@ struct mapping {
     struct lexicon site_codes;
     struct site_field fields[MOST_SITE_FIELDS];
     size_t field_count;
-    uint64_t site_concepts;            /* CONCEPT_BITs */
+    bool site_concepts[CONCEPT_COUNT]; /* those that a site's rule supplies */
     struct text id_type, id_authority; /* the type is in capitals, with MRN as MR */
     struct lexicon link_types;
     struct lexicon dispositions; /* to a string: a code of HL7 table 0112, or an empty one */

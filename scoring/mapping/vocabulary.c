@@ -142,26 +142,82 @@ static struct measure *named_measure(struct vocabulary *vocabulary, struct csv *
     return &vocabulary->measures[measure ? measure->number : 0];
 }
 
+static struct measure *append_measure(struct vocabulary *vocabulary, struct text name,
+                                      enum concept concept)
+{
+    if (vocabulary->measure_count == vocabulary->measure_capacity)
+        vocabulary->measures =
+            arena_grow(&vocabulary->arena, vocabulary->measures, vocabulary->measure_count,
+                       &vocabulary->measure_capacity, sizeof *vocabulary->measures);
+
+    struct measure *measure = &vocabulary->measures[vocabulary->measure_count];
+    *measure = (struct measure){
+        .name = arena_copy(&vocabulary->arena, name).at,
+        .number = (unsigned)vocabulary->measure_count++,
+        .concept = concept,
+        .least = concepts[concept].least,
+        .most = concepts[concept].most,
+    };
+    return measure;
+}
+
+static void put_word(struct vocabulary *vocabulary, unsigned space, struct text text,
+                     struct word word)
+{
+    struct word *kept = arena_alloc(&vocabulary->arena, sizeof *kept);
+    struct phrase phrase;
+
+    *kept = word;
+    if (phrase_split(&phrase, text))
+        lexicon_put(&vocabulary->words, &vocabulary->arena, space,
+                    phrase_words(&phrase, 0, phrase.count), kept);
+}
+
+/* Its row is all that a concept needs, to be read in its own unit or by its own answers. */
+static void add_concept(struct vocabulary *vocabulary, enum concept concept)
+{
+    static const enum form forms[] = {[VALUE_QUANTITY] = FORM_QUANTITY,
+                                      [VALUE_WHOLE] = FORM_CATEGORY,
+                                      [VALUE_ANSWER] = FORM_ANSWER,
+                                      [VALUE_TIME] = FORM_TIME};
+    const struct concept_row *row = &concepts[concept];
+
+    append_measure(vocabulary, text_of(row->name), concept)->form =
+        row->is_yes_no ? FORM_YES_NO : forms[row->type];
+    for (int i = 0; row->answers && row->answers[i]; i++)
+        put_word(vocabulary, concept, text_of(row->answers[i]), (struct word){WORD_VALUE, i});
+}
+
+static void add_own_unit(struct vocabulary *vocabulary, struct measure *measure)
+{
+    const struct concept_row *row = &concepts[measure->concept];
+    char key[LONGEST_UNIT];
+
+    if (row->type != VALUE_QUANTITY || measure->usual_unit_count)
+        return;
+
+    struct unit *unit = arena_alloc(&vocabulary->arena, sizeof *unit);
+    *unit = (struct unit){row->unit ? row->unit : "1", 0, 1, 1};
+    measure->usual_units[measure->usual_unit_count++] = unit;
+    lexicon_put(&vocabulary->units, &vocabulary->arena, measure->number,
+                unit_key(text_of(unit->name), key), unit);
+}
+
+/* A row adds a measure, or gives a concept's own a special form. */
 static void add_measure(struct vocabulary *vocabulary, struct csv *csv)
 {
-    enum { NAME, CONCEPT, FORM, LEAST, MOST };
-    struct measure measure = {
-        .name = arena_copy(&vocabulary->arena, csv_text(csv, NAME)).at,
-        .number = (unsigned)vocabulary->measure_count,
-    };
+    enum { NAME, CONCEPT, FORM };
+    struct text name = csv_text(csv, NAME);
+    enum concept concept = named_measure(vocabulary, csv, csv_text(csv, CONCEPT))->concept;
     int form = name_index(form_names, csv_text(csv, FORM));
+    struct measure *measure = vocabulary_measure(vocabulary, name)
+                                  ? named_measure(vocabulary, csv, name)
+                                  : append_measure(vocabulary, name, concept);
 
-    if (!concept_find(csv_text(csv, CONCEPT), &measure.concept) || form < 0 ||
-        measure.number == MOST_MEASURES) {
-        csv_fail(csv, CSV_WHOLE_ROW, "has an unknown concept or form, or is one too many");
-        return;
-    }
-
-    int64_t scale = concepts[measure.concept].type == VALUE_QUANTITY ? 1 : MILLIONTHS;
-    measure.form = (enum form)form;
-    measure.least = decimal_cell(csv, LEAST) / scale;
-    measure.most = decimal_cell(csv, MOST) / scale;
-    vocabulary->measures[vocabulary->measure_count++] = measure;
+    if (form < 0 || measure->concept != concept)
+        csv_fail(csv, CSV_WHOLE_ROW, "has an unknown form, or another concept's name");
+    else
+        measure->form = (enum form)form;
 }
 
 static void add_unit(struct vocabulary *vocabulary, struct csv *csv)
@@ -195,21 +251,15 @@ static void add_unit(struct vocabulary *vocabulary, struct csv *csv)
 static void put_words(struct vocabulary *vocabulary, struct csv *csv, unsigned space,
                       int means_column, struct text phrases, bool alone)
 {
-    struct word *word = arena_alloc(&vocabulary->arena, sizeof *word);
     struct text means = csv_text(csv, means_column);
     int kind = name_index(word_kind_names, means);
     int answer = space < CONCEPT_COUNT ? name_index(concepts[space].answers, means) : -1;
+    struct word word = {kind < 0 ? WORD_VALUE : (enum word_kind)kind, answer, alone};
 
-    *word = (struct word){kind < 0 ? WORD_VALUE : (enum word_kind)kind, answer, alone};
     if (kind < 0 && answer < 0)
-        word->value = decimal_cell(csv, means_column) / MILLIONTHS;
-    while (phrases.length) {
-        struct phrase phrase;
-
-        if (phrase_split(&phrase, text_split(&phrases, '|')))
-            lexicon_put(&vocabulary->words, &vocabulary->arena, space,
-                        phrase_words(&phrase, 0, phrase.count), word);
-    }
+        word.value = decimal_cell(csv, means_column) / MILLIONTHS;
+    while (phrases.length)
+        put_word(vocabulary, space, text_split(&phrases, '|'), word);
 }
 
 static void add_words(struct vocabulary *vocabulary, struct csv *csv)
@@ -242,7 +292,7 @@ static void add_code(struct vocabulary *vocabulary, struct csv *csv)
     if (text_is(csv_text(csv, ROLE), "do_not_map"))
         code->look_alike = arena_copy(&vocabulary->arena, csv_text(csv, DESCRIPTION)).at;
     else if (code->is_laboratory || code->is_finding || text_is(csv_text(csv, ROLE), "observation"))
-        vocabulary->coded_concepts |= CONCEPT_BIT(measure->concept);
+        vocabulary->coded_concepts[measure->concept] = true;
     else
         csv_fail(csv, ROLE, "is not a role");
     lexicon_put(&vocabulary->codes, &vocabulary->arena, 0, csv_text(csv, CODE), code);
@@ -269,11 +319,17 @@ static void load_table(struct vocabulary *vocabulary, const char *name, struct t
 void vocabulary_load(struct vocabulary *vocabulary)
 {
     *vocabulary = (struct vocabulary){0};
+    for (size_t i = 0; i < CONCEPT_COUNT; i++) {
+        if (concept_is_observed((enum concept)i))
+            add_concept(vocabulary, (enum concept)i);
+    }
     load_table(vocabulary, "measures.csv", built_in_measures(),
-               COLUMNS({"measure"}, {"concept"}, {"form"}, {"least"}, {"most"}), add_measure);
+               COLUMNS({"measure"}, {"concept"}, {"form"}), add_measure);
     load_table(vocabulary, "units.csv", built_in_units(),
                COLUMNS({"measures"}, {"add"}, {"multiply"}, {"divide"}, {"usual"}, {"spellings"}),
                add_unit);
+    for (size_t i = 0; i < vocabulary->measure_count; i++)
+        add_own_unit(vocabulary, &vocabulary->measures[i]);
     load_table(vocabulary, "words.csv", built_in_words(),
                COLUMNS({"concept"}, {"means"}, {"alone"}, {"phrases"}), add_words);
     load_table(vocabulary, "codes.csv", built_in_codes(),

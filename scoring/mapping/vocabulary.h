@@ -27,16 +27,17 @@ struct unit {
     int64_t add, multiply, divide;
 };
 
-enum { MOST_USUAL_UNITS = 2, MOST_MEASURES = 48 };
+enum { MOST_USUAL_UNITS = 2 };
 
-/* What a code can be mapped to: a concept, and one way of sending it. Urea is two measures,
- * because mg/dL of urea and of its nitrogen differ. */
+/* What a code can be mapped to: a concept, and one way of sending it. Each concept that a message
+ * can carry is a measure, and conf/measures.csv adds more: mg/dL of urea and of its nitrogen
+ * differ. */
 struct measure {
     const char *name;
     unsigned number;
     enum concept concept;
     enum form form;
-    int64_t least, most; /* what is plausible, as the concept's values are held */
+    int64_t least, most; /* what is plausible at some age, as the concept's values are held */
     /* What a value sent with no unit might be in. The first is the concept's own. */
     const struct unit *usual_units[MOST_USUAL_UNITS];
     size_t usual_unit_count;
@@ -73,11 +74,11 @@ struct built_in_code {
 
 struct vocabulary {
     struct arena arena;
-    struct measure measures[MOST_MEASURES];
-    size_t measure_count;
+    struct measure *measures;
+    size_t measure_count, measure_capacity;
     const struct measure *oxygen_flow, *fio2;
     struct lexicon units, words, codes;
-    uint64_t coded_concepts; /* CONCEPT_BITs */
+    bool coded_concepts[CONCEPT_COUNT];
 };
 
 void vocabulary_load(struct vocabulary *vocabulary);

@@ -1,3 +1,4 @@
+#include "parsers/spelling.h"
 #include "parsers/yaml.h"
 #include "tests/unit/unit.h"
 
@@ -107,6 +108,7 @@ TEST(an_unknown_key_is_told_the_nearest)
     assert_string_equal(err.text, "f:2: unknown key 'lisetn'; did you mean 'listen'?");
     assert_false(yaml_check_keys(load("dest:\n"), known, &err));
     assert_string_equal(err.text, "f:1: unknown key 'dest'; did you mean 'destinations'?");
+    assert_false(spelling_is_near("min_band", "name"));
 }
 
 TEST(the_digest_follows_values_and_not_layout)

@@ -12,43 +12,6 @@
 
 enum { NO_CONCEPT = 0, FROM_EHR = 32817, SECONDARY_DIAGNOSIS = 32908 };
 
-/* How each concept is written; one that is not here is an observation.
- *
- * The feed's own reference ranges are not kept, so these stand in. For vital signs they are the
- * bands that score 0 in NEWS2. HbA1c and glucose are high where they show diabetes: from 48
- * mmol/mol (6.5%) and from 11.1 mmol/L. The rest are customary limits for adults. */
-static const struct form {
-    enum { AS_OBSERVATION, AS_MEASUREMENT, AS_DRUG, LEFT_OUT } table;
-    double low, high;
-} forms[CONCEPT_FIRST_DERIVED] = {
-    [CONCEPT_RESP_RATE] = {AS_MEASUREMENT, 12, 20},
-    [CONCEPT_SPO2] = {AS_MEASUREMENT, 96, NAN},
-    [CONCEPT_ON_OXYGEN] = {AS_MEASUREMENT, NAN, NAN},
-    [CONCEPT_OXYGEN_FLOW] = {AS_MEASUREMENT, NAN, 0},
-    [CONCEPT_FIO2] = {AS_MEASUREMENT, NAN, 21},
-    [CONCEPT_SYSTOLIC_BP] = {AS_MEASUREMENT, 111, 219},
-    [CONCEPT_PULSE] = {AS_MEASUREMENT, 51, 90},
-    [CONCEPT_TEMPERATURE] = {AS_MEASUREMENT, 36.1, 38},
-    [CONCEPT_CONSCIOUSNESS] = {AS_MEASUREMENT, NAN, NAN},
-    [CONCEPT_GCS] = {AS_MEASUREMENT, 15, NAN},
-    [CONCEPT_CRP] = {AS_MEASUREMENT, NAN, 10},
-    [CONCEPT_EGFR] = {AS_MEASUREMENT, 60, NAN},
-    [CONCEPT_CREATININE] = {AS_MEASUREMENT, NAN, 110},
-    [CONCEPT_UREA] = {AS_MEASUREMENT, 2.5, 7.8},
-    [CONCEPT_NEUTROPHILS] = {AS_MEASUREMENT, 2, 7.5},
-    [CONCEPT_LYMPHOCYTES] = {AS_MEASUREMENT, 1, 4},
-    [CONCEPT_SARS_COV_2] = {AS_MEASUREMENT, NAN, NAN},
-    [CONCEPT_HBA1C] = {AS_MEASUREMENT, NAN, 47.5},
-    [CONCEPT_GLUCOSE] = {AS_MEASUREMENT, 3.9, 11.05},
-    [CONCEPT_DIABETES_MEDICATION] = {AS_DRUG},
-    [CONCEPT_INSULIN] = {AS_DRUG},
-    [CONCEPT_AGE] = {LEFT_OUT},
-};
-
-static const uint64_t yes_or_no_concepts =
-    CONCEPT_BIT(CONCEPT_ON_OXYGEN) | CONCEPT_BIT(CONCEPT_PREGNANT) |
-    CONCEPT_BIT(CONCEPT_END_OF_LIFE) | CONCEPT_BIT(CONCEPT_MEDICATION_CHANGED);
-
 struct exporter {
     struct export_tables *tables;
     const struct scoring_config *config;
@@ -185,7 +148,7 @@ static void write_value(struct exporter *exporter, struct csv_writer *row,
                         const struct reading *reading)
 {
     const struct concept_row *concept = &concepts[reading->concept];
-    bool yes_or_no = yes_or_no_concepts & CONCEPT_BIT(reading->concept);
+    bool yes_or_no = concept->is_yes_no;
     struct buffer *words = &exporter->scratch;
 
     words->length = 0;
@@ -205,25 +168,29 @@ static void write_value(struct exporter *exporter, struct csv_writer *row,
     csv_write_text(row, buffer_text(words));
 }
 
+/* The feed's own reference ranges are not kept, so those of conf/concepts.csv stand in. For vital
+ * signs they are the bands that score 0 in NEWS2. HbA1c and glucose are high where they show
+ * diabetes: from 48 mmol/mol (6.5%) and from 11.1 mmol/L. The rest are customary limits for adults.
+ */
 static void write_reading(struct exporter *exporter, const struct reading *reading)
 {
-    const struct form *form = &forms[reading->concept];
-    struct text name = text_of(concepts[reading->concept].name);
+    const struct concept_row *concept = &concepts[reading->concept];
+    struct text name = text_of(concept->name);
 
-    if (form->table == AS_DRUG && reading->value)
+    if (concept->table == IN_DRUG_EXPOSURE && reading->value)
         csv_write_date(start_event(exporter, EXPORT_DRUG, reading->time, name),
                        local_time(exporter, reading->time));
-    if (form->table == AS_OBSERVATION)
+    if (concept->table == IN_OBSERVATION)
         write_value(exporter, start_event(exporter, EXPORT_OBSERVATION, reading->time, name),
                     reading);
-    if (form->table != AS_MEASUREMENT)
+    if (concept->table != IN_MEASUREMENT)
         return;
 
     struct csv_writer *row = start_event(exporter, EXPORT_MEASUREMENT, reading->time, name);
 
     write_value(exporter, row, reading);
-    csv_write_number(row, form->low);
-    csv_write_number(row, form->high);
+    csv_write_number(row, concept->normal_low);
+    csv_write_number(row, concept->normal_high);
     csv_write_text(row, NO_TEXT);
     calendar_add_iso(row->out, local_time(exporter, reading->time));
     row->out->length -= strlen("Z");
