@@ -3,6 +3,11 @@
 /* How far a device's clock may run ahead of the sender's, when a time has two readings. */
 #define CLOCK_SKEW (2 * MINUTE)
 
+/* Systems write an unknown time as their calendar's first day, in 1970 or before, and a device that
+ * has lost its clock counts on from there. Taken as real, a new reading would be filed as history.
+ */
+enum { FIRST_REAL_YEAR = 1971 };
+
 bool clock_parse(const struct hl7_message *message, struct text field, struct hl7_time *time)
 {
     return hl7_time_parse(field, time) ||
@@ -29,6 +34,8 @@ static struct timing resolve(const struct message_clock *clock, const struct hl7
     enum timing_quality quality = time->precision > TO_DAY ? TIMING_EXACT : TIMING_DATE;
     int64_t known_by = clock->sent.time + CLOCK_SKEW;
 
+    if (time->civil.year < FIRST_REAL_YEAR)
+        return (struct timing){NO_TIME, TIMING_ABSENT};
     if (time->precision < TO_DAY)
         return (struct timing){NO_TIME, TIMING_UNREADABLE};
     if (time->has_offset)
@@ -83,6 +90,12 @@ struct timing clock_read(struct message_clock *clock, struct text field)
     return clock->last;
 }
 
+struct timing clock_within_day(struct timing day, struct timing fallback)
+{
+    day.time = GREATER(day.time, LESSER(fallback.time, day.time + DAY - 1));
+    return day.time == fallback.time && fallback.quality == TIMING_EXACT ? fallback : day;
+}
+
 struct timing clock_read_or(struct message_clock *clock, struct text field, struct timing fallback)
 {
     struct timing timing = clock_read(clock, field);
@@ -92,6 +105,6 @@ struct timing clock_read_or(struct message_clock *clock, struct text field, stru
     if (timing.quality == TIMING_UNREADABLE)
         timing.time = fallback.time;
     else if (timing.quality == TIMING_DATE)
-        timing.time = GREATER(timing.time, LESSER(fallback.time, timing.time + DAY - 1));
+        timing = clock_within_day(timing, fallback);
     return timing;
 }

@@ -33,11 +33,15 @@ void clock_start(struct message_clock *clock, const struct hl7_message *message,
                  const struct timezone_rules *site_zone, const struct timezone_rules *own_zone,
                  enum occurrence occurrence);
 
-/* A date alone gives the start of its day. A null, or zeros, is absent. */
+/* A date alone gives the start of its day. A null, zeros or a placeholder is absent. */
 struct timing clock_read(struct message_clock *clock, struct text field);
 
-/* The field's time, else the fallback. A date alone gives the instant of that day which is nearest
- * to the fallback, and an unreadable time the fallback's; both keep their poor quality. */
+/* The instant of a day that is nearest to the fallback. An exact fallback on that day is taken as
+ * it is, as it would have been had no date been sent. */
+struct timing clock_within_day(struct timing day, struct timing fallback);
+
+/* The field's time, else the fallback. A date alone is placed within its day. An unreadable time
+ * takes the fallback's, and keeps its poor quality. */
 struct timing clock_read_or(struct message_clock *clock, struct text field, struct timing fallback);
 
 /* The time in a TS or DTM field, not yet in any zone. */

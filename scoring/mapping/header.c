@@ -56,11 +56,33 @@ static enum event adt_event(struct text trigger)
     return number < (int)COUNT_OF(adt_events) ? adt_events[number] : EVENT_UNUSED;
 }
 
+bool header_is_own_request(const struct hl7_message *message, const struct hl7_segment *obr)
+{
+    return text_is(hl7_component(message, hl7_field(obr, 3), 2), OWN_NAMESPACE);
+}
+
+/* A record system may send a score back in one message with the observations that it has filed. */
 static bool is_own_result(const struct hl7_message *message)
 {
-    struct text number = hl7_field(hl7_find(message, "OBR"), 3);
+    bool found = false;
 
-    return text_is(hl7_component(message, number, 2), OWN_NAMESPACE);
+    for (size_t i = 1; i < message->segment_count; i++) {
+        if (!hl7_segment_is(&message->segments[i], "OBR"))
+            continue;
+        if (!header_is_own_request(message, &message->segments[i]))
+            return false;
+        found = true;
+    }
+    return found;
+}
+
+/* MSH-9.1. Some senders put the structure's name there, as in ORU_R01. */
+static struct text read_type(const struct hl7_message *message)
+{
+    struct text type =
+        hl7_text(message, hl7_component(message, hl7_field(message->segments, 9), 1));
+
+    return type.length > 3 && type.at[3] == '_' ? text_head(type, 3) : type;
 }
 
 /* In version 2.1 it is in EVN alone. */
@@ -80,8 +102,7 @@ bool header_updates_diagnoses(const struct hl7_message *message)
 
 enum event header_event(const struct hl7_message *message)
 {
-    struct text type =
-        hl7_text(message, hl7_component(message, hl7_field(message->segments, 9), 1));
+    struct text type = read_type(message);
 
     if (text_is_any_case(type, "ORU") || text_is_any_case(type, "OUL"))
         return is_own_result(message) ? EVENT_OWN_RESULT : EVENT_OBSERVATIONS;

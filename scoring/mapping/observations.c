@@ -11,10 +11,31 @@ struct status {
     bool confirms; /* the value that was sent before, unless it has one of its own */
 };
 
+/* Some systems send a word, as FHIR does. */
+static char status_letter(struct text sent)
+{
+    static const struct {
+        const char *word;
+        char letter;
+    } words[] = {
+        {"\"\"", 'F'},      {"final", 'F'},    {"verified", 'F'},
+        {"corrected", 'C'}, {"amended", 'C'},  {"modified", 'C'},
+        {"deleted", 'D'},   {"in error", 'W'}, {"entered-in-error", 'W'},
+    };
+
+    if (sent.length < 2)
+        return sent.length ? char_upper(sent.at[0]) : 'F';
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (text_is_any_case(sent, words[i].word))
+            return words[i].letter;
+    }
+    return '?';
+}
+
 /* HL7 table 0085. */
 static struct status read_status(struct text sent)
 {
-    switch (sent.length == 1 ? char_upper(sent.at[0]) : sent.length ? '?' : 'F') {
+    switch (status_letter(sent)) {
     case 'F':
     case 'V':
         return (struct status){OBSERVATION_STATE};
@@ -161,6 +182,20 @@ static unsigned source_flags(const struct reader *reader, const struct code_matc
     return flags;
 }
 
+/* Flowsheets leave a numeric row empty, and give the reason in a comment under it. */
+static struct sent_value read_comment(const struct reader *reader, const struct hl7_segment *obx,
+                                      const struct code_match *match)
+{
+    const struct hl7_message *message = reader->message;
+    struct value_context context = {&reader->mapping->vocabulary, match->measure};
+
+    if (obx + 1 == message->segments + message->segment_count || !hl7_segment_is(obx + 1, "NTE"))
+        return (struct sent_value){0};
+
+    struct sent_value reason = value_read_text(&context, hl7_text(message, hl7_field(obx + 1, 3)));
+    return reason.flags & READING_UNRECORDABLE ? reason : (struct sent_value){0};
+}
+
 /* OBX-11 X. A device sends it for each row that it is not measuring, and for the headings of its
  * tree. A person may say why in the value. */
 static struct sent_value read_unobtained(struct reader *reader, const struct hl7_segment *obx,
@@ -170,6 +205,8 @@ static struct sent_value read_unobtained(struct reader *reader, const struct hl7
         return (struct sent_value){0};
 
     struct sent_value reason = read_value(reader, obx, match, false);
+    if (!reason.count)
+        reason = read_comment(reader, obx, match);
     if (reason.flags & READING_UNRECORDABLE)
         return reason;
     return is_mdc(match) ? (struct sent_value){0}
@@ -198,6 +235,8 @@ static struct sent_value read_outcome(struct reader *reader, const struct hl7_se
         status->action = OBSERVATION_CONFIRM;
         return removal(match->measure);
     }
+    if (!value.count && !(status->flags & READING_DEVICE))
+        return read_comment(reader, obx, match);
     /* A monitor cannot measure whenever its probe is off, and nobody has tried. */
     if (status->flags & READING_DEVICE)
         value.flags &= ~(unsigned)READING_UNRECORDABLE;

@@ -61,7 +61,7 @@ static struct timing exact_or(struct reader *reader, struct text field, struct t
 {
     struct timing timing = clock_read(&reader->clock, field);
 
-    return timing.quality == TIMING_EXACT && timing.time >= FIRST_REAL_TIME ? timing : fallback;
+    return timing.quality == TIMING_EXACT ? timing : fallback;
 }
 
 /* TQ1's field, else that component of ORC-7 or OBR-27, which held it before 2.5. */
@@ -78,7 +78,7 @@ static struct timing read_schedule(struct reader *reader, const struct hl7_segme
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         struct timing timing = clock_read(&reader->clock, hl7_subcomponent(message, places[i], 1));
 
-        if (timing.time >= FIRST_REAL_TIME)
+        if (timing.time != NO_TIME)
             return timing;
     }
     return (struct timing){NO_TIME, TIMING_ABSENT};
@@ -94,7 +94,8 @@ static void read_times(struct reader *reader, struct order *order)
 
     if (!ends)
         timing = exact_or(reader, reader_shared_field(request->detail, 7), timing);
-    order->time = exact_or(reader, reader_shared_field(request->control, 15), timing).time;
+    timing = exact_or(reader, reader_shared_field(request->control, 15), timing);
+    order->time = timing.time;
     order->until = NO_TIME;
     if (ends)
         return;
@@ -105,7 +106,7 @@ static void read_times(struct reader *reader, struct order *order)
     if (start.quality == TIMING_EXACT)
         order->time = start.time;
     else if (start.quality == TIMING_DATE)
-        order->time = GREATER(start.time, LESSER(order->time, start.time + DAY - 1));
+        order->time = clock_within_day(start, timing).time;
     order->until = end.time + (end.quality == TIMING_DATE ? DAY : 0);
 }
 

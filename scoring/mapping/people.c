@@ -76,7 +76,7 @@ static int64_t read_time(struct reader *reader, struct text field, bool is_endin
     struct timing timing = clock_read(&reader->clock, field);
     if (timing.quality == TIMING_DATE && is_ending)
         timing = clock_read_or(&reader->clock, field, reader->occurred);
-    return timing.time < FIRST_REAL_TIME ? NO_TIME : timing.time;
+    return timing.time;
 }
 
 /* Some systems give the living a date far ahead. Taken as real, it would silence every alert. */

@@ -1,6 +1,8 @@
 #include "scoring/mapping/quantity.h"
 
 #include "parsers/scan.h"
+#include "scoring/mapping/phrase.h"
+#include "scoring/mapping/words.h"
 
 static bool is_plausible(const struct measure *measure, int64_t value)
 {
@@ -92,6 +94,23 @@ static unsigned take_comparator(struct text *rest)
     return 0;
 }
 
+/* The lowest pressures are those that can only be felt, or found by Doppler. */
+static bool is_missing_diastolic(struct text text)
+{
+    static const char *const marks[] = {"P", "D", "-", "--", "?", "X"};
+    static const char *const starts[] = {"palp", "dop", "unrec", "unobt"};
+
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        if (text_is_any_case(text, marks[i]))
+            return true;
+    }
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        if (text_is_any_case(text_head(text, strlen(starts[i])), starts[i]))
+            return true;
+    }
+    return false;
+}
+
 /* Takes what follows a systolic pressure: "/90", the mean as in "/90 (107)" or "/90/107", or "/P"
  * when it was palpated. */
 static enum rejection take_diastolic(const struct measure *measure, struct decimal systolic,
@@ -104,8 +123,7 @@ static enum rejection take_diastolic(const struct measure *measure, struct decim
         return measure->form == FORM_PRESSURES ? REJECTED_UNREADABLE : NOT_REJECTED;
     *rest = text_trim(*rest);
     if (!decimal_take(rest, &diastolic)) {
-        if (text_is_any_case(*rest, "P") || text_is_any_case(text_head(*rest, 4), "palp") ||
-            text_is(*rest, "-"))
+        if (is_missing_diastolic(*rest))
             *rest = NO_TEXT;
         return NOT_REJECTED;
     }
@@ -130,6 +148,32 @@ static bool units_agree(const struct unit *a, const struct unit *b)
     return a->add == b->add && a->multiply == b->multiply && a->divide == b->divide;
 }
 
+/* Leaves out a remark that changes nothing, as in "132 bpm (irregular)". */
+static struct text without_remark(const struct value_context *context, struct text text)
+{
+    for (size_t at = 0; at < text.length && text.length <= LONGEST_PHRASE; at++) {
+        if ((at == 0 || text.at[at - 1] == ' ') && words_are_filler(context, text_skip(text, at)))
+            return text_trim(text_head(text, at));
+    }
+    return text;
+}
+
+/* A site's `unit` also stands for a spelling that is not known, where a wrong unit could only give
+ * an implausible value. */
+static bool can_assume_unit(const struct value_context *context)
+{
+    return context->assumed_unit && concept_is_vital_sign(context->measure->concept) &&
+           !measure_is_oxygen(context->measure);
+}
+
+/* One row of a chart holds litres for a cannula and a percentage for a Venturi mask. */
+static bool is_other_oxygen_unit(const struct value_context *context)
+{
+    return measure_is_oxygen(context->measure) &&
+           (quantity_sent_unit(context, context->vocabulary->oxygen_flow) ||
+            quantity_sent_unit(context, context->vocabulary->fio2));
+}
+
 bool quantity_read(const struct value_context *context, struct text text, struct sent_value *value)
 {
     const struct measure *measure = context->measure;
@@ -143,6 +187,8 @@ bool quantity_read(const struct value_context *context, struct text text, struct
         text = text_trim(text);
     if (measure->form == FORM_PRESSURE || measure->form == FORM_PRESSURES)
         rejection = take_diastolic(measure, number, &text);
+    if (!measure_is_oxygen(measure))
+        text = without_remark(context, text);
 
     const struct unit *unit = quantity_sent_unit(context, measure);
     if (is_range_end(text)) {
@@ -157,7 +203,9 @@ bool quantity_read(const struct value_context *context, struct text text, struct
         if (unit && !units_agree(unit, written))
             rejection = REJECTED_UNREADABLE;
         unit = written;
-    } else if (!unit && names_a_unit(context)) {
+    } else if (!unit && is_other_oxygen_unit(context)) {
+        return false;
+    } else if (!unit && names_a_unit(context) && !can_assume_unit(context)) {
         rejection = REJECTED_UNKNOWN_UNIT;
     }
     value->values[0] = rejection

@@ -99,7 +99,8 @@ static bool read_segment(struct walk *walk, const struct hl7_segment *segment, u
         note_part(walk, &walk->has_mrg);
         return reader_take_mrg(reader, segment);
     case NAME('O', 'B', 'X'):
-        reader_take_obx(reader, segment);
+        if (!reader->request.is_own)
+            reader_take_obx(reader, segment);
         break;
     case NAME('O', 'R', 'C'):
     case NAME('O', 'B', 'R'):

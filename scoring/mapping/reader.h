@@ -4,9 +4,6 @@
 #include "scoring/mapping/clock.h"
 #include "scoring/mapping/rules.h"
 
-/* 1 January 1901. Anything earlier stands for "not known". */
-#define FIRST_REAL_TIME (-25202 * DAY)
-
 enum { ORDERABLE_COUNT = 3, MOST_PARENTS = 32 };
 
 /* What an order asks for, and the OBR or OBX that says so. */
@@ -20,6 +17,7 @@ struct request {
     const struct hl7_segment *control, *detail, *specimen;
 
     /* In a message of results. */
+    bool is_own;       /* one of acuityd's results, which has come back */
     bool is_cancelled; /* OBR-25 is X, and no OBX has followed */
     bool is_read;      /* the next three have been worked out */
     bool is_timed;     /* by OBR-7 or SPM-17 */
@@ -114,5 +112,6 @@ void reader_take_site_fields(struct reader *reader, const struct hl7_segment *co
 
 /* header.c */
 enum event header_event(const struct hl7_message *message);
+bool header_is_own_request(const struct hl7_message *message, const struct hl7_segment *obr);
 bool header_updates_diagnoses(const struct hl7_message *message);
 void header_fingerprint(struct facts *facts);

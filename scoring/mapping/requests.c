@@ -24,6 +24,14 @@ static bool has_time(struct reader *reader, struct text field)
     return clock_read(&reader->clock, field).quality != TIMING_ABSENT;
 }
 
+/* Whether the field, and not the message's own time, is what gave the timing. */
+static bool gives(struct reader *reader, struct text field, struct timing timing)
+{
+    enum timing_quality quality = clock_read(&reader->clock, field).quality;
+
+    return quality != TIMING_ABSENT && quality == timing.quality;
+}
+
 static void read_request(struct reader *reader)
 {
     struct request *request = &reader->request;
@@ -37,7 +45,8 @@ static void read_request(struct reader *reader)
     request->number = reader_request_number(reader, FILLER_NUMBER);
     request->time = clock_read_or(&reader->clock, observed,
                                   clock_read_or(&reader->clock, collected, reader->occurred));
-    request->is_timed = has_time(reader, observed) || has_time(reader, collected);
+    request->is_timed =
+        gives(reader, observed, request->time) || gives(reader, collected, request->time);
 }
 
 /* An OBR is under an ORC, except in OUL, where it is under an SPM and its ORC follows. */
@@ -51,6 +60,7 @@ void reader_take_request(struct reader *reader, const struct hl7_segment *segmen
         reader_finish_request(reader);
         request->detail = segment;
         request->is_cancelled = text_is_any_case(hl7_field(segment, 25), "X");
+        request->is_own = header_is_own_request(reader->message, segment);
         reader->parent_count = 0;
         if (request->is_cancelled) {
             request->is_read = false;
@@ -122,6 +132,8 @@ struct timing reader_obx_time(struct reader *reader, const struct hl7_segment *o
     read_request(reader);
     if (reader->parent_count && !has_time(reader, field))
         field = inherited_time(reader, obx);
-    *untimed = !reader->request.is_timed && !has_time(reader, field);
-    return clock_read_or(&reader->clock, field, reader->request.time);
+
+    struct timing timing = clock_read_or(&reader->clock, field, reader->request.time);
+    *untimed = !reader->request.is_timed && !gives(reader, field, timing);
+    return timing;
 }

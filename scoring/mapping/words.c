@@ -234,6 +234,21 @@ struct sent_value words_read(const struct value_context *context, struct text te
     return conclude(&said);
 }
 
+bool words_are_filler(const struct value_context *context, struct text text)
+{
+    struct statement said;
+
+    if (!begin(&said, context, text))
+        return false;
+    while (said.next < said.phrase.count) {
+        const struct word *word = take_word(&said);
+
+        if (!word || word->kind != WORD_FILLER)
+            return false;
+    }
+    return true;
+}
+
 struct sent_value value_mentioned(const struct value_context *context, struct text text)
 {
     struct statement said;

@@ -8,3 +8,6 @@
 #include "scoring/mapping/value.h"
 
 struct sent_value words_read(const struct value_context *context, struct text text);
+
+/* Whether the text has words, and none of them says anything of the value. */
+bool words_are_filler(const struct value_context *context, struct text text);

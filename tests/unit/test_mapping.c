@@ -100,7 +100,8 @@ TEST(a_vital_sign_needs_a_time_of_day)
                      5);
 
     for (size_t i = 0; i < 4; i++) {
-        assert_int_equal(found[i].values[0].rejection, i < 3 ? REJECTED_BAD_TIME : NOT_REJECTED);
+        assert_int_equal(found[i].values[0].rejection,
+                         i == 1 || i == 2 ? REJECTED_BAD_TIME : NOT_REJECTED);
         assert_int_equal(found[i].time,
                          i == 1 ? EIGHT_O_CLOCK - 8 * HOUR - 8 * DAY - 1 : EIGHT_O_CLOCK);
     }

@@ -210,6 +210,75 @@ TEST(the_repeated_hour_can_be_read_as_either_occurrence)
     assert_false(facts.is_in_repeated_hour);
 }
 
+TEST(a_placeholder_time_does_not_bury_a_reading)
+{
+    const struct observation *found =
+        observations(ORU "OBR|1||||||19700103041500\rOBX|||8867-4||150\r"
+                         "OBX|||9279-1||30|||||||||19000101000000",
+                     2);
+
+    assert_true(found[0].time == EIGHT_O_CLOCK && found[1].time == EIGHT_O_CLOCK);
+    assert_int_equal(observations(SENT_AT("19700101000500") "202603100800", 1)->time,
+                     EIGHT_O_CLOCK);
+    subjects(MSH("ADT^A08") "EVN||||||19000101\rPID|||1||||||||||||||||||||||||||19700101", 1);
+    assert_int_equal(facts.occurred, EIGHT_O_CLOCK);
+    assert_int_equal(facts.subjects.items->person.death_time, NO_TIME);
+}
+
+TEST(a_date_alone_takes_a_time_of_that_day_from_above_it)
+{
+    const struct observation *found =
+        observations(ORU "OBR|1||||||202603100700\rOBX|||8867-4||150|||||||||20260310\r"
+                         "OBR|2||||||20260310\rOBX|||9279-1||30",
+                     2);
+
+    assert_true(!found[0].values[0].rejection && !found[1].values[0].rejection);
+    assert_true(found[0].time == EIGHT_O_CLOCK - HOUR && !found[0].untimed);
+    assert_true(found[1].time == EIGHT_O_CLOCK && found[1].untimed);
+}
+
+TEST(observations_beside_a_returned_score_are_read)
+{
+    const struct observation *found = observations(
+        MSH("ORU_R01") PID "OBR|1||9^" OWN_NAMESPACE "\rOBX|||8867-4||3\rOBR|2\rOBX|||8867-4||150",
+        1);
+
+    assert_int_equal(found->values[0].value, 150 * MILLIONTHS);
+}
+
+TEST(a_status_may_be_a_word)
+{
+    const struct observation *found =
+        observations(ORU "OBX|||8867-4||70||||||Final\rOBX|||8867-4||150||||||corrected\r"
+                         "OBX|||8867-4||70||||||entered-in-error\rOBX|||8867-4||70||||||Dubious",
+                     4);
+
+    assert_int_equal(found[0].flags, 0);
+    assert_int_equal(found[1].action, OBSERVATION_CORRECT);
+    assert_int_equal(found[2].action, OBSERVATION_DELETE);
+    assert_true(found[3].action == OBSERVATION_STATE && found[3].flags == READING_PRELIMINARY);
+}
+
+TEST(a_comment_can_say_that_an_empty_row_was_unrecordable)
+{
+    assert_true(flags_of(ORU "OBX|||8480-6||||||||X\rNTE|1||Unable to obtain, tried both arms"));
+    assert_true(flags_of(ORU "OBX|||8480-6\rNTE|1||unrecordable"));
+    assert_false(flags_of(ORU "OBX|||8480-6||120\rNTE|1||unable to obtain on left arm"));
+    observations(ORU "OBX|||8480-6\rNTE|1||120", 0);
+}
+
+TEST(a_sites_unit_stands_for_an_unknown_one_only_in_a_vital_sign)
+{
+    assert_true(mapping_add_observation(
+        mapping, &(struct observation_rule){"HR", NULL, "pulse", "/min"}, &err));
+    assert_true(mapping_add_observation(
+        mapping, &(struct observation_rule){"CR", NULL, "creatinine", "mg/dL"}, &err));
+
+    const struct observation *found = observations(ORU "OBX|||HR||150|CD:271\rOBX|||CR||9|mg/L", 2);
+    assert_int_equal(found[0].values[0].value, 150 * MILLIONTHS);
+    assert_int_equal(found[1].values[0].rejection, REJECTED_UNKNOWN_UNIT);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -226,6 +295,12 @@ int main(void)
         WITH_MAPPING(a_row_takes_the_time_of_the_nearest_above_it_in_the_tree),
         WITH_MAPPING(beside_a_foreign_offset_a_local_time_is_the_nearest_before),
         WITH_MAPPING(the_repeated_hour_can_be_read_as_either_occurrence),
+        WITH_MAPPING(a_placeholder_time_does_not_bury_a_reading),
+        WITH_MAPPING(a_date_alone_takes_a_time_of_that_day_from_above_it),
+        WITH_MAPPING(observations_beside_a_returned_score_are_read),
+        WITH_MAPPING(a_status_may_be_a_word),
+        WITH_MAPPING(a_comment_can_say_that_an_empty_row_was_unrecordable),
+        WITH_MAPPING(a_sites_unit_stands_for_an_unknown_one_only_in_a_vital_sign),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
