@@ -1,4 +1,5 @@
 /* sources.c - what one patient's readings in a message say of each other. */
+#include "parsers/scan.h"
 #include "scoring/mapping/reader.h"
 
 #include <stdlib.h>
@@ -22,6 +23,18 @@ static bool has_value(const struct observation *observation)
     return observation->action == OBSERVATION_STATE || observation->action == OBSERVATION_CORRECT;
 }
 
+/* "---" is an idle channel, but "1x5" may be 135. */
+static bool may_hold_number(const struct observation *observation)
+{
+    struct text sent = reader_shared_field(observation->segment, 5);
+
+    for (size_t i = 0; i < sent.length; i++) {
+        if (char_is_digit(sent.at[i]))
+            return true;
+    }
+    return false;
+}
+
 static enum worth worth_of(const struct observation *observation)
 {
     const struct concept_value *value = &observation->values[0];
@@ -32,8 +45,8 @@ static enum worth worth_of(const struct observation *observation)
         return WORTH_UNRANKED;
     if (observation->flags & READING_UNRECORDABLE)
         return WORTH_IDLE;
-    if (value->rejection == REJECTED_UNREADABLE || value->rejection == REJECTED_IMPLAUSIBLE ||
-        value->rejection == REJECTED_UNOBTAINABLE)
+    if (value->rejection == REJECTED_IMPLAUSIBLE || value->rejection == REJECTED_UNOBTAINABLE ||
+        (value->rejection == REJECTED_UNREADABLE && !may_hold_number(observation)))
         return WORTH_INVALID;
     if (value->rejection)
         return WORTH_UNRANKED;

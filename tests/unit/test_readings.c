@@ -70,6 +70,7 @@ static void assert_only(const char *text, int64_t value)
 TEST(an_idle_or_invalid_second_source_is_ignored)
 {
     assert_only(ORU ECG("72", "") OXIMETER("0", ""), 72);
+    assert_only(ORU ECG("72", "") OXIMETER("---", ""), 72);
     assert_only(ORU ECG("0", "") OXIMETER("-1", "") OXIMETER("140", ""), 140);
     assert_only(ORU ECG("72", "") "OBX|||149530||80|||INV|||R", 72);
     assert_only(ORU "OBX|||150344|1.1|24\rOBX|||150344|1.2|39", 39);
@@ -279,6 +280,51 @@ TEST(a_sites_unit_stands_for_an_unknown_one_only_in_a_vital_sign)
     assert_int_equal(found[1].values[0].rejection, REJECTED_UNKNOWN_UNIT);
 }
 
+/* Whatever the mix of sources and times, no real reading is dropped, and a zero only for another.
+ */
+TEST(no_plausible_reading_is_ever_ignored)
+{
+    static const char *const codes[] = {"147842", "149530", "8867-4", "151562", "9279-1"};
+    static const char *const values[] = {"0", "-1", "---", "unrecordable", "35", "60"};
+    enum { FIRST_PLAUSIBLE = 4, FIRST_RESP_CODE = 3 };
+    uint64_t seed = 11;
+
+    for (int round = 0; round < 2000; round++) {
+        struct buffer text = {0};
+        int sent[2] = {0};
+        int plausible = 0;
+        int zeros = 0;
+
+        buffer_add_string(&text, ORU);
+        for (uint64_t left = 1 + draw(&seed, 6); left > 0; left--) {
+            uint64_t code = draw(&seed, COUNT_OF(codes));
+            uint64_t value = draw(&seed, COUNT_OF(values));
+
+            buffer_printf(&text, "OBX|||%s||%s|||||||||20260310075%d\r", codes[code], values[value],
+                          (int)draw(&seed, 2));
+            sent[code >= FIRST_RESP_CODE] = 1;
+            plausible += value >= FIRST_PLAUSIBLE;
+            zeros += value == 0;
+        }
+
+        const struct subject *subject = subjects(buffer_string(&text), 1);
+        bool flagged = false;
+        for (size_t i = 0; i < subject->observations.count; i++) {
+            const struct concept_value *value = subject->observations.items[i].values;
+
+            sent[value->concept == CONCEPT_RESP_RATE] = 0;
+            plausible -= value->value > 0;
+            zeros -= !value->value && !value->rejection;
+            flagged |=
+                value->value > 0 && subject->observations.items[i].flags & READING_TWIN_IGNORED;
+        }
+        assert_true(!plausible && !sent[0] && !sent[1]);
+        assert_true(!zeros || flagged);
+        buffer_free(&text);
+        arena_reset(&arena);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -301,6 +347,7 @@ int main(void)
         WITH_MAPPING(a_status_may_be_a_word),
         WITH_MAPPING(a_comment_can_say_that_an_empty_row_was_unrecordable),
         WITH_MAPPING(a_sites_unit_stands_for_an_unknown_one_only_in_a_vital_sign),
+        WITH_MAPPING(no_plausible_reading_is_ever_ignored),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
