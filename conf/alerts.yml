@@ -24,6 +24,21 @@ groups:
         labels: {severity: critical}
         annotations: {summary: "Results for {{ $labels.destination }} are over 5 minutes late."}
 
+      - alert: DestinationRefusing
+        expr: acuityd_destination_refusing == 1
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.destination }} refuses every result."}
+
+      - alert: ObservationsUnscored
+        expr: acuityd_problem{name="ObservationsUnscored"} == 1
+        labels: {severity: critical}
+        annotations: {summary: "Vital signs are arriving and giving no score."}
+
+      - alert: ReadingsAfterDeath
+        expr: acuityd_problem{name="ReadingsAfterDeath"} == 1
+        labels: {severity: critical}
+        annotations: {summary: "Readings are arriving for a patient recorded as dead."}
+
       - alert: MessageQuarantined
         expr: increase(acuityd_store_quarantined_total[1d]) > 0
         labels: {severity: critical}
@@ -58,10 +73,45 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "Far fewer {{ $labels.score }} results are complete than usual."}
 
-      - alert: BirthDateConflict
-        expr: increase(acuityd_store_birth_date_conflicts_total[1d]) > 0
+      - alert: ScoreIncomplete
+        expr: acuityd_problem{name="ScoreIncomplete"} == 1
         labels: {severity: warning}
-        annotations: {summary: "A message was not scored: its birth date is not the patient's."}
+        annotations: {summary: "Most of a score's results are incomplete."}
+
+      - alert: ClockAhead
+        expr: acuityd_problem{name="ClockAhead"} == 1
+        labels: {severity: warning}
+        annotations: {summary: "A sender's clock is ahead. The status page names it."}
+
+      - alert: ReadingsAfterDischarge
+        expr: acuityd_problem{name="ReadingsAfterDischarge"} == 1
+        labels: {severity: warning}
+        annotations: {summary: "Readings are arriving for a discharged patient."}
+
+      - alert: PatientUnmatched
+        expr: acuityd_problem{name="PatientUnmatched"} == 1
+        labels: {severity: warning}
+        annotations: {summary: "Readings are arriving for a patient whom ADT has not named."}
+
+      - alert: NationalNumberShared
+        expr: acuityd_problem{name="NationalNumberShared"} == 1
+        labels: {severity: warning}
+        annotations: {summary: "Two records share one national number."}
+
+      - alert: PregnancyDoubtful
+        expr: acuityd_problem{name="PregnancyDoubtful"} == 1
+        labels: {severity: warning}
+        annotations: {summary: "A pregnancy was recorded for a man, or over the age of 60."}
+
+      - alert: RebuildAbandoned
+        expr: acuityd_rebuilds_abandoned > 0
+        labels: {severity: warning}
+        annotations: {summary: "A patient's scores could not be worked out again."}
+
+      - alert: BirthDateConflict
+        expr: acuityd_problem{name="BirthDateConflict"} == 1
+        labels: {severity: warning}
+        annotations: {summary: "A message gave a birth date that is not the patient's."}
 
       - alert: MessagesRefused
         expr: increase(acuityd_store_refused_total[1h]) > 0

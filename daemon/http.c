@@ -32,6 +32,7 @@ static const struct resource {
     bool is_probe;
 } resources[] = {
     {"/", "text/html; charset=utf-8", health_write_page},
+    {"/all", "text/html; charset=utf-8", health_write_unfolded_page},
     {"/metrics", "text/plain; version=0.0.4; charset=utf-8", health_write_metrics},
     {"/status.json", "application/json", health_write_json},
     {"/healthz", PLAIN_TEXT, health_write_summary, .is_probe = true},

@@ -2,6 +2,8 @@
 
 #include "health/words.h"
 
+#include <inttypes.h>
+
 /* conf/alerts.yml has the same threshold. */
 static const int64_t CERTIFICATE_NOTICE_SECONDS = 30 * DAY;
 
@@ -37,6 +39,8 @@ static const struct health_column destination_columns[] = {
      "When it last accepted a result."},
     {"failing", "Failing", CELL_YES_NO, "destination_failing",
      "Whether the last attempt brought no reply."},
+    {"refusing", "Refusing all", CELL_YES_NO, "destination_refusing",
+     "Whether it refuses every result."},
     {"delivered", "Delivered", CELL_COUNT, "destination_attempts_total", "Attempts to deliver.",
      "outcome=\"delivered\""},
     {"refusals", "Refused", CELL_COUNT, "destination_attempts_total", NULL, "outcome=\"refused\""},
@@ -111,6 +115,36 @@ void health_add_feeds(struct health *health, const struct daemon *daemon)
     }
 }
 
+static int64_t undelivered(const struct daemon *daemon, uint32_t route_key)
+{
+    struct queue_status queue;
+
+    for (size_t i = 0; store_queue_status(daemon->store, i, &queue); i++) {
+        if (queue.route_key == route_key)
+            return queue.waiting + queue.parked;
+    }
+    return 0;
+}
+
+static void check_destination(struct health *health, const struct daemon *daemon, size_t index)
+{
+    const struct destination_counters *destination = daemon->counters.destinations[index];
+    const struct destination_settings *settings = &daemon->settings->destinations[index];
+    int64_t waiting = undelivered(daemon, destination->route_key);
+
+    if (destination->failing)
+        health_add_problem(health, HEALTH_WARNING, "DestinationFailing",
+                           "Results are not reaching %s at %s: %s. Results waiting: %" PRId64 ".",
+                           destination->name, address_format(&settings->address).text,
+                           destination->cause.text, waiting);
+    if (destination->refusing)
+        health_add_problem(health, HEALTH_WARNING, "DestinationRefusing",
+                           "Every result is being refused by %s at %s. Results waiting: %" PRId64
+                           ".",
+                           destination->name, address_format(&settings->address).text, waiting);
+    check_certificate(health, settings->tls, destination->name);
+}
+
 void health_add_destinations(struct health *health, const struct daemon *daemon)
 {
     health_add_table(health, &destinations_layout);
@@ -119,14 +153,10 @@ void health_add_destinations(struct health *health, const struct daemon *daemon)
         const struct tls_context *tls = daemon->settings->destinations[i].tls;
 
         HEALTH_ADD_ROW(health, WORDS(destination->name), time_cell(destination->last_delivered),
-                       NUMBER(destination->failing), NUMBER(destination->delivered),
-                       NUMBER(destination->refusals), NUMBER(destination->failures),
-                       NUMBER(destination->stray_replies), NUMBER(destination->connected),
-                       expiry_cell(tls));
-        if (destination->failing)
-            health_add_problem(health, HEALTH_WARNING, "DestinationFailing",
-                               "Results are not reaching %s: %s.", destination->name,
-                               destination->cause.text);
-        check_certificate(health, tls, destination->name);
+                       NUMBER(destination->failing), NUMBER(destination->refusing),
+                       NUMBER(destination->delivered), NUMBER(destination->refusals),
+                       NUMBER(destination->failures), NUMBER(destination->stray_replies),
+                       NUMBER(destination->connected), expiry_cell(tls));
+        check_destination(health, daemon, i);
     }
 }

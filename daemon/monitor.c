@@ -4,6 +4,7 @@
 #include "base/version.h"
 #include "daemon/link_health.h"
 #include "daemon/storage.h"
+#include "health/activity.h"
 #include "health/arrivals.h"
 #include "health/completeness.h"
 #include "health/emergency.h"
@@ -11,6 +12,7 @@
 #include "health/storage.h"
 #include "health/troubles.h"
 #include "health/unmapped.h"
+#include "scoring/feed_check/feed_check.h"
 #include "store/control.h"
 
 #include <inttypes.h>
@@ -24,6 +26,10 @@ struct monitor {
     struct buffer arrivals_path;
     struct unmapped_codes unmapped;
     struct completeness completeness;
+    struct feed_check *feed_check;
+    uint64_t checked_digest; /* of the settings that it has been judging */
+    struct known_places places;
+    struct activity activity;
     struct troubles troubles;
     struct growth store_failures;
     ev_timer tick;
@@ -49,16 +55,47 @@ static const struct health_column daemon_columns[] = {
 
 static const struct health_layout daemon_layout = {"daemon", "Daemon", daemon_columns};
 
+static const struct health_column overview_columns[] = {
+    {"last_message", "Last message", CELL_TIME},
+    {"last_complete_result", "Last complete score", CELL_TIME,
+     "last_complete_result_timestamp_seconds", "When a complete result was last made."},
+    {"results_waiting", "Results to deliver", CELL_COUNT},
+    {"jobs_waiting", "Rescoring jobs waiting", CELL_COUNT, "jobs_waiting",
+     "Rebuilds of patients, and other long work, still to do."},
+    {"rebuilds_abandoned", NULL, CELL_COUNT, "rebuilds_abandoned",
+     "Rebuilds of patients that were given up, and have not succeeded since."},
+    {0},
+};
+
+static const struct health_layout overview_layout = {"overview", "Scoring", overview_columns,
+                                                     .leads = true};
+
 void monitor_see(struct daemon *daemon, const struct engine_output *output)
 {
     struct monitor *monitor = daemon->monitor;
+    int64_t now = daemon_now(daemon);
 
+    activity_see(&monitor->activity, output, now);
+    feed_check_see(monitor->feed_check, &daemon->settings->scoring, output, now);
     if (output->verdict != VERDICT_APPLIED)
         return;
-    arrivals_see(&monitor->arrivals, &output->facts, daemon_now(daemon));
-    unmapped_see(&monitor->unmapped, output, daemon_now(daemon));
     for (size_t i = 0; i < output->results.count; i++)
-        completeness_see(&monitor->completeness, &output->results.items[i]->result);
+        completeness_see(&monitor->completeness, output->results.items[i]);
+    if (!output->facts.message.segment_count)
+        return;
+    arrivals_see(&monitor->arrivals, &output->facts, now);
+    unmapped_see(&monitor->unmapped, output, now);
+    known_places_see(&monitor->places, &output->facts);
+}
+
+static int64_t results_waiting(const struct daemon *daemon)
+{
+    struct queue_status queue;
+    int64_t waiting = 0;
+
+    for (size_t i = 0; store_queue_status(daemon->store, i, &queue); i++)
+        waiting += queue.waiting + queue.parked;
+    return waiting;
 }
 
 static struct store_status follow_store(struct daemon *daemon, int64_t now)
@@ -70,6 +107,7 @@ static struct store_status follow_store(struct daemon *daemon, int64_t now)
     if (storage_is_usable(daemon))
         troubles_follow(&monitor->troubles, &status.totals, now);
     growth_follow(&monitor->store_failures, (int64_t)daemon->counters.store_failures, now);
+    activity_note_waiting(&monitor->activity, results_waiting(daemon), now);
     return status;
 }
 
@@ -108,9 +146,38 @@ static void add_emergency(struct health *health, struct daemon *daemon)
     if (!storage_is_usable(daemon))
         return;
     if (registry_waiting(daemon->engine, health->now, &waiting, &err))
-        health_add_emergency(health, &waiting);
+        health_add_emergency(health, &waiting, &daemon->monitor->places);
     else
         storage_fail(daemon, &err);
+}
+
+static void add_overview(struct health *health, struct daemon *daemon)
+{
+    struct job_status jobs = {0};
+    bool knows_jobs = false;
+    int64_t last_message = 0;
+
+    for (size_t i = 0; i < daemon->counters.feed_count; i++)
+        last_message = GREATER(last_message, daemon->counters.feeds[i]->last_message);
+    health->awaits_first_message = !last_message;
+    health_add_table(health, &overview_layout);
+    HEALTH_ADD_ROW(health, time_cell(last_message),
+                   time_cell(daemon->monitor->activity.last_complete_result),
+                   NUMBER(results_waiting(daemon)), knows_jobs ? NUMBER(jobs.waiting) : NO_NUMBER,
+                   knows_jobs ? NUMBER(jobs.abandoned) : NO_NUMBER);
+    if (knows_jobs && jobs.abandoned)
+        health_add_problem(health, HEALTH_WARNING, "RebuildAbandoned",
+                           "Patients whose scores could not be worked out again: %" PRId64 ".",
+                           jobs.abandoned);
+}
+
+static void add_feed_problems(struct health *health, const struct feed_check *check)
+{
+    struct feed_problems problems = feed_check_problems(check, health->now, &health->arena);
+
+    for (size_t i = 0; i < problems.count; i++)
+        health_add_problem(health, HEALTH_WARNING, problems.items[i].name, "%s",
+                           problems.items[i].words);
 }
 
 void monitor_take_snapshot(struct daemon *daemon, bool with_emergency, struct health *health)
@@ -118,7 +185,9 @@ void monitor_take_snapshot(struct daemon *daemon, bool with_emergency, struct he
     struct monitor *monitor = daemon->monitor;
     struct queue_status queue;
 
-    *health = (struct health){.now = daemon_now(daemon)};
+    *health = (struct health){.now = daemon_now(daemon), .zone = daemon->settings->scoring.zone};
+    add_feed_problems(health, monitor->feed_check);
+    add_overview(health, daemon);
     if (with_emergency)
         add_emergency(health, daemon);
 
@@ -136,6 +205,7 @@ void monitor_take_snapshot(struct daemon *daemon, bool with_emergency, struct he
     health_add_store(health, &store);
     health_add_troubles(health, &monitor->troubles);
     add_daemon(health, daemon);
+    health_add_activity(health, &monitor->activity);
 }
 
 /* The reply is a digit for the state, then the form that the body names. */
@@ -172,6 +242,9 @@ bool monitor_start(struct daemon *daemon, UNUSED struct error *err)
     buffer_printf(&monitor->arrivals_path, "%s/codes-seen", state_dir);
     arrivals_load(&monitor->arrivals, buffer_string(&monitor->arrivals_path));
     monitor->troubles = troubles_open(state_dir, &store.totals);
+    monitor->feed_check = feed_check_new(FEED_LIVE);
+    monitor->checked_digest = daemon->settings->digest;
+    completeness_list_scores(&monitor->completeness, &daemon->settings->scoring);
     ev_timer_init(&monitor->tick, on_tick, TICK_SECONDS, TICK_SECONDS);
     monitor->tick.data = daemon;
     ev_timer_start(daemon->loop, &monitor->tick);
@@ -179,10 +252,16 @@ bool monitor_start(struct daemon *daemon, UNUSED struct error *err)
     return true;
 }
 
-/* The new mapping may know them. */
+/* The new mapping may know what the old did not. */
 void monitor_reload(struct daemon *daemon)
 {
-    daemon->monitor->unmapped.count = 0;
+    struct monitor *monitor = daemon->monitor;
+
+    monitor->unmapped.count = 0;
+    if (monitor->checked_digest != daemon->settings->digest)
+        feed_check_start_afresh(monitor->feed_check);
+    monitor->checked_digest = daemon->settings->digest;
+    completeness_list_scores(&monitor->completeness, &daemon->settings->scoring);
 }
 
 void monitor_stop(struct daemon *daemon)
@@ -194,6 +273,8 @@ void monitor_stop(struct daemon *daemon)
     follow_store(daemon, daemon_now(daemon));
     troubles_close(&monitor->troubles);
     arrivals_free(&monitor->arrivals);
+    completeness_free(&monitor->completeness);
+    feed_check_free(monitor->feed_check);
     buffer_free(&monitor->arrivals_path);
     free(monitor);
 }

@@ -8,7 +8,7 @@ MUST_CHECK bool monitor_start(struct daemon *daemon, struct error *err);
 void monitor_reload(struct daemon *daemon);
 void monitor_stop(struct daemon *daemon);
 
-/* For each live message. */
+/* For each live message, and each slice of a job. */
 void monitor_see(struct daemon *daemon, const struct engine_output *output);
 
 /* Release it with health_free(). Only the emergency departments' table reads patients' records, so

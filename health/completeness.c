@@ -1,8 +1,18 @@
 #include "health/completeness.h"
 
+#include "base/memory.h"
 #include "scoring/scores/score.h"
 
+#include <stdlib.h>
+
 enum { RECENT_RESULTS = 100 };
+
+struct score_counts {
+    char *name;
+    uint64_t results[STATUS_COUNT], held_back;
+    uint64_t missing[CONCEPT_COUNT];
+    double recent_share;
+};
 
 static const struct health_column score_columns[] = {
     {"score", "Score", CELL_NAME},
@@ -12,12 +22,16 @@ static const struct health_column score_columns[] = {
     {"withdrawn", "Withdrawn", CELL_COUNT, "results_total", NULL, "status=\"withdrawn\""},
     {"recently_complete", "Complete of late", CELL_SHARE, "recently_complete_ratio",
      "The share that was complete, over about the last 100 scored."},
+    {"held_back", "Held back", CELL_COUNT, "results_held_back_total",
+     "Incomplete results that a destination's send_incomplete kept from it."},
     {0},
 };
 
 static const struct health_layout scores_layout = {
     "scores", "Scores", score_columns,
-    "Counted since the last start. The share is over about the last 100 scored.", "None."};
+    "Counted since the last start. The share is over about the last 100 scored. A result is held "
+    "back when a destination's send_incomplete keeps it from going there.",
+    "None."};
 
 static const struct health_column missing_columns[] = {
     {"score", "Score", CELL_NAME},
@@ -36,13 +50,38 @@ static uint64_t scored(const struct score_counts *counts)
     return counts->results[STATUS_COMPLETE] + counts->results[STATUS_INCOMPLETE];
 }
 
-void completeness_see(struct completeness *completeness, const struct result *result)
+static struct score_counts *counts_of(struct completeness *completeness, struct text name)
 {
-    struct score_counts *counts = &completeness->scores[result->score];
-    const struct finding *finding = &result->finding;
+    for (size_t i = 0; i < completeness->count; i++) {
+        if (text_is(name, completeness->items[i].name))
+            return &completeness->items[i];
+    }
+    LIST_APPEND(completeness, (struct score_counts){xstrndup(name.at, name.length)});
+    return &completeness->items[completeness->count - 1];
+}
+
+void completeness_list_scores(struct completeness *completeness,
+                              UNUSED const struct scoring_config *config)
+{
+    for (size_t i = 0; i < SCORE_COUNT; i++)
+        counts_of(completeness, text_of(scores[i]->name));
+}
+
+void completeness_free(struct completeness *completeness)
+{
+    for (size_t i = 0; i < completeness->count; i++)
+        free(completeness->items[i].name);
+    free(completeness->items);
+}
+
+void completeness_see(struct completeness *completeness, const struct issued_result *issued)
+{
+    struct score_counts *counts = counts_of(completeness, result_score_name(&issued->result));
+    const struct finding *finding = &issued->result.finding;
     bool complete = finding->status == STATUS_COMPLETE;
 
     counts->results[finding->status]++;
+    counts->held_back += issued->held_back;
     if (!complete && finding->status != STATUS_INCOMPLETE)
         return;
     counts->recent_share +=
@@ -54,23 +93,23 @@ void completeness_see(struct completeness *completeness, const struct result *re
 void health_add_completeness(struct health *health, const struct completeness *completeness)
 {
     health_add_table(health, &scores_layout);
-    for (enum score_id id = 0; id < SCORE_COUNT; id++) {
-        const struct score_counts *counts = &completeness->scores[id];
+    for (size_t score = 0; score < completeness->count; score++) {
+        const struct score_counts *counts = &completeness->items[score];
 
-        HEALTH_ADD_ROW(health, WORDS(scores[id]->name), NUMBER(counts->results[STATUS_COMPLETE]),
-                       NUMBER(counts->results[STATUS_INCOMPLETE]),
-                       NUMBER(counts->results[STATUS_NOT_SCORED]),
-                       NUMBER(counts->results[STATUS_WITHDRAWN]),
-                       scored(counts) ? NUMBER(counts->recent_share) : NO_NUMBER);
+        HEALTH_ADD_ROW(
+            health, WORDS(counts->name), NUMBER(counts->results[STATUS_COMPLETE]),
+            NUMBER(counts->results[STATUS_INCOMPLETE]), NUMBER(counts->results[STATUS_NOT_SCORED]),
+            NUMBER(counts->results[STATUS_WITHDRAWN]),
+            scored(counts) ? NUMBER(counts->recent_share) : NO_NUMBER, NUMBER(counts->held_back));
     }
     health_add_table(health, &missing_layout);
-    for (enum score_id id = 0; id < SCORE_COUNT; id++) {
-        const uint64_t *missing = completeness->scores[id].missing;
+    for (size_t score = 0; score < completeness->count; score++) {
+        const uint64_t *missing = completeness->items[score].missing;
 
         for (size_t i = 0; i < CONCEPT_COUNT; i++) {
             if (missing[i])
-                HEALTH_ADD_ROW(health, WORDS(scores[id]->name), WORDS(concepts[i].name),
-                               NUMBER(missing[i]));
+                HEALTH_ADD_ROW(health, WORDS(completeness->items[score].name),
+                               WORDS(concepts[i].name), NUMBER(missing[i]));
         }
     }
 }

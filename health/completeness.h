@@ -2,17 +2,18 @@
 #pragma once
 
 #include "health/snapshot.h"
-#include "scoring/result.h"
+#include "scoring/engine.h"
 
-/* A zeroed one is ready for use. */
+/* A zeroed one is ready for use. Scores are known by name, since a reload can add to them. */
 struct completeness {
-    struct score_counts {
-        uint64_t results[STATUS_COUNT];
-        uint64_t missing[CONCEPT_COUNT];
-        double recent_share;
-    } scores[SCORE_COUNT];
+    struct score_counts *items;
+    size_t count, capacity;
 };
 
-void completeness_see(struct completeness *completeness, const struct result *result);
+/* Gives each configured score a row, so that its metrics exist before its first result. */
+void completeness_list_scores(struct completeness *completeness,
+                              const struct scoring_config *config);
+void completeness_see(struct completeness *completeness, const struct issued_result *issued);
+void completeness_free(struct completeness *completeness);
 
 void health_add_completeness(struct health *health, const struct completeness *completeness);

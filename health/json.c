@@ -1,4 +1,5 @@
 #include "parsers/json.h"
+#include "health/advice.h"
 #include "health/forms.h"
 #include "health/words.h"
 
@@ -55,6 +56,7 @@ void health_write_json(struct buffer *out, const struct health *health)
         json_string(&json, "name", problem->name);
         json_string(&json, "severity", health_state_names[problem->severity]);
         json_string(&json, "text", problem->words);
+        json_string(&json, "advice", advice_for(problem->name));
         json_close_object(&json);
     }
     json_close_array(&json);

@@ -1,3 +1,4 @@
+#include "health/advice.h"
 #include "health/forms.h"
 
 static void add_label_value(struct buffer *out, const char *value)
@@ -19,7 +20,7 @@ static void add_sample(struct buffer *out, const struct health_table *table,
 {
     char separator = '{';
 
-    if (isnan(value))
+    if (isnan(value) || row->has_no_metrics)
         return;
     buffer_printf(out, "acuityd_%s", metric);
     for (size_t i = 0; i < table->column_count; i++) {
@@ -58,8 +59,20 @@ static void add_column(struct buffer *out, const struct health_table *table, siz
     }
 }
 
+static void add_problems(struct buffer *out, const struct health *health)
+{
+    const struct advice_list *all = advice_all();
+
+    buffer_add_string(out, "# HELP acuityd_problem Whether the status shows the problem.\n"
+                           "# TYPE acuityd_problem gauge\n");
+    for (size_t i = 0; i < all->count; i++)
+        buffer_printf(out, "acuityd_problem{name=\"%s\"} %d\n", all->items[i].problem,
+                      health_has_problem(health, all->items[i].problem));
+}
+
 void health_write_metrics(struct buffer *out, const struct health *health)
 {
+    add_problems(out, health);
     for (size_t i = 0; i < health->tables.count; i++) {
         const struct health_table *table = health->tables.items[i];
 

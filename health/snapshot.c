@@ -26,7 +26,8 @@ static struct health_table *last_table(const struct health *health)
     return health->tables.count ? health->tables.items[health->tables.count - 1] : NULL;
 }
 
-void health_add_row(struct health *health, const struct health_cell *cells, size_t count)
+struct health_row *health_add_row(struct health *health, const struct health_cell *cells,
+                                  size_t count)
 {
     struct health_table *table = last_table(health);
     struct health_row row = {arena_zeroed(&health->arena, count, sizeof *cells)};
@@ -37,6 +38,24 @@ void health_add_row(struct health *health, const struct health_cell *cells, size
         row.cells[i].words = arena_copy(&health->arena, text_of(cells[i].words)).at;
     }
     ARENA_APPEND(&health->arena, &table->rows, row);
+    return &table->rows.items[table->rows.count - 1];
+}
+
+bool health_has_problem(const struct health *health, const char *name)
+{
+    for (size_t i = 0; i < health->problems.count; i++) {
+        if (strcmp(health->problems.items[i].name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool health_ends_a_run(const struct health *health, size_t problem)
+{
+    const struct health_problem *items = health->problems.items;
+
+    return problem + 1 == health->problems.count ||
+           strcmp(items[problem].name, items[problem + 1].name) != 0;
 }
 
 void health_add_problem(struct health *health, enum health_state severity, const char *name,

@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/compiler.h"
+#include "parsers/timezone.h"
 
 #include <math.h>
 #include <stdint.h>
@@ -37,6 +38,7 @@ struct health_layout {
     const struct health_column *columns; /* ends with a zeroed row */
     const char *note;                    /* or NULL */
     const char *if_empty;                /* NULL for a table that always has exactly one row */
+    bool leads;                          /* the page shows it at the top, and folds the others */
 };
 
 struct health_cell {
@@ -58,6 +60,7 @@ static inline struct health_cell time_cell(int64_t time)
 struct health_row {
     struct health_cell *cells;
     bool troubled;
+    bool has_no_metrics;
 };
 
 struct health_table {
@@ -69,6 +72,14 @@ struct health_table {
     } rows;
 };
 
+enum { PLOT_STEPS = 48, PLOT_STEP_SECONDS = DAY / PLOT_STEPS };
+
+/* A figure over the last day, up to the step that is in progress. Only the page shows it. */
+struct health_plot {
+    const char *title;
+    double values[PLOT_STEPS]; /* NAN where the daemon was not running */
+};
+
 /* From best to worst. */
 enum health_state { HEALTH_OK, HEALTH_WARNING, HEALTH_FAILING, HEALTH_STOPPED, HEALTH_STATE_COUNT };
 
@@ -76,13 +87,15 @@ extern const char *const health_state_names[HEALTH_STATE_COUNT];
 
 struct health_problem {
     enum health_state severity;
-    const char *name; /* that of its alert, and of its section in docs/monitoring.md */
+    const char *name; /* that of its alert, and of its row in conf/problems.csv */
     const char *words;
 };
 
 /* Zero it, and set `now`. */
 struct health {
     int64_t now;
+    const struct timezone_rules *zone; /* the site's, which the page needs */
+    bool awaits_first_message;
     enum health_state state; /* that of its worst problem */
     struct {
         struct health_table **items;
@@ -92,6 +105,10 @@ struct health {
         struct health_problem *items;
         size_t count, capacity;
     } problems;
+    struct {
+        struct health_plot *items;
+        size_t count, capacity;
+    } plots;
     struct arena arena;
 };
 
@@ -104,7 +121,13 @@ void health_add_table(struct health *health, const struct health_layout *layout)
 #define HEALTH_ADD_ROW(health, ...)                                                                \
     health_add_row(health, (struct health_cell[]){__VA_ARGS__},                                    \
                    COUNT_OF(((struct health_cell[]){__VA_ARGS__})))
-void health_add_row(struct health *health, const struct health_cell *cells, size_t count);
+/* The row lasts until the next is added. */
+struct health_row *health_add_row(struct health *health, const struct health_cell *cells,
+                                  size_t count);
+
+bool health_has_problem(const struct health *health, const char *name);
+/* Whether the next problem has another name, so that advice on this one is due. */
+bool health_ends_a_run(const struct health *health, size_t problem);
 
 /* Also marks the row that was added last, if its table has one. */
 PRINTF_LIKE(4)

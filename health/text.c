@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "health/advice.h"
 #include "health/forms.h"
 #include "health/words.h"
 #include "parsers/markup.h"
@@ -6,16 +7,20 @@
 #include <stdlib.h>
 
 /* Past this many, only the troubled rows are listed. */
-enum { MOST_ROWS = 12, LABEL_WIDTH = 28 };
+enum { MOST_ROWS = 12, LABEL_WIDTH = 28, ADVICE_INDENT = 4 };
+
+static void add_problem(struct buffer *out, const struct health_problem *problem)
+{
+    buffer_printf(out, "%s: ", problem->name);
+    buffer_add_printable(out, text_of(problem->words));
+    buffer_add_char(out, '\n');
+}
 
 void health_write_summary(struct buffer *out, const struct health *health)
 {
     buffer_printf(out, "%s\n", health_state_names[health->state]);
-    for (size_t i = 0; i < health->problems.count; i++) {
-        buffer_printf(out, "%s: ", health->problems.items[i].name);
-        buffer_add_printable(out, text_of(health->problems.items[i].words));
-        buffer_add_char(out, '\n');
-    }
+    for (size_t i = 0; i < health->problems.count; i++)
+        add_problem(out, &health->problems.items[i]);
 }
 
 static void add_as_list(struct buffer *out, const struct health_table *table, int64_t now)
@@ -90,8 +95,14 @@ static void add_as_grid(struct buffer *out, const struct health_table *table, in
 
 void health_write_text(struct buffer *out, const struct health *health)
 {
-    buffer_add_string(out, "acuityd: ");
-    health_write_summary(out, health);
+    buffer_printf(out, "acuityd: %s\n", health_state_names[health->state]);
+    if (health->awaits_first_message)
+        buffer_add_string(out, "No message has come since it started.\n");
+    for (size_t i = 0; i < health->problems.count; i++) {
+        add_problem(out, &health->problems.items[i]);
+        if (health_ends_a_run(health, i))
+            markup_add_wrapped(out, advice_for(health->problems.items[i].name), ADVICE_INDENT);
+    }
     for (size_t i = 0; i < health->tables.count; i++) {
         const struct health_table *table = health->tables.items[i];
 

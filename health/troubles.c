@@ -65,7 +65,7 @@ void health_add_troubles(struct health *health, const struct troubles *troubles)
     for (size_t i = 0; i < TROUBLE_COUNT; i++) {
         int64_t when = troubles->kinds[i].when;
 
-        if (when > health->now - kinds[i].shown_for)
+        if (when > health->now - kinds[i].shown_for && !health_has_problem(health, kinds[i].name))
             health_add_problem(health, HEALTH_WARNING, kinds[i].name, "%s, %s ago.", kinds[i].words,
                                duration_words(GREATER(health->now - when, 0)).text);
     }

@@ -1,14 +1,15 @@
 #include "health/unmapped.h"
 
 #include "base/hash.h"
+#include "scoring/feed_check/patient_text.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-/* These bound the work for one message. A later message brings the codes that were passed over. */
-enum { MOST_NEW_IN_MESSAGE = 50, MOST_SEGMENTS_CHECKED = 2000, MOST_BYTES_CHECKED = 64 * 1024 };
-enum { SHORTEST_TELLING_WORD = 3 };
+/* This bounds the work for one message. A later message brings the codes that were passed over. */
+enum { MOST_NEW_IN_MESSAGE = 50 };
+enum { SHORTEST_RECORD_NUMBER = 4 };
 
 static const struct health_column columns[] = {
     {"code", "Code", CELL_NAME},
@@ -25,11 +26,6 @@ static const struct health_layout layout = {
     "another stopped is probably its replacement: 'acuity inspect' drafts the mapping.",
     "None since the last start or reload."};
 
-static bool is_word_byte(char c)
-{
-    return isalnum((unsigned char)c) || (unsigned char)c >= 0x80;
-}
-
 static bool looks_like_code(struct text text)
 {
     for (size_t i = 0; i < text.length; i++) {
@@ -45,63 +41,14 @@ static bool looks_like_record_number(const struct unmapped_code *code)
 
     for (size_t i = 0; i < code->code.length; i++)
         digits += isdigit((unsigned char)code->code.at[i]) != 0;
-    return !code->system.length && digits == code->code.length && digits > SHORTEST_TELLING_WORD;
-}
-
-static bool holds_word(struct text code, struct text word)
-{
-    if (word.length < SHORTEST_TELLING_WORD)
-        return word.length && text_equal_any_case(code, word);
-    for (; code.length >= word.length; code = text_skip(code, 1)) {
-        if (text_equal_any_case(text_head(code, word.length), word))
-            return true;
-    }
-    return false;
-}
-
-static bool shares_word(const struct unmapped_code *code, struct text line)
-{
-    while (line.length) {
-        size_t length = 0;
-
-        while (length < line.length && is_word_byte(line.at[length]))
-            length++;
-        if (holds_word(code->code, text_head(line, length)) ||
-            (length >= SHORTEST_TELLING_WORD && holds_word(code->system, text_head(line, length))))
-            return true;
-        line = text_skip(line, length + 1);
-    }
-    return false;
-}
-
-static bool describes_person(const struct hl7_segment *segment)
-{
-    static const char names[][4] = {"PID", "PD1", "PV1", "MRG", "NK1", "GT1", "IN1", "IN2"};
-
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (hl7_segment_is(segment, names[i]))
-            return true;
-    }
-    return false;
+    return !code->system.length && digits == code->code.length && digits >= SHORTEST_RECORD_NUMBER;
 }
 
 static bool is_plainly_a_code(const struct unmapped_code *code, const struct hl7_message *message)
 {
-    size_t checked = 0;
-
-    if (!looks_like_code(code->code) || !looks_like_code(code->system) ||
-        looks_like_record_number(code) || message->segment_count > MOST_SEGMENTS_CHECKED)
-        return false;
-    for (size_t i = 0; i < message->segment_count; i++) {
-        const struct hl7_segment *segment = &message->segments[i];
-
-        if (!describes_person(segment))
-            continue;
-        checked += segment->line.length;
-        if (checked > MOST_BYTES_CHECKED || shares_word(code, text_skip(segment->line, 4)))
-            return false;
-    }
-    return true;
+    return looks_like_code(code->code) && looks_like_code(code->system) &&
+           !looks_like_record_number(code) && !repeats_patient_text(code->code, message) &&
+           !repeats_patient_text(code->system, message);
 }
 
 static void show(struct unmapped_count *item, const struct unmapped_code *code)

@@ -78,7 +78,7 @@ const char *cell_words(const struct health_cell *cell, enum cell_kind kind, int6
     if (cell_is_words(kind))
         return cell->words[0] ? cell->words : "-";
     if (isnan(cell->number))
-        return "-";
+        return kind == CELL_RANGE ? "not known" : "-";
     *scratch = number_words(cell, kind, now);
     return scratch->text;
 }

@@ -1,7 +1,9 @@
 """The example alert rules, under promtool: each stays silent when all is well, and fires for its
 own fault and no other."""
 
+import csv
 import json
+import re
 import shutil
 import subprocess
 
@@ -13,11 +15,18 @@ from programs import ROOT
 RULES = ROOT / "conf/alerts.yml"
 ALERTS = [rule["alert"] for rule in yaml.safe_load(RULES.read_text())["groups"][0]["rules"]]
 
-HEALTHY = {
+ADVICE = {row["name"]: row["advice"]
+          for row in csv.DictReader((ROOT / "conf/problems.csv").read_text().splitlines())}
+JUDGED = ["ObservationsUnscored", "ScoreIncomplete", "ClockAhead", "ReadingsAfterDischarge",
+          "ReadingsAfterDeath", "PatientUnmatched", "NationalNumberShared", "BirthDateConflict",
+          "PregnancyDoubtful"]  # by the daemon, whose word the rule takes
+
+HEALTHY = dict.fromkeys(JUDGED, 0) | {
     "up": 1, "store_failing": 0, "feed_quiet": 0, "queue_oldest_seconds": 299, "queue_waiting": 5,
     "queue_configured": 1, "queue_parked": 0, "store_quarantined_total": 1, "code_stopped": 0,
     "destination_failing": 0, "recently_complete_ratio": 0.9, "store_refused_total": 7,
-    "store_birth_date_conflicts_total": 2, "disk_free_bytes": 11, "disk_bytes": 100,
+    "destination_refusing": 0, "rebuilds_abandoned": 0,
+    "disk_free_bytes": 11, "disk_bytes": 100,
     "feed_certificate_expiry_timestamp_seconds": 32 * 86400, "reload_refused": 0,
     "destination_certificate_expiry_timestamp_seconds": 32 * 86400}
 
@@ -36,7 +45,9 @@ FAULTS = [  # what changes after a healthy spell, and for how many minutes
     ("QueueUnclaimed", {"queue_configured": 0, "queue_oldest_seconds": 9999}, 1),
     ("CodeStopped", {"code_stopped": 1}, 1),
     ("CompletenessDropped", {"recently_complete_ratio": 0.3}, 75),
-    ("BirthDateConflict", {"store_birth_date_conflicts_total": 3}, 5),
+    *((name, {name: 1}, 1) for name in JUDGED),
+    ("DestinationRefusing", {"destination_refusing": 1}, 1),
+    ("RebuildAbandoned", {"rebuilds_abandoned": 1}, 1),
     ("MessagesRefused", {"store_refused_total": 8}, 5),
     (None, {"store_refused_total": 8}, 62),
     ("DiskLow", {"disk_free_bytes": 9}, 1),
@@ -54,9 +65,15 @@ def promtool(*arguments, stdin=""):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+def series_of(name):
+    if name in JUDGED:
+        return f'acuityd_problem{{job="acuityd",name="{name}"}}'
+    return ("up" if name == "up" else f"acuityd_{name}") + '{job="acuityd"}'
+
+
 def scenario(alert, changes, minutes):
     healthy = 2 * minutes + 5
-    series = [{"series": ("up" if name == "up" else f"acuityd_{name}") + '{job="acuityd"}',
+    series = [{"series": series_of(name),
                "values": f"{value}x{healthy}" + f" {changes.get(name, value)}" * minutes}
               for name, value in HEALTHY.items()]
     firing = [{"labels": f'{{alertname="{alert}"}}', "value": 1}] if alert else []
@@ -75,4 +92,12 @@ def test_each_rule_fires_for_its_own_fault_alone(tmp_path):
 
 def test_the_manual_says_what_to_do_for_each():
     manual = (ROOT / "docs/monitoring.md").read_text()
-    assert [alert for alert in ALERTS if f"| `{alert}` |" not in manual] == []
+    assert dict(re.findall(r"(?m)^\| `([A-Z]\w+)` \|.*\| (.*) \|$", manual)) == ADVICE
+    assert sorted(ADVICE) == sorted(ALERTS)
+
+
+def test_every_problem_that_the_code_raises_has_advice():
+    code = "".join(path.read_text() for folder in ("health", "daemon", "cli", "scoring/feed_check")
+                   for path in (ROOT / folder).glob("*.c"))
+    raised = set(re.findall(r'"((?:[A-Z][a-z]+){2,})",\s', code))
+    assert raised == set(ADVICE) - {"CompletenessDropped"}

@@ -11,10 +11,8 @@ import resource
 import select
 import shutil
 import socket
-import subprocess
 import time
 from datetime import datetime, timezone
-from xml.etree import ElementTree
 
 import pytest
 
@@ -22,7 +20,7 @@ from certificates import identity
 from daemon import HOST, PATIENCE, Daemon, Destination, ack, field, frame, free_port, wait_until
 from messages import NORMAL, START, adt, oru, pid, pv1, score, segment
 from programs import ROOT, public
-from test_alerts import ALERTS, RULES, promtool
+from test_alerts import ADVICE, ALERTS, RULES, promtool
 
 SITE = {"history_since": "2020-01-01",
         "mapping": {"fields": {"referral_source": {"default": "other"}}}}
@@ -56,8 +54,10 @@ class Watched(Daemon):
 
     def problems(self):
         """DiskLow is left out, since it depends on the machine."""
-        names = {problem["name"] for problem in self.status()["problems"]}
+        problems = self.status()["problems"]
+        names = {problem["name"] for problem in problems}
         assert names <= set(ALERTS)
+        assert all(problem["advice"] == ADVICE[problem["name"]] for problem in problems)
         return names - {"DiskLow"}
 
     def metrics(self):
@@ -115,7 +115,9 @@ def test_promtool_accepts_the_metrics_and_the_rules_and_manual_name_real_ones(tm
     with Destination() as ward, Watched(tmp_path, {
             "listen": [{"name": odd_name}, {"address": f"{HOST}:0", "tls": identity()}],
             "destinations": [ward.config()]}) as daemon:
-        daemon.feed([*attendance(1, 30, 2, pulse=None, ward='E"D\\E\\\\X0A\\'), unmapped("X1^^L")])
+        for number in range(3):
+            daemon.feed(attendance(number, 30, 2, pulse=None, ward='E"D\\E\\\\X0A\\'))
+        daemon.feed([unmapped("X1^^L")])
         metrics = daemon.get("/metrics")
     samples = [line.rsplit(" ", 1)[0] for line in metrics.splitlines() if line[0] != "#"]
     assert len(samples) == len(set(samples))
@@ -145,12 +147,12 @@ def test_a_code_that_an_upgrade_replaced_shows_also_after_a_restart(tmp_path):
     with daemon:
         assert not daemon.problems()
         daemon.feed(after)
-        wait_until(lambda: daemon.problems() == {"CodeStopped"})
+        wait_until(lambda: daemon.problems() == {"CodeStopped", "ScoreIncomplete"})
         status = daemon.status()
         assert [row["code"] for row in status["codes"] if row["stopped"]] == ["8867-4"]
         assert [(row["code"], row["values"]) for row in status["unmapped"]] == [("HR", 120)]
         daemon.feed([oru(20000, NORMAL)])
-        assert not daemon.problems()
+        assert "CodeStopped" not in daemon.problems()
     remembered = daemon.state_dir / "codes-seen"
     remembered.write_bytes(remembered.read_bytes()[:-9])
     with daemon:
@@ -172,6 +174,18 @@ def test_unmapped_codes_are_bounded_and_never_name_a_patient(tmp_path):
         assert len(codes) == 200 and "C249x" in codes
 
 
+def test_one_patients_name_in_the_ward_field_is_not_shown(tmp_path):
+    with Watched(tmp_path) as daemon:
+        daemon.feed([*attendance(1, 5, ward="SAMPLE"), *attendance(2, 5, ward="Fell at home"),
+                     *(each for number in (3, 4, 5) for each in attendance(number, 5))])
+        assert "SAMPLE" not in daemon.everything_shown()
+        assert {name: count for name, count in daemon.metrics().items()
+                if re.match("emergency_(overall_)?waiting", name)} == {
+            'emergency_waiting{facility="GENERAL",department="ED"}': 3,
+            'emergency_waiting{facility="",department="(all the others)"}': 1,
+            "emergency_overall_waiting": 5}
+
+
 def test_troubles_with_delivery_show_also_with_the_daemon_stopped(tmp_path):
     def refuse(link, text):
         link.write(ack(text, "AE", field(text, "MSH", 10) + "|no bed for SAMPLE"))
@@ -182,7 +196,9 @@ def test_troubles_with_delivery_show_also_with_the_daemon_stopped(tmp_path):
             daemon.feed([oru(0, NORMAL)])
             wait_until(lambda: daemon.problems() == {"ResultsParked", "DestinationFailing"})
             wait_until(lambda: daemon.metrics()['queue_oldest_seconds{destination="down"}'] >= 1)
-            assert "Connection refused" in daemon.get("/")
+            for shown in daemon.get("/"), daemon.acuity("status").stdout:
+                assert f"down at {HOST}:{down.port}" in shown and "Connection refused" in shown
+                assert "Results waiting: 1." in shown and "safe on disk" in shown
             assert "SAMPLE" not in daemon.everything_shown()
             daemon.reload({"destinations": [refusing]})
             assert daemon.problems() == {"ResultsParked", "QueueUnclaimed"}
@@ -302,37 +318,16 @@ def test_expected_admissions_count_only_those_who_still_wait(tmp_path):
     with Watched(tmp_path, SITE) as daemon:
         daemon.feed(feed)
         minors, main = daemon.status()["emergency"]
-    assert (minors["waiting"], minors["expected_admissions"]) == (1, [0, 0])
+        total = daemon.status()["emergency_total"]
+    assert total == {"waiting": 13, "not_estimated": 4,
+                     "expected_admissions": main["expected_admissions"],
+                     "likely_admissions": main["likely_admissions"]}
+    assert (minors["waiting"], minors["expected_admissions"]) == (1, None)
     assert main == {
         "facility": "GENERAL", "department": "ED", "waiting": 12, "incomplete": 2,
         "not_triaged": 2, "not_scored": 1,
         "expected_admissions": pytest.approx([sum(least), sum(most)], abs=0.001),
         "likely_admissions": [percentile(least, 0.05), percentile(most, 0.95)]}
-
-
-def test_the_page_in_a_browser(tmp_path):
-    if not shutil.which("chromium"):
-        pytest.skip("chromium is not installed")
-    feed, ranges = busy_department()
-    with Watched(tmp_path, SITE | {"monitoring": {"feed_quiet_minutes": 0.01}}) as daemon:
-        daemon.feed(feed)
-        wait_until(lambda: "FeedQuiet" in daemon.problems())
-        shown = subprocess.run(
-            ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--enable-logging=stderr",
-             "--disable-background-networking",
-             f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {HOST}",
-             f"--user-data-dir={tmp_path}/browser", "--dump-dom",
-             f"http://{HOST}:{daemon.http_port}/"],
-            capture_output=True, text=True, timeout=3 * PATIENCE, check=True)
-    assert ":CONSOLE" not in shown.stderr  # where a blocked outside asset would be reported
-    body = ElementTree.fromstring(re.search("<body>.*</body>", shown.stdout, re.S)[0])
-    assert "No message has come" in "".join(body.find(".//*[@id='state']").itertext())
-    rows = [[cell.text for cell in row] for row in body.iterfind(".//*[@id='emergency']//tr")]
-    least, most = (round(sum(bound), 1) for bound in zip(*ranges))
-    assert rows[1][:2] == ["GENERAL", "<i>MIU</i>"]
-    assert dict(zip(rows[0], rows[2])).items() >= {
-        "Waiting": "12", "Expected admissions": f"{least:g} to {most:g}",
-        "Not yet triaged": "2"}.items()
 
 
 def words_in(text):

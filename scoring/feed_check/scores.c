@@ -1,0 +1,232 @@
+/* scores.c - notices a score whose results are mostly incomplete.
+ *
+ * Counting every result would blame a healthy feed. A monitor's few signs make an incomplete result
+ * each minute between full sets, and so does each part of a set that comes in several messages. So
+ * this counts rounds: the occasions on which a visit should have had a complete result. */
+#include "base/memory.h"
+#include "scoring/feed_check/parts.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    RECENT_ROUNDS = 100,
+    FEWEST_ROUNDS = 20, /* to judge a live feed by */
+    SIGNS_IN_FULL_SET = 6,
+    VISIT_PLACES = 8191, /* a prime, since keys come in steps */
+    INPUTS_NAMED = 3,
+};
+static const int64_t ROUND_SPAN = HOUR;
+/* NEWS2 asks for a full set at least this often. */
+static const int64_t LONGEST_INTERVAL = 12 * HOUR;
+static const int64_t LAPSE = 6 * HOUR;
+
+struct round {
+    int64_t visit_key, time;
+    bool complete, held_back;
+    uint16_t missing[MOST_INPUTS], missing_count; /* concepts */
+};
+
+struct round_counts {
+    int64_t rounds, incomplete, held_back;
+    int64_t missing[CONCEPT_COUNT];
+};
+
+/* In the times of its results. A visit that loses its place to another just starts again. */
+struct watched_visit {
+    int64_t key;
+    int64_t first, last_complete, last_round;
+};
+
+struct watched_score {
+    char *name;
+    struct round recent[RECENT_ROUNDS]; /* a ring */
+    size_t rounds;
+    struct round_counts older; /* of those that have left the ring */
+    int64_t last_incomplete;   /* by the wall clock */
+    struct watched_visit visits[VISIT_PLACES];
+};
+
+/* NEWS2 always matters. Any other score is made whether or not the site has a use for it. */
+static bool matters(const struct scoring_config *config, const struct result *result)
+{
+    bool is_taken = false;
+
+    for (size_t i = 0; i < config->route_count; i++)
+        is_taken |= config->routes[i].scores >> result->score & 1;
+    return is_taken || result->score == SCORE_NEWS2;
+}
+
+static struct watched_score *score_named(struct score_watch *watch, struct text name)
+{
+    for (size_t i = 0; i < watch->count; i++) {
+        if (text_is(name, watch->items[i]->name))
+            return watch->items[i];
+    }
+
+    struct watched_score *score = xcalloc(1, sizeof *score);
+
+    score->name = xstrndup(name.at, name.length);
+    LIST_APPEND(watch, score);
+    return score;
+}
+
+static struct watched_visit *visit_of(struct watched_score *score, int64_t key, int64_t time)
+{
+    struct watched_visit *visit = &score->visits[(uint64_t)key % VISIT_PLACES];
+
+    if (visit->key != key)
+        *visit = (struct watched_visit){key, time, NO_TIME, NO_TIME};
+    return visit;
+}
+
+static void count_round(struct round_counts *counts, const struct round *round)
+{
+    counts->rounds++;
+    counts->incomplete += !round->complete;
+    counts->held_back += round->held_back;
+    for (size_t i = 0; i < round->missing_count; i++)
+        counts->missing[round->missing[i]]++;
+}
+
+/* The visit's incomplete round that a result at this time adds to or replaces, or NULL. */
+static struct round *open_round(struct watched_score *score, int64_t visit_key, int64_t time)
+{
+    for (size_t age = 1; age <= LESSER(score->rounds, (size_t)RECENT_ROUNDS); age++) {
+        struct round *round = &score->recent[(score->rounds - age) % RECENT_ROUNDS];
+
+        if (round->visit_key == visit_key && !round->complete &&
+            llabs(time - round->time) < ROUND_SPAN)
+            return round;
+    }
+    return NULL;
+}
+
+static struct round *new_round(struct watched_score *score, int64_t time)
+{
+    struct round *round = &score->recent[score->rounds % RECENT_ROUNDS];
+
+    if (score->rounds++ >= RECENT_ROUNDS)
+        count_round(&score->older, round);
+    round->time = time;
+    return round;
+}
+
+static void fill_round(struct round *round, const struct issued_result *issued)
+{
+    const struct finding *finding = &issued->result.finding;
+
+    *round = (struct round){issued->visit_key, round->time, finding->status == STATUS_COMPLETE,
+                            issued->held_back};
+    for (size_t i = 0; !round->complete && i < finding->input_count; i++) {
+        if (finding->inputs[i].missing)
+        round->missing[round->missing_count++] = (uint16_t)finding->inputs[i].concept;
+    }
+}
+
+static bool is_full_set(const struct sighting *sighting)
+{
+    return sighting->charted && sighting->vital_signs >= SIGNS_IN_FULL_SET;
+}
+
+/* Whether a few readings should by now have been part of a complete result. A device alone is not
+ * expected to make one, so there the ward has until its next full set is due. */
+static bool is_owed_a_set(const struct watched_visit *visit, const struct sighting *sighting,
+                          int64_t time)
+{
+    bool device_alone = sighting->vital_signs && !sighting->charted;
+
+    return llabs(time - visit->last_complete) > LONGEST_INTERVAL &&
+           (!device_alone || time - visit->first > LONGEST_INTERVAL);
+}
+
+static void see_result(struct watched_score *score, const struct issued_result *issued,
+                       const struct sighting *sighting)
+{
+    int64_t time = issued->result.time;
+    struct watched_visit *visit = visit_of(score, issued->visit_key, time);
+    bool complete = issued->result.finding.status == STATUS_COMPLETE;
+    bool continues = llabs(time - visit->last_round) < ROUND_SPAN;
+    struct round *round = continues ? open_round(score, issued->visit_key, time) : NULL;
+    bool starts = is_full_set(sighting) && !issued->replaced
+                      ? !complete || !round
+                      : !continues && (complete || is_owed_a_set(visit, sighting, time));
+
+    if (complete)
+        visit->last_complete = time;
+    if (starts) {
+        round = new_round(score, time);
+        visit->last_round = time;
+    }
+    if (!round)
+        return;
+    fill_round(round, issued);
+    if (!complete)
+        score->last_incomplete = sighting->now;
+}
+
+void score_watch_see(struct score_watch *watch, const struct sighting *sighting)
+{
+    for (size_t i = 0; i < sighting->output->results.count; i++) {
+        const struct issued_result *issued = sighting->output->results.items[i];
+        const struct result *result = &issued->result;
+
+        if (finding_has_figures(&result->finding) && matters(sighting->config, result))
+            see_result(score_named(watch, result_score_name(result)), issued, sighting);
+    }
+}
+
+/* Takes the inputs that it names out of the counts. */
+static void add_most_missed(struct buffer *out, struct round_counts *counts)
+{
+    for (int named = 0; named < INPUTS_NAMED; named++) {
+        size_t most = 0;
+
+        for (size_t i = 1; i < CONCEPT_COUNT; i++)
+            most = counts->missing[i] > counts->missing[most] ? i : most;
+        if (counts->missing[most])
+            buffer_printf(out, "%s%s (%" PRId64 ")", named ? ", " : " They lack ",
+                          concepts[most].name, counts->missing[most]);
+        counts->missing[most] = 0;
+    }
+    buffer_add_string(out, out->length ? "." : "");
+}
+
+static void judge_score(const struct watched_score *score, struct judgement *judgement)
+{
+    bool live = judgement->span == FEED_LIVE;
+    struct round_counts counts = live ? (struct round_counts){0} : score->older;
+    struct buffer detail = {0};
+
+    for (size_t i = 0; i < LESSER(score->rounds, (size_t)RECENT_ROUNDS); i++)
+        count_round(&counts, &score->recent[i]);
+    if (2 * counts.incomplete <= counts.rounds ||
+        (live &&
+         (counts.rounds < FEWEST_ROUNDS || judgement->now - score->last_incomplete > LAPSE)))
+        return;
+    add_most_missed(&detail, &counts);
+    if (counts.held_back)
+        buffer_printf(&detail, " Held back from a destination by send_incomplete: %" PRId64 ".",
+                      counts.held_back);
+    feed_problems_add(&judgement->problems, judgement->arena, "ScoreIncomplete",
+                      "Most %s results are incomplete: %" PRId64 " of %s%" PRId64 ".%s",
+                      score->name, counts.incomplete, live ? "the last " : "", counts.rounds,
+                      buffer_string(&detail));
+    buffer_free(&detail);
+}
+
+void score_watch_judge(const struct score_watch *watch, struct judgement *judgement)
+{
+    for (size_t i = 0; i < watch->count; i++)
+        judge_score(watch->items[i], judgement);
+}
+
+void score_watch_clear(struct score_watch *watch)
+{
+    for (size_t i = 0; i < watch->count; i++) {
+        free(watch->items[i]->name);
+        free(watch->items[i]);
+    }
+    free(watch->items);
+    *watch = (struct score_watch){0};
+}
