@@ -16,7 +16,7 @@ struct lookup {
     ev_io sockets[ARES_GETSOCK_MAXNUM];
     ev_timer timer;
     uint16_t port;
-    bool answered;
+    bool uses_library, answered;
     struct found_addresses found;
     void (*done)(void *context, const struct found_addresses *found);
     void *context;
@@ -95,9 +95,12 @@ static void ask(struct lookup *lookup, const char *name)
     struct ares_options options = {
         .timeout = QUERY_TIMEOUT_MS, .sock_state_cb = watch_socket, .sock_state_cb_data = lookup};
     struct ares_addrinfo_hints hints = {.ai_family = AF_UNSPEC, .ai_socktype = SOCK_STREAM};
-    int status =
-        ares_init_options(&lookup->channel, &options, ARES_OPT_TIMEOUTMS | ARES_OPT_SOCK_STATE_CB);
+    int status = ares_library_init(ARES_LIB_INIT_ALL); /* which counts its users */
 
+    lookup->uses_library = status == ARES_SUCCESS;
+    if (status == ARES_SUCCESS)
+        status = ares_init_options(&lookup->channel, &options,
+                                   ARES_OPT_TIMEOUTMS | ARES_OPT_SOCK_STATE_CB);
     if (status == ARES_SUCCESS)
         ares_getaddrinfo(lookup->channel, name, NULL, &hints, on_answer, lookup);
     else
@@ -130,6 +133,8 @@ void lookup_free(struct lookup *lookup)
         return;
     if (lookup->channel)
         ares_destroy(lookup->channel);
+    if (lookup->uses_library)
+        ares_library_cleanup();
     for (size_t i = 0; i < COUNT_OF(lookup->sockets); i++)
         ev_io_stop(lookup->loop, &lookup->sockets[i]);
     ev_timer_stop(lookup->loop, &lookup->timer);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "net/stream.h"
 #include "net/tls_cause.h"
+#include "net/tls_verify.h"
 
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
@@ -56,7 +57,7 @@ static bool load_trust(SSL_CTX *settings, const struct tls_config *config, enum 
 {
     if (role == TLS_SERVER && !config->ca)
         return !config->name_count || FAIL(err, "client names need a client CA to vouch for them");
-    SSL_CTX_set_verify(settings, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, NULL);
+    tls_verify_peers(settings, config);
     if (!config->ca)
         return SSL_CTX_set_default_verify_paths(settings) ||
                FAIL(err, "cannot use the system's CA certificates");
@@ -70,18 +71,11 @@ static bool load_trust(SSL_CTX *settings, const struct tls_config *config, enum 
 static bool expect_names(struct tls_context *context, const struct tls_config *config,
                          struct error *err)
 {
-    X509_VERIFY_PARAM *checks = SSL_CTX_get0_param(context->settings);
-
-    X509_VERIFY_PARAM_set_hostflags(checks, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
     for (size_t i = 0; i < config->name_count; i++) {
         const char *name = config->names[i];
 
         if (!name[0] || strlen(name) >= sizeof context->first_name)
             return FAIL(err, "'%s' is not a name that a certificate can hold", name);
-        if (config->name_count == 1 && X509_VERIFY_PARAM_set1_ip_asc(checks, name))
-            continue;
-        if (!X509_VERIFY_PARAM_add1_host(checks, name, 0))
-            out_of_memory();
     }
     context->has_names = config->name_count > 0;
     if (context->has_names)

@@ -11,7 +11,8 @@ from pathlib import Path
 KINDS = {  # signer, name, days
     "good": ("ca", "localhost", 90), "wrong-name": ("ca", "other.example.org", 90),
     "expired": ("ca", "localhost", -1), "unknown-ca": ("stranger", "localhost", 90),
-    "expiring": ("ca", "localhost", 3)}
+    "expiring": ("ca", "localhost", 3), "revoked": ("ca", "localhost", 90),
+    "address": ("ca", "192.0.2.7", 90), "other-address": ("ca", "192.0.2.9", 90)}
 NEW_KEY = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc"]
 
 FOLDER = Path(tempfile.mkdtemp(prefix="acuityd-certificates-"))
@@ -36,11 +37,26 @@ def identity(kind="good"):
     signer, name, days = KINDS[kind]
     cert, key = FOLDER / f"{kind}.pem", FOLDER / f"{kind}.key"
     if not cert.exists():
+        form = "IP" if name[0].isdigit() else "DNS"
         request = openssl("req", *NEW_KEY, "-subj", f"/CN={name}", "-keyout", key,
-                          "-addext", f"subjectAltName=DNS:{name}")
+                          "-addext", f"subjectAltName={form}:{name}")
         openssl("x509", "-req", "-copy_extensions", "copy", "-days", days, "-CA", authority(signer),
                 "-CAkey", authority(signer).with_suffix(".key"), "-out", cert, stdin=request)
     return {"cert": cert, "key": key}
+
+
+def authority_that_revoked(kind, *options):
+    """A file with the CA's certificate, and a revocation list that names one of this kind."""
+    folder = Path(tempfile.mkdtemp(dir=FOLDER))
+    (folder / "index").touch()
+    (folder / "ca.cnf").write_text(f"[ca]\ndefault_ca = own\n[own]\ndatabase = {folder}/index\n"
+                                   "default_md = sha256\ndefault_crl_days = 30\n")
+    command = ["ca", "-config", folder / "ca.cnf", "-cert", authority(),
+               "-keyfile", authority().with_suffix(".key")]
+    openssl(*command, "-revoke", identity(kind)["cert"])
+    path = folder / "ca.pem"
+    path.write_bytes(authority().read_bytes() + openssl(*command, "-gencrl", *options))
+    return path
 
 
 def context(protocol, kind, version=ssl.TLSVersion.TLSv1_3):

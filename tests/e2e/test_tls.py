@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from certificates import authority, client_context, identity, server_context
+from certificates import authority, authority_that_revoked, client_context, identity, server_context
 from daemon import (HOST, PATIENCE, Daemon, Destination, control_id, field, frame, free_port,
                     wait_until)
 from messages import NORMAL, adt, oru
@@ -75,6 +75,51 @@ def test_a_listener_refuses_each_bad_client_and_logs_why(tmp_path, ask, version)
             assert ask(daemon, kind, version) == ""
             daemon.wait_for_log(cause)
         assert "MSA|AA" in ask(daemon, "good", version)
+
+
+@pytest.mark.parametrize("names, accepted", [
+    (["192.0.2.7"], ["address"]), (["192.0.2.6", "192.0.2.7"], ["address"]),
+    (["192.0.2.7", "localhost", "192.0.2.9"], ["good", "address", "other-address"])])
+def test_client_names_may_be_any_mix_of_addresses_and_host_names(tmp_path, names, accepted):
+    tls = identity() | {"client_ca": authority(), "client_names": names}
+    with Daemon(tmp_path, {"listen": [{"tls": tls}]}) as daemon:
+        assert [kind for kind in ("good", "wrong-name", "address", "other-address")
+                if "MSA|AA" in ask_with_python(daemon, kind, VERSIONS[1])] == accepted
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("dates", [
+    [], ["-crl_lastupdate", "20200101000000Z", "-crl_nextupdate", "20200201000000Z"]],
+    ids=["current", "out of date"])
+def test_a_revoked_client_is_refused_from_the_next_reload(tmp_path, version, dates):
+    with listening(tmp_path) as daemon:
+        assert "MSA|AA" in ask_with_python(daemon, "revoked", version)
+        tls = daemon.config["listen"][0]["tls"] | {
+            "client_ca": authority_that_revoked("revoked", *dates)}
+        daemon.reload({"listen": [{"tls": tls}]})
+        for kind, cause in [("revoked", "certificate has been revoked"), *BAD_CLIENTS]:
+            assert ask_with_python(daemon, kind, version) == ""
+            daemon.wait_for_log(cause)
+        assert "MSA|AA" in ask_with_python(daemon, "good", version)
+    assert ("list is out of date" in daemon.log()) == bool(dates)
+
+
+def test_one_authority_s_revocation_list_shuts_out_no_other_authority(tmp_path):
+    both = tmp_path / "both.pem"
+    both.write_bytes(authority_that_revoked("revoked").read_bytes()
+                     + authority("stranger").read_bytes())
+    with Daemon(tmp_path, {"listen": [{"tls": identity() | {"client_ca": both}}]}) as daemon:
+        assert [kind for kind in ("good", "unknown-ca", "revoked")
+                if ask_with_python(daemon, kind, VERSIONS[1])] == ["good", "unknown-ca"]
+
+
+def test_nothing_reaches_a_revoked_destination(tmp_path):
+    with Destination(tls=server_context("revoked")) as ward:
+        tls = identity() | {"ca": authority_that_revoked("revoked"), "server_name": "localhost"}
+        with Daemon(tmp_path, {"destinations": [ward.config(tls=tls)]}) as daemon:
+            daemon.feed([oru(0, NORMAL)])
+            daemon.wait_for_log("certificate has been revoked")
+    assert not ward.received
 
 
 def test_a_listener_refuses_old_versions_plain_text_and_silence(tmp_path):
