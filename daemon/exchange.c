@@ -16,6 +16,8 @@ enum { CRASHES_TO_QUARANTINE = 2, CRASHES_TO_SKIP_ENGINE = 3 };
 /* Results and segments. The memory of a larger output is freed before the commit needs more. */
 enum { LARGE_OUTPUT = 5000 };
 
+enum { LONGEST_SENDER_NAME = 40 };
+
 static const enum ack_error refusal_codes[VERDICT_COUNT] = {
     [VERDICT_NOT_HL7] = ACK_SEGMENT_ORDER,        [VERDICT_NO_PATIENT] = ACK_FIELD_MISSING,
     [VERDICT_NO_TIME] = ACK_FIELD_MISSING,        [VERDICT_WRONG_PROCESSING_ID] = ACK_PROCESSING_ID,
@@ -60,6 +62,7 @@ static void note_refusal(struct exchange *exchange, enum ack_error error, const 
 {
     if (exchange->refused++)
         return;
+    exchange->first_refused = exchange->message;
     exchange->error = error;
     exchange->cause = *cause;
 }
@@ -102,6 +105,10 @@ static bool apply(struct daemon *daemon, struct exchange *exchange, const struct
         engine_process(daemon->engine, arrival->bytes, ENGINE_LIVE, arrival->received);
 
     exchange->feed->counters.messages[output->verdict]++;
+    if (output->verdict == VERDICT_ACK) {
+        exchange->acks++;
+        return true;
+    }
     monitor_see(daemon, output);
     if (output->verdict == VERDICT_FAILED) {
         *err = output->error;
@@ -175,7 +182,7 @@ static bool take_first(struct daemon *daemon, struct exchange *exchange,
 
     bool found = hl7_split_next_message(&exchange->unread, &piece);
     size_t count = found + count_messages(exchange->unread);
-    exchange->first_message = found ? piece.bytes : exchange->frame;
+    exchange->message = exchange->answered = found ? piece.bytes : exchange->frame;
     if (exchange->oversized) {
         error_set(&cause, "the message is larger than the limit of %zu bytes",
                   exchange->feed->largest_message);
@@ -196,11 +203,37 @@ static bool take_next(struct daemon *daemon, struct exchange *exchange,
 {
     struct hl7_piece piece;
 
-    return !hl7_split_next_message(&exchange->unread, &piece) ||
-           take(daemon, exchange, tidy_bytes(&piece, scratch), err);
+    if (!hl7_split_next_message(&exchange->unread, &piece))
+        return true;
+    exchange->message = piece.bytes;
+    if (exchange->acks == exchange->taken)
+        exchange->answered = piece.bytes;
+    return take(daemon, exchange, tidy_bytes(&piece, scratch), err);
 }
 
-/* It answers the frame's first message, and is an error if any of them was refused. */
+static struct text header_name(const struct hl7_message *header, size_t field)
+{
+    struct text name = hl7_component(header, hl7_field(header->segments, field), 1);
+
+    return text_head(hl7_text(header, name), LONGEST_SENDER_NAME);
+}
+
+/* Behind an integration engine all senders have one address, so the header has to name this one. */
+static void log_refusal(const struct exchange *exchange, struct text message, struct arena *arena)
+{
+    struct error sender = {"with no readable header"};
+    struct hl7_message header;
+    struct error ignored;
+
+    if (hl7_parse(&header, text_head(message, MLLP_KEPT_HEAD), arena, &ignored))
+        error_set(&sender, "from sender '%.*s' at '%.*s'", TEXT_ARGS(header_name(&header, 3)),
+                  TEXT_ARGS(header_name(&header, 4)));
+    log_warning("connection %" PRIu64 " from %s: refused a message %s: %s",
+                connection_id(exchange->connection), connection_peer(exchange->connection),
+                sender.text, exchange->cause.text);
+}
+
+/* It answers the frame's first message that is no ACK, and is an error if any was refused. */
 static void write_reply(const struct daemon *daemon, struct exchange *exchange,
                         struct exchange_scratch *scratch)
 {
@@ -211,17 +244,15 @@ static void write_reply(const struct daemon *daemon, struct exchange *exchange,
                                 .serial = ++scratch->replies};
     /* Crashes in reading the header have a count of their own, so that they are not blamed on the
      * last message of a batch. */
-    bool readable = crash_guard_enter(exchange->first_message, ~daemon->settings->digest) <
-                    CRASHES_TO_QUARANTINE;
+    bool readable =
+        crash_guard_enter(exchange->answered, ~daemon->settings->digest) < CRASHES_TO_QUARANTINE;
 
     if (exchange->refused && exchange->message_count > 1)
         error_prefix(&exchange->cause, "%zu of %zu messages refused, and the rest stored",
                      exchange->refused, exchange->message_count);
     if (exchange->refused)
-        log_warning("connection %" PRIu64 " from %s: refused: %s",
-                    connection_id(exchange->connection), connection_peer(exchange->connection),
-                    exchange->cause.text);
-    ack_add_frames(&exchange->reply, readable ? exchange->first_message : NO_TEXT, &answer,
+        log_refusal(exchange, readable ? exchange->first_refused : NO_TEXT, &scratch->arena);
+    ack_add_frames(&exchange->reply, readable ? exchange->answered : NO_TEXT, &answer,
                    &scratch->arena);
     arena_reset(&scratch->arena);
 }
@@ -232,8 +263,9 @@ enum exchange_progress exchange_step(struct daemon *daemon, struct exchange *exc
     bool taken = exchange->started ? take_next(daemon, exchange, scratch, err)
                                    : take_first(daemon, exchange, scratch, err);
     bool finished = exchange->taken >= exchange->message_count;
+    bool holds_only_acks = exchange->acks && exchange->acks == exchange->taken;
 
-    if (taken && finished)
+    if (taken && finished && !holds_only_acks)
         write_reply(daemon, exchange, scratch);
     crash_guard_leave();
     if (!taken)

@@ -1,5 +1,6 @@
 /* exchange.h - one frame from a sender, and its one reply. The frame may hold several messages,
- * which are scored and added to the store a step at a time. */
+ * which are scored and added to the store a step at a time. One that holds only ACKs gets no reply,
+ * or two programs could answer each other for ever. */
 #pragma once
 
 #include "daemon/feeds.h"
@@ -16,9 +17,10 @@ struct exchange {
     struct buffer reply;
     uint64_t ticket;
 
-    struct text frame, unread, first_message;
+    struct text frame, unread;
+    struct text message, answered, first_refused; /* the one being taken, and two to report on */
     bool oversized, started;
-    size_t message_count, taken, refused;
+    size_t message_count, taken, refused, acks;
     enum ack_error error; /* of the first message that was refused */
     struct error cause;
     char bytes[];

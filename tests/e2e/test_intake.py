@@ -32,6 +32,26 @@ def enhanced(text, accept="AL", application="NE"):
     return text.replace("|2.5.1\r", f"|2.5.1|||{accept}|{application}\r", 1)
 
 
+@pytest.mark.parametrize("kind", ["ACK", "ACK^R01^ACK"])
+def test_an_ack_is_stored_nowhere_and_gets_no_reply(daemon, kind):
+    stray, first, second = message(kind, 0, "MSA|AE|X"), vitals(1), vitals(2)
+    with daemon.connect() as link:
+        link.write(frame(stray) + frame(stray + stray) + frame(first) + frame(stray)
+                   + frame(stray + second + stray))
+        assert accepts(link.read(), first) and accepts(link.read(), second)
+    assert daemon.stored_ids() == [control_id(first), control_id(second)]
+
+
+def test_the_log_names_the_sender_of_a_refused_message(daemon):
+    refused = vitals(2).replace("|EHR|GENERAL|", "|LAB^1.2|SOUTH\\X0A\\|").replace("|P|", "|T|")
+    with daemon.connect() as link:
+        assert [field(link.ask(text), "MSA", 1) for text in (vitals(1) + refused, "SAMPLE")] == [
+            "AE", "AE"]
+    named, nameless = [line for line in daemon.log().splitlines() if "refused a message" in line]
+    assert "sender 'LAB' at 'SOUTH" in named and "MSH-11" in named
+    assert "no readable header" in nameless and "SAMPLE" not in nameless
+
+
 def test_observations_come_back_as_a_score(daemon, ward):
     # RCP 2017, chart 1: a rate of 25 scores 3, a pulse of 112 scores 2, and 38.5 scores 1.
     daemon.feed([adt("A01", 0), oru(5, NORMAL | {"resp_rate": 25, "pulse": 112,

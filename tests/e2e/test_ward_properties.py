@@ -113,7 +113,8 @@ def figures(result):
 def current(results):
     """What is on show, but for notices that a patient is not scored."""
     return {patient: (*figures(result), result.alert)
-            for patient, result in on_show(results).items() if "NEWS2_NOT_SCORED" not in result.lines}
+            for patient, result in on_show(results).items()
+            if "NEWS2_NOT_SCORED" not in result.lines}
 
 
 @pytest.mark.parametrize("seed", seeds(8))
