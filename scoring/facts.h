@@ -12,9 +12,9 @@
 /* A longer identifier makes the message unusable. A longer echo is cut down to what identifies. */
 enum { LONGEST_IDENTIFIER = 250, LONGEST_ECHO = 1000 };
 
-/* So do more subjects, or observations that change their time more often: each change can make a
- * result, and a message's results are all held in memory until they are stored. */
-enum { MOST_SUBJECTS = 20000, MOST_OBSERVATION_TIMES = 60000 };
+/* So do more subjects or orders, or observations that change their time more often: each change can
+ * make a result, and a message's results are all held in memory until they are stored. */
+enum { MOST_SUBJECTS = 20000, MOST_ORDERS = 20000, MOST_OBSERVATION_TIMES = 60000 };
 
 /* What stands for HL7's explicit null, "", in a text and in a time. */
 #define CLEARED_TEXT TEXT("\"\"")

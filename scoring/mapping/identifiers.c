@@ -5,7 +5,7 @@
 #include "parsers/scan.h"
 #include "scoring/mapping/reader.h"
 
-/* How many of PID-3's repetitions are kept, for links and merges. Any may name the patient. */
+/* How many repetitions of a field are tried for links and merges. Any may name the patient. */
 enum { MOST_LISTED_NUMBERS = 64 };
 
 /* Returns why the number cannot be used, or NULL. Numbers that differ only in bytes which did not
@@ -167,6 +167,7 @@ static struct text choose_number(struct reader *reader, struct text field,
                                  struct patient_number *best)
 {
     struct text sent = NO_TEXT;
+    int best_preference = -1;
 
     while (field.length) {
         struct text start = field;
@@ -175,8 +176,10 @@ static struct text choose_number(struct reader *reader, struct text field,
 
         if (!next.number.length)
             continue;
-        if (!best->number.length ||
-            preference(reader->mapping, next) > preference(reader->mapping, *best)) {
+
+        int next_preference = field.length || sent.length ? preference(reader->mapping, next) : 0;
+        if (next_preference > best_preference) {
+            best_preference = next_preference;
             other = *best;
             *best = next;
             sent = text_head(start, start.length - field.length - (field.length > 0));
@@ -234,8 +237,10 @@ bool reader_take_identifiers(struct reader *reader, const struct hl7_segment *pi
 {
     struct person_facts *person = &reader->subject->person;
     struct text field = hl7_field(pid, 3);
+    struct text outside = hl7_field(pid, 2);
 
-    reader->pid = pid;
+    reader->outside_number =
+        outside.length ? take_number(reader, &outside) : (struct patient_number){0};
     reader->listed.count = 0;
 
     struct text chosen = choose_number(reader, field, &person->id);
@@ -300,11 +305,8 @@ static int rank_of(const struct reader *reader, const struct pair *pair)
 /* An outside number belongs with PID-2. With none there, only a stated type ties it to PID-3. */
 static struct pair pair_with_pid_2(const struct reader *reader, struct patient_number prior)
 {
-    struct text field = reader_shared_field(reader->pid, 2);
-    struct patient_number successor = take_number(reader, &field);
-
-    if (successor.number.length)
-        return pair_up(prior, successor);
+    if (reader->outside_number.number.length)
+        return pair_up(prior, reader->outside_number);
 
     struct pair pair = pair_with_pid_3(reader, prior);
     pair.fit *= agreement(prior.type, pair.successor.type) == 2;
@@ -314,7 +316,7 @@ static struct pair pair_with_pid_2(const struct reader *reader, struct patient_n
 static void find_pair(struct reader *reader, struct text field, struct pair *best,
                       struct pair (*pair_with)(const struct reader *, struct patient_number))
 {
-    while (field.length) {
+    for (int tried = 0; field.length && tried < MOST_LISTED_NUMBERS; tried++) {
         struct patient_number prior = take_number(reader, &field);
 
         if (!prior.number.length)

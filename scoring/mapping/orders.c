@@ -20,11 +20,20 @@ static const struct orderable *orderable_of(enum concept concept)
     return NULL;
 }
 
+/* A code, a time or a schedule, which is read again for each OBR under the ORC. */
+static struct text control_field(const struct reader *reader, size_t number)
+{
+    enum { SCHEDULE = 7, LONGEST_SCHEDULE = 200, LONGEST_TIME = 32 };
+
+    return text_head(hl7_field(reader->request.control, number),
+                     number == SCHEDULE ? LONGEST_SCHEDULE : LONGEST_TIME);
+}
+
 /* Whether a field of the ORC holds one of some codes, which spaces separate. */
 static bool control_is(const struct reader *reader, size_t number, const char *codes)
 {
-    struct text field = reader_shared_field(reader->request.control, number);
-    struct text code = hl7_text(reader->message, hl7_component(reader->message, field, 1));
+    struct text field = control_field(reader, number);
+    struct text code = text_trim(hl7_component(reader->message, field, 1));
 
     for (struct text rest = text_of(codes); code.length && rest.length;) {
         if (text_equal_any_case(code, text_split(&rest, ' ')))
@@ -71,7 +80,7 @@ static struct timing read_schedule(struct reader *reader, const struct hl7_segme
     const struct hl7_message *message = reader->message;
     const struct text places[] = {
         reader_shared_field(tq1, field),
-        hl7_component(message, reader_shared_field(reader->request.control, 7), component),
+        hl7_component(message, control_field(reader, 7), component),
         hl7_component(message, reader_shared_field(reader->request.detail, 27), component),
     };
 
@@ -89,12 +98,11 @@ static void read_times(struct reader *reader, struct order *order)
 {
     const struct request *request = &reader->request;
     bool ends = order->action == ORDER_END || order->action == ORDER_CANCEL;
-    struct timing timing =
-        exact_or(reader, reader_shared_field(request->control, 9), reader->occurred);
+    struct timing timing = exact_or(reader, control_field(reader, 9), reader->occurred);
 
     if (!ends)
         timing = exact_or(reader, reader_shared_field(request->detail, 7), timing);
-    timing = exact_or(reader, reader_shared_field(request->control, 15), timing);
+    timing = exact_or(reader, control_field(reader, 15), timing);
     order->time = timing.time;
     order->until = NO_TIME;
     if (ends)
@@ -163,6 +171,12 @@ void reader_take_answer(struct reader *reader, const struct hl7_segment *segment
             (struct order_setting){segment, value->values[0]};
 }
 
+static void add_order(struct reader *reader, struct order order)
+{
+    reader->order_count++;
+    ARENA_APPEND(reader->arena, &reader->subject->orders, order);
+}
+
 /* Lists the order once for each of its settings. Returns false if it has none. */
 static bool add_settings(struct reader *reader, struct order order)
 {
@@ -174,7 +188,7 @@ static bool add_settings(struct reader *reader, struct order order)
         order.has_setting = true;
         order.setting = setting->value;
         order.segment = setting->segment;
-        ARENA_APPEND(reader->arena, &reader->subject->orders, order);
+        add_order(reader, order);
     }
     return order.has_setting;
 }
@@ -184,8 +198,8 @@ void reader_finish_order(struct reader *reader)
     struct request *request = &reader->request;
     struct order order = {
         .action = read_action(reader),
-        .placer = reader_request_number(reader, PLACER_NUMBER),
-        .filler = reader_request_number(reader, FILLER_NUMBER),
+        .placer = reader_placer_number(reader),
+        .filler = reader_filler_number(reader),
         .segment = request->detail ? request->detail : request->control,
     };
 
@@ -196,9 +210,11 @@ void reader_finish_order(struct reader *reader)
         if (order.action == ORDER_START && control_is(reader, 1, "XO XX XR"))
             order.action = ORDER_AMEND;
         if (order.action != ORDER_START)
-            ARENA_APPEND(reader->arena, &reader->subject->orders, order);
+            add_order(reader, order);
     }
-    *request = (struct request){.control = request->control};
+    *request = (struct request){.control = request->control,
+                                .control_placer = request->control_placer,
+                                .control_filler = request->control_filler};
 }
 
 /* An order is an ORC and all that follows it. A second OBR under one ORC is another order. */
@@ -208,7 +224,7 @@ void reader_take_order_segment(struct reader *reader, const struct hl7_segment *
 
     if (hl7_segment_is(segment, "ORC")) {
         reader_finish_order(reader);
-        request->control = segment;
+        reader_take_control(reader, segment);
     } else if (hl7_segment_is(segment, "OBR")) {
         if (request->detail)
             reader_finish_order(reader);

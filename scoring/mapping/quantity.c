@@ -1,7 +1,6 @@
 #include "scoring/mapping/quantity.h"
 
 #include "parsers/scan.h"
-#include "scoring/mapping/phrase.h"
 #include "scoring/mapping/words.h"
 
 static bool is_plausible(const struct measure *measure, int64_t value)
@@ -151,7 +150,9 @@ static bool units_agree(const struct unit *a, const struct unit *b)
 /* Leaves out a remark that changes nothing, as in "132 bpm (irregular)". */
 static struct text without_remark(const struct value_context *context, struct text text)
 {
-    for (size_t at = 0; at < text.length && text.length <= LONGEST_PHRASE; at++) {
+    enum { LONGEST_REMARK = 32 }; /* with the unit before it */
+
+    for (size_t at = 0; at < text.length && text.length <= LONGEST_REMARK; at++) {
         if ((at == 0 || text.at[at - 1] == ' ') && words_are_filler(context, text_skip(text, at)))
             return text_trim(text_head(text, at));
     }

@@ -130,6 +130,8 @@ static bool is_within_limits(const struct reader *reader, struct error *err)
 {
     if (reader->facts->subjects.count > MOST_SUBJECTS)
         return FAIL(err, "the message has more than %d patients and visits", MOST_SUBJECTS);
+    if (reader->order_count > MOST_ORDERS)
+        return FAIL(err, "the message starts, ends or cancels more than %d orders", MOST_ORDERS);
     if (reader->time_changes > MOST_OBSERVATION_TIMES)
         return FAIL(err, "the message's observations change their time more than %d times",
                     MOST_OBSERVATION_TIMES);
@@ -160,6 +162,8 @@ static enum mapping_outcome read_subjects(struct walk *walk, struct error *err)
         note_field_source(walk, segment);
     }
     finish_subject(walk);
+    if (!is_within_limits(reader, err))
+        return MAPPING_OVER_LIMIT;
     if (facts->subjects.count)
         return MAPPING_READ;
     error_set(err, "no patient: %s",

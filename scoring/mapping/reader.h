@@ -15,6 +15,8 @@ struct order_setting {
 /* The ORC, OBR and SPM above an OBX. Any may be NULL. */
 struct request {
     const struct hl7_segment *control, *detail, *specimen;
+    uint32_t control_placer,
+        control_filler; /* hashes of ORC-2 and ORC-3, which many OBRs may share */
 
     /* In a message of results. */
     bool is_own;       /* one of acuityd's results, which has come back */
@@ -39,7 +41,7 @@ struct reader {
     struct timing occurred;
 
     struct subject *subject; /* NULL above the first PID, and under one that is unusable */
-    const struct hl7_segment *pid;
+    struct patient_number outside_number; /* PID-2 */
     struct {
         struct patient_number *items; /* PID-3's usable numbers, but for the patient's own */
         size_t count, capacity;
@@ -50,6 +52,7 @@ struct reader {
     size_t parent_count;
     bool updates_diagnoses;
     size_t time_changes;  /* from one observation to the next */
+    size_t order_count;   /* with the cancelled requests */
     const char *unusable; /* why a subject was left out, or NULL */
 };
 
@@ -94,9 +97,11 @@ void reader_note_obx(struct reader *reader, const struct hl7_segment *obx);
 /* Also sets request.number. *untimed says that it is only the message's time. */
 struct timing reader_obx_time(struct reader *reader, const struct hl7_segment *obx, bool *untimed);
 
-/* A hash of that field of the OBR, else of the ORC; 0 if both are empty. */
-enum { PLACER_NUMBER = 2, FILLER_NUMBER = 3 };
-uint32_t reader_request_number(const struct reader *reader, size_t field);
+/* These serve orders too. A number is a hash of the OBR's, else of the ORC's; 0 if both are empty.
+ */
+void reader_take_control(struct reader *reader, const struct hl7_segment *orc);
+uint32_t reader_placer_number(const struct reader *reader);
+uint32_t reader_filler_number(const struct reader *reader);
 /* Never 0, but for an empty value. These hashes are stored. */
 uint32_t reader_hash(const struct hl7_message *message, struct text value);
 

@@ -8,15 +8,30 @@ uint32_t reader_hash(const struct hl7_message *message, struct text value)
     return value.length ? (uint32_t)hash_text(value, 0) | 1 : 0;
 }
 
-uint32_t reader_request_number(const struct reader *reader, size_t field)
+static uint32_t number_or(const struct reader *reader, struct text field, uint32_t fallback)
 {
-    const struct hl7_message *message = reader->message;
-    const struct request *request = &reader->request;
-    struct text number = hl7_component(message, reader_shared_field(request->detail, field), 1);
+    struct text number = hl7_component(reader->message, field, 1);
 
-    if (!number.length || hl7_is_null(number))
-        number = hl7_component(message, reader_shared_field(request->control, field), 1);
-    return hl7_is_null(number) ? 0 : reader_hash(message, number);
+    return number.length && !hl7_is_null(number) ? reader_hash(reader->message, number) : fallback;
+}
+
+void reader_take_control(struct reader *reader, const struct hl7_segment *orc)
+{
+    reader->request.control = orc;
+    reader->request.control_placer = number_or(reader, reader_shared_field(orc, 2), 0);
+    reader->request.control_filler = number_or(reader, reader_shared_field(orc, 3), 0);
+}
+
+uint32_t reader_placer_number(const struct reader *reader)
+{
+    return number_or(reader, reader_shared_field(reader->request.detail, 2),
+                     reader->request.control_placer);
+}
+
+uint32_t reader_filler_number(const struct reader *reader)
+{
+    return number_or(reader, reader_shared_field(reader->request.detail, 3),
+                     reader->request.control_filler);
 }
 
 static bool has_time(struct reader *reader, struct text field)
@@ -42,7 +57,7 @@ static void read_request(struct reader *reader)
     struct text collected = reader_shared_field(request->specimen, 17);
     struct text observed = reader_shared_field(request->detail, 7);
     request->is_read = true;
-    request->number = reader_request_number(reader, FILLER_NUMBER);
+    request->number = reader_filler_number(reader);
     request->time = clock_read_or(&reader->clock, observed,
                                   clock_read_or(&reader->clock, collected, reader->occurred));
     request->is_timed =
@@ -55,7 +70,7 @@ void reader_take_request(struct reader *reader, const struct hl7_segment *segmen
     struct request *request = &reader->request;
 
     if (hl7_segment_is(segment, "ORC")) {
-        request->control = segment;
+        reader_take_control(reader, segment);
     } else if (hl7_segment_is(segment, "OBR")) {
         reader_finish_request(reader);
         request->detail = segment;
@@ -78,16 +93,19 @@ void reader_finish_request(struct reader *reader)
 {
     struct request *request = &reader->request;
 
-    if (request->is_cancelled && request->number)
+    if (request->is_cancelled && request->number) {
+        reader->order_count++;
         ARENA_APPEND(reader->arena, &reader->subject->cancelled_requests,
                      ((struct cancelled_request){request->number, request->time.time}));
+    }
     request->is_cancelled = false;
 }
 
 /* OBX-4 as a place in a device's tree, in which 1.2.0.0 and 1.2 are the same. */
 static struct text tree_path(const struct hl7_segment *obx)
 {
-    struct text path = reader_shared_field(obx, 4);
+    enum { LONGEST_PATH = 32 };
+    struct text path = text_head(hl7_field(obx, 4), LONGEST_PATH);
 
     while (path.length > 2 && text_is(text_skip(path, path.length - 2), ".0"))
         path.length -= 2;

@@ -89,6 +89,19 @@ TEST(an_answer_under_an_order_gives_its_value)
     assert_int_equal(found[2].setting.value, 2);
 }
 
+TEST(a_message_may_hold_only_so_many_orders)
+{
+    struct buffer text = {0};
+
+    buffer_add_string(&text, ORM);
+    for (int i = 0; i < MOST_ORDERS; i++)
+        buffer_add_string(&text, "ORC|DC|1\r");
+    orders(buffer_string(&text), MOST_ORDERS);
+    buffer_add_string(&text, "ORC|DC|1\r");
+    assert_int_equal(outcome(buffer_string(&text)), MAPPING_OVER_LIMIT);
+    buffer_free(&text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -97,6 +110,7 @@ int main(void)
         WITH_MAPPING(a_schedule_gives_the_start_and_the_end),
         WITH_MAPPING(an_ending_is_dated_by_orc_15_and_not_by_its_schedule),
         WITH_MAPPING(an_answer_under_an_order_gives_its_value),
+        WITH_MAPPING(a_message_may_hold_only_so_many_orders),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
