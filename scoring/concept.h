@@ -109,6 +109,7 @@ struct concept_row {
     const char *name;  /* as in the configuration and in results; NULL for an unused number */
     const char *label; /* for a clinician */
     enum value_type type;
+    enum concept_table table;
     const char *unit;           /* UCUM, or NULL */
     const char *const *answers; /* ends with NULL */
     bool is_yes_no;
@@ -118,7 +119,6 @@ struct concept_row {
     const struct plausible_range *ranges; /* the youngest first, and the adults' last; or NULL */
     int64_t least, most;                  /* at any age */
 
-    enum concept_table table;
     double normal_low, normal_high; /* customary for adults, or NAN; only the export uses them */
 };
 

@@ -101,7 +101,9 @@ static char repeated_character(struct text number)
     }
     if (!run)
         return '0';
-    return run >= SHORTEST_RUN || repeated == '0' || repeated == '?' ? repeated : '\0';
+    if (run < SHORTEST_RUN && repeated != '0' && repeated != '?')
+        return 0;
+    return repeated;
 }
 
 /* What a clerk enters where a number must be given and none is known. */

@@ -23,8 +23,10 @@ static char status_letter(struct text sent)
         {"deleted", 'D'},   {"in error", 'W'}, {"entered-in-error", 'W'},
     };
 
-    if (sent.length < 2)
-        return sent.length ? char_upper(sent.at[0]) : 'F';
+    if (!sent.length)
+        return 'F';
+    if (sent.length == 1)
+        return char_upper(sent.at[0]);
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (text_is_any_case(sent, words[i].word))
             return words[i].letter;

@@ -23,6 +23,16 @@ static bool has_value(const struct observation *observation)
     return observation->action == OBSERVATION_STATE || observation->action == OBSERVATION_CORRECT;
 }
 
+static enum concept concept_of(const struct observation *observation)
+{
+    return observation->values[0].concept;
+}
+
+static bool is_same_source(const struct observation *a, const struct observation *b)
+{
+    return a->code == b->code && a->sub_id == b->sub_id;
+}
+
 /* "---" is an idle channel, but "1x5" may be 135. */
 static bool may_hold_number(const struct observation *observation)
 {
@@ -63,12 +73,12 @@ static bool outweighs(const struct observation *better, const struct observation
     bool is_sudden = worth_of(worse) == WORTH_IDLE && !worse->values[0].value;
     int64_t apart = llabs(better->time - worse->time);
 
-    if (better->values[0].concept != worse->values[0].concept)
+    if (concept_of(better) != concept_of(worse))
         return false;
     if (is_sudden && better->flags & ~worse->flags & READING_DEVICE &&
         !(worse->flags & READING_UNRECORDABLE))
         return false;
-    if (better->code == worse->code && better->sub_id == worse->sub_id)
+    if (is_same_source(better, worse))
         return apart == 0;
     return apart <= (is_sudden ? SAME_MOMENT : HOUR);
 }
@@ -78,17 +88,18 @@ static int by_concept_and_time(const void *left, const void *right)
     const struct observation *a = *(struct observation *const *)left;
     const struct observation *b = *(struct observation *const *)right;
 
-    if (a->values[0].concept != b->values[0].concept)
-    return a->values[0].concept < b->values[0].concept ? -1 : 1;
+    if (concept_of(a) != concept_of(b))
+        return concept_of(a) < concept_of(b) ? -1 : 1;
     if (a->time != b->time)
         return a->time < b->time ? -1 : 1;
     return (a > b) - (a < b);
 }
 
-/* A value that corrects an earlier one must still take that one away. */
-static void ignore(struct observation *observation)
+/* A value that corrects an earlier one must still take that one away, unless its twin will. */
+static void ignore(struct observation *observation, struct observation *twin)
 {
-    if (observation->action == OBSERVATION_CORRECT)
+    twin->flags |= READING_TWIN_IGNORED;
+    if (observation->action == OBSERVATION_CORRECT && !is_same_source(observation, twin))
         observation->action = OBSERVATION_DELETE;
     else
         observation->value_count = 0;
@@ -97,23 +108,21 @@ static void ignore(struct observation *observation)
 /* Weighs each reading against the nearest better ones that come before it in one direction. */
 static void sweep(struct observation **sorted, size_t count, bool backwards)
 {
-    struct observation *nearest[WORTH_UNRANKED] = {0};
+    struct observation *nearest[WORTH_UNRANKED + 1] = {0};
 
     for (size_t i = 0; i < count; i++) {
         struct observation *observation = sorted[backwards ? count - 1 - i : i];
         enum worth worth = observation->value_count ? worth_of(observation) : WORTH_UNRANKED;
-        enum worth better = WORTH_PLAUSIBLE;
+        struct observation *twin = NULL;
 
-        if (worth == WORTH_UNRANKED)
-            continue;
-        while (better > worth && !(nearest[better] && outweighs(nearest[better], observation)))
-            better--;
-        if (better == worth) {
-            nearest[worth] = observation;
-            continue;
+        for (enum worth better = WORTH_PLAUSIBLE; better > worth && !twin; better--) {
+            if (nearest[better] && outweighs(nearest[better], observation))
+                twin = nearest[better];
         }
-        nearest[better]->flags |= READING_TWIN_IGNORED;
-        ignore(observation);
+        if (twin)
+            ignore(observation, twin);
+        else
+            nearest[worth] = observation;
     }
 }
 

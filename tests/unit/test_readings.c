@@ -325,6 +325,16 @@ TEST(no_plausible_reading_is_ever_ignored)
     }
 }
 
+TEST(a_source_corrected_to_idle_loses_its_earlier_value_and_no_other)
+{
+    const struct observation *found =
+        observations(ORU "OBX|||147842||72||||||C\rOBX|||149530||0||||||C", 2);
+
+    assert_int_equal(found[0].action, OBSERVATION_CORRECT);
+    assert_int_equal(found[1].action, OBSERVATION_DELETE);
+    assert_only(ORU "OBX|||150344||39||||||C\rOBX|||150344||24||||||C", 39);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -348,6 +358,7 @@ int main(void)
         WITH_MAPPING(a_comment_can_say_that_an_empty_row_was_unrecordable),
         WITH_MAPPING(a_sites_unit_stands_for_an_unknown_one_only_in_a_vital_sign),
         WITH_MAPPING(no_plausible_reading_is_ever_ignored),
+        WITH_MAPPING(a_source_corrected_to_idle_loses_its_earlier_value_and_no_other),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
