@@ -34,8 +34,9 @@ struct import {
 
 static void report_message(const struct import *import, size_t index, struct text cause)
 {
-    log_error("%s: line %zu: message %zu: %.*s", import->sources[index].path,
-              import->sources[index].line, import->sources[index].number, TEXT_ARGS(cause));
+    if (file_may_report(import->sources[index].path))
+        log_error("%s: line %zu: message %zu: %.*s", import->sources[index].path,
+                  import->sources[index].line, import->sources[index].number, TEXT_ARGS(cause));
 }
 
 static void count_outcome(struct import *import, size_t index, const struct import_outcome *outcome)

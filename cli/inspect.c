@@ -5,8 +5,10 @@
 #include "cli/message_files.h"
 #include "cli/publish.h"
 #include "cli/replay.h"
+#include "health/advice.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 struct inspection {
     struct engine *engine;
@@ -80,7 +82,8 @@ static bool inspect_message(void *context, const char *path, const struct hl7_fi
         engine_process(inspection->engine, message->bytes, ENGINE_REPLAY, NO_TIME);
 
     if (output->verdict == VERDICT_NOT_HL7 || output->verdict == VERDICT_FAILED) {
-        log_error("%s: line %zu: %s", path, message->line, output->error.text);
+        if (file_may_report(path))
+            log_error("%s: line %zu: %s", path, message->line, output->error.text);
         inspection->all_hl7 = false;
     }
     if (inspection->survey) {
@@ -106,14 +109,14 @@ static bool publish_survey(struct survey *survey, bool as_json, enum output_form
         struct json json = {.out = &out};
 
         json_open_object(&json, NULL);
-        survey_add_json(survey, &json);
+        survey_add_json(survey, &json, advice_for);
         json_text(&json, "mapping", buffer_text(&mapping));
         json_close_object(&json);
         buffer_add_char(&out, '\n');
     } else if (form == MAPPING_ALONE) {
         buffer_add(&out, buffer_text(&mapping));
     } else {
-        struct report *report = survey_report(survey, form == EVERY_CODE);
+        struct report *report = survey_report(survey, form == EVERY_CODE, advice_for);
 
         report_write(report, REPORT_TEXT, &out);
         report_free(report);
@@ -159,7 +162,7 @@ int command_inspect(int argc, char **argv)
     struct settings *settings = configuration_load(config);
     struct replay replay = replay_begin(&settings->scoring);
     inspection.engine = replay.engine;
-    inspection.survey = list ? NULL : survey_new(&settings->scoring);
+    inspection.survey = list ? NULL : survey_new(&settings->scoring, time(NULL));
 
     bool done = files_each_message(files, configuration_largest_message(settings),
                                    (struct message_visitor){inspect_message, &inspection});

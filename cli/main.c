@@ -1,5 +1,6 @@
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/message_files.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -43,6 +44,7 @@ int main(int argc, char **argv)
 
     int status = command_dispatch("acuity", commands, argc, argv);
 
+    files_report_the_rest();
     if (fflush(stdout) != 0 || ferror(stdout)) {
         log_error("cannot write to standard output: %s", strerror(errno));
         return EXIT_FAILURE;

@@ -1,6 +1,38 @@
 #include "cli/message_files.h"
 
 #include "base/log.h"
+#include "base/memory.h"
+
+#include <uthash.h>
+
+/* In order of each file's first report. */
+static struct file_reports {
+    const char *path;
+    size_t count;
+    UT_hash_handle hh;
+} * reports;
+
+bool file_may_report(const char *path)
+{
+    struct file_reports *file;
+
+    HASH_FIND_STR(reports, path, file);
+    if (!file) {
+        file = xcalloc(1, sizeof *file);
+        file->path = path;
+        HASH_ADD_STR(reports, path, file);
+    }
+    return ++file->count <= MOST_REPORTS_PER_FILE;
+}
+
+void files_report_the_rest(void)
+{
+    for (const struct file_reports *file = reports; file; file = file->hh.next) {
+        if (file->count > MOST_REPORTS_PER_FILE)
+            log_warning("%s: %zu more not shown, of %zu faults in all", file->path,
+                        file->count - MOST_REPORTS_PER_FILE, file->count);
+    }
+}
 
 struct walk {
     struct message_visitor visitor;
@@ -13,10 +45,12 @@ static void prepare_report(const struct walk *walk)
         walk->visitor.before_report(walk->visitor.context);
 }
 
-static void report(struct walk *walk, const struct error *err)
+/* A fault that ends the reading of a file is always shown. */
+static void report(struct walk *walk, const char *path, const struct error *err, bool is_last)
 {
     prepare_report(walk);
-    log_error("%s", err->text);
+    if (is_last || file_may_report(path))
+        log_error("%s", err->text);
     walk->all_read = false;
 }
 
@@ -37,7 +71,7 @@ static void walk_file(struct walk *walk, const char *path, struct hl7_file *file
         if (step == HL7_FILE_MESSAGE)
             walk->stopped = !walk->visitor.visit(walk->visitor.context, path, &message);
         else
-            report(walk, &err);
+            report(walk, path, &err, step == HL7_FILE_FAILED);
     }
 }
 
@@ -51,7 +85,7 @@ bool files_each_message(struct operands files, size_t largest_message,
         struct hl7_file *file = hl7_file_open(files.items[i], largest_message, &err);
 
         if (!file) {
-            report(&walk, &err);
+            report(&walk, files.items[i], &err, true);
             continue;
         }
         walk_file(&walk, files.items[i], file);

@@ -1,6 +1,7 @@
 #include "cli/replay.h"
 
 #include "base/log.h"
+#include "cli/message_files.h"
 #include "cli/read_ahead.h"
 
 struct replay replay_begin(const struct scoring_config *config)
@@ -17,12 +18,13 @@ static void play(void *context, const struct message_ahead *message)
         engine_apply(replay->engine, &message->mapped, ENGINE_REPLAY);
 
     if (verdict_is_refusal(output->verdict) || output->verdict == VERDICT_FAILED) {
-        log_error("%s: line %zu: message %zu: %s", message->path, message->line, message->number,
-                  output->error.text);
+        if (file_may_report(message->path))
+            log_error("%s: line %zu: message %zu: %s", message->path, message->line,
+                      message->number, output->error.text);
         replay->refused_any = true;
     }
     for (size_t i = 0; i < output->mentions.count; i++) {
-        if (output->mentions.items[i].birth_date_conflict)
+        if (output->mentions.items[i].birth_date_conflict && file_may_report(message->path))
             log_warning("%s: line %zu: message %zu was not applied: PID-7 contradicts the "
                         "patient's birth date",
                         message->path, message->line, message->number);

@@ -65,8 +65,9 @@ static void on_reply(void *context, UNUSED struct connection *connection, struct
             print_outcome(sender, ack.code, accepted ? NO_TEXT : ack.reason);
     } else if (ack.verdict != ACK_ACCEPTED) {
         /* In enhanced mode a refusal can follow the first reply. */
-        log_error("'%.*s' was also answered %.*s: %.*s", TEXT_ARGS(ack.control_id),
-                  TEXT_ARGS(ack.code), TEXT_ARGS(ack.reason));
+        if (file_may_report(sender->path))
+            log_error("'%.*s' was also answered %.*s: %.*s", TEXT_ARGS(ack.control_id),
+                      TEXT_ARGS(ack.code), TEXT_ARGS(ack.reason));
         sender->refused_later = true;
     } else {
         error_set(&sender->failure, "a reply came for '%.*s' instead", TEXT_ARGS(ack.control_id));

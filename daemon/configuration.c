@@ -57,11 +57,23 @@ static void warn_of_expiry(const char *kind, const char *name, const struct tls_
                     (expiry - now) / DAY + 1);
 }
 
+static void warn_of_exposure(const struct http_settings *http)
+{
+    if (http->enabled && !address_is_loopback(&http->address) && !http->allow.count)
+        log_warning("anyone who can reach %s can read the status page, which has no log-in: list "
+                    "the networks that may under 'http.allow'",
+                    address_format(&http->address).text);
+}
+
 void configuration_warn(const struct settings *settings)
 {
     int64_t now = time(NULL);
 
     warn_of_incomplete_scores(&settings->scoring, now);
+    if (!settings->has_timezone)
+        log_warning("there is no 'timezone', so times without an offset are read in this machine's "
+                    "zone: set the hospital's, such as Europe/London");
+    warn_of_exposure(&settings->http);
     if (!settings->destination_count)
         log_warning("there are no destinations, so results are stored but not sent");
     for (size_t i = 0; i < settings->listener_count; i++)

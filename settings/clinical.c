@@ -13,6 +13,7 @@ bool setting_timezone(struct setting setting)
 
     if (setting.node && !setting_string(setting_at(setting, setting.node, &name)))
         return false;
+    settings->has_timezone = name != NULL;
     settings->scoring.zone = settings->zone = timezone_open(name, setting.err);
     if (!settings->zone)
         return setting.node && yaml_blame(setting.node, setting.err);

@@ -50,6 +50,7 @@ struct settings {
     const char *path; /* NULL if no file was read */
     /* Of every key and value and of the models in use, but not of comments or layout. */
     uint64_t digest;
+    bool has_timezone; /* else the zone is the machine's */
 
     struct scoring_config scoring;
     struct store_config store; /* state_dir may be NULL: see settings_require_store() */

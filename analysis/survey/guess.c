@@ -11,9 +11,17 @@
 
 EMBED_FILE(built_in_guesses, "conf/guesses.csv")
 
-/* Each is a list of phrases, with bars between them. */
+static const double GOOD_FIT = 0.5, CLOSE_FIT = 0.9;
+
+/* The table starts with two rows that have only an `unless`. The first lists words that deny, end
+ * or doubt what a name says, and holds for values and orders too. The second holds for every OBX.
+ */
+enum { CLUE_NEGATIONS, CLUE_ANY_OBSERVATION, FIRST_MEASURE_CLUE };
+
+/* Each is a list of phrases, with bars between them. One that starts with = must be a whole name.
+ */
 struct clue {
-    const struct measure *measure; /* NULL for the first, whose `unless` holds for all */
+    const struct measure *measure;
     struct text names, unless;
     struct text signs; /* in a unit or a value */
 };
@@ -49,7 +57,7 @@ static bool load_clues(struct guesser *guesser, struct error *err)
             arena_copy(kept, csv_text(csv, SIGNS)),
         };
 
-        if (!clue.measure && guesser->clues.count)
+        if (!clue.measure && guesser->clues.count >= FIRST_MEASURE_CLUE)
             csv_fail(csv, MEASURE, "is not a measure");
         ARENA_APPEND(kept, &guesser->clues, clue);
     }
@@ -148,25 +156,50 @@ static void add_words(struct buffer *words, struct text text)
     add_phrase(words, (struct text){spaced, length});
 }
 
-/* Whether the words, from add_words(), hold any of the phrases whole. */
-static bool has_any(struct text words, struct text phrases)
+/* Whether the words, from add_words(), hold the phrase, with nothing else if it must be alone. */
+static bool has_phrase(struct text words, struct text phrase, bool alone)
 {
-    while (phrases.length) {
-        struct text phrase = text_split(&phrases, '|');
+    for (struct text rest = words; rest.length;) {
+        const char *found = memmem(rest.at, rest.length, phrase.at, phrase.length);
 
-        for (struct text rest = words; rest.length;) {
-            const char *found = memmem(rest.at, rest.length, phrase.at, phrase.length);
-
-            if (found && found[-1] == ' ' && found[phrase.length] == ' ')
-                return true;
-            rest = found ? text_skip(rest, (size_t)(found - rest.at) + 1) : NO_TEXT;
-        }
+        if (!found)
+            break;
+        if (found[-1] == ' ' && found[phrase.length] == ' ' &&
+            (!alone ||
+             ((found == words.at + 1 || found[-2] == '|') && found[phrase.length + 1] == '|')))
+            return true;
+        rest = text_skip(rest, (size_t)(found - rest.at) + 1);
     }
     return false;
 }
 
-const char *guess_meaning(const struct measure *measure, struct text value)
+/* The words of a code and its name. */
+struct label {
+    struct text words;
+    struct text name; /* those of the name alone, or of the code if it has none */
+};
+
+static bool label_has_any(struct label label, struct text phrases)
 {
+    while (phrases.length) {
+        struct text phrase = text_split(&phrases, '|');
+
+        if (text_starts_with(phrase, TEXT("=")) ? has_phrase(label.name, text_skip(phrase, 1), true)
+                                                : has_phrase(label.words, phrase, false))
+            return true;
+    }
+    return false;
+}
+
+static bool has_any(struct text words, struct text phrases)
+{
+    return label_has_any((struct label){words, words}, phrases);
+}
+
+const char *guess_meaning(const struct guesser *guesser, const struct measure *measure,
+                          struct text value)
+{
+    /* A meaning that reassures is taken only from words that can say nothing else. */
     static const struct {
         enum concept concept;
         const char *words, *meaning;
@@ -175,23 +208,29 @@ const char *guess_meaning(const struct measure *measure, struct text value)
         {CONCEPT_CONSCIOUSNESS, "pain|painful|pressure|stupor|stuporous|obtunded", "P"},
         {CONCEPT_CONSCIOUSNESS, "voice|verbal|drowsy|lethargic|somnolent", "V"},
         {CONCEPT_CONSCIOUSNESS, "muddled|confused|confusion|disoriented|disorientated", "C"},
-        {CONCEPT_CONSCIOUSNESS, "awake|alert|conscious", "A"},
+        {CONCEPT_CONSCIOUSNESS,
+         "=awake|=alert|=conscious|=wide awake|=fully awake|=fully alert|=fully conscious|"
+         "=awake alert|=alert awake|=awake and alert|=alert and awake|=conscious and alert|"
+         "=alert and oriented|=alert and orientated",
+         "A"},
         {CONCEPT_ON_OXYGEN, "cannula|mask|venturi|flow|ventilator|vent|hood|tent|collar|prongs",
          "yes"},
-        {CONCEPT_ARRIVAL_MODE, "ambulance|amb|paramedic|ems|999|911", "ambulance"},
+        {CONCEPT_ARRIVAL_MODE, "ambulance|paramedic|ems|999|911", "ambulance"},
         {CONCEPT_ARRIVAL_MODE, "walk|car|self|own|private|foot|wheelchair", "other"},
         {CONCEPT_REFERRAL_SOURCE, "gp|general practitioner|general practice|family doctor", "gp"},
     };
     struct buffer words = {0};
     const char *meaning = NULL;
 
-    add_words(&words, value);
+    for (struct text rest = sample_part(value, SAMPLE_VALUE); rest.length;)
+        add_words(&words, text_split(&rest, '^'));
     for (size_t i = 0; i < COUNT_OF(hints) && !meaning; i++) {
         if (hints[i].concept == measure->concept &&
             has_any(buffer_text(&words), text_of(hints[i].words)))
             meaning = hints[i].meaning;
     }
-    if (has_any(buffer_text(&words), TEXT("no|not|non|off|less|semi|without|?")))
+    if (has_any(buffer_text(&words), TEXT("no|non|less|semi|?")) ||
+        has_any(buffer_text(&words), guesser->clues.items[CLUE_NEGATIONS].unless))
         meaning = NULL;
     buffer_free(&words);
     return meaning;
@@ -216,7 +255,7 @@ static double share_read(struct guesser *guesser, const struct measure *measure,
         if (rejection == REJECTED_UNOBTAINABLE)
             continue;
         tried += samples->items[i]->count;
-        if (!rejection || rejection == REJECTED_NO_UNIT || guess_meaning(measure, sample))
+        if (!rejection || rejection == REJECTED_NO_UNIT || guess_meaning(guesser, measure, sample))
             read += samples->items[i]->count;
     }
     return tried ? (double)read / (double)tried : 1;
@@ -233,7 +272,7 @@ const char *guess_unit(struct guesser *guesser, const struct measure *measure,
     for (size_t i = 0; unitless && i < measure->usual_unit_count; i++) {
         const char *unit = measure->usual_units[i]->name;
 
-        if (share_read(guesser, measure, samples, unit) < 0.9)
+        if (share_read(guesser, measure, samples, unit) < CLOSE_FIT)
             continue;
         if (found)
             return NULL;
@@ -242,26 +281,29 @@ const char *guess_unit(struct guesser *guesser, const struct measure *measure,
     return found;
 }
 
-/* The words of the code and its name, then those of its commonest samples. */
-static void gather_words(struct guesser *guesser, const struct surveyed_code *code,
-                         struct text *name, struct text *samples)
+/* Also gives the words of its commonest samples. Both last until the next call. */
+static struct label label_of(struct guesser *guesser, const struct surveyed_code *code,
+                             struct text *samples)
 {
     struct buffer *words = &guesser->words;
 
     words->length = 0;
-    add_words(words, code->name);
-    add_words(words, code->match.code);
+    add_words(words, code->name.length ? code->name : code->match.code);
 
     size_t name_length = words->length;
+    add_words(words, code->match.code);
+
+    size_t label_length = words->length;
     for (size_t i = 0; i < LESSER(code->samples.count, (size_t)5); i++)
         add_words(words, code->samples.items[i]->key);
-    *name = text_head(buffer_text(words), name_length);
-    *samples = text_skip(buffer_text(words), name_length);
+    *samples = text_skip(buffer_text(words), label_length);
+    return (struct label){text_head(buffer_text(words), label_length),
+                          text_head(buffer_text(words), name_length)};
 }
 
-static bool is_excluded(const struct guesser *guesser, const struct clue *clue, struct text name)
+static bool is_ruled_out(const struct guesser *guesser, size_t clue, struct label label)
 {
-    return has_any(name, guesser->clues.items[0].unless) || has_any(name, clue->unless);
+    return label_has_any(label, guesser->clues.items[clue].unless);
 }
 
 /* The first clue that fits by name; else the first by its signs; else the first by name at all. */
@@ -269,22 +311,24 @@ struct guess guess_code(struct guesser *guesser, const struct surveyed_code *cod
 {
     struct guess by_signs = {0};
     struct guess misfit = {0};
-    struct text name;
     struct text samples;
+    struct label label = label_of(guesser, code, &samples);
 
-    gather_words(guesser, code, &name, &samples);
-    for (size_t i = 1; i < guesser->clues.count; i++) {
+    if (is_ruled_out(guesser, CLUE_NEGATIONS, label) ||
+        is_ruled_out(guesser, CLUE_ANY_OBSERVATION, label))
+        return misfit;
+    for (size_t i = FIRST_MEASURE_CLUE; i < guesser->clues.count; i++) {
         const struct clue *clue = &guesser->clues.items[i];
-        struct guess guess = {clue->measure, has_any(name, clue->names)};
+        struct guess guess = {clue->measure, label_has_any(label, clue->names)};
 
-        if ((!guess.by_name && !has_any(samples, clue->signs)) || is_excluded(guesser, clue, name))
+        if ((!guess.by_name && !has_any(samples, clue->signs)) || is_ruled_out(guesser, i, label))
             continue;
         guess.fit = share_read(guesser, clue->measure, &code->samples, NULL);
         if (guess.by_name && guess.fit >= GOOD_FIT)
             return guess;
         if (guess.by_name && !misfit.measure)
             misfit = guess;
-        if (!guess.by_name && guess.fit >= 0.9 && !by_signs.measure)
+        if (!guess.by_name && guess.fit >= CLOSE_FIT && !by_signs.measure)
             by_signs = guess;
     }
     return by_signs.measure ? by_signs : misfit;
@@ -292,19 +336,65 @@ struct guess guess_code(struct guesser *guesser, const struct surveyed_code *cod
 
 const struct measure *guess_order(struct guesser *guesser, const struct surveyed_code *code)
 {
-    struct text name;
     struct text samples;
+    struct label label = label_of(guesser, code, &samples);
 
-    gather_words(guesser, code, &name, &samples);
-    if (has_any(name, TEXT("88 92|scale 1")))
-        return guess_measure_named(guesser, "spo2_scale");
-    for (size_t i = 1; i < guesser->clues.count; i++) {
+    /* An order has no answer, so one that asks a question sets nothing. */
+    if (is_ruled_out(guesser, CLUE_NEGATIONS, label) || label_has_any(label, TEXT("?")))
+        return NULL;
+    for (size_t i = FIRST_MEASURE_CLUE; i < guesser->clues.count; i++) {
         const struct clue *clue = &guesser->clues.items[i];
         enum concept concept = clue->measure->concept;
 
         if ((concept == CONCEPT_SPO2_SCALE || concept == CONCEPT_END_OF_LIFE) &&
-            has_any(name, clue->names))
+            label_has_any(label, clue->names) && !is_ruled_out(guesser, i, label))
             return clue->measure;
     }
+    return NULL;
+}
+
+const char *guess_idleness(const struct surveyed_code *code, const struct measure *measure)
+{
+    enum concept concept = measure->concept;
+    bool zero_is_idle = concept == CONCEPT_PULSE || concept == CONCEPT_RESP_RATE ||
+                        concept == CONCEPT_SPO2 || concept == CONCEPT_SYSTOLIC_BP ||
+                        concept == CONCEPT_TEMPERATURE;
+    uint64_t idle = code->zeros + (concept == CONCEPT_TEMPERATURE ? code->cool_numbers : 0);
+
+    if (!zero_is_idle || !idle || 2 * idle < code->numbers)
+        return NULL;
+    return 2 * code->zeros >= idle ? "it mostly reads zero, as an idle channel does"
+                                   : "it mostly reads as a probe in the room or on the skin does";
+}
+
+const char *guess_doubt(const struct surveyed_code *code, struct guess guess)
+{
+    static const struct {
+        enum concept concept;
+        const char *doubt;
+    } weighty[] = {
+        {CONCEPT_SPO2_SCALE, "it would change the SpO2 scale, so ask a clinician"},
+        {CONCEPT_END_OF_LIFE, "it would stop NEWS2, so ask a clinician"},
+        {CONCEPT_PREGNANT, "it would stop NEWS2, so ask a clinician"},
+        {CONCEPT_AGE, "an age under 16 would stop NEWS2, so check whose it is, and its unit"},
+    };
+    const char *idleness = guess_idleness(code, guess.measure);
+
+    for (size_t i = 0; i < COUNT_OF(weighty); i++) {
+        if (weighty[i].concept == guess.measure->concept)
+            return weighty[i].doubt;
+    }
+    if (idleness)
+        return idleness;
+    /* A skin temperature or a fetal pulse has the same unit as the patient's own. */
+    if (!guess.by_name)
+        return "guessed from its unit or values alone";
+    if (guess.fit < GOOD_FIT)
+        return "few of its values fit";
+    if (guess.measure->concept == CONCEPT_ON_OXYGEN && 2 * code->numbers_over_one > code->count)
+        return "its values are numbers, and not air or oxygen";
+    if (guess.measure->concept == CONCEPT_OXYGEN_FLOW && code->samples.count &&
+        memchr(code->samples.items[0]->key.at, '%', code->samples.items[0]->key.length))
+        return "a percentage could be the saturation or the oxygen given";
     return NULL;
 }

@@ -15,19 +15,22 @@ struct guess {
     double fit;                    /* the share of its samples that could be read */
 };
 
-/* Below this, a guess is only a remark. */
-#define GOOD_FIT 0.5
-
 struct guess guess_code(struct guesser *guesser, const struct surveyed_code *code);
 /* Only what an order can set. */
 const struct measure *guess_order(struct guesser *guesser, const struct surveyed_code *code);
+
+/* Why the guess must be left to a person, and so be drafted only as a comment; or NULL. */
+const char *guess_doubt(const struct surveyed_code *code, struct guess guess);
+/* The same for a channel that mostly reads as it would with no patient on it. */
+const char *guess_idleness(const struct surveyed_code *code, const struct measure *measure);
 
 /* The unit to assume for samples that have none, or NULL if they do not settle it or need none. */
 const char *guess_unit(struct guesser *guesser, const struct measure *measure,
                        const struct tally *samples);
 
 /* What a word that is not built in may mean, or NULL. */
-const char *guess_meaning(const struct measure *measure, struct text value);
+const char *guess_meaning(const struct guesser *guesser, const struct measure *measure,
+                          struct text value);
 
 /* Reads "value|unit" as the measure. Something that is no observation counts as unobtainable. */
 struct concept_value guess_read(struct guesser *guesser, const struct measure *measure,

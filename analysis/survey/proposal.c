@@ -1,7 +1,7 @@
 #include "analysis/survey/proposal.h"
 
 #include "analysis/survey/guess.h"
-#include "base/utf8.h"
+#include "analysis/survey/quote.h"
 #include "parsers/scan.h"
 
 #include <inttypes.h>
@@ -13,26 +13,6 @@ struct proposal {
     size_t observation_count, field_count;
 };
 
-/* Escapes what YAML does not allow or takes for a line end, so it is safe in a comment too. */
-static void add_quoted(struct buffer *out, struct text text)
-{
-    buffer_add_char(out, '"');
-    while (text.length) {
-        size_t length = utf8_character_length(text);
-        unsigned point = length ? utf8_code_point(text_head(text, length)) : 0xFFFD;
-
-        if (point == '"' || point == '\\')
-            buffer_printf(out, "\\%c", point);
-        else if (point < ' ' || (point >= 0x7F && point < 0xA0) || point == 0x2028 ||
-                 point == 0x2029 || (point >= 0xFEFF && point <= 0xFFFF))
-            buffer_printf(out, "\\u%04X", point);
-        else
-            buffer_add(out, text_head(text, length));
-        text = text_skip(text, length ? length : 1);
-    }
-    buffer_add_char(out, '"');
-}
-
 /* What `values` would list a sample under: its code, else its words. Empty if it has escapes. */
 static struct text value_key(struct text sample)
 {
@@ -41,7 +21,7 @@ static struct text value_key(struct text sample)
 
     if (!key.length)
         key = text_trim(text_split(&value, '^'));
-    return key.length && !memchr(key.at, '\\', key.length) ? key : NO_TEXT;
+    return key.length && !memchr(key.at, '\\', key.length) && can_be_quoted(key) ? key : NO_TEXT;
 }
 
 static bool is_listed_earlier(const struct tally *samples, size_t index)
@@ -74,7 +54,7 @@ static struct unread find_unread(struct proposal *proposal, const struct measure
             guess_read(proposal->guesser, measure, sample).rejection != REJECTED_UNREADABLE)
             continue;
 
-        const char *meaning = guess_meaning(measure, sample);
+        const char *meaning = guess_meaning(proposal->guesser, measure, sample);
         struct buffer *out = meaning ? &unread.values : &unread.unknown;
         if (!meaning && out->length > LONGEST_COMMENT)
             continue;
@@ -92,36 +72,52 @@ static void unread_free(struct unread *unread)
     buffer_free(&unread->unknown);
 }
 
-static void add_rule(struct proposal *proposal, const struct surveyed_code *code,
-                     struct guess guess, const char *unit, struct unread *unread)
+static void add_code(struct buffer *out, const struct surveyed_code *code, bool live,
+                     const char *concept)
 {
-    struct buffer *out = &proposal->observations;
-    /* A unit alone is too little: a skin temperature or a fetal pulse would pass for the patient's.
-     */
-    bool proposed =
-        guess.by_name && guess.fit >= GOOD_FIT && guess_claim(proposal->guesser, &code->match);
-
-    proposal->observation_count += proposed;
-    buffer_add_string(out, proposed ? "    - {code: " : "    # - {code: ");
+    buffer_add_string(out, live ? "    - {code: " : "    # - {code: ");
     add_quoted(out, code->match.code);
     if (code->match.system.length) {
         buffer_add_string(out, ", system: ");
         add_quoted(out, code->match.system);
     }
-    buffer_printf(out, ", concept: %s", guess.measure->name);
+    buffer_printf(out, ", concept: %s", concept);
+}
+
+static void end_code(struct buffer *out, const struct surveyed_code *code, const char *doubt)
+{
+    buffer_add_string(out, "}  # ");
+    add_quoted(out, code->name.length ? code->name : code->match.code);
+    buffer_printf(out, ", %" PRIu64 " seen", code->count);
+    if (doubt)
+        buffer_printf(out, "; %s", doubt);
+}
+
+static void add_rule(struct proposal *proposal, const struct surveyed_code *code,
+                     struct guess guess, const char *unit, struct unread *unread)
+{
+    struct buffer *out = &proposal->observations;
+    const char *doubt = guess_doubt(code, guess);
+    bool live = !doubt && guess_claim(proposal->guesser, &code->match);
+
+    proposal->observation_count += live;
+    add_code(out, code, live, guess.measure->name);
     if (unit)
         buffer_printf(out, ", unit: \"%s\"", unit);
     if (unread->values.length)
         buffer_printf(out, ", values: {%s}", buffer_string(&unread->values));
-    buffer_add_string(out, "}  # ");
-    add_quoted(out, code->name.length ? code->name : code->match.code);
-    buffer_printf(out, ", %" PRIu64 " seen", code->count);
-    if (!guess.by_name)
-        buffer_add_string(out, "; guessed from its unit or values alone");
-    else if (guess.fit < GOOD_FIT)
-        buffer_printf(out, "; only %.0f%% of its values fit", 100 * guess.fit);
+    end_code(out, code, doubt);
     if (unread->unknown.length)
         buffer_printf(out, "; not understood: %s", buffer_string(&unread->unknown));
+}
+
+/* A built-in code is read whatever it carries, unless the site says otherwise. */
+static void propose_ignoring(struct proposal *proposal, const struct surveyed_code *code,
+                             const char *doubt)
+{
+    add_code(&proposal->observations, code, false, "ignore");
+    end_code(&proposal->observations, code, doubt);
+    buffer_printf(&proposal->observations, "; it is now read as %s\n", code->match.measure->name);
 }
 
 static bool needs_unit(struct proposal *proposal, const struct measure *measure,
@@ -147,6 +143,12 @@ static void propose_code(struct proposal *proposal, const struct surveyed_code *
         guess = guess_code(proposal->guesser, code);
     if (!guess.measure)
         return;
+
+    const char *idleness = guess_idleness(code, guess.measure);
+    if (built_in && idleness) {
+        propose_ignoring(proposal, code, idleness);
+        return;
+    }
 
     const struct tally *samples =
         built_in ? &code->rejected_samples[REJECTED_UNREADABLE] : &code->samples;
@@ -180,7 +182,7 @@ static bool is_telling(struct proposal *proposal, const struct measure *measure,
     struct text words = last ? text_skip(value, (size_t)(last - value.at) + 1) : value;
     struct concept_value read = guess_read(proposal->guesser, measure, words);
 
-    if (text_is(text_of(guess_meaning(measure, words)), "ambulance"))
+    if (text_is(text_of(guess_meaning(proposal->guesser, measure, words)), "ambulance"))
         return true;
     return words.length > 2 && char_is_letter(words.at[0]) && !read.rejection && read.value > 0;
 }
@@ -195,7 +197,7 @@ static bool field_fits(struct proposal *proposal, const struct measure *measure,
     for (size_t i = 0; i < values->count; i++) {
         struct text value = values->items[i]->key;
         enum rejection rejection = guess_read(proposal->guesser, measure, value).rejection;
-        bool known = !rejection || guess_meaning(measure, value);
+        bool known = !rejection || guess_meaning(proposal->guesser, measure, value);
 
         all += values->items[i]->count;
         read += known || rejection == REJECTED_UNOBTAINABLE ? values->items[i]->count : 0;
@@ -230,7 +232,7 @@ static bool propose_referral(struct proposal *proposal, const struct measure *me
     for (size_t i = 0; i < samples->count; i++) {
         struct text key = value_key(samples->items[i]->key);
 
-        if (key.length && guess_meaning(measure, samples->items[i]->key) &&
+        if (key.length && guess_meaning(proposal->guesser, measure, samples->items[i]->key) &&
             !is_listed_earlier(samples, i)) {
             buffer_add_string(&values, values.length ? ", " : "");
             add_quoted(&values, key);
@@ -291,6 +293,7 @@ void proposal_add(struct buffer *out, const struct survey *survey)
     buffer_add(out, buffer_text(&proposal.observations));
     if (proposal.field_count)
         buffer_printf(out, "  fields:\n%s", buffer_string(&proposal.fields));
+    sender_draft_add(out, &survey->senders, survey->config);
     buffer_free(&proposal.observations);
     buffer_free(&proposal.fields);
     guesser_free(proposal.guesser);

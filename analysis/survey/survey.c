@@ -3,7 +3,10 @@
 #include "base/memory.h"
 #include "base/utf8.h"
 #include "parsers/charset.h"
+#include "parsers/decimal.h"
+#include "scoring/scores/score.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum { MOST_KINDS = 500, LONGEST_SAMPLE = 80, MOST_SITE_SEGMENT_FIELDS = 30 };
@@ -32,13 +35,26 @@ static const struct watched_field {
     {"PV1-36", 36, 1}, {"PV2-38", 38, 2}, {"OBX-11", 11, 1},
 };
 
-struct survey *survey_new(const struct scoring_config *config)
+static struct surveyed_score *score_named(struct survey *survey, struct text name)
+{
+    struct tally_row *row = tally_add(&survey->pool, &survey->scores, name, SIZE_MAX);
+
+    if (!row->detail)
+        row->detail = arena_zeroed(&survey->pool.arena, 1, sizeof(struct surveyed_score));
+    return row->detail;
+}
+
+struct survey *survey_new(const struct scoring_config *config, int64_t now)
 {
     struct survey *survey = xcalloc(1, sizeof *survey);
 
     survey->config = config;
     survey->first_time = END_OF_TIME;
     survey->last_time = NO_TIME;
+    survey->check = feed_check_new(FEED_SAMPLE);
+    survey->now = now;
+    for (size_t i = 0; i < SCORE_COUNT; i++)
+        score_named(survey, text_of(scores[i]->name));
     return survey;
 }
 
@@ -46,6 +62,8 @@ void survey_free(struct survey *survey)
 {
     arena_free(&survey->pool.arena);
     buffer_free(&survey->key);
+    sender_survey_free(&survey->senders);
+    feed_check_free(survey->check);
     free(survey);
 }
 
@@ -202,6 +220,23 @@ static void count_sample(struct survey *survey, struct tally *samples,
     count_key(survey, samples, MOST_SAMPLES);
 }
 
+static void count_number(struct surveyed_code *code, const struct hl7_message *message,
+                         struct text value)
+{
+    struct decimal number;
+
+    /* A structured number starts with an empty comparator. */
+    value = text_trim(text_skip(value, value.at[0] == message->delimiters.component));
+    if (!decimal_take(&value, &number))
+        return;
+
+    double size = (double)number.millionths / (double)MILLIONTHS;
+    code->numbers++;
+    code->zeros += size == 0;
+    code->numbers_over_one += size > 1;
+    code->cool_numbers += size != 0 && (size < 34 || (size > 50 && size < 93.2));
+}
+
 /* `codes` has the code of each OBX, by its place in the message. */
 static void count_observation(struct survey *survey, const struct hl7_message *message,
                               const struct observation *observation, struct surveyed_code **codes)
@@ -239,8 +274,10 @@ static void count_content(struct survey *survey, const struct facts *facts)
             count_code(survey, &survey->orders, message, hl7_field(segment, 4));
         if (hl7_segment_is(segment, "OBX"))
             codes[i] = count_code(survey, &survey->codes, message, hl7_field(segment, 3));
-        if (codes[i] && hl7_field(segment, 5).length && !hl7_is_null(hl7_field(segment, 5)))
+        if (codes[i] && hl7_field(segment, 5).length && !hl7_is_null(hl7_field(segment, 5))) {
             count_sample(survey, &codes[i]->samples, message, segment);
+            count_number(codes[i], message, hl7_field(segment, 5));
+        }
     }
     for (size_t i = 0; i < facts->subjects.count; i++) {
         const struct subject *subject = &facts->subjects.items[i];
@@ -265,7 +302,7 @@ static void count_results(struct survey *survey, const struct engine_output *out
 {
     for (size_t i = 0; i < output->results.count; i++) {
         const struct issued_result *issued = output->results.items[i];
-        struct surveyed_score *score = &survey->scores[issued->result.score];
+        struct surveyed_score *score = score_named(survey, result_score_name(&issued->result));
 
         count_finding(score, &issued->result.finding, 1);
         if (issued->replaced)
@@ -279,6 +316,10 @@ void survey_add(struct survey *survey, const struct engine_output *output)
 {
     const struct facts *facts = &output->facts;
 
+    feed_check_see(survey->check, survey->config, output, survey->now);
+    count_results(survey, output);
+    if (output->verdict == VERDICT_APPLIED && !facts->message.segment_count)
+        return;
     survey->messages++;
     survey->verdicts[output->verdict]++;
     if (facts->message.segment_count)
@@ -294,11 +335,30 @@ void survey_add(struct survey *survey, const struct engine_output *output)
     survey->first_time = LESSER(survey->first_time, facts->sent);
     survey->last_time = GREATER(survey->last_time, facts->sent);
     count_content(survey, facts);
-    count_results(survey, output);
+    sender_survey_add(&survey->senders, facts);
+}
+
+/* A sample is older than any fast clock in it, so only ADT's clock can show one up. */
+static void add_fast_clocks(struct survey *survey)
+{
+    for (size_t i = 0; i < survey->senders.senders.count; i++) {
+        const struct surveyed_sender *sender = survey->senders.senders.items[i]->detail;
+        int64_t ahead = sender_findings(&survey->senders, sender).clock_offset;
+
+        if (ahead > 0)
+            feed_problems_add(&survey->status, &survey->pool.arena, "ClockAhead",
+                              "MSH-7 from %s%s%s is about %" PRId64
+                              " min ahead of the ADT messages around it.",
+                              sender->application.at, sender->facility.length ? " at " : "",
+                              sender->facility.at, ahead / MINUTE);
+    }
 }
 
 void survey_finish(struct survey *survey)
 {
+    survey->status = feed_check_problems(survey->check, survey->now, &survey->pool.arena);
+    tally_sort(&survey->senders.senders);
+    add_fast_clocks(survey);
     tally_sort(&survey->types);
     tally_sort(&survey->refusals);
     tally_sort(&survey->codes);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/report/report.h"
-#include "analysis/survey/tally.h"
-#include "scoring/engine.h"
+#include "analysis/survey/senders.h"
+#include "scoring/feed_check/feed_check.h"
 #include "scoring/mapping/rules.h"
 
 enum { MOST_CODES = 20000, MOST_SAMPLES = 40 };
@@ -14,6 +14,9 @@ struct surveyed_code {
     struct text name;
     uint64_t count;
     uint64_t outcomes[REJECTION_COUNT]; /* NOT_REJECTED counts the usable ones */
+    /* Of all its values, where the samples are only the first. A cool number would be a temperature
+     * under 34 C, in either scale. */
+    uint64_t numbers, zeros, numbers_over_one, cool_numbers;
     struct tally samples, rejected_samples[REJECTION_COUNT];
 };
 
@@ -37,11 +40,17 @@ struct survey {
     struct tally orders;   /* the same */
     struct tally fields;   /* such as "PV1-14"; the detail is a tally of its values */
     struct tally rejected_fields;
-    struct surveyed_score scores[SCORE_COUNT];
+    struct tally scores; /* by name; the detail is a struct surveyed_score */
+    struct sender_survey senders;
+    struct feed_check *check;
+    int64_t now;
+    struct feed_problems status; /* what the daemon's would show; set by survey_finish() */
 };
 
-struct survey *survey_new(const struct scoring_config *config);
+/* `now` is by the wall clock, which no message should be ahead of. */
+struct survey *survey_new(const struct scoring_config *config, int64_t now);
 void survey_free(struct survey *survey);
+/* Takes the output for a message, or for a slice of a job. */
 void survey_add(struct survey *survey, const struct engine_output *output);
 
 /* Sorts every tally. Call it after the last message. */
@@ -60,9 +69,12 @@ bool sample_part_repeats(const struct tally *samples, size_t index, enum sample_
 /* False for a Z field whose values seldom repeat, since it may hold names or numbers. */
 bool field_is_category(const struct tally_row *field);
 
+/* Says what to do about one of the status's problems. */
+typedef const char *(*adviser)(const char *problem);
+
 /* Ends with a heading for the guessed mapping, which the caller then prints as it is. */
-struct report *survey_report(const struct survey *survey, bool all_codes);
-void survey_add_json(const struct survey *survey, struct json *json);
+struct report *survey_report(const struct survey *survey, bool all_codes, adviser advise);
+void survey_add_json(const struct survey *survey, struct json *json, adviser advise);
 
 /* MSH-9's first two components. In version 2.1 the second is empty. */
 void survey_message_type(const struct hl7_message *message, struct text *type,

@@ -1,6 +1,5 @@
 /* survey_json.c - a survey for a program to read. docs/engines.md lists the keys. */
 #include "analysis/survey/survey.h"
-#include "scoring/scores/score.h"
 
 static void add_counts(struct json *json, const char *key, const struct tally *tally)
 {
@@ -69,11 +68,12 @@ static void add_codes(struct json *json, const char *key, const struct tally *co
 static void add_scores(struct json *json, const struct survey *survey)
 {
     json_open_object(json, "scores");
-    for (size_t i = 0; i < SCORE_COUNT; i++) {
-        const struct surveyed_score *score = &survey->scores[i];
+    for (size_t i = 0; i < survey->scores.count; i++) {
+        const struct surveyed_score *score = survey->scores.items[i]->detail;
         double complete = (double)score->statuses[STATUS_COMPLETE];
 
-        json_open_object(json, scores[i]->name);
+        json_key(json, survey->scores.items[i]->key);
+        json_open_object(json, NULL);
         for (size_t status = 0; status < STATUS_WITHDRAWN; status++)
             json_integer(json, status_names[status], score->statuses[status]);
         json_number(json, "share_complete",
@@ -104,7 +104,42 @@ static void add_problems(struct json *json, const struct survey *survey)
     json_close_object(json);
 }
 
-void survey_add_json(const struct survey *survey, struct json *json)
+static void add_status(struct json *json, const struct feed_problems *problems, adviser advise)
+{
+    json_open_array(json, "status");
+    for (size_t i = 0; i < problems->count; i++) {
+        json_open_object(json, NULL);
+        json_string(json, "name", problems->items[i].name);
+        json_string(json, "text", problems->items[i].words);
+        json_string(json, "advice", advise(problems->items[i].name));
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+static void add_senders(struct json *json, const struct sender_survey *survey)
+{
+    static const char *const devices[] = {"no", "marked", "unmarked", "spot_checks"};
+    static const char *const authorities[] = {"sound", "missing", "not_in_adt"};
+
+    json_open_array(json, "senders");
+    for (size_t i = 0; i < survey->senders.count; i++) {
+        const struct surveyed_sender *sender = survey->senders.items[i]->detail;
+        struct sender_findings findings = sender_findings(survey, sender);
+
+        json_open_object(json, NULL);
+        json_text(json, "application", sender->application);
+        json_text(json, "facility", sender->facility);
+        json_count(json, "messages", sender->messages);
+        json_string(json, "device", devices[findings.device]);
+        json_string(json, "authority", authorities[findings.authority]);
+        json_integer(json, "clock_offset_seconds", findings.clock_offset);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+void survey_add_json(const struct survey *survey, struct json *json, adviser advise)
 {
     json_count(json, "messages", survey->messages);
     if (survey->last_time != NO_TIME) {
@@ -119,6 +154,8 @@ void survey_add_json(const struct survey *survey, struct json *json)
     }
     json_close_object(json);
     add_problems(json, survey);
+    add_status(json, &survey->status, advise);
+    add_senders(json, &survey->senders);
     json_open_object(json, "fields");
     for (size_t i = 0; i < survey->fields.count; i++) {
         if (field_is_category(survey->fields.items[i])) {

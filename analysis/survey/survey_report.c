@@ -1,9 +1,9 @@
 /* survey_report.c - a survey for a person to read. */
 #include "analysis/survey/survey.h"
 #include "base/utf8.h"
-#include "scoring/scores/score.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum {
     USUAL_ROWS = 40,
@@ -84,6 +84,63 @@ static void report_messages(struct report *report, const struct survey *survey)
         report_cell(report, "%" PRIu64, survey->types.items[i]->count);
         report_cell(report, "%s", survey->types.items[i]->detail ? "yes" : "no");
     }
+}
+
+static void report_status(struct report *report, const struct feed_problems *problems,
+                          adviser advise)
+{
+    if (problems->count)
+        report_heading(report, "What the status would show");
+    for (size_t i = 0; i < problems->count; i++) {
+        const struct feed_problem *problem = &problems->items[i];
+        bool is_repeat = i && strcmp(problem[-1].name, problem->name) == 0;
+
+        report_paragraph(report, "%s: %s %s", problem->name, problem->words,
+                         is_repeat ? "" : advise(problem->name));
+    }
+}
+
+static void findings_cell(struct report *report, struct sender_findings findings)
+{
+    static const char *const devices[] = {
+        [DEVICE_NO_SIGN] = "",
+        [DEVICE_MARKED] = "; is read as a device",
+        [DEVICE_UNMARKED] = "; looks like a device, but is read as charted",
+        [DEVICE_SPOT_CHECKS] = "; is read as a device, but looks like spot checks",
+    };
+    struct buffer cell = {0};
+
+    buffer_add_string(&cell, devices[findings.device]);
+    if (findings.authority == AUTHORITY_MISSING)
+        buffer_add_string(&cell, "; sends no authority");
+    if (findings.authority == AUTHORITY_FOREIGN) {
+        buffer_add_string(&cell, "; ADT never uses its authority ");
+        add_cut(&cell, findings.sent_authority, NAME_WIDTH);
+    }
+    if (findings.clock_offset)
+        buffer_printf(&cell, "; about %lld min %s ADT", llabs(findings.clock_offset) / MINUTE,
+                      findings.clock_offset > 0 ? "ahead of" : "behind");
+    if (cell.length)
+        buffer_drop(&cell, strlen("; "));
+    cell_from(report, &cell);
+}
+
+static void report_senders(struct report *report, const struct sender_survey *survey,
+                           size_t most_rows)
+{
+    report_heading(report, "Senders");
+    report_table(report, "Application|Facility|>Messages|Remarks");
+    for (size_t i = 0; i < LESSER(survey->senders.count, most_rows); i++) {
+        const struct surveyed_sender *sender = survey->senders.items[i]->detail;
+
+        cut_cell(report, sender->application);
+        cut_cell(report, sender->facility);
+        report_cell(report, "%" PRIu64, sender->messages);
+        findings_cell(report, sender_findings(survey, sender));
+    }
+    if (survey->senders.count > most_rows)
+        report_paragraph(report, "And %zu rarer ones, which --all lists.",
+                         survey->senders.count - most_rows);
 }
 
 static void report_problems(struct report *report, const struct survey *survey)
@@ -275,11 +332,12 @@ static void report_scores(struct report *report, const struct survey *survey)
 {
     report_heading(report, "Scores");
     report_table(report, "Score|>Results|>Complete|>Not scored|Lacking most");
-    for (size_t i = 0; i < SCORE_COUNT; i++) {
-        const int64_t *statuses = survey->scores[i].statuses;
+    for (size_t i = 0; i < survey->scores.count; i++) {
+        const struct surveyed_score *score = survey->scores.items[i]->detail;
+        const int64_t *statuses = score->statuses;
         int64_t scored = statuses[STATUS_COMPLETE] + statuses[STATUS_INCOMPLETE];
 
-        report_cell(report, "%s", scores[i]->name);
+        report_cell(report, "%s", survey->scores.items[i]->key.at);
         report_cell(report, "%" PRId64, scored);
         /* Rounded down, so that 100% means all. */
         if (scored > 0)
@@ -290,11 +348,11 @@ static void report_scores(struct report *report, const struct survey *survey)
         else
             report_cell(report, "-");
         report_cell(report, "%" PRId64, statuses[STATUS_NOT_SCORED]);
-        lacking_cell(report, &survey->scores[i]);
+        lacking_cell(report, score);
     }
 }
 
-struct report *survey_report(const struct survey *survey, bool all_codes)
+struct report *survey_report(const struct survey *survey, bool all_codes, adviser advise)
 {
     struct report *report = report_new("What the feed holds");
     size_t most_rows = all_codes ? MOST_CODES : USUAL_ROWS;
@@ -309,7 +367,10 @@ struct report *survey_report(const struct survey *survey, bool all_codes)
     report_subtitle(report, "%" PRIu64 " message%s%s", survey->messages,
                     survey->messages == 1 ? "" : "s", buffer_string(&period));
     buffer_free(&period);
+    report_status(report, &survey->status, advise);
     report_messages(report, survey);
+    if (survey->senders.senders.count)
+        report_senders(report, &survey->senders, most_rows);
     report_problems(report, survey);
     if (survey->fields.count)
         report_fields(report, survey);
@@ -320,6 +381,7 @@ struct report *survey_report(const struct survey *survey, bool all_codes)
     report_scores(report, survey);
     report_heading(report, "Guessed mapping");
     report_paragraph(report, "Nothing below has been applied. Check each line, add it to the "
-                             "configuration, and inspect again with --config.");
+                             "configuration, and inspect again with --config. A line that "
+                             "starts with # is doubtful, and says why.");
     return report;
 }

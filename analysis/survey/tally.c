@@ -23,6 +23,12 @@ struct tally_row *tally_add(struct tally_pool *pool, struct tally *tally, struct
     return row;
 }
 
+const struct tally_row *tally_find(const struct tally_pool *pool, const struct tally *tally,
+                                   struct text key)
+{
+    return tally->number ? lexicon_get(&pool->index, tally->number, key) : NULL;
+}
+
 static int compare_rows(const void *left, const void *right)
 {
     const struct tally_row *a = *(const struct tally_row *const *)left;

@@ -29,5 +29,9 @@ struct tally {
 struct tally_row *tally_add(struct tally_pool *pool, struct tally *tally, struct text key,
                             size_t limit);
 
+/* NULL if the text has not been counted. */
+const struct tally_row *tally_find(const struct tally_pool *pool, const struct tally *tally,
+                                   struct text key);
+
 /* The most frequent first, then in order of appearance. */
 void tally_sort(struct tally *tally);

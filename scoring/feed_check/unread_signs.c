@@ -87,25 +87,38 @@ static enum likeness likeness(const struct mapping *mapping, const struct candid
     return candidate->value.has_fraction == (sign == signs) ? LIKE_IN_SIZE : UNLIKE;
 }
 
-static enum likeness take_best(const struct mapping *mapping, struct candidates *candidates,
-                               const struct sign *sign)
+/* Takes the least value that is so like the sign. False if there is none. */
+static bool take(const struct mapping *mapping, struct candidates *candidates,
+                 const struct sign *sign, enum likeness wanted)
 {
-    struct candidate *best = NULL;
-    enum likeness most = UNLIKE;
+    struct candidate *least = NULL;
 
     for (size_t i = 0; i < candidates->count; i++) {
         struct candidate *candidate = &candidates->items[i];
-        enum likeness like = likeness(mapping, candidate, sign);
 
-        if (like > most ||
-            (best && like == most && candidate->value.millionths < best->value.millionths)) {
-            best = candidate;
-            most = like;
-        }
+        if (likeness(mapping, candidate, sign) == wanted &&
+            (!least || candidate->value.millionths < least->value.millionths))
+            least = candidate;
     }
-    if (best)
-        best->taken = true;
-    return most;
+    if (least)
+        least->taken = true;
+    return least;
+}
+
+static bool are_vital_signs(const struct mapping *mapping, struct candidates *candidates)
+{
+    bool is_told[COUNT_OF(signs)], has_rate = false;
+    size_t told = 0, found = 0;
+
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        is_told[i] = take(mapping, candidates, &signs[i], TOLD);
+        told += is_told[i];
+        has_rate |= is_told[i] && signs[i].is_rate;
+    }
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        found += is_told[i] || take(mapping, candidates, &signs[i], LIKE_IN_SIZE);
+    return (told >= SIGNS_TO_TELL && has_rate) ||
+           (found == COUNT_OF(signs) && candidates->count <= MOST_IN_BARE_SET);
 }
 
 static void add_candidate(struct candidates *candidates, const struct mapping *mapping,
@@ -134,8 +147,6 @@ bool has_unread_signs(const struct mapping *mapping, const struct facts *facts)
 {
     const struct hl7_message *message = &facts->message;
     struct candidates candidates;
-    size_t found = 0, told = 0;
-    bool has_rate = false;
 
     if ((facts->event != EVENT_UNUSED && facts->unmapped.count < SIGNS_TO_TELL) ||
         hl7_find(message, "SPM"))
@@ -145,13 +156,5 @@ bool has_unread_signs(const struct mapping *mapping, const struct facts *facts)
         if (hl7_segment_is(&message->segments[i], "OBX"))
             add_candidate(&candidates, mapping, facts, &message->segments[i]);
     }
-    for (const struct sign *sign = signs; sign < signs + COUNT_OF(signs); sign++) {
-        enum likeness like = take_best(mapping, &candidates, sign);
-
-        found += like != UNLIKE;
-        told += like == TOLD;
-        has_rate |= like == TOLD && sign->is_rate;
-    }
-    return (told >= SIGNS_TO_TELL && has_rate) ||
-           (found == COUNT_OF(signs) && candidates.count <= MOST_IN_BARE_SET);
+    return are_vital_signs(mapping, &candidates);
 }

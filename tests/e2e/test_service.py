@@ -35,6 +35,18 @@ def test_check_warns_of_a_score_that_can_never_be_complete(tmp_path):
     assert "gaps can never be complete, because nothing supplies referral_source" in done.stderr
 
 
+@pytest.mark.parametrize("text, warned", [
+    ("timezone: UTC\nhttp: {address: '127.0.0.1:9575'}", []),
+    ("timezone: UTC\nhttp: {address: '0.0.0.0:9575', allow: [10.1.9.0/24]}", []),
+    ("timezone: UTC\nhttp: {address: '0.0.0.0:9575'}", ["'http.allow'"]), ("", ["'timezone'"])])
+def test_check_warns_of_an_open_status_page_and_of_no_time_zone(tmp_path, text, warned):
+    daemon = Daemon(tmp_path)
+    daemon.config_path.write_text(f"state_dir: state\n{text}\n")
+    done = acuityd(daemon, "--check")
+    assert done.returncode == 0
+    assert [key for key in ("'http.allow'", "'timezone'") if key in done.stderr] == warned
+
+
 @pytest.mark.parametrize("arguments", [[], ["--check"]])
 @pytest.mark.parametrize("text, cause", [
     ("state_dir: state\nlisen: []\n", "listen"),
