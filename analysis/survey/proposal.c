@@ -289,7 +289,11 @@ void proposal_add(struct buffer *out, const struct survey *survey)
     propose_fields(&proposal, "arrival_mode");
     propose_fields(&proposal, "referral_source");
 
-    buffer_printf(out, "mapping:\n  observations:%s\n", proposal.observation_count ? "" : " []");
+    buffer_add_string(out, "mapping:\n  observations:");
+    if (!proposal.observation_count)
+        buffer_printf(out, " []%s",
+                      proposal.observations.length ? "  # delete [] to use a line below" : "");
+    buffer_add_char(out, '\n');
     buffer_add(out, buffer_text(&proposal.observations));
     if (proposal.field_count)
         buffer_printf(out, "  fields:\n%s", buffer_string(&proposal.fields));

@@ -1,4 +1,4 @@
-/* scores.c - notices a score whose results are mostly incomplete.
+/* scores.c - notices a score whose results are mostly incomplete, or mostly not made.
  *
  * Counting every result would blame a healthy feed. A monitor's few signs make an incomplete result
  * each minute between full sets, and so does each part of a set that comes in several messages. So
@@ -23,12 +23,13 @@ static const int64_t LAPSE = 6 * HOUR;
 
 struct round {
     int64_t visit_key, time;
-    bool complete, held_back;
+    enum status status;
+    bool held_back;
     uint16_t missing[MOST_INPUTS], missing_count; /* concepts */
 };
 
 struct round_counts {
-    int64_t rounds, incomplete, held_back;
+    int64_t rounds, incomplete, held_back, end_of_life;
     int64_t missing[CONCEPT_COUNT];
 };
 
@@ -36,6 +37,7 @@ struct round_counts {
 struct watched_visit {
     int64_t key;
     int64_t first, last_complete, last_round;
+    bool at_end_of_life;
 };
 
 struct watched_score {
@@ -43,7 +45,7 @@ struct watched_score {
     struct round recent[RECENT_ROUNDS]; /* a ring */
     size_t rounds;
     struct round_counts older; /* of those that have left the ring */
-    int64_t last_incomplete;   /* by the wall clock */
+    int64_t last_fault;        /* by the wall clock */
     struct watched_visit visits[VISIT_PLACES];
 };
 
@@ -83,7 +85,8 @@ static struct watched_visit *visit_of(struct watched_score *score, int64_t key, 
 static void count_round(struct round_counts *counts, const struct round *round)
 {
     counts->rounds++;
-    counts->incomplete += !round->complete;
+    counts->incomplete += round->status == STATUS_INCOMPLETE;
+    counts->end_of_life += round->status == STATUS_NOT_SCORED;
     counts->held_back += round->held_back;
     for (size_t i = 0; i < round->missing_count; i++)
         counts->missing[round->missing[i]]++;
@@ -95,7 +98,7 @@ static struct round *open_round(struct watched_score *score, int64_t visit_key, 
     for (size_t age = 1; age <= LESSER(score->rounds, (size_t)RECENT_ROUNDS); age++) {
         struct round *round = &score->recent[(score->rounds - age) % RECENT_ROUNDS];
 
-        if (round->visit_key == visit_key && !round->complete &&
+        if (round->visit_key == visit_key && round->status == STATUS_INCOMPLETE &&
             llabs(time - round->time) < ROUND_SPAN)
             return round;
     }
@@ -116,9 +119,8 @@ static void fill_round(struct round *round, const struct issued_result *issued)
 {
     const struct finding *finding = &issued->result.finding;
 
-    *round = (struct round){issued->visit_key, round->time, finding->status == STATUS_COMPLETE,
-                            issued->held_back};
-    for (size_t i = 0; !round->complete && i < finding->input_count; i++) {
+    *round = (struct round){issued->visit_key, round->time, finding->status, issued->held_back};
+    for (size_t i = 0; round->status == STATUS_INCOMPLETE && i < finding->input_count; i++) {
         if (finding->inputs[i].missing)
         round->missing[round->missing_count++] = (uint16_t)finding->inputs[i].concept;
     }
@@ -162,7 +164,20 @@ static void see_result(struct watched_score *score, const struct issued_result *
         return;
     fill_round(round, issued);
     if (!complete)
-        score->last_incomplete = sighting->now;
+        score->last_fault = sighting->now;
+}
+
+/* Few patients are dying, so if most seem to be, the mapping is wrong. Each counts once. */
+static void see_end_of_life(struct watched_score *score, const struct issued_result *issued,
+                            int64_t now)
+{
+    struct watched_visit *visit = visit_of(score, issued->visit_key, issued->result.time);
+
+    if (visit->at_end_of_life)
+        return;
+    visit->at_end_of_life = true;
+    fill_round(new_round(score, issued->result.time), issued);
+    score->last_fault = now;
 }
 
 void score_watch_see(struct score_watch *watch, const struct sighting *sighting)
@@ -171,8 +186,13 @@ void score_watch_see(struct score_watch *watch, const struct sighting *sighting)
         const struct issued_result *issued = sighting->output->results.items[i];
         const struct result *result = &issued->result;
 
-        if (finding_has_figures(&result->finding) && matters(sighting->config, result))
+        if (!matters(sighting->config, result))
+            continue;
+        if (finding_has_figures(&result->finding))
             see_result(score_named(watch, result_score_name(result)), issued, sighting);
+        else if (result->finding.status == STATUS_NOT_SCORED &&
+                 result->finding.reason == REASON_END_OF_LIFE)
+            see_end_of_life(score_named(watch, result_score_name(result)), issued, sighting->now);
     }
 }
 
@@ -200,9 +220,14 @@ static void judge_score(const struct watched_score *score, struct judgement *jud
 
     for (size_t i = 0; i < LESSER(score->rounds, (size_t)RECENT_ROUNDS); i++)
         count_round(&counts, &score->recent[i]);
-    if (2 * counts.incomplete <= counts.rounds ||
-        (live &&
-         (counts.rounds < FEWEST_ROUNDS || judgement->now - score->last_incomplete > LAPSE)))
+    if (live && judgement->now - score->last_fault > LAPSE)
+        return;
+    if (2 * counts.end_of_life > counts.rounds && counts.rounds >= FEWEST_ROUNDS)
+        feed_problems_add(&judgement->problems, judgement->arena, "ObservationsUnscored",
+                          "Most patients get no %s, because they are marked as on end-of-life "
+                          "care: %" PRId64 ".",
+                          score->name, counts.end_of_life);
+    if (2 * counts.incomplete <= counts.rounds || (live && counts.rounds < FEWEST_ROUNDS))
         return;
     add_most_missed(&detail, &counts);
     if (counts.held_back)

@@ -140,13 +140,14 @@ static void report(const struct watched_sender *sender, enum fault_kind kind,
     const char *name = sender->name[0] ? sender->name : "a sender whose name may be patient data";
     const struct fault *fault = &sender->faults[kind];
     uint64_t count = judgement->span == FEED_LIVE ? fault->in_spell : fault->total;
-    int64_t minutes = (sender->seconds_ahead + MINUTE / 2) / MINUTE;
+    bool in_hours = sender->seconds_ahead >= 2 * HOUR;
+    double ahead = (double)sender->seconds_ahead / (double)(in_hours ? HOUR : MINUTE);
 
     if (kind == FAULT_CLOCK)
-        feed_problems_add(&judgement->problems, judgement->arena, fault_kinds[kind].name,
-                          "MSH-7 from %s is %" PRId64 " h %" PRId64
-                          " min ahead of this machine's clock, in %" PRIu64 " message%s.",
-                          name, minutes / 60, minutes % 60, count, count == 1 ? "" : "s");
+        feed_problems_add(
+            &judgement->problems, judgement->arena, fault_kinds[kind].name,
+            "MSH-7 from %s is %.*f %s ahead of this machine's clock, in %" PRIu64 " message%s.",
+            name, in_hours, ahead, in_hours ? "h" : "min", count, count == 1 ? "" : "s");
     else
         feed_problems_add(&judgement->problems, judgement->arena, fault_kinds[kind].name,
                           "What look like vital signs came from %s and gave no score, in %" PRIu64

@@ -112,6 +112,18 @@ def test_one_ward_without_scores_shows_until_the_mapping_changes(tmp_path):
         assert not daemon.problems()
 
 
+def test_a_mapping_that_stops_most_scores_is_a_problem_and_one_dying_patient_is_not(tmp_path):
+    def dying(number, at):
+        return oru(at, ILL, "OBX|9|ST|DNACPR||yes||||||F", **patient(number))
+
+    with Watched(tmp_path, {"mapping": {"observations": [
+            {"code": "DNACPR", "concept": "end_of_life"}]}}) as daemon:
+        daemon.feed(dying(0, 120 * at) for at in range(30))
+        assert not daemon.problems()
+        daemon.feed(dying(n, 0) for n in range(1, 30))
+        assert "end-of-life care: 30" in words(daemon, "ObservationsUnscored")
+
+
 @pytest.mark.parametrize("readings, lacking", [
     (NORMAL | {"consciousness": None}, "consciousness (30)"),
     (NORMAL | {"pulse": "see notes"}, "pulse (30)"), ({"temperature": 37}, "resp_rate (30)")])

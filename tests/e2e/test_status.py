@@ -352,6 +352,8 @@ def test_no_name_or_number_from_the_public_corpus_is_shown(tmp_path):
             daemon.reload({"processing_id": processing_id, "destinations": [ward.config()]})
             for content in files:
                 with daemon.connect() as link:
-                    assert link.ask(content.strip(b"\x0b\x1c\r\n").replace(b"\x1c", b""))
+                    # An ACK gets no reply, so wait for that to whatever comes first.
+                    link.write(frame(content.strip(b"\x0b\x1c\r\n").replace(b"\x1c", b"")))
+                    assert link.ask("not HL7")
             assert daemon.status()["unmapped"]
             assert sorted(private & words_in(daemon.everything_shown())) == []
