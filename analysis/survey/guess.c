@@ -1,11 +1,11 @@
 #include "analysis/survey/guess.h"
 
+#include "analysis/survey/label.h"
 #include "base/embed.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "parsers/csv.h"
 #include "parsers/scan.h"
-#include "scoring/mapping/phrase.h"
 
 #include <stdlib.h>
 
@@ -13,10 +13,10 @@ EMBED_FILE(built_in_guesses, "conf/guesses.csv")
 
 static const double GOOD_FIT = 0.5, CLOSE_FIT = 0.9;
 
-/* The table starts with two rows that have only an `unless`. The first lists words that deny, end
- * or doubt what a name says, and holds for values and orders too. The second holds for every OBX.
- */
-enum { CLUE_NEGATIONS, CLUE_ANY_OBSERVATION, FIRST_MEASURE_CLUE };
+/* The table starts with three rows that are for no one measure. The first lists words that deny,
+ * end or doubt what a name says, and holds for values and orders too. The second rules out any OBX.
+ * The third lists words that leave the name of a vital sign meaning that sign. */
+enum { CLUE_NEGATIONS, CLUE_ANY_OBSERVATION, CLUE_PLAIN_WORDS, FIRST_MEASURE_CLUE };
 
 /* Each is a list of phrases, with bars between them. One that starts with = must be a whole name.
  */
@@ -131,71 +131,6 @@ struct concept_value guess_read(struct guesser *guesser, const struct measure *m
     return read_sample(guesser, measure, sample, "");
 }
 
-static void add_phrase(struct buffer *words, struct text text)
-{
-    struct phrase phrase;
-
-    if (phrase_split(&phrase, text_head(text, LONGEST_PHRASE)))
-        buffer_printf(words, " %.*s |", TEXT_ARGS(phrase_words(&phrase, 0, phrase.count)));
-}
-
-/* Adds a text's words twice: as they are, and with "HeartRate" taken as two. */
-static void add_words(struct buffer *words, struct text text)
-{
-    char spaced[2 * LONGEST_PHRASE];
-    size_t length = 0;
-
-    for (size_t i = 0; i < text.length && i < LONGEST_PHRASE; i++) {
-        char c = text.at[i];
-
-        if (i && c >= 'A' && c <= 'Z' && char_upper(text.at[i - 1]) != text.at[i - 1])
-            spaced[length++] = ' ';
-        spaced[length++] = c;
-    }
-    add_phrase(words, text);
-    add_phrase(words, (struct text){spaced, length});
-}
-
-/* Whether the words, from add_words(), hold the phrase, with nothing else if it must be alone. */
-static bool has_phrase(struct text words, struct text phrase, bool alone)
-{
-    for (struct text rest = words; rest.length;) {
-        const char *found = memmem(rest.at, rest.length, phrase.at, phrase.length);
-
-        if (!found)
-            break;
-        if (found[-1] == ' ' && found[phrase.length] == ' ' &&
-            (!alone ||
-             ((found == words.at + 1 || found[-2] == '|') && found[phrase.length + 1] == '|')))
-            return true;
-        rest = text_skip(rest, (size_t)(found - rest.at) + 1);
-    }
-    return false;
-}
-
-/* The words of a code and its name. */
-struct label {
-    struct text words;
-    struct text name; /* those of the name alone, or of the code if it has none */
-};
-
-static bool label_has_any(struct label label, struct text phrases)
-{
-    while (phrases.length) {
-        struct text phrase = text_split(&phrases, '|');
-
-        if (text_starts_with(phrase, TEXT("=")) ? has_phrase(label.name, text_skip(phrase, 1), true)
-                                                : has_phrase(label.words, phrase, false))
-            return true;
-    }
-    return false;
-}
-
-static bool has_any(struct text words, struct text phrases)
-{
-    return label_has_any((struct label){words, words}, phrases);
-}
-
 const char *guess_meaning(const struct guesser *guesser, const struct measure *measure,
                           struct text value)
 {
@@ -223,14 +158,14 @@ const char *guess_meaning(const struct guesser *guesser, const struct measure *m
     const char *meaning = NULL;
 
     for (struct text rest = sample_part(value, SAMPLE_VALUE); rest.length;)
-        add_words(&words, text_split(&rest, '^'));
+        label_add_words(&words, text_split(&rest, '^'));
     for (size_t i = 0; i < COUNT_OF(hints) && !meaning; i++) {
         if (hints[i].concept == measure->concept &&
-            has_any(buffer_text(&words), text_of(hints[i].words)))
+            words_have_any(buffer_text(&words), text_of(hints[i].words)))
             meaning = hints[i].meaning;
     }
-    if (has_any(buffer_text(&words), TEXT("no|non|less|semi|?")) ||
-        has_any(buffer_text(&words), guesser->clues.items[CLUE_NEGATIONS].unless))
+    if (words_have_any(buffer_text(&words), TEXT("no|non|less|semi|?")) ||
+        words_have_any(buffer_text(&words), guesser->clues.items[CLUE_NEGATIONS].unless))
         meaning = NULL;
     buffer_free(&words);
     return meaning;
@@ -288,14 +223,14 @@ static struct label label_of(struct guesser *guesser, const struct surveyed_code
     struct buffer *words = &guesser->words;
 
     words->length = 0;
-    add_words(words, code->name.length ? code->name : code->match.code);
+    label_add_words(words, code->name.length ? code->name : code->match.code);
 
     size_t name_length = words->length;
-    add_words(words, code->match.code);
+    label_add_words(words, code->match.code);
 
     size_t label_length = words->length;
     for (size_t i = 0; i < LESSER(code->samples.count, (size_t)5); i++)
-        add_words(words, code->samples.items[i]->key);
+        label_add_words(words, code->samples.items[i]->key);
     *samples = text_skip(buffer_text(words), label_length);
     return (struct label){text_head(buffer_text(words), label_length),
                           text_head(buffer_text(words), name_length)};
@@ -304,6 +239,36 @@ static struct label label_of(struct guesser *guesser, const struct surveyed_code
 static bool is_ruled_out(const struct guesser *guesser, size_t clue, struct label label)
 {
     return label_has_any(label, guesser->clues.items[clue].unless);
+}
+
+/* Initials, numbers and signs are too common in names to go by. */
+static bool is_telling_word(struct text word)
+{
+    for (size_t i = 0; i < word.length; i++) {
+        if (!char_is_letter(word.at[i]))
+            return false;
+    }
+    return word.length > 2;
+}
+
+/* No list can hold every word that makes a name mean something else, as in "Notify if pulse above".
+ * So the name of a bedside observation must have only known words, in one of its spellings. */
+static bool has_strange_word(const struct guesser *guesser, const struct clue *clue,
+                             struct text name)
+{
+    enum concept concept = clue->measure->concept;
+    bool strange = concept_is_vital_sign(concept) || concept == CONCEPT_TRIAGE_CATEGORY;
+
+    while (strange && name.length) {
+        strange = false;
+        for (struct text spelling = text_split(&name, '|'); spelling.length;) {
+            struct text word = text_split(&spelling, ' ');
+
+            strange |= is_telling_word(word) && !phrases_have_word(clue->names, word) &&
+                       !phrases_have_word(guesser->clues.items[CLUE_PLAIN_WORDS].names, word);
+        }
+    }
+    return strange;
 }
 
 /* The first clue that fits by name; else the first by its signs; else the first by name at all. */
@@ -321,8 +286,10 @@ struct guess guess_code(struct guesser *guesser, const struct surveyed_code *cod
         const struct clue *clue = &guesser->clues.items[i];
         struct guess guess = {clue->measure, label_has_any(label, clue->names)};
 
-        if ((!guess.by_name && !has_any(samples, clue->signs)) || is_ruled_out(guesser, i, label))
+        if ((!guess.by_name && !words_have_any(samples, clue->signs)) ||
+            is_ruled_out(guesser, i, label))
             continue;
+        guess.has_strange_word = has_strange_word(guesser, clue, label.name);
         guess.fit = share_read(guesser, clue->measure, &code->samples, NULL);
         if (guess.by_name && guess.fit >= GOOD_FIT)
             return guess;
@@ -389,6 +356,8 @@ const char *guess_doubt(const struct surveyed_code *code, struct guess guess)
     /* A skin temperature or a fetal pulse has the same unit as the patient's own. */
     if (!guess.by_name)
         return "guessed from its unit or values alone";
+    if (guess.has_strange_word)
+        return "its name says more, so it may be something else";
     if (guess.fit < GOOD_FIT)
         return "few of its values fit";
     if (guess.measure->concept == CONCEPT_ON_OXYGEN && 2 * code->numbers_over_one > code->count)

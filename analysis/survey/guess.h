@@ -12,6 +12,7 @@ void guesser_free(struct guesser *guesser);
 struct guess {
     const struct measure *measure; /* NULL if there is no guess */
     bool by_name;                  /* else by its unit or its values alone */
+    bool has_strange_word;         /* in its name */
     double fit;                    /* the share of its samples that could be read */
 };
 

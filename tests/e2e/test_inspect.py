@@ -81,6 +81,7 @@ MONITOR = [
         "T1", "T2", "Temp 1", "Tcore", "Tesoph", "T-Rect", "Tblad")),
     *((name, "75", "", "pulse") for name in ("PR(SpO2)", "SpO2 PR", "Pulse (SpO2)", "NIBP PR")),
     ("awRR", "14", "/min", "resp_rate"), ("RR(CO2)", "14", "/min", "resp_rate"),
+    ("Resp rate (/min)", "14", "", "resp_rate"), ("Pulse/minute", "70", "", "pulse"),
     ("O2 Insp", "45", "%", "fio2"),
     *((name, "60", "mmHg", None) for name in (
         "ART(D)", "ART(M)", "NIBP(M)", "PAP(S)", "CVP Sys", "ICP Sys", "P2 Sys", "NIBP Sys High")),
@@ -89,7 +90,8 @@ MONITOR = [
         "Oxygen consumption", "SpO2 Low", "SpO2 PI", "Fetal SpO2", "Mixed venous saturation")),
     *((name, "60", "/min", None) for name in (
         "HR Hi Lim", "HR Low", "Maternal heart rate", "MHR", "FHR1", "Baby pulse", "Apnea RR",
-        "RR setpoint", "Backup resp rate", "Pacer HR")),
+        "RR setpoint", "Backup resp rate", "Pacer HR", "Notify if pulse above", "HR trigger",
+        "Heart rate reserve", "Mum HR", "HR Min", "MDC_PRESS_BLD_ART_PULM_SYS")),
     *((name, "37.0", "Cel", None) for name in (
         "Tskin", "Temp Diff", "Temperature set point", "Mattress temp", "Blood gas temperature")),
     ("T4", "38", "", None), ("O2", "95", "%", None),
