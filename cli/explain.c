@@ -184,12 +184,12 @@ static void add_text(struct explanation *explanation, const struct viewed_result
     const struct result *result = &viewed->result;
     const char *successor = replaced_by(explanation, result);
 
-    buffer_printf(out, "\n%s%s at ", successor ? "[replaced] " : "", scores[result->score]->title);
+    buffer_printf(out, "\n%s%s at ", successor ? "[replaced] " : "", score_title(result));
     calendar_add_iso(out, result->time);
     add_words(out, ": ", result, result_add_summary);
     for (size_t i = 0; i < result->finding.input_count; i++)
         add_input(out, &result->finding.inputs[i]);
-    add_words(out, "  ", result, result_add_notes);
+    add_words(out, "  ", result, result_add_stored_notes);
     add_origin(out, viewed);
     if (successor)
         buffer_printf(out, "  Replaced by %s\n", successor);

@@ -11,7 +11,7 @@
 #include <time.h>
 
 struct inspection {
-    struct engine *engine;
+    struct replay *replay;
     struct survey *survey; /* NULL when messages are listed instead */
     bool json;
     bool all_hl7;
@@ -75,11 +75,16 @@ static void list_as_text(struct buffer *out, const char *path,
     buffer_free(&plain);
 }
 
+static void observe(void *context, const struct engine_output *output)
+{
+    survey_add(((struct inspection *)context)->survey, output);
+}
+
 static bool inspect_message(void *context, const char *path, const struct hl7_file_message *message)
 {
     struct inspection *inspection = context;
     const struct engine_output *output =
-        engine_process(inspection->engine, message->bytes, ENGINE_REPLAY, NO_TIME);
+        engine_process(inspection->replay->engine, message->bytes, ENGINE_REPLAY, NO_TIME);
 
     if (output->verdict == VERDICT_NOT_HL7 || output->verdict == VERDICT_FAILED) {
         if (file_may_report(path))
@@ -87,7 +92,7 @@ static bool inspect_message(void *context, const char *path, const struct hl7_fi
         inspection->all_hl7 = false;
     }
     if (inspection->survey) {
-        survey_add(inspection->survey, output);
+        replay_follow(inspection->replay, message->bytes, output);
         return true;
     }
     inspection->line.length = 0;
@@ -161,7 +166,9 @@ int command_inspect(int argc, char **argv)
 
     struct settings *settings = configuration_load(config);
     struct replay replay = replay_begin(&settings->scoring);
-    inspection.engine = replay.engine;
+    replay.observe = observe;
+    replay.context = &inspection;
+    inspection.replay = &replay;
     inspection.survey = list ? NULL : survey_new(&settings->scoring, time(NULL));
 
     bool done = files_each_message(files, configuration_largest_message(settings),

@@ -11,6 +11,22 @@ struct replay replay_begin(const struct scoring_config *config)
     return (struct replay){config, engine_new(config, records), records};
 }
 
+void replay_follow(struct replay *replay, struct text bytes, const struct engine_output *output)
+{
+    struct job_status jobs;
+    struct error err;
+
+    for (;;) {
+        memory_records_keep(replay->records, bytes, output);
+        if (replay->observe)
+            replay->observe(replay->context, output);
+        if (output->verdict == VERDICT_FAILED || !engine_jobs(replay->engine, &jobs, &err) ||
+            !jobs.waiting)
+            return;
+        output = engine_work(replay->engine, NO_TIME);
+    }
+}
+
 static void play(void *context, const struct message_ahead *message)
 {
     struct replay *replay = context;
@@ -29,8 +45,7 @@ static void play(void *context, const struct message_ahead *message)
                         "patient's birth date",
                         message->path, message->line, message->number);
     }
-    if (replay->observe)
-        replay->observe(replay->context, output);
+    replay_follow(replay, message->mapped.bytes, output);
 }
 
 bool replay_files(struct replay *replay, struct operands files, size_t largest_message)

@@ -9,7 +9,7 @@ struct replay {
     const struct scoring_config *config;
     struct engine *engine;
     struct record_source records;
-    /* Optional. Sees every message, whatever its verdict. */
+    /* Optional. Sees every message, whatever its verdict, and each slice of a job. */
     void (*observe)(void *context, const struct engine_output *output);
     void *context;
     bool refused_any;
@@ -20,5 +20,9 @@ struct replay replay_begin(const struct scoring_config *config);
 /* Reports on standard error whatever cannot be read, is refused or is not applied, and goes on.
  * Returns whether all were read. */
 MUST_CHECK bool replay_files(struct replay *replay, struct operands files, size_t largest_message);
+
+/* For a caller that gives the engine a message itself: observes the output, and does the jobs that
+ * it left. */
+void replay_follow(struct replay *replay, struct text bytes, const struct engine_output *output);
 
 void replay_end(struct replay *replay);

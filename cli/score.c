@@ -60,7 +60,7 @@ static void add_row(struct printer *printer, const struct issued_result *issued,
     buffer_add_string(out, "  ");
     add_cell(out, result->patient, 13);
     add_cell(out, result->visit.length ? result->visit : TEXT("-"), 13);
-    add_cell(out, text_of(scores[result->score]->name), 17);
+    add_cell(out, result_score_name(result), 17);
     result_add_summary(out, result);
     if (result->replaces[0] && result->finding.status != STATUS_WITHDRAWN)
         buffer_add_string(out, " [replaces]");

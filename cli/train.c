@@ -53,7 +53,7 @@ static void observe(void *context, const struct engine_output *output)
     struct reading_progress *progress = context;
     char line[80];
 
-    if (output->verdict == VERDICT_APPLIED)
+    if (output->verdict == VERDICT_APPLIED && !output->is_job)
         feed_span_add(&progress->span, output->facts.recorded);
     if (++progress->messages % MESSAGES_PER_UPDATE == 0 && isatty(STDERR_FILENO)) {
         snprintf(line, sizeof line, "read %zu messages", progress->messages);
@@ -112,7 +112,7 @@ static bool save(const struct training *training, const struct cases *cases,
              trial->candidate->settings[trial->chosen]);
     *model = (struct model){
         .title = training->title,
-        .score = scores[SCORE_READMISSION]->name,
+        .score = built_in_score(SCORE_READMISSION)->name,
         .source = training->source,
         .provenance = {data, today, measured, figures, COUNT_OF(figures)},
         .kind = MODEL_TERMS,

@@ -7,7 +7,7 @@
 static enum score_id chosen_score(const struct usage *usage, const struct validate_options *options,
                                   const struct models *models)
 {
-    enum score_id score = SCORE_COUNT;
+    enum score_id score = BUILT_IN_SCORES;
 
     if ((options->score || options->recalibrated) &&
         !(models_find_score(models, text_of(options->score), &score) && covid_is_score(score)))

@@ -18,8 +18,8 @@ static bool play_entry(void *context, const struct stored_entry *entry)
     struct replay *replay = context;
 
     if (entry->message.length && !(entry->flags & (ENTRY_REFUSED | ENTRY_QUARANTINED)))
-        observe(replay->context,
-                engine_process(replay->engine, entry->message, ENGINE_REPLAY, NO_TIME));
+        replay_follow(replay, entry->message,
+                      engine_process(replay->engine, entry->message, ENGINE_REPLAY, NO_TIME));
     return true;
 }
 

@@ -18,25 +18,28 @@ struct settings *configuration_read(const char *path, struct error *err)
     return NULL;
 }
 
-/* Any one of the alternatives, which are CONCEPT_BITs, would do. */
 static void warn_unless_supplied(const struct mapping *mapping, const struct score *score,
-                                 uint64_t alternatives)
+                                 enum concept concept)
 {
-    for (enum concept concept = 0; concept < CONCEPT_FIRST_DERIVED; concept ++) {
-        if (alternatives & CONCEPT_BIT(concept) && mapping_supplies(mapping, concept))
+    struct family family = family_of(concept);
+
+    for (size_t i = 0; i < family.count; i++) {
+        if (mapping_supplies(mapping, family.members[i]))
             return;
     }
     log_warning("%s can never be complete, because nothing supplies %s: add it under 'mapping'",
-                score->name, concepts[__builtin_ctzll(alternatives)].name);
+                score->name, concepts[concept].name);
 }
 
 static void warn_of_incomplete_scores(const struct scoring_config *scoring, int64_t now)
 {
-    for (enum score_id id = 0; id < SCORE_COUNT; id++) {
-        const uint64_t *need = scores[id] ? scores[id]->needs : NULL;
+    for (size_t i = 0; i < scoring->score_count; i++) {
+        const struct score *score = scoring->scores[i];
 
-        for (; need && *need; need++)
-            warn_unless_supplied(scoring->mapping, scores[id], *need);
+        for (size_t k = 0; k < score->source_count; k++) {
+            if (score->sources[k].needed)
+                warn_unless_supplied(scoring->mapping, score, score->sources[k].concept);
+        }
     }
     if (scoring->history_since != NO_TIME && scoring->history_since > now - GAPS_HISTORY_DAYS * DAY)
         log_warning("history_since is under 12 months ago, so gaps is incomplete for patients with "

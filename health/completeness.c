@@ -61,10 +61,10 @@ static struct score_counts *counts_of(struct completeness *completeness, struct 
 }
 
 void completeness_list_scores(struct completeness *completeness,
-                              UNUSED const struct scoring_config *config)
+                              const struct scoring_config *config)
 {
-    for (size_t i = 0; i < SCORE_COUNT; i++)
-        counts_of(completeness, text_of(scores[i]->name));
+    for (size_t i = 0; i < config->score_count; i++)
+        counts_of(completeness, text_of(config->scores[i]->name));
 }
 
 void completeness_free(struct completeness *completeness)

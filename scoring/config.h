@@ -4,7 +4,7 @@
 #include "scoring/mapping/mapping.h"
 #include "scoring/result.h"
 
-enum { MOST_DESTINATIONS = 16 };
+enum { MOST_DESTINATIONS = 16, MOST_SCORES = 32 };
 
 struct name_list {
     const char **items;
@@ -36,30 +36,10 @@ struct oru_format {
 /* What one destination is sent. */
 struct route {
     uint32_t key;    /* stands for the destination in patient state and in the store; never 0 */
-    uint32_t scores; /* a bit for each enum score_id */
+    uint32_t scores; /* a bit for each place in scoring_config.scores */
     enum send_incomplete send_incomplete;
     struct name_list wards, facilities, classes; /* an empty list admits everyone */
     struct oru_format format;
-};
-
-/* The NEWS2 parameters, in the order of the chart. */
-enum parameter {
-    PARAMETER_RESP_RATE,
-    PARAMETER_SPO2,
-    PARAMETER_OXYGEN,
-    PARAMETER_SYSTOLIC_BP,
-    PARAMETER_PULSE,
-    PARAMETER_CONSCIOUSNESS,
-    PARAMETER_TEMPERATURE,
-    PARAMETER_COUNT
-};
-
-/* The concept that names each parameter, in the configuration and in results. */
-extern const enum concept parameter_concepts[PARAMETER_COUNT];
-
-struct news2_config {
-    int64_t windows[PARAMETER_COUNT]; /* seconds for which a reading counts */
-    int64_t oxygen_carried;           /* seconds for which "on oxygen" does */
 };
 
 struct gaps_config {
@@ -69,6 +49,7 @@ struct gaps_config {
 };
 
 struct models;
+struct score;
 
 /* Owns nothing: whoever fills it in frees what it points to. */
 struct scoring_config {
@@ -78,7 +59,9 @@ struct scoring_config {
     const char *processing_id;
     int64_t history_since; /* NO_TIME if unknown */
     struct name_list intensive_care_wards;
-    struct news2_config news2;
+    const struct score *scores[MOST_SCORES]; /* each built-in one at its id, then a site's own */
+    size_t score_count;
+    uint64_t digest; /* of the site's settings that can change a score */
     struct gaps_config gaps;
     struct route routes[MOST_DESTINATIONS];
     size_t route_count;

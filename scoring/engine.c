@@ -2,8 +2,9 @@
 
 #include "base/memory.h"
 #include "scoring/engine_state.h"
+#include "scoring/rebuild/rebuild.h"
 #include "scoring/rescore.h"
-#include "scoring/scores/score.h"
+#include "scoring/state/bedside.h"
 #include "scoring/state/events.h"
 #include "scoring/state/seen.h"
 
@@ -20,28 +21,77 @@ struct engine *engine_new(const struct scoring_config *config, struct record_sou
 
 void engine_free(struct engine *engine)
 {
-    if (engine)
-        workspace_free(&engine->workspace);
+    if (!engine)
+        return;
+    rebuild_free(engine->rebuild);
+    workspace_free(&engine->workspace);
     free(engine);
 }
 
-static uint64_t remembered_kinds(const struct visit *visit)
+static uint64_t remembered_kinds(const struct scoring_config *config, const struct visit *visit)
 {
     uint64_t kinds = 0;
 
-    for (unsigned score = 0; score < SCORE_COUNT; score++) {
-        if (scores[score]->remembers && scores[score]->remembers(visit))
-            kinds |= KIND_BIT(HISTORY_REMEMBERED + score);
-    }
+    for (size_t i = 0; i < config->score_count; i++)
+        kinds |= config->scores[i]->remembers ? config->scores[i]->remembers(visit) : 0;
     return kinds;
 }
 
-struct ledger engine_begin(struct engine *engine)
+static bool alters_sets(const struct stay *stay, const struct patient *before)
 {
-    workspace_begin(&engine->workspace);
+    for (size_t i = 0; i < stay->config->score_count; i++) {
+        const struct score *score = stay->config->scores[i];
+
+        if (score->minds_person && score->minds_person(score, stay, before))
+            return true;
+    }
+    return false;
+}
+
+struct changes changes_begin(struct workspace *workspace, const struct scoring_config *config,
+                             const struct facts *facts)
+{
+    workspace_begin(workspace);
+    return (struct changes){workspace,
+                            config,
+                            facts,
+                            .arrived = NO_TIME,
+                            .moves_left = MESSAGE_ALLOWANCE,
+                            .remembered = remembered_kinds,
+                            .alters_sets = alters_sets};
+}
+
+struct changes engine_begin(struct engine *engine)
+{
     engine->output = (struct engine_output){0};
-    return (struct ledger){&engine->workspace, engine->config, &engine->output.facts,
-                           remembered_kinds};
+    return changes_begin(&engine->workspace, engine->config, &engine->output.facts);
+}
+
+struct publisher engine_publisher(struct engine *engine, enum engine_mode mode,
+                                  struct job_cause cause)
+{
+    return (struct publisher){&engine->workspace,
+                              engine->config,
+                              &engine->output,
+                              mode,
+                              cause,
+                              .arrived = NO_TIME,
+                              .reviews_left = MESSAGE_ALLOWANCE};
+}
+
+const struct engine_output *engine_finish(struct engine *engine, const struct changes *changes)
+{
+    struct engine_output *output = &engine->output;
+
+    output->doubts |= changes->doubts;
+    output->visits.items = changes->touched.items;
+    output->visits.count = changes->touched.count;
+    if (!workspace_commit(&engine->workspace, &output->error)) {
+        output->verdict = VERDICT_FAILED;
+        output->results.count = output->mentions.count = output->visits.count = 0;
+        output->moved_messages.count = 0;
+    }
+    return output;
 }
 
 static bool has_own_processing_id(const struct engine *engine)
@@ -54,12 +104,22 @@ static bool has_own_processing_id(const struct engine *engine)
 void engine_map(const struct mapping *mapping, struct text bytes, struct arena *arena,
                 struct mapped_message *mapped)
 {
+    mapped->bytes = bytes;
     mapped->outcome =
         mapping_read(mapping, bytes, FIRST_OCCURRENCE, arena, &mapped->facts, &mapped->error);
 }
 
-static enum verdict admit(struct engine *engine, const struct mapped_message *mapped,
-                          enum engine_mode mode)
+void engine_choose_occurrence(struct changes *changes, const struct patient *patient,
+                              struct mapped_message *mapped)
+{
+    if (patient && mapped->facts.is_in_repeated_hour &&
+        bedside_is_second_occurrence(changes, patient, mapped->facts.subjects.items))
+        mapped->outcome = mapping_read(changes->config->mapping, mapped->bytes, SECOND_OCCURRENCE,
+                                       &changes->workspace->arena, &mapped->facts, &mapped->error);
+}
+
+static enum verdict verdict_on(struct engine *engine, const struct mapped_message *mapped,
+                               enum engine_mode mode)
 {
     static const enum verdict refusals[] = {[MAPPING_NOT_HL7] = VERDICT_NOT_HL7,
                                             [MAPPING_NO_PATIENT] = VERDICT_NO_PATIENT,
@@ -67,7 +127,6 @@ static enum verdict admit(struct engine *engine, const struct mapped_message *ma
                                             [MAPPING_OVER_LIMIT] = VERDICT_OVER_LIMIT};
     struct engine_output *output = &engine->output;
 
-    output->facts = mapped->facts;
     if (mapped->outcome != MAPPING_READ) {
         output->error = mapped->error;
         return refusals[mapped->outcome];
@@ -76,66 +135,89 @@ static enum verdict admit(struct engine *engine, const struct mapped_message *ma
         return VERDICT_ACK;
     if (output->facts.event == EVENT_OWN_RESULT)
         return VERDICT_OWN_RESULT;
-    if (mode == ENGINE_LIVE && !has_own_processing_id(engine)) {
+    if (mode != ENGINE_REPLAY && !has_own_processing_id(engine)) {
         error_set(&output->error, "MSH-11 is not %s, the processing_id that is scored here",
                   engine->config->processing_id);
         return VERDICT_WRONG_PROCESSING_ID;
     }
-    if (!seen_add(&engine->workspace, output->facts.fingerprint, output->facts.content_time))
-        return VERDICT_RESENT;
     return output->facts.event == EVENT_UNUSED ? VERDICT_UNUSED : VERDICT_APPLIED;
 }
 
-static void mention(struct engine *engine, size_t subject, struct applied applied)
+typedef struct applied (*subject_action)(struct changes *changes, const struct subject *subject);
+
+static void apply_subjects(struct engine *engine, struct changes *changes,
+                           const struct mapped_message *mapped, subject_action apply)
 {
+    struct engine_output *output = &engine->output;
     struct arena *arena = &engine->workspace.arena;
 
-    ARENA_APPEND(arena, &engine->output.mentions,
-                 ((struct mention){applied.patient_key, subject, applied.birth_date_conflict}));
-    if (applied.prior_key)
-        ARENA_APPEND(arena, &engine->output.mentions,
-                     ((struct mention){applied.prior_key, subject}));
+    if (output->facts.is_in_repeated_hour) {
+        struct mapped_message again = *mapped;
+
+        engine_choose_occurrence(
+            changes, identity_find(changes, output->facts.subjects.items).patient, &again);
+        output->facts = again.facts;
+    }
+    for (size_t i = 0; i < output->facts.subjects.count && !engine->workspace.failed; i++) {
+        struct applied applied = apply(changes, &output->facts.subjects.items[i]);
+
+        ARENA_APPEND(arena, &output->mentions,
+                     ((struct mention){applied.patient_key, i, applied.birth_date_conflict}));
+        if (applied.prior_key)
+            ARENA_APPEND(arena, &output->mentions, ((struct mention){applied.prior_key, i}));
+    }
 }
 
-typedef struct applied (*subject_action)(struct ledger *ledger, const struct subject *subject);
-
-static const struct engine_output *run(struct engine *engine, struct ledger ledger,
+static const struct engine_output *run(struct engine *engine, struct changes changes,
                                        const struct mapped_message *mapped, enum engine_mode mode,
                                        subject_action apply)
 {
     struct engine_output *output = &engine->output;
+    const struct facts *facts = &output->facts;
+    const struct record_source *source = &engine->workspace.source;
 
-    output->verdict = admit(engine, mapped, mode);
-    if (output->verdict == VERDICT_APPLIED) {
-        for (size_t i = 0; i < output->facts.subjects.count && !engine->workspace.failed; i++)
-            mention(engine, i, apply(&ledger, &output->facts.subjects.items[i]));
-        rescore(&(struct issuer){{&engine->workspace, engine->config, mode, output->facts.sent},
-                                 output},
-                &ledger);
-        output->visits.items = ledger.touched.items;
-        output->visits.count = ledger.touched.count;
-    }
-    if (!workspace_commit(&engine->workspace, &output->error)) {
-        output->verdict = VERDICT_FAILED;
-        output->results.count = output->mentions.count = output->visits.count = 0;
-    }
-    return output;
+    output->facts = mapped->facts;
+    output->verdict = verdict_on(engine, mapped, mode);
+    if (output->verdict != VERDICT_APPLIED && output->verdict != VERDICT_UNUSED)
+        return output;
+    /* A restore from an archive is history, however it comes. */
+    mode = mode == ENGINE_LIVE && facts->is_from_archive ? ENGINE_IMPORT : mode;
+    changes.imported = mode == ENGINE_IMPORT;
+    changes.arrived = changes.imported ? NO_TIME : changes.arrived;
+
+    enum sighting sighting = seen_add(&engine->workspace, facts, changes.imported);
+    if (sighting == SEEN_BEFORE)
+        output->verdict = VERDICT_RESENT;
+    if (output->verdict != VERDICT_APPLIED)
+        return engine_finish(engine, &changes);
+    changes.number = source->last_message(source->context) + 1;
+    apply_subjects(engine, &changes, mapped, apply);
+
+    struct publisher publisher = engine_publisher(
+        engine, mode, (struct job_cause){facts->control_id, changes.number, facts->sent});
+    memcpy(publisher.fingerprint, facts->fingerprint, sizeof publisher.fingerprint);
+    publisher.arrived = changes.arrived;
+    publisher.follows_import = sighting == SEEN_IN_IMPORT;
+    rescore(&publisher, &changes);
+    return engine_finish(engine, &changes);
 }
 
 static const struct engine_output *map_and_run(struct engine *engine, struct text bytes,
-                                               enum engine_mode mode, subject_action apply)
+                                               enum engine_mode mode, int64_t arrived,
+                                               subject_action apply)
 {
-    struct ledger ledger = engine_begin(engine);
+    struct changes changes = engine_begin(engine);
     struct mapped_message mapped;
 
+    changes.arrived = arrived;
     engine_map(engine->config->mapping, bytes, &engine->workspace.arena, &mapped);
-    return run(engine, ledger, &mapped, mode, apply);
+    return run(engine, changes, &mapped, mode, apply);
 }
 
 const struct engine_output *engine_process(struct engine *engine, struct text bytes,
-                                           enum engine_mode mode, int64_t arrived UNUSED)
+                                           enum engine_mode mode, int64_t arrived)
 {
-    return map_and_run(engine, bytes, mode, events_apply);
+    return map_and_run(engine, bytes, mode, arrived, events_apply);
 }
 
 const struct engine_output *engine_apply(struct engine *engine, const struct mapped_message *mapped,
@@ -146,5 +228,29 @@ const struct engine_output *engine_apply(struct engine *engine, const struct map
 
 const struct engine_output *engine_quarantine(struct engine *engine, struct text bytes)
 {
-    return map_and_run(engine, bytes, ENGINE_LIVE, events_quarantine);
+    return map_and_run(engine, bytes, ENGINE_LIVE, NO_TIME, events_quarantine);
+}
+
+bool engine_link_numbers(struct engine *engine, struct text bytes, struct error *err)
+{
+    struct changes changes = engine_begin(engine);
+    const struct facts *facts = &engine->output.facts;
+    struct mapped_message mapped;
+
+    engine_map(engine->config->mapping, bytes, &engine->workspace.arena, &mapped);
+    engine->output.facts = mapped.facts;
+    changes.imported = true;
+    changes.moves_left = 0;
+    if (mapped.outcome == MAPPING_READ && event_is_adt(facts->event) &&
+        facts->event != EVENT_UNLINK) {
+        for (size_t i = 0; i < facts->subjects.count; i++)
+            events_link(&changes, &facts->subjects.items[i]);
+    }
+
+    /* What a link changes of the results is left to jobs, whose output can be stored. */
+    struct publisher publisher = engine_publisher(
+        engine, ENGINE_IMPORT, (struct job_cause){facts->control_id, 0, facts->sent});
+    publisher.reviews_left = 0;
+    rescore(&publisher, &changes);
+    return workspace_commit(&engine->workspace, err);
 }

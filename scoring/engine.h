@@ -1,11 +1,12 @@
 /* engine.h - message in, results out. The daemon and every command run this same code.
  *
- * Results depend on the messages, their order and the configuration, never on a clock. An engine
- * holds no patient state between calls, so a new one can take over the same records at any time.
- * Use an engine from one thread. Whatever a call returns lasts until the next call. */
+ * A score's value depends on the messages, their order and the configuration, never on a clock. An
+ * engine holds no patient state between calls, so a new one can take over the same records at any
+ * time. Use an engine from one thread. Whatever a call returns lasts until the next call. */
 #pragma once
 
 #include "scoring/config.h"
+#include "scoring/doubt.h"
 #include "scoring/records.h"
 
 struct engine;
@@ -17,7 +18,7 @@ void engine_free(struct engine *engine);
 enum engine_mode {
     ENGINE_LIVE,
     ENGINE_REPLAY, /* from a file: any MSH-11, and nothing is routed */
-    ENGINE_IMPORT, /* history: any MSH-11, and only replacements of sent results are routed */
+    ENGINE_IMPORT, /* history: only replacements of sent results are routed */
 };
 
 enum verdict {
@@ -51,11 +52,13 @@ struct delivery {
 };
 
 struct patient;
+struct score;
 struct visit;
 
-/* One message can cause tens of thousands, so each is allocated only as far as its last input, and
+/* One message can cause hundreds, so each is allocated only as far as its last input, and
  * so is `replaced`. Use them through their pointers, and do not copy them whole. */
 struct issued_result {
+    const struct score *score;     /* see scoring/scores/score.h */
     const struct patient *patient; /* see scoring/state/patient.h */
     const struct visit *visit;     /* see scoring/state/visit.h */
     int64_t patient_key, visit_key;
@@ -63,6 +66,8 @@ struct issued_result {
     bool held_back;                 /* from a destination, by its `send_incomplete` */
     const struct finding *replaced; /* or NULL */
     bool corrects_final;            /* an earlier result in its chain was final */
+    struct withdrawn_lines withdrawn;
+    int64_t reported; /* OBR-22, which never runs backwards in a chain */
     struct delivery *deliveries;
     size_t delivery_count;
     struct result result;
@@ -76,19 +81,6 @@ struct mention {
     bool birth_date_conflict; /* so the subject was not applied */
 };
 
-/* Evidence in a message that conflicts with what was known. An operator should hear of it. */
-enum doubt {
-    DOUBT_AFTER_DISCHARGE, /* readings timed after the end of their stay */
-    DOUBT_AFTER_DEATH,
-    DOUBT_UNMATCHED,     /* its number could not be tied to a patient whom ADT has named */
-    DOUBT_SHARED_NUMBER, /* a national number is listed with two record numbers of one authority */
-    DOUBT_BIRTH_DATE,    /* PID-7 contradicts the patient's */
-    DOUBT_PREGNANCY,     /* recorded for a man, or over the age of 60 */
-    DOUBT_COUNT
-};
-
-#define DOUBT_BIT(doubt) (1U << (doubt))
-
 /* A stored message that has turned out to be about another patient. Several may name one message:
  * it loses its mention of `from_key`, and gains one of each `to_key`. */
 struct moved_message {
@@ -98,6 +90,7 @@ struct moved_message {
 
 struct engine_output {
     enum verdict verdict;
+    bool is_job;     /* it is a slice of one, so its facts hold nothing but times */
     unsigned doubts; /* DOUBT_BITs */
     /* For a slice of a job: the number of the message that began it, or 0 if none did. */
     int64_t cause_number;
@@ -128,6 +121,7 @@ const struct engine_output *engine_process(struct engine *engine, struct text by
 
 /* engine_process() in two halves. The first needs no engine, so another thread may run it. */
 struct mapped_message {
+    struct text bytes;
     enum mapping_outcome outcome;
     struct facts facts;
     struct error error;
@@ -157,7 +151,7 @@ struct job_status {
 MUST_CHECK bool engine_jobs(struct engine *engine, struct job_status *status, struct error *err);
 
 /* Does a few milliseconds of the next job. The verdict is VERDICT_APPLIED or VERDICT_FAILED, and
- * the output has no facts. Store it like a message's. */
+ * the output has no facts. Store it like a message's. `now` is NO_TIME for a file. */
 const struct engine_output *engine_work(struct engine *engine, int64_t now);
 
 /* Gives up the next job, because it crashes or cannot be read. */

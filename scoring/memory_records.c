@@ -1,7 +1,7 @@
 /* Records in memory. The keys that count up index an array; hashed keys share an open table. */
 #include "base/compiler.h"
 #include "base/memory.h"
-#include "scoring/records.h"
+#include "scoring/memory_messages.h"
 
 #include <stdlib.h>
 
@@ -19,6 +19,7 @@ struct slots {
 struct memory_records {
     struct slots counted, hashed;
     size_t hashed_used;
+    struct memory_messages *messages;
 };
 
 static struct slot *hashed_slot(const struct slots *table, int64_t key)
@@ -90,6 +91,24 @@ static void put(void *context, int64_t key, int64_t owner UNUSED, struct text by
     slot->length = (uint32_t)bytes.length;
 }
 
+static bool next_message(void *context, int64_t patient_key, int64_t after,
+                         struct past_message *message, struct error *err UNUSED)
+{
+    memory_messages_next(((struct memory_records *)context)->messages, patient_key, after, message);
+    return true;
+}
+
+static int64_t last_message(void *context)
+{
+    return memory_messages_count(((struct memory_records *)context)->messages);
+}
+
+void memory_records_keep(struct record_source source, struct text bytes,
+                         const struct engine_output *output)
+{
+    memory_messages_add(((struct memory_records *)source.context)->messages, bytes, output);
+}
+
 struct record_source memory_records_new(void)
 {
     enum { FIRST_COUNT = 64 };
@@ -97,7 +116,8 @@ struct record_source memory_records_new(void)
 
     records->counted = (struct slots){xcalloc(FIRST_COUNT, sizeof(struct slot)), FIRST_COUNT};
     records->hashed = (struct slots){xcalloc(FIRST_COUNT, sizeof(struct slot)), FIRST_COUNT};
-    return (struct record_source){records, get, put};
+    records->messages = memory_messages_new();
+    return (struct record_source){records, get, put, next_message, last_message};
 }
 
 static void free_slots(struct slots *slots)
@@ -113,5 +133,6 @@ void memory_records_free(struct record_source source)
 
     free_slots(&records->counted);
     free_slots(&records->hashed);
+    memory_messages_free(records->messages);
     free(records);
 }

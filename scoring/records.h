@@ -44,4 +44,8 @@ struct record_source {
 
 /* A source in memory, for files. */
 struct record_source memory_records_new(void);
+/* Call it with each output of the engine, so that the source can give messages back. */
+struct engine_output;
+void memory_records_keep(struct record_source source, struct text bytes,
+                         const struct engine_output *output);
 void memory_records_free(struct record_source source);

@@ -1,127 +1,161 @@
 #include "scoring/rescore.h"
 
-#include "scoring/scores/news2.h"
+#include "scoring/currency.h"
+#include "scoring/reach.h"
+#include "scoring/state/chain.h"
+#include "scoring/state/jobs.h"
 
 #include <stdlib.h>
 
-struct times {
-    int64_t *items;
-    size_t count, capacity;
-};
+/* How many results, latest first, are worked out in the search for a complete one. */
+enum { MOST_CURRENT = 16 };
 
-static void add_standing_times(const struct stay *stay, struct span span, struct times *times)
+static bool repeats(const struct score *score)
 {
-    struct moment moment = {span.from - 1};
-
-    while ((moment = timeline_earliest(stay->timelines[0], NEWS2_KINDS, moment.time + 1, span.to))
-               .count)
-        ARENA_APPEND(&stay->workspace->arena, times, moment.time);
+    return score->cadence != EACH_VISIT;
 }
 
-static void add_set_times(const struct stay *stay, struct times *times)
+static size_t allowance(const struct publisher *publisher)
 {
-    struct stay own = stay_own_part(stay);
-    struct readings found = {.time = NO_TIME};
-    struct reading reading;
+    return (size_t)GREATER(publisher->reviews_left, 0);
+}
 
-    while (stay_earliest(&own, READINGS_OF(VITAL_SIGNS), found.time + 1, END_OF_TIME, &found)) {
-        while (readings_next(&found, &reading)) {
-            if (times->count == 0 || times->items[times->count - 1] != reading.set_time)
-                ARENA_APPEND(&stay->workspace->arena, times, reading.set_time);
+static void leave_to_job(const struct publisher *publisher, struct visit *visit, struct span span)
+{
+    bool imported =
+        publisher->mode == ENGINE_IMPORT && (!visit->cause.sent || visit->cause.imported);
+
+    if (span.from <= span.to) {
+        visit->review_from =
+            visit->review_to == NO_TIME ? span.from : LESSER(visit->review_from, span.from);
+        visit->review_to = GREATER(visit->review_to, span.to);
+    }
+    /* A rebuild stays one, though live messages add to it. */
+    if (!visit->cause.rebuilds || publisher->cause.rebuilds) {
+        visit->cause = publisher->cause;
+        visit->cause.imported = imported;
+    }
+    visit->record.changed = true;
+    jobs_add(publisher->workspace, (struct job){JOB_VISIT, visit->record.key});
+}
+
+#define NO_SPAN ((struct span){END_OF_TIME, NO_TIME})
+
+static bool has_complete_at(const struct stay *stay, const struct score *score, int64_t time)
+{
+    return latest_complete_time(stay, score_number(score->name), time, time) != NO_TIME;
+}
+
+/* The results that can alert: the latest complete one, and those since. Charted sets are sought
+ * apart, since a monitor's partial results can be many. */
+static void review_current(struct publisher *publisher, const struct stay *stay,
+                           const struct score *score)
+{
+    const struct kinds searches[] = {READING_KINDS, CHARTED_KINDS};
+
+    for (size_t i = 0; i < COUNT_OF(searches); i++) {
+        int64_t time = END_OF_TIME + 1;
+
+        for (int step = 0; step < MOST_CURRENT; step++) {
+            time = reach_latest_time(stay, score, searches[i], time - 1);
+            if (time == NO_TIME)
+                break;
+            publisher_review(publisher, stay, score, time);
+            if (time <= publisher->cause.sent && has_complete_at(stay, score, time))
+                return;
+            /* A rebuild leaves old results alone, but for the very latest. */
+            if (publisher->cause.rebuilds && time < stay->visit->review_from)
+                break;
         }
     }
 }
 
-/* The standing results within reach of a changed reading. Spans are joined first, so that many
- * readings which reach the same results cost no more than one. */
-static void add_reached_times(const struct stay *stay, struct times *times)
-{
-    const struct visit_changes *changes = &stay->visit->changes;
-    int64_t from = changes->concepts & NEWS2_LOOKS_FORWARD_TO ? NO_TIME : changes->earliest;
-
-    if (!timeline_latest(stay->timelines[0], NEWS2_KINDS, from, END_OF_TIME).count)
-        return;
-
-    struct span *spans =
-        arena_alloc(&stay->workspace->arena, changes->readings.count * sizeof *spans);
-    for (size_t i = 0; i < changes->readings.count; i++)
-        spans[i] = news2_reach(stay, changes->readings.items[i]);
-    qsort(spans, changes->readings.count, sizeof *spans, by_leading_time);
-
-    int64_t done = NO_TIME;
-    for (size_t i = 0; i < changes->readings.count; i++) {
-        if (spans[i].to > done)
-            add_standing_times(stay, (struct span){GREATER(spans[i].from, done + 1), spans[i].to},
-                               times);
-        done = GREATER(done, spans[i].to);
-    }
-}
-
 /* The latest complete result makes the earlier ones history, so it must first be seen to stand. */
-static void confirm_latest(const struct issuer *issuer, const struct stay *stay, struct times times)
+static void confirm_latest(struct publisher *publisher, const struct stay *stay,
+                           const struct score *score, struct times times)
 {
-    for (size_t i = times.count - 1; times.items[i] > times.items[0]; i--) {
-        int64_t time = times.items[i];
-        struct moment latest =
-            timeline_latest(stay->timelines[0], KIND_BIT(KIND_COMPLETE_NEWS2), time, END_OF_TIME);
+    uint32_t number = score_number(score->name);
 
-        if (latest.count && latest.time > time)
+    for (size_t i = times.count - 1; i > 0; i--) {
+        int64_t latest = latest_complete_time(stay, number, times.items[i], publisher->cause.sent);
+
+        if (latest > times.items[i])
             return;
-        if (latest.count)
-            issuer_review(issuer, stay, SCORE_NEWS2, time);
+        if (latest == times.items[i])
+            publisher_review(publisher, stay, score, latest);
     }
 }
 
-static void review_each(const struct issuer *issuer, const struct stay *stay, struct times times)
+static void review_each(struct publisher *publisher, const struct stay *stay,
+                        const struct score *score, struct times times)
 {
-    if (times.count > 1) {
-        qsort(times.items, times.count, sizeof *times.items, by_leading_time);
-        confirm_latest(issuer, stay, times);
-    }
-    for (size_t i = 0; i < times.count; i++) {
-        if (i == 0 || times.items[i] != times.items[i - 1])
-            issuer_review(issuer, stay, SCORE_NEWS2, times.items[i]);
-    }
+    if (times.count > 1)
+        confirm_latest(publisher, stay, score, times);
+    for (size_t i = 0; i < times.count; i++)
+        publisher_review(publisher, stay, score, times.items[i]);
 }
 
-static void rescore_news2(const struct issuer *issuer, const struct stay *stay)
+static void review_changed(struct publisher *publisher, const struct stay *stay,
+                           const struct score *score)
 {
-    const struct visit_changes *changes = &stay->visit->changes;
-    struct times times = {changes->sets.items, changes->sets.count, changes->sets.capacity};
+    struct span hull = NO_SPAN;
+    struct times times = {0};
 
-    if (changes->everything) {
-        add_standing_times(stay, (struct span){NO_TIME, END_OF_TIME}, &times);
-        add_set_times(stay, &times);
-    } else if (changes->readings.count) {
-        add_reached_times(stay, &times);
+    if (reach_changed_times(stay, score, allowance(publisher), &times, &hull)) {
+        review_each(publisher, stay, score, times);
+        if (stay->visit->changes.current)
+            review_current(publisher, stay, score);
+        return;
     }
-    review_each(issuer, stay, times);
+    leave_to_job(publisher, stay->visit, hull);
+    if (allowance(publisher))
+        review_current(publisher, stay, score);
 }
 
 /* A result that went out as history, with no alert, is issued again if it is current after all. */
-static void revive_news2(const struct issuer *issuer, const struct stay *stay)
+static void revive(struct publisher *publisher, const struct stay *stay, const struct score *score)
 {
-    struct readings complete;
-    struct times times = {0};
+    uint32_t number = score_number(score->name);
+    const struct kind_list kinds = chain_kinds(number);
+    struct moment moment = {END_OF_TIME + 1};
+    struct chain chain;
 
     if (!stay->visit->changes.uncovers && !(stay->partner && stay->partner->changes.uncovers))
         return;
-    if (!stay_latest(stay, KIND_BIT(KIND_COMPLETE_NEWS2), NO_TIME, END_OF_TIME, &complete))
-        complete.time = NO_TIME;
-    add_standing_times(stay, (struct span){complete.time, END_OF_TIME}, &times);
-    review_each(issuer, stay, times);
+    if (!allowance(publisher)) {
+        leave_to_job(publisher, stay->visit, NO_SPAN);
+        return;
+    }
+
+    int64_t from = latest_complete_time(stay, number, NO_TIME, publisher->cause.sent);
+    for (int step = 0; step < MOST_CURRENT; step++) {
+        moment = timeline_latest(stay->timelines[0], kinds_in(&kinds), from, moment.time - 1);
+        if (moment.count == 0)
+            return;
+        chain_unpack(stay->workspace, moment.entries[moment_find(moment, kinds_in(&kinds))].payload,
+                     &chain);
+        if (chain.was_historical)
+            publisher_review(publisher, stay, score, moment.time);
+    }
 }
 
-static void rescore_visit(const struct issuer *issuer, const struct stay *stay)
+static void review_visit(struct publisher *publisher, const struct stay *stay,
+                         const struct score *score)
 {
     const struct visit *visit = stay->visit;
 
-    if (visit->retired || !(visit->changes.details || visit->changes.concepts))
+    if (visit->retired ||
+        !(visit->changes.details ||
+          (visit->changes.readings.count &&
+           reach_includes_visit(stay, score,
+                                visit->result_places.count
+                                    ? chain_visit_time(visit, score_number(score->name))
+                                    : NO_TIME))))
         return;
-    for (enum score_id score = SCORE_NEWS2 + 1; score < SCORE_COUNT; score++) {
-        if (visit->changes.details || scores[score]->affected(stay, standing_time(visit, score)))
-            issuer_review(issuer, stay, score, NO_TIME);
-    }
+    if (allowance(publisher))
+        publisher_review(publisher, stay, score, NO_TIME);
+    else
+        leave_to_job(publisher, stay->visit, NO_SPAN);
 }
 
 struct placed_result {
@@ -153,26 +187,85 @@ static void sort_results(struct arena *arena, struct issued_result **results, si
         results[i] = placed[i].issued;
 }
 
-static void each_touched(const struct issuer *issuer, const struct ledger *ledger,
-                         void (*rescore_stay)(const struct issuer *, const struct stay *))
-{
-    for (size_t i = 0; i < ledger->touched.count; i++) {
-        if (ledger->touched.items[i]->record.deleted)
-            continue;
+typedef void (*score_action)(struct publisher *publisher, const struct stay *stay,
+                             const struct score *score);
 
-        struct stay stay = stay_open(ledger->workspace, ledger->config, ledger->touched.items[i]);
-        rescore_stay(issuer, &stay);
+static void each_score(struct publisher *publisher, struct visit *visit, bool repeating,
+                       score_action act)
+{
+    const struct scoring_config *config = publisher->config;
+
+    if (visit_is_gone(visit))
+        return;
+
+    struct stay stay = stay_open(publisher->workspace, config, visit);
+    for (size_t i = 0; i < config->score_count; i++) {
+        if (repeats(config->scores[i]) == repeating)
+            act(publisher, &stay, config->scores[i]);
     }
 }
 
-void rescore(const struct issuer *issuer, const struct ledger *ledger)
+void rescore(struct publisher *publisher, struct changes *changes)
 {
-    for (size_t i = 0; i < ledger->orphans.count; i++)
-        issuer_withdraw_orphan(issuer, &ledger->orphans.items[i]);
-    /* NEWS2 comes first, because other scores use it. */
-    each_touched(issuer, ledger, rescore_news2);
-    each_touched(issuer, ledger, revive_news2);
-    each_touched(issuer, ledger, rescore_visit);
-    sort_results(&ledger->workspace->arena, issuer->output->results.items,
-                 issuer->output->results.count);
+    const struct visit_list *touched = &changes->touched;
+
+    for (size_t i = 0; i < changes->orphans.count; i++)
+        publisher_withdraw_orphan(publisher, &changes->orphans.items[i]);
+    reach_later_visits(changes);
+    for (size_t i = 0; i < touched->count; i++) {
+        if (touched->items[i]->transfers.count)
+            leave_to_job(publisher, touched->items[i], NO_SPAN);
+        each_score(publisher, touched->items[i], true, review_changed);
+    }
+    for (size_t i = 0; i < touched->count; i++)
+        each_score(publisher, touched->items[i], true, revive);
+    /* These come last, because they may use the others. */
+    for (size_t i = 0; i < touched->count; i++)
+        each_score(publisher, touched->items[i], false, review_visit);
+    sort_results(&changes->workspace->arena, publisher->output->results.items,
+                 publisher->output->results.count);
+}
+
+/* Reviews each score from the start of what is left, up to a time that suits them all. */
+static void review_next(struct publisher *publisher, struct visit *visit)
+{
+    const struct scoring_config *config = publisher->config;
+    struct stay stay = stay_open(publisher->workspace, config, visit);
+    struct span span = {visit->review_from, visit->review_to};
+    struct times times[MOST_SCORES] = {0};
+    size_t limit = GREATER(allowance(publisher), 1);
+
+    for (size_t i = 0; i < config->score_count; i++) {
+        if (repeats(config->scores[i]))
+            span.to = reach_times_in(&stay, config->scores[i], span, limit, &times[i]);
+    }
+    for (size_t i = 0; i < config->score_count; i++) {
+        times_sort(&times[i]);
+        for (size_t k = 0; k < times[i].count && times[i].items[k] <= span.to; k++)
+            publisher_review(publisher, &stay, config->scores[i], times[i].items[k]);
+    }
+    visit->review_from = span.to + 1;
+    if (span.to == visit->review_to)
+        visit->review_from = visit->review_to = NO_TIME;
+}
+
+bool rescore_continue(struct publisher *publisher, struct changes *changes, struct visit *visit)
+{
+    struct stay stay = stay_open(publisher->workspace, publisher->config, visit);
+    struct visit *last = stay_last_visit(&stay);
+
+    changes_touch(changes, visit);
+    changes_touch(changes, last);
+    visit->changes.afresh = last->changes.afresh = publisher->cause.rebuilds;
+    if (visit->review_to != NO_TIME && !visit_is_gone(visit)) {
+        if (last != visit)
+            each_score(publisher, last, true, review_current);
+        each_score(publisher, visit, true, review_current);
+        review_next(publisher, visit);
+    }
+    if (visit->review_to != NO_TIME && !visit_is_gone(visit))
+        return false;
+    changes_note_details(changes, visit);
+    visit->changes.uncovers = true;
+    return true;
 }

@@ -1,7 +1,10 @@
-/* rescore.h - works out again just those results that a message can have changed. */
+/* rescore.h - works out again just the results that a message's changes can reach. */
 #pragma once
 
-#include "scoring/issuer.h"
+#include "scoring/publisher.h"
 
-/* Leaves the results in the issuer's output, in order of time. */
-void rescore(const struct issuer *issuer, const struct ledger *ledger);
+/* Whatever publisher->reviews_left does not allow is left to a job. Current results come first. */
+void rescore(struct publisher *publisher, struct changes *changes);
+
+/* A slice of that job. Returns whether the visit's results are now all up to date. */
+bool rescore_continue(struct publisher *publisher, struct changes *changes, struct visit *visit);

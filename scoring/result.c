@@ -1,7 +1,6 @@
 #include "scoring/result.h"
 
 #include "parsers/calendar.h"
-#include "scoring/scores/score.h"
 
 #include <assert.h>
 
@@ -10,19 +9,6 @@ const char *const status_names[STATUS_COUNT] = {
     [STATUS_INCOMPLETE] = "incomplete",
     [STATUS_NOT_SCORED] = "not_scored",
     [STATUS_WITHDRAWN] = "withdrawn",
-};
-
-const char *const band_names[BAND_COUNT] = {
-    [BAND_NONE] = "",
-    [BAND_INCOMPLETE] = "incomplete",
-    [BAND_LOW] = "low",
-    [BAND_LOW_MEDIUM] = "low-medium",
-    [BAND_MEDIUM] = "medium",
-    [BAND_HIGH] = "high",
-    [BAND_VERY_UNLIKELY] = "very-unlikely",
-    [BAND_UNLIKELY] = "unlikely",
-    [BAND_LIKELY] = "likely",
-    [BAND_VERY_LIKELY] = "very-likely",
 };
 
 const struct wording reason_wording[REASON_COUNT] = {
@@ -45,7 +31,8 @@ const struct wording reason_wording[REASON_COUNT] = {
 const struct wording flag_wording[FLAG_COUNT] = {
     [FLAG_UNVERIFIED] = {"unverified", "It uses preliminary or unverified readings."},
     [FLAG_AGE_UNKNOWN] = {"age_unknown", "The patient's age is unknown; the score is for adults."},
-    [FLAG_CARRIED] = {"carried", "Oxygen is taken to be still on, as it was last charted."},
+    [FLAG_CARRIED] = {"carried",
+                      "Oxygen, or SpO2 scale 2, is taken to hold as it was last recorded."},
     [FLAG_HISTORICAL] = {"historical", "Not current: a later result exists, or the visit is over."},
     [FLAG_FUTURE_TIME] = {"future_time", "A reading is dated in the future; check its time."},
     [FLAG_FROM_GCS] = {"from_gcs", "Consciousness is taken from the Glasgow coma score."},
@@ -73,16 +60,51 @@ const struct wording flag_wording[FLAG_COUNT] = {
     [FLAG_UNCODED] = {"uncoded", "The stay has no coded diagnoses yet, so LACE may be too low."},
     [FLAG_ASSUMED] = {"assumed",
                       "An input was unknown or new to the model, and an average was used."},
+    [FLAG_AFTER_DISCHARGE] =
+        {"after_discharge",
+         "The patient is recorded as discharged before these observations; check where they are."},
+    [FLAG_AFTER_DEATH] =
+        {"after_death",
+         "The patient is recorded as having died before these observations; check who they are."},
+    [FLAG_UNMATCHED] = {"unmatched", "The number matches no registered patient, so age and orders "
+                                     "may be unknown; check who they are."},
+    [FLAG_UNRECORDABLE] =
+        {"unrecordable",
+         "A vital sign could not be recorded, which may mean serious illness; review now."},
+    [FLAG_OXYGEN_RISING] =
+        {"oxygen_rising",
+         "The need for oxygen has risen sharply, which the points do not show; review now."},
+    [FLAG_COMA_SCORE_WORSE] =
+        {"coma_score_worse",
+         "The patient is charted as alert beside a coma score of 12 or less; the worse counts."},
+    [FLAG_SOURCE_IGNORED] =
+        {"source_ignored",
+         "A second source for a vital sign was idle or invalid, and was ignored."},
+    [FLAG_PREGNANCY_DOUBTFUL] =
+        {"pregnancy_doubtful",
+         "A pregnancy is recorded but does not fit the sex or age, so it was ignored."},
+    [FLAG_OBSTETRIC] = {"obstetric",
+                        "This is an obstetric visit, and the score does not apply in pregnancy."},
+    [FLAG_WOULD_ESCALATE] = {"would_escalate", "These observations would call for review in any "
+                                               "other adult; review now, on the maternity chart."},
 };
 
 struct text result_score_name(const struct result *result)
 {
-    return text_of(scores[result->score]->name);
+    return text_of(result->score_name);
 }
 
 struct text result_band_name(const struct result *result)
 {
-    return text_of(band_names[result->finding.band]);
+    return text_of(result->finding.band.name);
+}
+
+const char *result_checksum(const struct result *result, char digits[CHECKSUM_LENGTH + 1])
+{
+    for (int i = 0; i < CHECKSUM_LENGTH; i++)
+        digits[i] = "0123456789abcdef"[result->chart >> (4 * (CHECKSUM_LENGTH - 1 - i)) & 15];
+    digits[CHECKSUM_LENGTH] = '\0';
+    return digits;
 }
 
 void finding_clear(struct finding *finding)
@@ -110,6 +132,11 @@ void finding_add_number(struct finding *finding, enum detail_key key, double num
     add_detail(finding, (struct detail){.key = key, .number = number});
 }
 
+void finding_add_setting(struct finding *finding, enum concept concept, int64_t value)
+{
+    add_detail(finding, (struct detail){DETAIL_SETTING, concept, (double)value});
+}
+
 void finding_add_text(struct finding *finding, enum detail_key key, struct text text)
 {
     add_detail(finding, (struct detail){.key = key, .text = text});
@@ -133,6 +160,21 @@ const struct detail *finding_detail(const struct finding *finding, enum detail_k
     return NULL;
 }
 
+const struct detail *finding_setting(const struct finding *finding, enum concept concept)
+{
+    for (size_t i = 0; i < finding->detail_count; i++) {
+        if (finding->details[i].key == DETAIL_SETTING && finding->details[i].concept == concept)
+            return &finding->details[i];
+    }
+    return NULL;
+}
+
+void finding_gather_flags(struct finding *finding)
+{
+    for (size_t i = 0; i < finding->input_count; i++)
+        finding->flags |= finding->inputs[i].flags;
+}
+
 size_t finding_missing_count(const struct finding *finding)
 {
     size_t count = 0;
@@ -142,12 +184,20 @@ size_t finding_missing_count(const struct finding *finding)
     return count;
 }
 
+/* Each of these calls for a review, whatever the points are. */
+static const uint64_t escalating_flags =
+    FLAG_BIT(FLAG_UNRECORDABLE) | FLAG_BIT(FLAG_OXYGEN_RISING) | FLAG_BIT(FLAG_WOULD_ESCALATE) |
+    FLAG_BIT(FLAG_REVIEW_DISCHARGE);
+
 bool finding_escalates(const struct finding *finding)
 {
-    static const bool escalates[BAND_COUNT] = {
-        [BAND_LOW_MEDIUM] = true, [BAND_MEDIUM] = true,      [BAND_HIGH] = true,
-        [BAND_LIKELY] = true,     [BAND_VERY_LIKELY] = true,
-    };
+    return finding->band.escalates || finding->flags & escalating_flags;
+}
 
-    return escalates[finding->band];
+const char *finding_alert(const struct finding *finding)
+{
+    if (finding->flags & FLAG_BIT(FLAG_HISTORICAL))
+        return "";
+    return finding->band.alert[0] || !(finding->flags & escalating_flags) ? finding->band.alert
+                                                                          : "A";
 }

@@ -1,11 +1,12 @@
 /* result.h - one score for one visit at one time. docs/results.md describes it for users.
- * The numbers of every enum here are stored: add to the end, and never renumber. */
+ * Where numbers are stored, add to the end, and never renumber. */
 #pragma once
 
 #include "base/arena.h"
 #include "parsers/pack.h"
 #include "scoring/concept.h"
 
+/* The scores that are built in. A stored result names its score instead. */
 enum score_id {
     SCORE_NEWS2,
     SCORE_GAPS,
@@ -14,84 +15,97 @@ enum score_id {
     SCORE_COVID_14D_NEWS2,
     SCORE_COVID_14D,
     SCORE_READMISSION,
-    SCORE_COUNT
+    BUILT_IN_SCORES,
+    SCORE_OF_SITE = BUILT_IN_SCORES, /* any that a chart file adds */
 };
 
 enum status {
-    STATUS_COMPLETE,
-    STATUS_INCOMPLETE,
-    STATUS_NOT_SCORED,
-    STATUS_WITHDRAWN,
+    STATUS_COMPLETE = 0,
+    STATUS_INCOMPLETE = 1,
+    STATUS_NOT_SCORED = 2,
+    STATUS_WITHDRAWN = 3,
     STATUS_COUNT
 };
+_Static_assert(STATUS_WITHDRAWN == 3, "these numbers are stored");
 
-enum band {
-    BAND_NONE,
-    BAND_INCOMPLETE,
-    BAND_LOW,
-    BAND_LOW_MEDIUM,
-    BAND_MEDIUM,
-    BAND_HIGH,
-    BAND_VERY_UNLIKELY,
-    BAND_UNLIKELY,
-    BAND_LIKELY,
-    BAND_VERY_LIKELY,
-    BAND_COUNT
+enum { LONGEST_SCORE_NAME = 31, LONGEST_BAND_NAME = 23 };
+
+/* A zeroed band is none. */
+struct band {
+    char name[LONGEST_BAND_NAME + 1];
+    char alert[3]; /* OBX-8 */
+    bool escalates;
+    int rank; /* higher is worse; from 1, and 0 for an incomplete result */
 };
+
+#define INCOMPLETE_BAND ((struct band){"incomplete"})
 
 enum reason {
-    REASON_NONE,
-    REASON_UNDER_AGE,
-    REASON_PREGNANT,
-    REASON_END_OF_LIFE,
-    REASON_DIED,
-    REASON_HOSPICE,
-    REASON_NO_INPUTS,
-    REASON_NOT_IN_COHORT,
-    REASON_TIME_CHANGED,
-    REASON_VISIT_CANCELLED,
-    REASON_DISCHARGE_CANCELLED,
-    REASON_DELETED,
-    REASON_WRONG_PATIENT,
-    REASON_MERGED,
+    REASON_NONE = 0,
+    REASON_UNDER_AGE = 1,
+    REASON_PREGNANT = 2,
+    REASON_END_OF_LIFE = 3,
+    REASON_DIED = 4,
+    REASON_HOSPICE = 5,
+    REASON_NO_INPUTS = 6,
+    REASON_NOT_IN_COHORT = 7,
+    REASON_TIME_CHANGED = 8,
+    REASON_VISIT_CANCELLED = 9,
+    REASON_DISCHARGE_CANCELLED = 10,
+    REASON_DELETED = 11,
+    REASON_WRONG_PATIENT = 12,
+    REASON_MERGED = 13,
     REASON_COUNT
 };
+_Static_assert(REASON_MERGED == 13, "these numbers are stored");
 
 enum flag {
-    FLAG_UNVERIFIED,
-    FLAG_AGE_UNKNOWN,
-    FLAG_CARRIED,
-    FLAG_HISTORICAL,
-    FLAG_FUTURE_TIME,
-    FLAG_FROM_GCS,
-    FLAG_TRIAGE_SCALE,
-    FLAG_REVIEW_DISCHARGE,
-    FLAG_MESSAGE_QUARANTINED,
-    FLAG_CLAMPED,
-    FLAG_DERIVED,
-    FLAG_NOSOCOMIAL,
-    FLAG_SYMPTOMS_UNKNOWN,
-    FLAG_STAY_OUT_OF_RANGE,
-    FLAG_SHORT_HISTORY,
-    FLAG_URGENCY_UNKNOWN,
-    FLAG_DESTINATION_UNKNOWN,
-    FLAG_UNCODED,
-    FLAG_ASSUMED,
+    FLAG_UNVERIFIED = 0,
+    FLAG_AGE_UNKNOWN = 1,
+    FLAG_CARRIED = 2,
+    FLAG_HISTORICAL = 3,
+    FLAG_FUTURE_TIME = 4,
+    FLAG_FROM_GCS = 5,
+    FLAG_TRIAGE_SCALE = 6,
+    FLAG_REVIEW_DISCHARGE = 7,
+    FLAG_MESSAGE_QUARANTINED = 8,
+    FLAG_CLAMPED = 9,
+    FLAG_DERIVED = 10,
+    FLAG_NOSOCOMIAL = 11,
+    FLAG_SYMPTOMS_UNKNOWN = 12,
+    FLAG_STAY_OUT_OF_RANGE = 13,
+    FLAG_SHORT_HISTORY = 14,
+    FLAG_URGENCY_UNKNOWN = 15,
+    FLAG_DESTINATION_UNKNOWN = 16,
+    FLAG_UNCODED = 17,
+    FLAG_ASSUMED = 18,
+    FLAG_AFTER_DISCHARGE = 19,
+    FLAG_AFTER_DEATH = 20,
+    FLAG_UNMATCHED = 21,
+    FLAG_UNRECORDABLE = 22,
+    FLAG_OXYGEN_RISING = 23,
+    FLAG_COMA_SCORE_WORSE = 24,
+    FLAG_SOURCE_IGNORED = 25,
+    FLAG_PREGNANCY_DOUBTFUL = 26,
+    FLAG_OBSTETRIC = 27,
+    FLAG_WOULD_ESCALATE = 28,
     FLAG_COUNT
 };
+_Static_assert(FLAG_WOULD_ESCALATE == 28, "these numbers are stored");
 
-#define FLAG_BIT(flag) ((uint32_t)1 << (flag))
+#define FLAG_BIT(flag) ((uint64_t)1 << (flag))
 
 enum detail_key {
-    DETAIL_SPO2_SCALE,
-    DETAIL_RETURN_PROBABILITY,
-    DETAIL_MODEL,
-    DETAIL_LACE,
-    DETAIL_LAE,
-    DETAIL_DRIVERS, /* one detail for each; they are written as a list */
-    DETAIL_ASSUMED,
+    DETAIL_SETTING = 0, /* such as the SpO2 scale; `concept` says which */
+    DETAIL_RETURN_PROBABILITY = 1,
+    DETAIL_MODEL = 2,
+    DETAIL_LACE = 3,
+    DETAIL_LAE = 4,
+    DETAIL_DRIVERS = 5, /* one detail for each; they are written as a list */
+    DETAIL_ASSUMED = 6,
     DETAIL_COUNT
 };
+_Static_assert(DETAIL_ASSUMED == 6, "these numbers are stored");
 
 /* The word for programs, and the words for a clinician. */
 struct wording {
@@ -100,7 +114,6 @@ struct wording {
 };
 
 extern const char *const status_names[STATUS_COUNT];
-extern const char *const band_names[BAND_COUNT];
 extern const struct wording reason_wording[REASON_COUNT];
 extern const struct wording flag_wording[FLAG_COUNT];
 
@@ -109,31 +122,36 @@ enum { NO_POINTS = -1 };
 struct input {
     enum concept concept;
     bool missing;
+    bool uncharted;           /* a device's or a laboratory's vital sign */
     enum rejection rejection; /* why it is missing, if a value did come */
     int64_t value;
     int points;          /* the least that it adds, or NO_POINTS */
-    uint32_t flags;      /* FLAG_BITs that concern this input, such as clamped or carried */
+    uint64_t flags;      /* FLAG_BITs that concern this input, such as clamped or carried */
     int64_t time;        /* NO_TIME unless it is a reading */
     struct text message; /* MSH-10 of the message that carried it */
 };
 
 struct detail {
     enum detail_key key;
+    enum concept concept;
     double number;
     struct text text; /* used if it is not empty */
 };
 
 enum { MOST_INPUTS = 24, MOST_DETAILS = 8, RESULT_ID_LENGTH = 20 };
 
+/* With its namespace, this much of an id fills the 22 characters that HL7 gives OBR-3. */
+enum { SERIES_LENGTH = 14 };
+
 /* What a score found. A result is replaced when this changes, input messages aside. */
 struct finding {
     enum status status;
     enum reason reason;
-    enum band band;
+    struct band band;
     bool has_value, has_probability;
     int value, value_max;
     double probability, probability_max; /* a range, when incomplete */
-    uint32_t flags;                      /* FLAG_BITs */
+    uint64_t flags;                      /* FLAG_BITs */
     size_t input_count, detail_count;
     struct detail details[MOST_DETAILS];
     struct input inputs[MOST_INPUTS]; /* last, so that a finished finding can leave off the rest */
@@ -142,17 +160,31 @@ struct finding {
 struct result {
     char id[RESULT_ID_LENGTH + 1];
     char replaces[RESULT_ID_LENGTH + 1]; /* or "" */
-    char series[RESULT_ID_LENGTH + 1];   /* the id of the first result in its chain: OBR-3 */
+    char series[RESULT_ID_LENGTH + 1];   /* OBR-3: the start of the first id in its chain */
+    char score_name[LONGEST_SCORE_NAME + 1];
     enum score_id score;
+    uint32_t chart; /* the checksum of the chart that it was scored on, or 0 */
     struct text patient, authority, visit;
     int64_t time;
     struct text cause;
     struct finding finding;
 };
 
+/* The OBX lines that earlier results of a chain had, and its latest lacks. */
+struct withdrawn_lines {
+    struct withdrawn_line {
+        struct text code, value;
+    } * items;
+    size_t count, capacity;
+};
+
 /* As users know them. The band's is empty if the result has none. */
 struct text result_score_name(const struct result *result);
 struct text result_band_name(const struct result *result);
+
+/* Writes the checksum of its chart in hexadecimal, and returns it. */
+enum { CHECKSUM_LENGTH = 8 };
+const char *result_checksum(const struct result *result, char digits[CHECKSUM_LENGTH + 1]);
 
 /* Empties a finding, leaving its arrays untouched. */
 void finding_clear(struct finding *finding);
@@ -160,11 +192,18 @@ void finding_clear(struct finding *finding);
 /* Returns a blank input for the caller to fill in: not missing, no points and no time. */
 struct input *finding_add_input(struct finding *finding, enum concept concept);
 void finding_add_number(struct finding *finding, enum detail_key key, double number);
+void finding_add_setting(struct finding *finding, enum concept concept, int64_t value);
 void finding_add_text(struct finding *finding, enum detail_key key, struct text text);
 
 /* Both return NULL if there is none. */
 const struct input *finding_input(const struct finding *finding, enum concept concept);
 const struct detail *finding_detail(const struct finding *finding, enum detail_key key);
+
+/* The detail for a setting, or NULL. */
+const struct detail *finding_setting(const struct finding *finding, enum concept concept);
+
+/* Adds the flags of its inputs to its own. */
+void finding_gather_flags(struct finding *finding);
 
 size_t finding_missing_count(const struct finding *finding);
 
@@ -179,8 +218,11 @@ static inline bool finding_is_final(const struct finding *finding)
     return finding->status == STATUS_COMPLETE && !(finding->flags & FLAG_BIT(FLAG_UNVERIFIED));
 }
 
-/* Whether the known points already call for action. */
+/* Whether what is known already calls for action, whether or not it is history. */
 bool finding_escalates(const struct finding *finding);
+
+/* OBX-8, which is empty if the result raises no alert. */
+const char *finding_alert(const struct finding *finding);
 
 /* Compact forms for storage. Unpacked text points into the bytes. */
 void finding_pack(struct buffer *out, const struct finding *finding, int64_t time);

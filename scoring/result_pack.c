@@ -2,16 +2,33 @@
 #include "scoring/result.h"
 
 #include "parsers/calendar.h"
+#include "scoring/scores/score.h"
 
-enum { HAS_VALUE = 1, HAS_PROBABILITY = 2 };
-enum { IS_MISSING = 1, HAS_TIME = 2, HAS_FLAGS = 4, FIRST_REJECTION = 8 };
+/* Fields go by position, and these stored bits say which are there. Something new takes another
+ * bit, or is a detail, which has a tag. */
+enum { HAS_VALUE = 1, HAS_PROBABILITY = 2, HAS_BAND = 4, BAND_ESCALATES = 8 };
+enum { IS_MISSING = 1, HAS_TIME = 2, HAS_FLAGS = 4, IS_UNCHARTED = 8, IS_REJECTED = 16 };
+
+/* Into a string of `size` bytes. */
+static void unpack_name(struct unpacker *in, char *name, size_t size)
+{
+    struct text text = unpack_text(in);
+
+    in->damaged |= text.length >= size;
+    text = text_head(text, size - 1);
+    memcpy(name, text.at, text.length);
+    name[text.length] = '\0';
+}
 
 static void pack_input(struct buffer *out, const struct input *input, int64_t time)
 {
     pack_unsigned(out, input->concept);
-    pack_unsigned(out, (input->missing ? IS_MISSING : 0U) |
-                           (input->time != NO_TIME ? HAS_TIME : 0U) |
-                           (input->flags ? HAS_FLAGS : 0U) | input->rejection * FIRST_REJECTION);
+    pack_unsigned(out,
+                  (input->missing ? IS_MISSING : 0U) | (input->time != NO_TIME ? HAS_TIME : 0U) |
+                      (input->flags ? HAS_FLAGS : 0U) | (input->uncharted ? IS_UNCHARTED : 0U) |
+                      (input->rejection ? IS_REJECTED : 0U));
+    if (input->rejection)
+        pack_unsigned(out, input->rejection);
     pack_signed(out, input->value);
     pack_signed(out, input->points);
     if (input->time != NO_TIME)
@@ -23,27 +40,35 @@ static void pack_input(struct buffer *out, const struct input *input, int64_t ti
 static void unpack_input(struct unpacker *in, struct finding *finding, int64_t time)
 {
     struct input *input = finding_add_input(finding, unpack_below(in, CONCEPT_COUNT));
-    uint32_t shape = unpack_below(in, REJECTION_COUNT * FIRST_REJECTION);
+    uint64_t shape = unpack_unsigned(in);
 
     in->damaged |= !concepts[input->concept].name;
     input->missing = shape & IS_MISSING;
-    input->rejection = shape / FIRST_REJECTION;
+    input->uncharted = shape & IS_UNCHARTED;
+    if (shape & IS_REJECTED)
+        input->rejection = unpack_below(in, REJECTION_COUNT);
     input->value = unpack_signed(in);
     input->points = (int)unpack_signed(in);
     if (shape & HAS_TIME)
         input->time = (int64_t)((uint64_t)time - (uint64_t)unpack_signed(in));
     if (shape & HAS_FLAGS)
-        input->flags = (uint32_t)unpack_unsigned(in);
+        input->flags = unpack_unsigned(in);
 }
 
 void finding_pack(struct buffer *out, const struct finding *finding, int64_t time)
 {
     pack_unsigned(out, finding->status);
     pack_unsigned(out, finding->reason);
-    pack_unsigned(out, finding->band);
     pack_unsigned(out, finding->flags);
     pack_unsigned(out, (finding->has_value ? HAS_VALUE : 0U) |
-                           (finding->has_probability ? HAS_PROBABILITY : 0U));
+                           (finding->has_probability ? HAS_PROBABILITY : 0U) |
+                           (finding->band.name[0] ? HAS_BAND : 0U) |
+                           (finding->band.escalates ? BAND_ESCALATES : 0U));
+    if (finding->band.name[0]) {
+        pack_text(out, text_of(finding->band.name));
+        pack_text(out, text_of(finding->band.alert));
+        pack_signed(out, finding->band.rank);
+    }
     if (finding->has_value) {
         pack_signed(out, finding->value);
         pack_signed(out, finding->value_max);
@@ -58,6 +83,7 @@ void finding_pack(struct buffer *out, const struct finding *finding, int64_t tim
     pack_unsigned(out, finding->detail_count);
     for (size_t i = 0; i < finding->detail_count; i++) {
         pack_unsigned(out, finding->details[i].key);
+        pack_unsigned(out, finding->details[i].concept);
         pack_double(out, finding->details[i].number);
         pack_text(out, finding->details[i].text);
     }
@@ -68,12 +94,17 @@ void finding_unpack(struct unpacker *in, struct finding *finding, int64_t time)
     finding_clear(finding);
     finding->status = unpack_below(in, STATUS_COUNT);
     finding->reason = unpack_below(in, REASON_COUNT);
-    finding->band = unpack_below(in, BAND_COUNT);
-    finding->flags = (uint32_t)unpack_unsigned(in);
+    finding->flags = unpack_unsigned(in);
 
     uint64_t shape = unpack_unsigned(in);
     finding->has_value = shape & HAS_VALUE;
     finding->has_probability = shape & HAS_PROBABILITY;
+    if (shape & HAS_BAND) {
+        unpack_name(in, finding->band.name, sizeof finding->band.name);
+        unpack_name(in, finding->band.alert, sizeof finding->band.alert);
+        finding->band.rank = (int)unpack_signed(in);
+        finding->band.escalates = shape & BAND_ESCALATES;
+    }
     if (finding->has_value) {
         finding->value = (int)unpack_signed(in);
         finding->value_max = (int)unpack_signed(in);
@@ -87,6 +118,7 @@ void finding_unpack(struct unpacker *in, struct finding *finding, int64_t time)
     finding->detail_count = unpack_below(in, MOST_DETAILS + 1);
     for (size_t i = 0; i < finding->detail_count; i++) {
         finding->details[i].key = unpack_below(in, DETAIL_COUNT);
+        finding->details[i].concept = unpack_below(in, CONCEPT_COUNT);
         finding->details[i].number = unpack_double(in);
         finding->details[i].text = unpack_text(in);
     }
@@ -109,20 +141,26 @@ static struct text unpack_unless_same(struct unpacker *in, struct text usual)
     return marker ? unpack_bytes(in, marker - 1) : usual;
 }
 
-static void unpack_id(struct unpacker *in, char *id, const char *usual)
+static void unpack_id(struct unpacker *in, char *id, struct text usual)
 {
-    struct text text = text_head(unpack_unless_same(in, text_of(usual)), RESULT_ID_LENGTH);
+    struct text text = text_head(unpack_unless_same(in, usual), RESULT_ID_LENGTH);
 
     memcpy(id, text.at, text.length);
     id[text.length] = '\0';
+}
+
+static struct text usual_series(const struct result *result)
+{
+    return text_head(text_of(result->id), SERIES_LENGTH);
 }
 
 void result_pack(struct buffer *out, const struct result *result)
 {
     pack_unless_same(out, text_of(result->id), NO_TEXT);
     pack_unless_same(out, text_of(result->replaces), NO_TEXT);
-    pack_unless_same(out, text_of(result->series), text_of(result->id));
-    pack_unsigned(out, result->score);
+    pack_unless_same(out, text_of(result->series), usual_series(result));
+    pack_text(out, text_of(result->score_name));
+    pack_unsigned(out, result->chart);
     pack_text(out, result->patient);
     pack_text(out, result->authority);
     pack_text(out, result->visit);
@@ -137,10 +175,12 @@ bool result_unpack(struct text bytes, struct result *result)
 {
     struct unpacker in = {bytes};
 
-    unpack_id(&in, result->id, "");
-    unpack_id(&in, result->replaces, "");
-    unpack_id(&in, result->series, result->id);
-    result->score = unpack_below(&in, SCORE_COUNT);
+    unpack_id(&in, result->id, NO_TEXT);
+    unpack_id(&in, result->replaces, NO_TEXT);
+    unpack_id(&in, result->series, usual_series(result));
+    unpack_name(&in, result->score_name, sizeof result->score_name);
+    result->score = score_id_of(text_of(result->score_name));
+    result->chart = (uint32_t)unpack_unsigned(&in);
     result->patient = unpack_text(&in);
     result->authority = unpack_text(&in);
     result->visit = unpack_text(&in);
@@ -149,5 +189,5 @@ bool result_unpack(struct text bytes, struct result *result)
     finding_unpack(&in, &result->finding, result->time);
     for (size_t i = 0; i < result->finding.input_count; i++)
         result->finding.inputs[i].message = unpack_unless_same(&in, result->cause);
-    return !in.damaged && in.rest.length == 0;
+    return !in.damaged;
 }

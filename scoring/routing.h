@@ -2,15 +2,20 @@
 #pragma once
 
 #include "scoring/engine.h"
-#include "scoring/state/standing.h"
+#include "scoring/state/chain.h"
 
 struct routing {
     struct workspace *workspace;
     const struct scoring_config *config;
     enum engine_mode mode;
     int64_t sent; /* the message's MSH-7 */
+    struct visit *visit;
+    const struct visit *partner; /* or NULL */
 };
 
 /* Gives the result its deliveries, and adds their destinations to its chain's recipients. */
 void routing_deliver(const struct routing *routing, struct issued_result *issued,
-                     struct visit *visit, struct standing *chain);
+                     struct chain *chain);
+
+bool route_takes(const struct scoring_config *config, const struct route *route,
+                 const struct score *score);

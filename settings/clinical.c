@@ -1,4 +1,6 @@
 /* The keys that change scores, but for the mapping. */
+#include "base/hash.h"
+#include "scoring/charts/chart.h"
 #include "scoring/models/models.h"
 #include "settings/keys.h"
 
@@ -45,27 +47,86 @@ bool setting_triage_scale(struct setting setting)
     return true;
 }
 
-#define WINDOW(parameter)                                                                          \
-    setting_period, (parameter) * sizeof(int64_t), 1, MOST_WINDOW_MINUTES, MINUTE
+static bool setting_window(struct setting setting)
+{
+    enum concept concept = CONCEPT_COUNT;
+
+    if (!concept_find(text_of(setting.key->name), &concept))
+        return SETTING_FAIL(setting, "%s is not a concept", setting.key->name);
+    return setting_period(
+        setting_at(setting, setting.node, &chart_parameter(setting.target, concept)->window));
+}
+
+#define WINDOW setting_window, 0, 1, MOST_WINDOW_MINUTES, MINUTE
 
 static const struct key window_keys[] = {
-    {"resp_rate", WINDOW(PARAMETER_RESP_RATE)},
-    {"spo2", WINDOW(PARAMETER_SPO2)},
-    {"on_oxygen", WINDOW(PARAMETER_OXYGEN)},
-    {"systolic_bp", WINDOW(PARAMETER_SYSTOLIC_BP)},
-    {"pulse", WINDOW(PARAMETER_PULSE)},
-    {"consciousness", WINDOW(PARAMETER_CONSCIOUSNESS)},
-    {"temperature", WINDOW(PARAMETER_TEMPERATURE)},
-    {0},
+    {"resp_rate", WINDOW},   {"spo2", WINDOW},
+    {"on_oxygen", WINDOW},   {"systolic_bp", WINDOW},
+    {"pulse", WINDOW},       {"consciousness", WINDOW},
+    {"temperature", WINDOW}, {0},
 };
 
 const struct key news2_keys[] = {
-    {"window_minutes", setting_section, offsetof(struct news2_config, windows),
-     .keys = window_keys},
-    {"oxygen_carried_hours", setting_period, offsetof(struct news2_config, oxygen_carried), 0,
+    {"window_minutes", setting_section, .keys = window_keys},
+    {"oxygen_carried_hours", setting_period, offsetof(struct chart, oxygen_carried), 0,
      MOST_CARRIED_HOURS, HOUR},
     {0},
 };
+
+/* How long a reading counts is the site's to say. The chart's points are not. */
+bool setting_news2(struct setting setting)
+{
+    struct settings *settings = setting.settings;
+    struct chart *chart = chart_copy(&settings->arena, built_in_chart(CHART_NEWS2));
+
+    if (!setting_read_map(setting, setting.node, chart))
+        return false;
+    chart_finish(&settings->arena, chart);
+    settings->scoring.scores[SCORE_NEWS2] = &chart->score;
+    return true;
+}
+
+bool setting_charts(struct setting setting)
+{
+    struct settings *settings = setting.settings;
+    struct yaml_list list = yaml_list(setting.node);
+
+    for (size_t i = 0; i < list.count; i++) {
+        const char *path = NULL;
+
+        if (!setting_path(setting_at(setting, &list.items[i], &path)))
+            return false;
+
+        const struct chart *chart = chart_load(&settings->arena, path, setting.err);
+        if (!chart || !scores_add(&settings->scoring, &chart->score, setting.err))
+            return yaml_blame(&list.items[i], setting.err);
+    }
+    return true;
+}
+
+/* What is built in is left out, so that an upgrade rebuilds nobody. */
+uint64_t scoring_digest(const struct yaml_node *root, const struct settings *settings)
+{
+    static const char *const keys[] = {"timezone", "history_since", "patient_id", "triage_scale",
+                                       "news2",    "gaps",          "mapping",    "senders"};
+    const struct yaml_node *models = yaml_find(root, "models");
+    const struct scoring_config *config = &settings->scoring;
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (yaml_find(root, keys[i]))
+            hash = yaml_digest(yaml_find(root, keys[i]), hash);
+    }
+    for (size_t i = 0; i < config->score_count; i++) {
+        const struct score *score = config->scores[i];
+
+        if (score->id == SCORE_OF_SITE)
+            hash = hash_text(text_of(score->name), hash + score->checksum);
+        else if (yaml_find(models, score->name))
+            hash = hash_text(models_name(settings->models, score->id), hash);
+    }
+    return hash;
+}
 
 #define CUT_OFF(member) setting_int, offsetof(struct gaps_config, member), 0, MOST_GAPS_POINTS
 
@@ -94,7 +155,7 @@ bool setting_gaps(struct setting setting)
 static bool setting_model(struct setting setting)
 {
     struct models *models = setting.settings->models;
-    enum score_id score = SCORE_COUNT;
+    enum score_id score = BUILT_IN_SCORES;
     const char *path = NULL;
 
     if (!models_find_score(models, text_of(setting.key->name), &score))

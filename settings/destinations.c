@@ -23,14 +23,15 @@ static bool setting_remote_address(struct setting setting)
 
 static bool setting_scores(struct setting setting)
 {
-    const char *names[SCORE_COUNT + 1] = {0};
+    const struct scoring_config *config = &setting.settings->scoring;
+    const char *names[MOST_SCORES + 1] = {0};
     struct yaml_list list = yaml_list(setting.node);
     uint32_t *sent = setting.target;
 
     if (setting.node->kind == YAML_EMPTY)
         return SETTING_FAIL(setting, "scores is empty: name some, or write [] to send none");
-    for (enum score_id score = 0; score < SCORE_COUNT; score++)
-        names[score] = scores[score]->name;
+    for (size_t i = 0; i < config->score_count; i++)
+        names[i] = config->scores[i]->name;
     *sent = 0;
     for (size_t i = 0; i < list.count; i++) {
         int score = 0;

@@ -66,6 +66,9 @@ bool setting_timezone(struct setting setting);     /* struct settings */
 bool setting_date(struct setting setting);         /* int64_t: the day's start in the zone */
 bool setting_triage_scale(struct setting setting); /* bool: whether it is Manchester */
 bool setting_gaps(struct setting setting);         /* struct gaps_config */
+bool setting_news2(struct setting setting);
+bool setting_charts(struct setting setting);
+uint64_t scoring_digest(const struct yaml_node *root, const struct settings *settings);
 
 /* mapping.c */
 bool setting_patient_id(struct setting setting);

@@ -42,7 +42,7 @@ static const struct key line_keys[] = {
 static bool read_line(struct setting setting, const struct yaml_node *entry, struct line_rule *rule)
 {
     rule->line = entry->key;
-    if (!oru_has_line(rule->line))
+    if (!oru_has_line(&setting.settings->scoring, rule->line))
         return YAML_FAIL(entry, setting.err,
                          "no result has a line '%s'; use its code in OBX-3, such as NEWS2_BAND",
                          rule->line);
@@ -54,18 +54,19 @@ static bool read_line(struct setting setting, const struct yaml_node *entry, str
 }
 
 /* Two lines under one code could pass a partial score off as a total. */
-static bool check_code(const struct yaml_node *map, const struct line_rule *rules, size_t index,
-                       struct error *err)
+static bool check_code(struct setting setting, const struct line_rule *rules, size_t index)
 {
+    const struct yaml_node *map = setting.node;
     const char *code = rules[index].code;
-    const char *holder = oru_has_line(code) && !yaml_find(map, code) ? code : NULL;
+    const char *holder =
+        oru_has_line(&setting.settings->scoring, code) && !yaml_find(map, code) ? code : NULL;
 
     for (size_t i = 0; i < index; i++) {
         if (rules[i].code && strcmp(rules[i].code, code) == 0)
             holder = rules[i].line;
     }
-    return !holder || YAML_FAIL(&map->items[index], err, "the line %s already has the code '%s'",
-                                holder, code);
+    return !holder || YAML_FAIL(&map->items[index], setting.err,
+                                "the line %s already has the code '%s'", holder, code);
 }
 
 static bool setting_lines(struct setting setting)
@@ -80,7 +81,7 @@ static bool setting_lines(struct setting setting)
     for (size_t i = 0; i < map->count; i++) {
         if (!read_line(setting, &map->items[i], &format->lines[i]))
             return false;
-        if (!format->lines[i].drop && !check_code(map, format->lines, i, setting.err))
+        if (!format->lines[i].drop && !check_code(setting, format->lines, i))
             return false;
     }
     return true;

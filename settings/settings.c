@@ -47,7 +47,8 @@ const struct key settings_keys[] = {
     {"triage_scale", setting_triage_scale, AT(scoring.gaps.manchester_triage),
      .choices = triage_scales},
     {"intensive_care_wards", setting_names, AT(scoring.intensive_care_wards)},
-    {"news2", setting_section, AT(scoring.news2), .keys = news2_keys},
+    {"news2", setting_news2, .keys = news2_keys},
+    {"charts", setting_charts},
     {"gaps", setting_gaps, AT(scoring.gaps), .keys = gaps_keys},
     {"models", setting_section, .keys = model_keys},
     {"mapping", setting_section, .keys = mapping_keys},
@@ -77,11 +78,11 @@ static struct settings *settings_new(const char *path)
 }
 
 /* A model's name holds a hash of its contents. */
-static uint64_t digest(const struct yaml_node *root, const struct models *models)
+static uint64_t digest(const struct yaml_node *root, const struct models *models, uint64_t seed)
 {
-    uint64_t hash = yaml_digest(root, 0);
+    uint64_t hash = yaml_digest(root, seed);
 
-    for (enum score_id score = 0; score < SCORE_COUNT; score++)
+    for (enum score_id score = 0; score < BUILT_IN_SCORES; score++)
         hash = hash_text(models_name(models, score), hash);
     return hash;
 }
@@ -97,7 +98,8 @@ struct settings *settings_load(const char *path, struct error *err)
         settings_free(settings);
         return NULL;
     }
-    settings->digest = digest(root, settings->models);
+    settings->scoring.digest = scoring_digest(root, settings);
+    settings->digest = digest(root, settings->models, settings->scoring.digest);
     return settings;
 }
 

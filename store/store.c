@@ -200,9 +200,14 @@ static void put_record(void *context, int64_t key, UNUSED int64_t owner, struct 
         store->newly_pinned += store->records.pinned_bytes - pinned;
 }
 
+static int64_t last_message(void *context)
+{
+    return ((struct store *)context)->state.totals.messages;
+}
+
 struct record_source store_records(struct store *store)
 {
-    return (struct record_source){store, get_record, put_record};
+    return (struct record_source){store, get_record, put_record, .last_message = last_message};
 }
 
 int64_t store_first_live_day(const struct store *store, int64_t now)

@@ -53,8 +53,8 @@ struct survey *survey_new(const struct scoring_config *config, int64_t now)
     survey->last_time = NO_TIME;
     survey->check = feed_check_new(FEED_SAMPLE);
     survey->now = now;
-    for (size_t i = 0; i < SCORE_COUNT; i++)
-        score_named(survey, text_of(scores[i]->name));
+    for (size_t i = 0; i < config->score_count; i++)
+        score_named(survey, text_of(config->scores[i]->name));
     return survey;
 }
 

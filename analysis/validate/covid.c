@@ -50,7 +50,7 @@ static void run_models(struct validation *validation)
         const struct covid_score *row = &covid_scores[i % MODELS];
         struct covid_run *run = &validation->runs[validation->run_count];
 
-        if (request->only != SCORE_COUNT && request->only != row->score)
+        if (request->only != BUILT_IN_SCORES && request->only != row->score)
             continue;
         validation->titles[validation->run_count++] = row->title;
         run->community = i >= MODELS;

@@ -9,7 +9,7 @@
 struct covid_request {
     const struct models *models;
     struct assessment_plan plan;
-    enum score_id only;      /* or SCORE_COUNT for all */
+    enum score_id only;      /* or BUILT_IN_SCORES for all */
     bool script_figures;     /* also work out the plot data that only the JSON holds */
     struct buffer *rows_csv; /* is given each row's predictions; or NULL */
     struct recalibration_request recalibration; /* of `only`, if it has a path */

@@ -102,7 +102,7 @@ static size_t add_targets(struct report *report, const struct validation *valida
     size_t added = 0;
 
     json_open_object(report_json(report), "scores");
-    for (int i = 0; i < SCORE_COUNT + 1; i++) {
+    for (int i = 0; i < BUILT_IN_SCORES + 1; i++) {
         /* GAPS's two outcomes stand together. */
         int index = i <= SCORE_GAPS ? i : i == SCORE_GAPS + 1 ? TARGET_GAPS_RETURN : i - 1;
         struct feed_target target = target_at(validation, index);
@@ -125,7 +125,8 @@ static size_t add_targets(struct report *report, const struct validation *valida
 
 static bool has_model(const struct validation *validation, int index)
 {
-    return index < SCORE_COUNT && models_get(validation->log->config->models, (enum score_id)index);
+    return index < BUILT_IN_SCORES &&
+           models_get(validation->log->config->models, (enum score_id)index);
 }
 
 static bool choose_for_recalibration(const struct validation *validation, int *chosen,
@@ -137,7 +138,7 @@ static bool choose_for_recalibration(const struct validation *validation, int *c
     if (*chosen != EVERY_TARGET)
         return has_model(validation, *chosen) ||
                FAIL(err, "%s has no model to recalibrate", target_of(*chosen).name);
-    for (int i = 0; i < SCORE_COUNT; i++) {
+    for (int i = 0; i < BUILT_IN_SCORES; i++) {
         struct feed_target target = target_at(validation, i);
         struct predictions rows = feed_target_predictions(&target, false);
 

@@ -19,7 +19,7 @@ struct target target_of(int index)
     if (index == TARGET_GAPS_RETURN)
         return (struct target){"gaps_return", "GAPS after discharge", SCORE_GAPS, follow_return,
                                28 * DAY};
-    const struct score *score = scores[index];
+    const struct score *score = built_in_score((enum score_id)index);
 
     return (struct target){score->name, score->title, (enum score_id)index,
                            followers[score->outcome], score->horizon};

@@ -7,7 +7,7 @@
 #include "analysis/validate/outcome_file.h"
 
 /* A target is a score with one outcome. Each score's own has its id, and the others follow. */
-enum { TARGET_GAPS_RETURN = SCORE_COUNT, TARGET_COUNT };
+enum { TARGET_GAPS_RETURN = BUILT_IN_SCORES, TARGET_COUNT };
 
 struct target {
     const char *name, *title;

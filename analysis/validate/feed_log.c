@@ -255,8 +255,10 @@ void feed_log_add(struct feed_log *log, const struct engine_output *output)
 {
     if (output->verdict != VERDICT_APPLIED)
         return;
-    log->messages++;
-    feed_span_add(&log->span, output->facts.recorded);
+    if (!output->is_job) {
+        log->messages++;
+        feed_span_add(&log->span, output->facts.recorded);
+    }
     for (size_t i = 0; i < output->visits.count; i++)
         note_visit(log, &output->facts, output->visits.items[i]);
     note_deaths(log, output);
@@ -265,7 +267,7 @@ void feed_log_add(struct feed_log *log, const struct engine_output *output)
         struct visit_log *entry = feed_log_visit(log, issued->visit->record.key);
 
         /* A merge withdraws only duplicates, whose twins live on. */
-        if (issued->result.finding.reason != REASON_MERGED)
+        if (issued->result.finding.reason != REASON_MERGED && issued->result.score != SCORE_OF_SITE)
             LIST_APPEND(&entry->versions, version_of(log, &issued->result, output->facts.recorded));
     }
     follow_merges(log, output);

@@ -5,6 +5,7 @@
  * this counts rounds: the occasions on which a visit should have had a complete result. */
 #include "base/memory.h"
 #include "scoring/feed_check/parts.h"
+#include "scoring/routing.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -50,13 +51,13 @@ struct watched_score {
 };
 
 /* NEWS2 always matters. Any other score is made whether or not the site has a use for it. */
-static bool matters(const struct scoring_config *config, const struct result *result)
+static bool matters(const struct scoring_config *config, const struct issued_result *issued)
 {
     bool is_taken = false;
 
     for (size_t i = 0; i < config->route_count; i++)
-        is_taken |= config->routes[i].scores >> result->score & 1;
-    return is_taken || result->score == SCORE_NEWS2;
+        is_taken |= route_takes(config, &config->routes[i], issued->score);
+    return is_taken || issued->result.score == SCORE_NEWS2;
 }
 
 static struct watched_score *score_named(struct score_watch *watch, struct text name)
@@ -186,7 +187,7 @@ void score_watch_see(struct score_watch *watch, const struct sighting *sighting)
         const struct issued_result *issued = sighting->output->results.items[i];
         const struct result *result = &issued->result;
 
-        if (!matters(sighting->config, result))
+        if (!matters(sighting->config, issued))
             continue;
         if (finding_has_figures(&result->finding))
             see_result(score_named(watch, result_score_name(result)), issued, sighting);

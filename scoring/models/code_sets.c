@@ -22,19 +22,17 @@ static struct {
     size_t count, capacity;
 } diabetes;
 
-static uint64_t covid_concepts;
-static uint64_t covid_answers[CONCEPT_COUNT]; /* a bit for each answer that counts */
+static uint64_t covid_answers; /* a bit for each answer that counts */
 
 static bool add_covid_answer(const struct code_set_row *row)
 {
     enum concept concept;
 
-    if (!concept_find(text_of(row->code), &concept) || concepts[concept].type != VALUE_ANSWER)
+    if (!concept_find(text_of(row->code), &concept) || concept != CONCEPT_SARS_COV_2)
         return false;
     for (unsigned i = 0; concepts[concept].answers[i]; i++) {
         if (strcmp(concepts[concept].answers[i], row->value) == 0) {
-            covid_concepts |= CONCEPT_BIT(concept);
-            covid_answers[concept] |= (uint64_t)1 << i;
+            covid_answers |= (uint64_t)1 << i;
             return true;
         }
     }
@@ -87,14 +85,8 @@ bool code_sets_is_diabetes(const struct diagnosis *diagnosis)
     return false;
 }
 
-uint64_t code_sets_covid_concepts(void)
+bool code_sets_is_covid(int64_t value)
 {
     pthread_once(&loaded, load);
-    return covid_concepts;
-}
-
-bool code_sets_is_covid(enum concept concept, int64_t value)
-{
-    pthread_once(&loaded, load);
-    return value >= 0 && value < 64 && (covid_answers[concept] >> value & 1);
+    return value >= 0 && value < 64 && (covid_answers >> value & 1);
 }

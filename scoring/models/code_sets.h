@@ -14,6 +14,5 @@ const struct code_set_row *code_set_rows(size_t *count);
 
 bool code_sets_is_diabetes(const struct diagnosis *diagnosis);
 
-/* The CONCEPT_BITs of the tests that can show COVID-19, and whether a value of one does. */
-uint64_t code_sets_covid_concepts(void);
-bool code_sets_is_covid(enum concept concept, int64_t value);
+/* Whether this answer of a SARS-CoV-2 test shows COVID-19. */
+bool code_sets_is_covid(int64_t value);

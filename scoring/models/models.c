@@ -20,7 +20,7 @@ EMBED_FILE(c4_model_file, "conf/models/covid_14d.community.yaml")
 static const struct {
     struct text (*served)(void);
     struct text (*community)(void);
-} built_in[SCORE_COUNT] = {
+} built_in[BUILT_IN_SCORES] = {
     [SCORE_GAPS] = {gaps_model_file},
     [SCORE_COVID_3D_NEWS2] = {m1_model_file, c1_model_file},
     [SCORE_COVID_3D] = {m2_model_file, c2_model_file},
@@ -31,8 +31,8 @@ static const struct {
 
 struct models {
     struct arena arena;
-    const struct model *served[SCORE_COUNT];
-    const struct model *community[SCORE_COUNT];
+    const struct model *served[BUILT_IN_SCORES];
+    const struct model *community[BUILT_IN_SCORES];
 };
 
 static const struct model *parse_built_in(struct text (*file)(void), struct arena *arena)
@@ -55,7 +55,7 @@ struct models *models_new(void)
 {
     struct models *models = xcalloc(1, sizeof *models);
 
-    for (size_t i = 0; i < SCORE_COUNT; i++) {
+    for (size_t i = 0; i < BUILT_IN_SCORES; i++) {
         models->served[i] = parse_built_in(built_in[i].served, &models->arena);
         models->community[i] = parse_built_in(built_in[i].community, &models->arena);
     }
@@ -71,7 +71,7 @@ void models_free(struct models *models)
 
 bool models_find_score(const struct models *models, struct text name, enum score_id *score)
 {
-    for (enum score_id id = 0; id < SCORE_COUNT; id++) {
+    for (enum score_id id = 0; id < BUILT_IN_SCORES; id++) {
         if (models->served[id] && text_is_any_case(name, models->served[id]->score)) {
             *score = id;
             return true;

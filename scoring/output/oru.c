@@ -42,10 +42,15 @@ static void add_address(const struct writer *writer, const char *address, const 
     }
 }
 
+static const char *version_of(const struct oru_format *format)
+{
+    return format->version ? format->version : "2.5.1";
+}
+
 static void add_header(const struct writer *writer)
 {
     const struct oru_format *format = writer->request->format;
-    const char *version = format->version ? format->version : "2.5.1";
+    const char *version = version_of(format);
 
     add(writer, "MSH|^~\\&");
     add_address(writer, format->sending_application, OWN_NAMESPACE);
@@ -70,18 +75,26 @@ static void add_birth_date(const struct writer *writer, int date)
         buffer_add_integer(writer->out, date);
 }
 
+static void add_numbers(const struct writer *writer, const struct known_number *number)
+{
+    buffer_add(writer->out, number->echo);
+    if (number->echo.length)
+        return;
+    hl7_add_escaped(writer->out, number->id.number);
+    add(writer, "^^^");
+    hl7_add_escaped(writer->out, number->id.authority);
+    if (number->id.type.length)
+        add(writer, "^");
+    hl7_add_escaped(writer->out, number->id.type);
+}
+
 static void add_patient(const struct writer *writer)
 {
     const struct patient *patient = writer->request->issued->patient;
     const struct visit *visit = writer->request->issued->visit;
 
     add(writer, "PID|1||");
-    buffer_add(writer->out, patient->identifiers_echo);
-    if (patient->identifiers_echo.length == 0) {
-        hl7_add_escaped(writer->out, patient->id.number);
-        add(writer, "^^^");
-        hl7_add_escaped(writer->out, patient->id.authority);
-    }
+    add_numbers(writer, patient_number_for(patient, visit->number_used));
     add(writer, "||");
     buffer_add(writer->out, patient->name_echo);
     add(writer, "||");
@@ -106,16 +119,15 @@ static const char *result_status(const struct oru_request *request)
 {
     const struct finding *finding = &request->issued->result.finding;
 
-    if (finding->status == STATUS_NOT_SCORED)
-        return "X";
     if (request->had_final || finding->status == STATUS_WITHDRAWN)
         return "C";
-    return finding_is_final(finding) ? "F" : "P";
+    return finding_is_final(finding) || finding->status == STATUS_NOT_SCORED ? "F" : "P";
 }
 
 static void add_order(struct writer *writer)
 {
-    const struct score *score = scores[writer->result->score];
+    const struct score *score = writer->request->issued->score;
+    char checksum[CHECKSUM_LENGTH + 1];
 
     add(writer, "OBR|1||");
     add(writer, writer->result->series);
@@ -125,31 +137,22 @@ static void add_order(struct writer *writer)
     add_words(writer, score->title);
     add(writer, "^L|||");
     buffer_add(writer->out, buffer_text(&writer->time));
-    add(writer, "|||||||||||||||");
-    add_time(writer->out, writer->request, writer->request->sent);
+    add(writer, "|||||||||||||");
+    if (writer->result->chart)
+        add(writer, result_checksum(writer->result, checksum));
+    add(writer, "||");
+    add_time(writer->out, writer->request, writer->request->issued->reported);
     add(writer, "|||");
     add(writer, result_status(writer->request));
     add(writer, "\r");
 
     writer->value.length = 0;
-    result_add_notes(&writer->value, writer->result);
+    result_add_notes(&writer->value, writer->result, score->note);
     if (writer->value.length) {
         add(writer, "NTE|1|L|");
         hl7_add_escaped(writer->out, buffer_text(&writer->value));
         add(writer, "\r");
     }
-}
-
-static const char *alert_flag(const struct finding *finding)
-{
-    static const char *const by_band[BAND_COUNT] = {
-        [BAND_LOW_MEDIUM] = "A", [BAND_MEDIUM] = "H", [BAND_HIGH] = "HH"};
-
-    if (finding->flags & FLAG_BIT(FLAG_REVIEW_DISCHARGE))
-        return "A";
-    return finding->flags & FLAG_BIT(FLAG_HISTORICAL) || !by_band[finding->band]
-               ? ""
-               : by_band[finding->band];
 }
 
 static const struct line_rule *rule_for(const struct oru_format *format, const struct line *line)
@@ -178,9 +181,16 @@ static void add_line_code(const struct writer *writer, const struct line *line,
     }
 }
 
-/* Writes the line whose value is in writer->value. */
-static void add_line(struct writer *writer, const struct line *line, const char *alert,
-                     const char *status)
+/* Version 2.6 withdrew the type TS. */
+static const char *value_type(const struct writer *writer, const struct line *line)
+{
+    return strcmp(line->type, "TS") == 0 && strcmp(version_of(writer->request->format), "2.6") >= 0
+               ? "DTM"
+               : line->type;
+}
+
+static void add_line(struct writer *writer, const struct line *line, struct text value,
+                     const char *alert, const char *status)
 {
     const struct line_rule *rule = rule_for(writer->request->format, line);
 
@@ -189,11 +199,11 @@ static void add_line(struct writer *writer, const struct line *line, const char 
     add(writer, "OBX|");
     buffer_add_integer(writer->out, ++writer->line_count);
     add(writer, "|");
-    add(writer, line->type);
+    add(writer, value_type(writer, line));
     add(writer, "|");
     add_line_code(writer, line, rule);
     add(writer, "||");
-    hl7_add_escaped(writer->out, buffer_text(&writer->value));
+    hl7_add_escaped(writer->out, value);
     add(writer, "|");
     if (line->unit) {
         add(writer, line->unit);
@@ -208,30 +218,66 @@ static void add_line(struct writer *writer, const struct line *line, const char 
     add(writer, "\r");
 }
 
-static bool write_value(struct writer *writer, const struct line *line,
-                        const struct finding *finding)
+/* Leaves the line's value in the buffer, or returns false if the finding has no such line. */
+static bool write_value(struct buffer *value, const struct line *line, struct line_source source)
 {
-    writer->value.length = 0;
-    return finding && finding_has_figures(finding) &&
-           line->write(
-               &writer->value, line,
-               &(struct line_source){writer->request->config, finding, writer->result->time});
+    value->length = 0;
+    return (line->is_notice ? source.finding->status == STATUS_NOT_SCORED
+                            : finding_has_figures(source.finding)) &&
+           line->write(value, line, &source);
+}
+
+static const struct withdrawn_line *find_withdrawn(struct withdrawn_lines withdrawn,
+                                                   const struct line *line)
+{
+    for (size_t i = 0; i < withdrawn.count; i++) {
+        if (text_is(withdrawn.items[i].code, line->code))
+            return &withdrawn.items[i];
+    }
+    return NULL;
+}
+
+void oru_withdraw_lines(struct arena *arena, const struct scoring_config *config,
+                        const struct issued_result *issued, struct withdrawn_lines *withdrawn)
+{
+    const struct line_source now = {config, &issued->result.finding, issued->result.time};
+    const struct line_source before = {config, issued->replaced, issued->result.time};
+    const struct withdrawn_lines earlier = *withdrawn;
+    struct buffer value = {0};
+
+    *withdrawn = (struct withdrawn_lines){0};
+    for (const struct line *line = issued->score->lines; line->code; line++) {
+        const struct withdrawn_line *old = find_withdrawn(earlier, line);
+
+        if (write_value(&value, line, now))
+            continue;
+        if (write_value(&value, line, before))
+            ARENA_APPEND(arena, withdrawn,
+                         ((struct withdrawn_line){text_of(line->code),
+                                                  arena_copy(arena, buffer_text(&value))}));
+        else if (old)
+            ARENA_APPEND(arena, withdrawn, *old);
+    }
+    buffer_free(&value);
 }
 
 static void add_lines(struct writer *writer)
 {
     const struct oru_request *request = writer->request;
-    const struct finding *finding = &writer->result->finding;
-    const struct line *lines = scores[writer->result->score]->lines;
+    const struct line_source source = {request->config, &writer->result->finding,
+                                       writer->result->time};
+    const struct line *lines = request->issued->score->lines;
 
     for (const struct line *line = lines; line->code; line++) {
-        if (write_value(writer, line, finding))
-            add_line(writer, line, alert_flag(finding), result_status(request));
+        if (write_value(&writer->value, line, source))
+            add_line(writer, line, buffer_text(&writer->value), finding_alert(source.finding),
+                     result_status(request));
     }
     for (const struct line *line = lines; line->code && request->has_replaced; line++) {
-        if (!write_value(writer, line, finding) &&
-            write_value(writer, line, request->issued->replaced))
-            add_line(writer, line, "", request->format->withdraw_with_d ? "D" : "W");
+        const struct withdrawn_line *old = find_withdrawn(request->issued->withdrawn, line);
+
+        if (old)
+            add_line(writer, line, old->value, "", request->format->withdraw_with_d ? "D" : "W");
     }
 }
 
@@ -248,10 +294,10 @@ void oru_add(struct buffer *out, const struct oru_request *request)
     buffer_free(&writer.time);
 }
 
-bool oru_has_line(const char *code)
+bool oru_has_line(const struct scoring_config *config, const char *code)
 {
-    for (size_t i = 0; i < SCORE_COUNT; i++) {
-        for (const struct line *line = scores[i]->lines; line->code; line++) {
+    for (size_t i = 0; i < config->score_count; i++) {
+        for (const struct line *line = config->scores[i]->lines; line->code; line++) {
             if (strcmp(line->code, code) == 0)
                 return true;
         }

@@ -3,7 +3,6 @@
 #include "scoring/scores/score.h"
 
 static const char *const detail_names[DETAIL_COUNT] = {
-    [DETAIL_SPO2_SCALE] = "spo2_scale",
     [DETAIL_RETURN_PROBABILITY] = "return_probability",
     [DETAIL_MODEL] = "model",
     [DETAIL_LACE] = "lace",
@@ -18,7 +17,7 @@ static void add_if_any(struct json *json, const char *key, struct text text)
         json_text(json, key, text);
 }
 
-static void add_flags(struct json *json, uint32_t flags)
+static void add_flags(struct json *json, uint64_t flags)
 {
     json_open_array(json, "flags");
     for (enum flag flag = 0; flag < FLAG_COUNT && flags >> flag; flag++) {
@@ -90,7 +89,9 @@ static void add_details(struct json *json, const struct result *result)
 
         if (detail->key == DETAIL_DRIVERS)
             continue;
-        if (detail->text.length)
+        if (detail->key == DETAIL_SETTING)
+            json_number(json, concepts[detail->concept].name, detail->number);
+        else if (detail->text.length)
             json_text(json, detail_names[detail->key], detail->text);
         else
             json_number(json, detail_names[detail->key], detail->number);
@@ -103,7 +104,8 @@ static void add_details(struct json *json, const struct result *result)
         }
         json_close_array(json);
     }
-    add_if_any(json, "note", text_of(scores[result->score]->note));
+    if (result->score != SCORE_OF_SITE)
+        add_if_any(json, "note", text_of(built_in_score(result->score)->note));
     json_close_object(json);
 }
 
@@ -115,7 +117,7 @@ static void add_figures(struct json *json, const struct finding *finding)
         json_integer(json, "value", finding->value);
     if (finding->has_value && !complete)
         json_integer(json, "value_max", finding->value_max);
-    add_if_any(json, "band", text_of(band_names[finding->band]));
+    add_if_any(json, "band", text_of(finding->band.name));
     if (finding->has_probability && complete) {
         json_number(json, "probability", finding->probability);
     } else if (finding->has_probability) {
@@ -131,7 +133,7 @@ void result_add_json(struct json *json, const struct result *result)
     const struct finding *finding = &result->finding;
 
     json_string(json, "id", result->id);
-    json_string(json, "score", scores[result->score]->name);
+    json_string(json, "score", result->score_name);
     json_text(json, "patient", result->patient);
     add_if_any(json, "authority", result->authority);
     add_if_any(json, "visit", result->visit);
@@ -150,6 +152,11 @@ void result_add_json(struct json *json, const struct result *result)
     add_inputs(json, "rejected", finding, true);
     if (finding->detail_count)
         add_details(json, result);
+    if (result->chart) {
+        char checksum[CHECKSUM_LENGTH + 1];
+
+        json_string(json, "chart", result_checksum(result, checksum));
+    }
     add_if_any(json, "replaces", text_of(result->replaces));
     json_text(json, "cause", result->cause);
 }

@@ -34,7 +34,7 @@ void finding_add_shortfall(struct buffer *out, const struct finding *finding)
 static void add_complete(struct buffer *out, const struct finding *finding)
 {
     if (finding->has_value)
-        buffer_printf(out, "%d (%s)%s", finding->value, band_names[finding->band],
+        buffer_printf(out, "%d (%s)%s", finding->value, finding->band.name,
                       finding->has_probability ? ", " : "");
     if (finding->has_probability) {
         add_percent(out, finding->probability);
@@ -49,8 +49,8 @@ void result_add_summary(struct buffer *out, const struct result *result)
     if (finding->status == STATUS_COMPLETE) {
         add_complete(out, finding);
     } else if (finding->status == STATUS_INCOMPLETE) {
-        if (finding_escalates(finding))
-            buffer_printf(out, "%s: ", band_names[finding->band]);
+        if (finding->band.escalates)
+            buffer_printf(out, "%s: ", finding->band.name);
         finding_add_shortfall(out, finding);
     } else {
         buffer_printf(out, "%s: %s",
@@ -114,7 +114,7 @@ static void add_contributions(struct notes notes, const struct finding *finding)
         buffer_add_char(notes.out, '.');
 }
 
-void result_add_notes(struct buffer *out, const struct result *result)
+void result_add_notes(struct buffer *out, const struct result *result, const char *note)
 {
     const struct finding *finding = &result->finding;
     struct notes notes = {out, out->length};
@@ -123,7 +123,6 @@ void result_add_notes(struct buffer *out, const struct result *result)
         buffer_printf(out, "%s: %s.",
                       finding->status == STATUS_WITHDRAWN ? "Withdrawn" : "Not scored",
                       reason_wording[finding->reason].label);
-        return;
     }
     add_doubts(notes, finding);
     add_contributions(notes, finding);
@@ -131,6 +130,18 @@ void result_add_notes(struct buffer *out, const struct result *result)
         if (finding->flags & FLAG_BIT(flag))
             buffer_add_string(new_sentence(notes), flag_wording[flag].label);
     }
-    if (scores[result->score]->note)
-        buffer_add_string(new_sentence(notes), scores[result->score]->note);
+    if (note && !finding->reason)
+        buffer_add_string(new_sentence(notes), note);
+}
+
+const char *score_title(const struct result *result)
+{
+    return result->score == SCORE_OF_SITE ? result->score_name
+                                          : built_in_score(result->score)->title;
+}
+
+void result_add_stored_notes(struct buffer *out, const struct result *result)
+{
+    result_add_notes(out, result,
+                     result->score == SCORE_OF_SITE ? NULL : built_in_score(result->score)->note);
 }

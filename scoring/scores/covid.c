@@ -1,8 +1,7 @@
 /* The four NEWS2-COVID scores: intensive care or death within 3 or 14 days (Carr 2021). */
-#include "scoring/models/code_sets.h"
 #include "scoring/models/models.h"
 #include "scoring/scores/covid_inputs.h"
-#include "scoring/scores/news2.h"
+#include "scoring/scores/score.h"
 
 enum { ADULT = 18 };
 
@@ -32,7 +31,7 @@ static void apply_model(const struct stay *stay, const struct model *model, int6
         inputs[__builtin_ctz(clamped)]->flags |= FLAG_BIT(FLAG_CLAMPED);
 }
 
-static bool evaluate(enum score_id score, const struct stay *stay, struct finding *finding,
+static bool evaluate(const struct score *score, const struct stay *stay, struct finding *finding,
                      int64_t *time)
 {
     struct covid_case found;
@@ -54,35 +53,28 @@ static bool evaluate(enum score_id score, const struct stay *stay, struct findin
         finding->flags |= FLAG_BIT(FLAG_NOSOCOMIAL);
     if (!found.onset_known)
         finding->flags |= FLAG_BIT(FLAG_SYMPTOMS_UNKNOWN);
-    apply_model(stay, models_get(stay->config->models, score), found.index, finding);
+    apply_model(stay, models_get(stay->config->models, score->id), found.index, finding);
     return true;
 }
 
 /* Any reading up to the window's end may count, if only through NEWS2. */
-static bool affected(const struct stay *stay, int64_t time)
-{
-    const struct visit_changes *changes = &stay->visit->changes;
-
-    if (changes->concepts & code_sets_covid_concepts())
-        return true;
-    return time != NO_TIME &&
-           (changes->earliest <= time + COVID_WINDOW ||
-            changes->concepts & (CONCEPT_BIT(CONCEPT_SYMPTOM_ONSET) | CONCEPT_BIT(CONCEPT_AGE)));
-}
-
-static const uint64_t needs_news2[] = {CONCEPT_BIT(CONCEPT_SARS_COV_2), NEWS_NEEDS, 0};
-static const uint64_t needs_bloods[] = {
-    CONCEPT_BIT(CONCEPT_SARS_COV_2),  NEWS_NEEDS,
-    CONCEPT_BIT(CONCEPT_CRP),         CONCEPT_BIT(CONCEPT_EGFR) | CONCEPT_BIT(CONCEPT_CREATININE),
-    CONCEPT_BIT(CONCEPT_UREA),        CONCEPT_BIT(CONCEPT_NEUTROPHILS),
-    CONCEPT_BIT(CONCEPT_LYMPHOCYTES), 0,
+static const struct source sources[] = {
+    {CONCEPT_SARS_COV_2, ANY_TIME, ANY_TIME, .triggers = true, .needed = true},
+    {CONCEPT_SYMPTOM_ONSET, ANY_TIME, ANY_TIME},
+    {CONCEPT_AGE, ANY_TIME, ANY_TIME},
+    VITAL_SIGN_SOURCES(COVID_WINDOW),
+    {CONCEPT_SPO2_SCALE, ANY_TIME, COVID_WINDOW},
+    {CONCEPT_PREGNANT, ANY_TIME, COVID_WINDOW},
+    {CONCEPT_END_OF_LIFE, ANY_TIME, COVID_WINDOW},
+    {CONCEPT_CRP, 0, COVID_WINDOW},
+    {CONCEPT_EGFR, 0, COVID_WINDOW},
+    {CONCEPT_CREATININE, 0, COVID_WINDOW},
+    {CONCEPT_UREA, 0, COVID_WINDOW},
+    {CONCEPT_NEUTROPHILS, 0, COVID_WINDOW},
+    {CONCEPT_LYMPHOCYTES, 0, COVID_WINDOW},
 };
 
-#define COVID_SCORE(lower, UPPER, days, basis, needed)                                             \
-    static bool evaluate_##lower(const struct stay *stay, struct finding *finding, int64_t *time)  \
-    {                                                                                              \
-        return evaluate(SCORE_##UPPER, stay, finding, time);                                       \
-    }                                                                                              \
+#define COVID_SCORE(lower, UPPER, days, basis)                                                     \
     const struct score lower##_score = {                                                           \
         .name = #lower,                                                                            \
         .code = #UPPER,                                                                            \
@@ -90,16 +82,16 @@ static const uint64_t needs_bloods[] = {
         .note = "Fitted on patients of spring 2020, before vaccines and today's treatments.",      \
         .outcome = OUTCOME_DETERIORATION,                                                          \
         .horizon = DAY * (days),                                                                   \
-        .needs = (needed),                                                                         \
-        .evaluate = evaluate_##lower,                                                              \
-        .affected = affected,                                                                      \
+        .id = SCORE_##UPPER,                                                                       \
+        SOURCES(sources),                                                                          \
+        .evaluate = evaluate,                                                                      \
         .lines = (const struct line[]){                                                            \
             {#UPPER, "Risk of intensive care or death within " #days " days", "NM",                \
              line_probability, .unit = "%"},                                                       \
             {#UPPER "_PARTIAL", "COVID-19 risk, incomplete", "ST", line_partial},                  \
             {0}}};
 
-COVID_SCORE(covid_3d_news2, COVID_3D_NEWS2, 3, "NEWS2", needs_news2)
-COVID_SCORE(covid_3d, COVID_3D, 3, "NEWS2 and oxygen", needs_news2)
-COVID_SCORE(covid_14d_news2, COVID_14D_NEWS2, 14, "NEWS2", needs_news2)
-COVID_SCORE(covid_14d, COVID_14D, 14, "NEWS2, age and blood tests", needs_bloods)
+COVID_SCORE(covid_3d_news2, COVID_3D_NEWS2, 3, "NEWS2")
+COVID_SCORE(covid_3d, COVID_3D, 3, "NEWS2 and oxygen")
+COVID_SCORE(covid_14d_news2, COVID_14D_NEWS2, 14, "NEWS2")
+COVID_SCORE(covid_14d, COVID_14D, 14, "NEWS2, age and blood tests")

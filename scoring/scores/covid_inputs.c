@@ -1,7 +1,7 @@
 #include "scoring/scores/covid_inputs.h"
 
 #include "scoring/models/code_sets.h"
-#include "scoring/scores/news2.h"
+#include "scoring/scores/score.h"
 
 #include <math.h>
 
@@ -13,15 +13,15 @@ enum { ROOM_AIR_PERCENT = 21 };
 
 static bool first_positive_test(const struct stay *stay, int64_t *time)
 {
-    uint64_t kinds = READINGS_OF(code_sets_covid_concepts());
+    const struct kind_list kinds = readings_of(CONCEPT_SARS_COV_2, ANY_ORIGIN);
     struct readings found;
     struct reading test;
 
-    for (int64_t from = NO_TIME; stay_earliest(stay, kinds, from, END_OF_TIME, &found);
+    for (int64_t from = NO_TIME; stay_earliest(stay, kinds_in(&kinds), from, END_OF_TIME, &found);
          from = found.time + 1) {
         while (readings_next(&found, &test)) {
             *time = test.time;
-            if (!test.rejection && code_sets_is_covid(test.concept, test.value))
+            if (!test.rejection && code_sets_is_covid(test.value))
                 return true;
         }
     }
@@ -77,13 +77,14 @@ static double set_derived(struct input *input, double value)
 
 static double read_news2(const struct stay *stay, int64_t index, struct finding *finding)
 {
-    const uint32_t passed_on = FLAG_BIT(FLAG_UNVERIFIED) | FLAG_BIT(FLAG_FUTURE_TIME) |
+    const uint64_t passed_on = FLAG_BIT(FLAG_UNVERIFIED) | FLAG_BIT(FLAG_FUTURE_TIME) |
                                FLAG_BIT(FLAG_FROM_GCS) | FLAG_BIT(FLAG_CARRIED);
     struct input *input = add_missing(finding, CONCEPT_NEWS2);
     struct finding news2;
     int64_t time;
 
-    if (!stay_first_news2(stay, index, index + COVID_WINDOW, &news2, &time))
+    if (!stay_first_complete(stay, concepts[CONCEPT_NEWS2].name, index, index + COVID_WINDOW,
+                             &news2, &time))
         return NAN;
     input->missing = false;
     input->value = news2.value;
@@ -124,12 +125,13 @@ static struct oxygen oxygen_at(struct readings *readings)
  * that would score a patient who needed oxygen as one who did not. */
 static double read_oxygen_flow(const struct stay *stay, int64_t index, struct finding *finding)
 {
-    const uint64_t kinds = READINGS_OF(OXYGEN_CONCEPTS);
+    const struct kind_list kinds = readings_of_family(CONCEPT_ON_OXYGEN, ANY_ORIGIN);
     struct input *input = add_missing(finding, CONCEPT_OXYGEN_FLOW);
     struct readings found;
     bool maybe_on = false;
 
-    for (int64_t from = index; stay_earliest(stay, kinds, from, index + COVID_WINDOW, &found);
+    for (int64_t from = index;
+         stay_earliest(stay, kinds_in(&kinds), from, index + COVID_WINDOW, &found);
          from = found.time + 1) {
         struct oxygen oxygen = oxygen_at(&found);
         bool on_air = !oxygen.on && !oxygen.unreadable;

@@ -1,7 +1,7 @@
 /* The Glasgow Admission Prediction Score: Cameron et al., Emerg Med J 2015;32:174-179. */
+#include "scoring/charts/inputs.h"
 #include "scoring/models/models.h"
-#include "scoring/scores/news2.h"
-#include "scoring/scores/news_chart.h"
+#include "scoring/state/orders.h"
 
 /* By Manchester category, from 1. */
 static const int triage_points[] = {20, 10, 5, 0, 0};
@@ -41,18 +41,15 @@ static void add_triage(struct finding *finding, const struct reading *triage)
 }
 
 /* The first reading that can be used; failing that, the first. */
-static struct scored_reading first_reading(const struct stay *stay, enum parameter parameter,
-                                           int64_t until)
+static struct scored_reading first_reading(const struct search_for *search, int64_t until)
 {
-    static const struct chart chart = {.of_2012 = true};
+    const struct kind_list kinds = input_kinds(search->parameter, ANY_ORIGIN);
     struct scored_reading first = {0};
     struct readings found = {.time = NO_TIME};
 
-    while (stay_earliest(stay, READINGS_OF(parameter_sources[parameter]), found.time + 1, until,
-                         &found)) {
-        struct scored_reading scored = chart_pick(&chart, parameter, &found);
+    while (stay_earliest(search->stay, kinds_in(&kinds), found.time + 1, until, &found)) {
+        struct scored_reading scored = input_pick(search, &found, NO_TIME, until);
 
-        chart_prefer_acvpu(stay, &chart, NO_TIME, until, &scored);
         if (!scored.reading.rejection)
             return scored;
         if (!first.found)
@@ -68,11 +65,16 @@ static bool find_answer(const struct stay *stay, enum concept concept, struct re
     const struct visit *visit = stay->visit;
     bool became_admission = visit->class_before_admission != CLASS_UNKNOWN;
     struct stay own = stay_own_part(stay);
+    struct setting_in_force usual;
 
-    return stay_in_force(&own, concept, became_admission ? visit->admitted - 1 : END_OF_TIME,
-                         reading) ||
-           stay_first_usable(stay, concept, NO_TIME, END_OF_TIME, PREFER_HIGHEST, reading) ||
-           stay_setting(stay, concept, END_OF_TIME, reading);
+    if (stay_in_force(&own, concept, became_admission ? visit->admitted - 1 : END_OF_TIME,
+                      reading) ||
+        stay_first_usable(stay, concept, NO_TIME, END_OF_TIME, PREFER_HIGHEST, reading))
+        return true;
+    if (!stay_setting(stay, concept, END_OF_TIME, &usual))
+        return false;
+    *reading = usual.reading;
+    return true;
 }
 
 static void add_answer(const struct stay *stay, struct finding *finding, enum concept concept,
@@ -114,15 +116,24 @@ static void add_prior_admission(const struct stay *stay, struct finding *finding
     add_points(finding, input, input->value ? PRIOR_ADMISSION_POINTS : 0, PRIOR_ADMISSION_POINTS);
 }
 
-static enum band band_of(const struct gaps_config *cut_offs, const struct finding *finding)
+enum { VERY_UNLIKELY, UNLIKELY, LIKELY, VERY_LIKELY };
+
+static const struct band bands[] = {
+    [VERY_UNLIKELY] = {"very-unlikely", .rank = 1},
+    [UNLIKELY] = {"unlikely", .rank = 2},
+    [LIKELY] = {"likely", .escalates = true, .rank = 3},
+    [VERY_LIKELY] = {"very-likely", .escalates = true, .rank = 4},
+};
+
+static struct band band_of(const struct gaps_config *cut_offs, const struct finding *finding)
 {
     if (finding->value > cut_offs->very_likely_over)
-        return BAND_VERY_LIKELY;
+        return bands[VERY_LIKELY];
     if (finding->value > cut_offs->likely_over)
-        return BAND_LIKELY;
+        return bands[LIKELY];
     if (finding->status != STATUS_COMPLETE)
-        return BAND_INCOMPLETE;
-    return finding->value < cut_offs->very_unlikely_under ? BAND_VERY_UNLIKELY : BAND_UNLIKELY;
+        return INCOMPLETE_BAND;
+    return bands[finding->value < cut_offs->very_unlikely_under ? VERY_UNLIKELY : UNLIKELY];
 }
 
 /* An empty or local disposition counts: a needless review is the lesser harm. */
@@ -155,7 +166,7 @@ static void conclude(const struct stay *stay, struct finding *finding)
     finding_add_text(finding, DETAIL_MODEL, models_name(config->models, SCORE_GAPS));
     if (!config->gaps.manchester_triage)
         finding->flags |= FLAG_BIT(FLAG_TRIAGE_SCALE);
-    if (finding->band == BAND_VERY_LIKELY && is_going_home(stay))
+    if (finding->band.rank == bands[VERY_LIKELY].rank && is_going_home(stay))
         finding->flags |= FLAG_BIT(FLAG_REVIEW_DISCHARGE);
 }
 
@@ -165,8 +176,11 @@ static bool is_first_contact(const struct stay *stay)
            !stay->visit->continues_partner;
 }
 
-static bool evaluate(const struct stay *stay, struct finding *finding, int64_t *time)
+static bool evaluate(const struct score *score UNUSED, const struct stay *stay,
+                     struct finding *finding, int64_t *time)
 {
+    static const struct conditions anybody = {0};
+    const struct chart *news = built_in_chart(CHART_NEWS_2012);
     struct reading triage;
     int age = 0;
 
@@ -180,17 +194,18 @@ static bool evaluate(const struct stay *stay, struct finding *finding, int64_t *
     *time = triage.time;
 
     bool knows_age = stay_age(stay, triage.time, &age);
-    if (knows_age && age < ADULT_FROM) {
+    if (knows_age && age < news->ages.least) {
         finding->status = STATUS_NOT_SCORED;
         finding->reason = REASON_UNDER_AGE;
         return true;
     }
     add_age(finding, knows_age, age);
     add_triage(finding, &triage);
-    for (enum parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++) {
-        struct scored_reading scored = first_reading(stay, parameter, triage.time + TRIAGE_WINDOW);
+    for (size_t i = 0; i < news->parameter_count; i++) {
+        struct search_for search = {stay, &news->parameters[i], &anybody, knows_age ? age : -1};
+        struct scored_reading scored = first_reading(&search, triage.time + TRIAGE_WINDOW);
 
-        chart_add_input(finding, parameter, &scored);
+        finding_add_parameter(finding, search.parameter, &scored);
     }
     add_answer(stay, finding, CONCEPT_REFERRAL_SOURCE, REFERRAL_GP, GP_POINTS);
     add_answer(stay, finding, CONCEPT_ARRIVAL_MODE, ARRIVAL_AMBULANCE, AMBULANCE_POINTS);
@@ -199,15 +214,13 @@ static bool evaluate(const struct stay *stay, struct finding *finding, int64_t *
     return true;
 }
 
-static bool affected(const struct stay *stay, int64_t time)
-{
-    const struct visit_changes *changes = &stay->visit->changes;
-    uint64_t at_any_time = CONCEPT_BIT(CONCEPT_TRIAGE_CATEGORY) | CONCEPT_BIT(CONCEPT_AGE) |
-                           CONCEPT_BIT(CONCEPT_ARRIVAL_MODE) | CONCEPT_BIT(CONCEPT_REFERRAL_SOURCE);
-
-    return changes->concepts & at_any_time ||
-           (changes->concepts & VITAL_SIGNS && changes->earliest <= time + TRIAGE_WINDOW);
-}
+static const struct source sources[] = {
+    VITAL_SIGN_SOURCES(TRIAGE_WINDOW),
+    {CONCEPT_TRIAGE_CATEGORY, ANY_TIME, ANY_TIME, .triggers = true, .needed = true},
+    {CONCEPT_ARRIVAL_MODE, ANY_TIME, ANY_TIME, .needed = true},
+    {CONCEPT_REFERRAL_SOURCE, ANY_TIME, ANY_TIME, .needed = true},
+    {CONCEPT_AGE, ANY_TIME, ANY_TIME},
+};
 
 static const struct line lines[] = {
     {"GAPS", "GAPS total", "NM", line_total, 0, "{score}", .alerts = true},
@@ -224,10 +237,8 @@ const struct score gaps_score = {
     .code = "GAPS",
     .title = "Glasgow Admission Prediction Score",
     .outcome = OUTCOME_ADMISSION,
-    .needs = (const uint64_t[]){NEWS_NEEDS, CONCEPT_BIT(CONCEPT_TRIAGE_CATEGORY),
-                                CONCEPT_BIT(CONCEPT_ARRIVAL_MODE),
-                                CONCEPT_BIT(CONCEPT_REFERRAL_SOURCE), 0},
+    .id = SCORE_GAPS,
+    SOURCES(sources),
     .evaluate = evaluate,
-    .affected = affected,
     .lines = lines,
 };

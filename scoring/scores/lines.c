@@ -15,8 +15,8 @@ bool line_total(struct buffer *out, const struct line *line UNUSED,
 
 bool line_band(struct buffer *out, const struct line *line UNUSED, const struct line_source *source)
 {
-    buffer_add_string(out, band_names[source->finding->band]);
-    return source->finding->band != BAND_NONE;
+    buffer_add_string(out, source->finding->band.name);
+    return source->finding->band.name[0] != '\0';
 }
 
 bool line_partial(struct buffer *out, const struct line *line UNUSED,
@@ -25,6 +25,14 @@ bool line_partial(struct buffer *out, const struct line *line UNUSED,
     if (source->finding->status != STATUS_INCOMPLETE)
         return false;
     finding_add_shortfall(out, source->finding);
+    return true;
+}
+
+bool line_not_scored(struct buffer *out, const struct line *line UNUSED,
+                     const struct line_source *source)
+{
+    buffer_printf(out, "not scored: %s%s", reason_wording[source->finding->reason].label,
+                  finding_escalates(source->finding) ? "; the observations call for review" : "");
     return true;
 }
 

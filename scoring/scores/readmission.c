@@ -54,7 +54,8 @@ static void apply_model(const struct model *model, const struct features *featur
         finding->flags |= FLAG_BIT(FLAG_CLAMPED);
 }
 
-static bool evaluate(const struct stay *stay, struct finding *finding, int64_t *time)
+static bool evaluate(const struct score *score UNUSED, const struct stay *stay,
+                     struct finding *finding, int64_t *time)
 {
     if (!readmission_applies(stay)) {
         bool reopened = stay->visit->class == CLASS_INPATIENT && stay->visit->stage == STAGE_OPEN;
@@ -86,9 +87,22 @@ static bool evaluate(const struct stay *stay, struct finding *finding, int64_t *
 }
 
 /* No reading brings a visit into the cohort, and vital signs are no inputs. */
-static bool affected(const struct stay *stay, int64_t time)
+static const struct source sources[] = {
+    {CONCEPT_AGE, ANY_TIME, ANY_TIME},
+    {CONCEPT_HBA1C, ANY_TIME, ANY_TIME},
+    {CONCEPT_GLUCOSE, ANY_TIME, ANY_TIME},
+    {CONCEPT_NUM_LAB_TESTS, ANY_TIME, ANY_TIME},
+    {CONCEPT_NUM_MEDICATIONS, ANY_TIME, ANY_TIME},
+    {CONCEPT_NUM_DIAGNOSES, ANY_TIME, ANY_TIME},
+    {CONCEPT_DOSE_CHANGE_SUM, ANY_TIME, ANY_TIME},
+    {CONCEPT_MEDICATION_CHANGED, ANY_TIME, ANY_TIME},
+    {CONCEPT_DIABETES_MEDICATION, ANY_TIME, ANY_TIME},
+    {CONCEPT_INSULIN, ANY_TIME, ANY_TIME},
+};
+
+static uint64_t remembers(const struct visit *visit)
 {
-    return time != NO_TIME && stay->visit->changes.concepts & ~VITAL_SIGNS;
+    return visit_has_diabetes(visit) ? KIND_BIT(HISTORY_DIABETES) : 0;
 }
 
 const struct score readmission_score = {
@@ -97,10 +111,10 @@ const struct score readmission_score = {
     .title = "30-day readmission risk",
     .outcome = OUTCOME_READMISSION,
     .horizon = READMISSION_HORIZON,
-    .needs = (const uint64_t[]){0},
+    .id = SCORE_READMISSION,
+    SOURCES(sources),
     .evaluate = evaluate,
-    .affected = affected,
-    .remembers = visit_has_diabetes,
+    .remembers = remembers,
     .lines =
         (const struct line[]){
             {"READMISSION", "Risk of readmission within 30 days", "NM", line_probability,

@@ -20,9 +20,8 @@ bool visit_has_diabetes(const struct visit *visit)
 
 static bool had_diabetes_before(const struct stay *stay)
 {
-    struct history_walk walk =
-        history_walk(stay->workspace, stay->patient,
-                     KIND_BIT(HISTORY_REMEMBERED + SCORE_READMISSION), NO_TIME, stay->visit->start);
+    struct history_walk walk = history_walk(
+        stay->workspace, stay->patient, KIND_BIT(HISTORY_DIABETES), NO_TIME, stay->visit->start);
 
     return history_next(&walk);
 }
@@ -260,12 +259,13 @@ static int64_t least_value(const struct reading *reading)
 /* Up to the discharge. It is a rejected reading only if all are. */
 static bool highest_reading(const struct stay *stay, enum concept concept, struct reading *highest)
 {
+    const struct kind_list kinds = readings_of(concept, ANY_ORIGIN);
     struct readings found;
     struct reading reading;
     bool any = false;
 
     for (int64_t from = NO_TIME;
-         stay_earliest(stay, READINGS_OF(CONCEPT_BIT(concept)), from, stay->visit->end, &found);
+         stay_earliest(stay, kinds_in(&kinds), from, stay->visit->end, &found);
          from = found.time + 1) {
         while (readings_next(&found, &reading)) {
             if (!any || least_value(&reading) > least_value(highest))

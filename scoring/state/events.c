@@ -1,139 +1,50 @@
 #include "scoring/state/events.h"
 
-#include "scoring/state/chart.h"
-#include "scoring/state/identity.h"
+#include "scoring/doubt.h"
+#include "scoring/state/adoption.h"
+#include "scoring/state/bedside.h"
+#include "scoring/state/jobs.h"
 #include "scoring/state/lifecycle.h"
+#include "scoring/state/links.h"
+#include "scoring/state/listing.h"
 #include "scoring/state/moves.h"
-#include "scoring/state/placement.h"
-#include "scoring/state/settle.h"
+#include "scoring/state/recent.h"
 #include "scoring/state/stated.h"
+#include "scoring/state/visit_match.h"
 
-/* A subject, and the patients that it names. */
-struct party {
-    struct ledger *ledger;
-    const struct subject *subject;
-    struct patient *patient;
-    struct patient *prior; /* MRG's patient, or else the same one */
-};
-
-static struct patient *resolve(struct ledger *ledger, struct patient_number id)
-{
-    struct patient *patient = identity_resolve(ledger->workspace, id);
-
-    if (patient->removed)
-        patient_reset(patient);
-    return patient;
-}
-
-static struct patient *resolve_prior(const struct party *party)
-{
-    struct patient_number id = party->subject->prior.id;
-
-    if (!is_stated(id.number))
-        return party->patient;
-    /* MRG often leaves out the authority. If the number alone is not enough, it is PID's. */
-    if (id.authority.length == 0 && identity_search(party->ledger->workspace, id).count != 1)
-        id.authority = party->patient->id.authority;
-    return resolve(party->ledger, id);
-}
-
-static void note_person_changes(const struct party *party, const struct patient *before)
-{
-    const struct patient *patient = party->patient;
-    bool alters_news2 =
-        before->birth_date != patient->birth_date || before->death_time > patient->death_time;
-
-    if (!alters_news2 && before->sex == patient->sex && before->death_time == patient->death_time)
-        return;
-
-    struct visit_list visits = history_all(party->ledger->workspace, patient);
-    for (size_t i = 0; i < visits.count; i++)
-        (alters_news2 ? ledger_note_everything : ledger_note_details)(party->ledger,
-                                                                      visits.items[i]);
-}
-
-static void describe_person(const struct party *party)
-{
-    const struct facts *facts = party->ledger->facts;
-
-    /* A message under a retired number may still carry the temporary name and birth date. */
-    if (identity_is_current(party->patient, party->subject->person.id))
-        patient_describe(party->ledger->workspace, party->patient, &party->subject->person,
-                         event_is_adt(facts->event) ? facts->recorded : NO_TIME, facts->occurred);
-}
-
-static void apply_to_visit(const struct party *party, struct visit *visit, int64_t time)
-{
-    lifecycle_apply(party->ledger, visit, party->subject, time);
-    settle_visits(party->ledger);
-    moves_adopt_unplaced(party->ledger, visit);
-}
+/* An A23 for a stay that ended this long before only tidies the sender's own files. */
+#define PURGED_AFTER (30 * DAY)
 
 static void apply_visit_event(const struct party *party)
 {
+    struct changes *changes = party->changes;
     const struct subject *subject = party->subject;
-    const struct facts *facts = party->ledger->facts;
-    int64_t when = is_time(subject->visit.start) ? subject->visit.start : facts->occurred;
+    int64_t occurred = changes->facts->occurred;
+    int64_t when = is_time(subject->visit.start) ? subject->visit.start : occurred;
     bool names_none =
         !is_stated(subject->visit.number) && !is_stated(subject->visit.account) &&
         (subject->visit.class == CLASS_UNKNOWN || subject->visit.class == CLASS_OTHER);
 
     /* Such an update is about the person alone. */
-    if (facts->event == EVENT_UPDATE && names_none && subject->observations.count == 0 &&
-        !placement_covering(party->ledger, party->patient, when))
+    if (changes->facts->event == EVENT_UPDATE && names_none && subject->observations.count == 0 &&
+        !visit_match_covering(changes, party->patient, when))
         return;
 
-    struct visit *visit = placement_require(party->ledger, party->patient, &subject->visit, when);
-    apply_to_visit(party, visit, facts->occurred);
-    chart_observations(party->ledger, visit, subject->observations.items,
-                       subject->observations.count);
-}
-
-/* With no visit number, each observation goes to the visit that covers its own time. */
-static size_t run_in_one_visit(const struct party *party, const struct visit *visit,
-                               const struct observation *observations, size_t count)
-{
-    const struct visit_facts *stated = &party->subject->visit;
-    size_t length = is_stated(stated->number) ? count : 1;
-
-    for (; length < count; length++) {
-        int64_t time = observations[length].time;
-        bool in_same_set =
-            time >= observations[0].time - SET_SPAN && time <= observations[0].time + SET_SPAN;
-
-        if (!in_same_set && placement_find(party->ledger, party->patient, stated, time) != visit)
-            break;
-    }
-    return length;
+    struct visit *visit = visit_match_take(
+        changes, party->patient, visit_match_find(changes, party->patient, &subject->visit, when),
+        &subject->visit, when);
+    if (!visit->number_used || (party->is_current && event_is_adt(changes->facts->event) &&
+                                changes_turn(changes).sent >= visit->described))
+        visit->number_used = party->number_used;
+    lifecycle_apply(changes, visit, subject, occurred);
+    listing_update(changes);
+    adopt_readings(changes, visit);
+    bedside_file(changes, visit, subject->observations.items, subject->observations.count);
 }
 
 static void apply_observations(const struct party *party)
 {
-    const struct subject *subject = party->subject;
-    const struct observation *observations = subject->observations.items;
-    size_t left = subject->observations.count;
-
-    /* A result with nothing that acuityd uses still shows that its visit is alive. */
-    if (left == 0) {
-        int64_t time = party->ledger->facts->occurred;
-        struct visit *visit = placement_find(party->ledger, party->patient, &subject->visit, time);
-
-        if (visit) {
-            ledger_touch(party->ledger, visit);
-            apply_to_visit(party, visit, time);
-        }
-    }
-    while (left > 0) {
-        struct visit *visit =
-            placement_require(party->ledger, party->patient, &subject->visit, observations->time);
-
-        apply_to_visit(party, visit, observations->time);
-
-        size_t length = run_in_one_visit(party, visit, observations, left);
-        chart_observations(party->ledger, visit, observations, length);
-        observations += length;
-        left -= length;
-    }
+    bedside_apply(party->changes, party->patient, party->subject, party->number_used);
 }
 
 /* Site fields come last. */
@@ -147,24 +58,28 @@ static void apply_person(const struct party *party)
 {
     static const struct visit_facts unnamed = {0};
     const struct subject *subject = party->subject;
-    int64_t time = party->ledger->facts->occurred;
+    int64_t time = party->changes->facts->occurred;
 
     if (subject->observations.count == 0)
         return;
 
-    struct visit *visit = placement_find(party->ledger, party->patient, &subject->visit, time);
+    struct visit *visit = visit_match_find(party->changes, party->patient, &subject->visit, time);
     if (!visit && has_own_observations(subject))
-        visit = placement_require(party->ledger, party->patient, &unnamed, time);
-    if (visit)
-        chart_observations(party->ledger, visit, subject->observations.items,
-                           subject->observations.count);
+        visit = visit_match_take(party->changes, party->patient,
+                                 visit_match_find(party->changes, party->patient, &unnamed, time),
+                                 &unnamed, time);
+    if (visit) {
+        lifecycle_hear(party->changes, visit, NO_TIME);
+        bedside_file(party->changes, visit, subject->observations.items,
+                     subject->observations.count);
+    }
 }
 
 /* Senders delete the record that a merge has emptied. That must not take the survivor with it. */
 static void delete_person(const struct party *party)
 {
-    if (identity_is_current(party->patient, party->subject->person.id))
-        moves_delete_patient(party->ledger, party->patient);
+    if (party->is_current)
+        moves_delete_patient(party->changes, party->patient);
 }
 
 /* Neither a number that a merge has retired, nor merely covering the time, is enough to delete. */
@@ -181,17 +96,21 @@ static void delete_visit(const struct party *party)
 {
     const struct visit_facts *stated = &party->subject->visit;
     struct visit *visit =
-        placement_find(party->ledger, party->patient, stated, party->ledger->facts->occurred);
+        visit_match_find(party->changes, party->patient, stated, party->changes->facts->occurred);
+    bool is_purge =
+        visit && visit->stage == STAGE_ENDED &&
+        GREATER(visit->end, visit->seen_after_end) < party->changes->facts->occurred - PURGED_AFTER;
 
-    if (visit && is_named(visit, stated))
-        moves_delete_visit(party->ledger, visit);
+    if (visit && is_named(visit, stated) && !is_purge)
+        moves_delete_visit(party->changes, visit);
 }
 
 static struct visit *numbered_visit(const struct party *party, const struct patient *patient,
                                     struct text number)
 {
-    return is_stated(number) ? history_find(party->ledger->workspace, patient, VISIT_NUMBER, number)
-                             : NULL;
+    return is_stated(number)
+               ? history_find(party->changes->workspace, patient, VISIT_NUMBER, number)
+               : NULL;
 }
 
 static void merge_visit_of(const struct party *party, const struct patient *holder)
@@ -203,15 +122,15 @@ static void merge_visit_of(const struct party *party, const struct patient *hold
     if (!is_stated(stated->number) || !is_stated(old_number))
         return;
     if (other)
-        other = moves_reassign_visit(party->ledger, other, party->patient);
+        other = moves_reassign_visit(party->changes, other, party->patient);
 
     struct visit *survivor = numbered_visit(party, party->patient, stated->number);
     if (survivor && other && survivor != other)
-        moves_merge_visits(party->ledger, survivor, other);
+        moves_merge_visits(party->changes, survivor, other);
     else if (other)
-        placement_set_number(party->ledger, other, stated);
+        visit_set_number(party->changes, other, stated);
     else if (survivor)
-        history_name(party->ledger->workspace, survivor, VISIT_NUMBER, old_number);
+        history_name(party->changes->workspace, survivor, VISIT_NUMBER, old_number);
 }
 
 static void merge_visit(const struct party *party)
@@ -219,18 +138,16 @@ static void merge_visit(const struct party *party)
     merge_visit_of(party, party->prior);
 }
 
-/* With MRG-5, it merges or renames a visit too. */
+/* The patients are one by now. With MRG-5, it merges or renames a visit too. */
 static void merge_patient(const struct party *party)
 {
-    if (party->prior != party->patient)
-        moves_merge_patients(party->ledger, party->patient, party->prior);
     merge_visit_of(party, party->patient);
 }
 
 static void take_visit(const struct party *party, struct visit *visit)
 {
-    placement_set_account(party->ledger, moves_reassign_visit(party->ledger, visit, party->patient),
-                          &party->subject->visit);
+    visit_set_account(party->changes, moves_reassign_visit(party->changes, visit, party->patient),
+                      &party->subject->visit);
 }
 
 static void move_visit(const struct party *party)
@@ -249,7 +166,7 @@ static void move_account(const struct party *party)
     const struct subject *subject = party->subject;
     struct text account =
         is_stated(subject->prior.account) ? subject->prior.account : subject->visit.account;
-    struct visit_list visits = history_all(party->ledger->workspace, party->prior);
+    struct visit_list visits = history_all(party->changes->workspace, party->prior);
     bool found = false;
 
     for (size_t i = visits.count; i-- > 0 && is_stated(account);) {
@@ -273,6 +190,7 @@ static const struct {
     [EVENT_OBSERVATIONS] = {apply_observations},
     [EVENT_ORDER] = {apply_observations},
     [EVENT_PERSON] = {apply_person},
+    [EVENT_UNLINK] = {apply_person},
     [EVENT_DELETE_PERSON] = {delete_person},
     [EVENT_DELETE_VISIT] = {delete_visit},
     [EVENT_MERGE_PATIENT] = {merge_patient, true},
@@ -282,45 +200,184 @@ static const struct {
     [EVENT_MOVE_VISIT] = {move_visit, true},
 };
 
-struct applied events_apply(struct ledger *ledger, const struct subject *subject)
+static void describe_person(const struct party *party)
 {
-    enum event event = ledger->facts->event;
-    struct party party = {ledger, subject, resolve(ledger, subject->person.id)};
-    struct applied applied = {.patient_key = party.patient->record.key};
-    struct patient before = *party.patient;
+    struct changes *changes = party->changes;
 
-    if (!event_is_adt(event) && patient_contradicts(party.patient, subject->person.birth_date)) {
+    /* A message under a retired number may still carry the temporary name and birth date. */
+    if (party->is_current)
+        patient_describe(changes->workspace, party->patient, &party->subject->person,
+                         event_is_adt(changes->facts->event) ? changes_turn(changes) : NO_TURN,
+                         changes->facts->occurred);
+}
+
+static void apply_event(const struct party *party, const struct patient *before)
+{
+    enum event event = party->changes->facts->event;
+
+    (rules[event].apply ? rules[event].apply : apply_visit_event)(party);
+    listing_update(party->changes);
+    changes_note_person(party->changes, party->patient, before);
+    bedside_note_occurrence(party->changes, party->patient);
+}
+
+void events_reapply(const struct party *party)
+{
+    if (party->patient->removed)
+        patient_reset(party->patient);
+
+    const struct patient before = *party->patient;
+    describe_person(party);
+    apply_event(party, &before);
+}
+
+static void set_aside(struct changes *changes, struct patient *patient, int birth_date)
+{
+    changes->doubts |= DOUBT_BIT(DOUBT_BIRTH_DATE);
+    for (size_t i = 0; i < patient->set_aside.count; i++) {
+        if (patient->set_aside.items[i].birth_date == birth_date &&
+            !patient->set_aside.items[i].confirmed_by)
+            return;
+    }
+    if (patient->set_aside.count == MOST_BIRTH_DATES)
+        patient->set_aside.count--;
+    ARENA_APPEND(&changes->workspace->arena, &patient->set_aside,
+                 ((struct set_aside){birth_date, changes->number - 1}));
+    patient->record.changed = true;
+}
+
+static void confirm_birth_dates(struct changes *changes, struct patient *patient)
+{
+    for (size_t i = 0; i < patient->set_aside.count; i++) {
+        struct set_aside *held = &patient->set_aside.items[i];
+
+        if (held->confirmed_by || patient_contradicts(patient, held->birth_date))
+            continue;
+        held->confirmed_by = changes->number;
+        held->confirmed_at = changes->facts->sent;
+        held->confirmed_live = !changes->imported;
+        patient->record.changed = true;
+        jobs_add(changes->workspace, (struct job){JOB_SET_ASIDE, patient->record.key});
+    }
+}
+
+/* An A37 names the two people in two PIDs, or the second in MRG. */
+static void unlink_people(struct changes *changes, const struct subject *subject)
+{
+    const struct facts *facts = changes->facts;
+
+    if (is_stated(subject->prior.id.number))
+        links_part(changes, &subject->person, &(struct person_facts){subject->prior.id});
+    else if (subject == facts->subjects.items && facts->subjects.count > 1)
+        links_part(changes, &subject->person, &subject[1].person);
+}
+
+static struct identity identify(struct changes *changes, const struct subject *subject)
+{
+    if (changes->facts->event == EVENT_UNLINK)
+        unlink_people(changes, subject);
+
+    struct identity identity = identity_resolve(changes, subject);
+    if (links_is_other_person(changes, identity, subject)) {
+        links_part(changes, &(struct person_facts){identity.patient->numbers.items[0].id},
+                   &subject->person);
+        identity = identity_resolve(changes, subject);
+    }
+    if (identity.patient->removed)
+        patient_reset(identity.patient);
+    return identity;
+}
+
+/* Notes which of the patient's numbers the message goes by, and how it gives them all. */
+static void take_number(struct party *party, const struct holder *holder, bool is_exact)
+{
+    struct changes *changes = party->changes;
+    const struct person_facts *person = &party->subject->person;
+    struct known_number *entry = identity_entry_of(party->patient, holder);
+    const struct known_number *listed =
+        entry ? entry
+              : identity_entry_of(patient_record(changes->workspace, holder->patient_key), holder);
+    bool is_newest = (event_is_adt(changes->facts->event) ? changes_turn(changes).sent : NO_TIME) >=
+                     party->patient->described;
+
+    party->is_current = entry && !entry->retired && (is_exact || !person->id.authority.length);
+    party->number_used = listed ? patient_number_hash(listed->id) : 0;
+    if (entry && party->is_current)
+        take_text(&entry->echo, person->identifiers_echo, is_newest && is_exact);
+}
+
+static void note_unmatched(struct changes *changes, const struct subject *subject,
+                           size_t first_touched)
+{
+    if (subject->observations.count || subject->orders.count)
+        changes->doubts |= DOUBT_BIT(DOUBT_UNMATCHED);
+    for (size_t i = first_touched; i < changes->touched.count; i++)
+        changes->touched.items[i]->changes.unmatched = true;
+}
+
+struct applied events_apply(struct changes *changes, const struct subject *subject)
+{
+    enum event event = changes->facts->event;
+    struct identity identity = identify(changes, subject);
+    struct patient *patient = identity.patient;
+    const struct holder holder = *identity.holder;
+    const struct patient before = *patient;
+    struct party party = {changes, subject, patient, patient};
+    struct applied applied = {.patient_key = patient->record.key};
+    size_t first_touched = changes->touched.count;
+
+    recent_note(changes->workspace, patient, changes_now(changes));
+    if (!event_is_adt(event) && patient_contradicts(patient, subject->person.birth_date)) {
+        set_aside(changes, patient, subject->person.birth_date);
         applied.birth_date_conflict = true;
         return applied;
     }
-    party.prior = rules[event].reads_prior ? resolve_prior(&party) : party.patient;
-    if (party.prior != party.patient)
+    if (rules[event].reads_prior)
+        party.prior = links_prior(changes, patient, &subject->prior);
+    if (party.prior != patient)
         applied.prior_key = party.prior->record.key;
-    if (event == EVENT_MERGE_PATIENT && identity_is_current(party.patient, subject->prior.id))
-        identity_restore(party.patient, subject->person.id);
+    if (event == EVENT_MERGE_PATIENT && party.prior == patient)
+        links_merge(changes, patient, patient, subject);
+    take_number(&party, &holder, identity.is_exact);
     describe_person(&party);
-    (rules[event].apply ? rules[event].apply : apply_visit_event)(&party);
-    settle_visits(ledger);
-    note_person_changes(&party, &before);
+    if (event == EVENT_MERGE_PATIENT && party.prior != patient)
+        links_merge(changes, patient, party.prior, subject);
+    if (event_is_adt(event) && event != EVENT_UNLINK && party.is_current)
+        links_add_listed(changes, patient, &subject->person);
+    party.prior = patient_load(changes->workspace, party.prior->record.key);
+    apply_event(&party, &before);
+    confirm_birth_dates(changes, patient);
+    if (identity.is_unmatched)
+        note_unmatched(changes, subject, first_touched);
     return applied;
 }
 
-struct applied events_quarantine(struct ledger *ledger, const struct subject *subject)
+void events_link(struct changes *changes, const struct subject *subject)
 {
-    struct patient *patient = resolve(ledger, subject->person.id);
-    int64_t time = ledger->facts->occurred;
-    struct visit *visit = placement_find(ledger, patient, &subject->visit, time);
+    struct holder *holder = identity_holder(changes->workspace, subject->person.id);
+
+    /* The patient may have been erased. */
+    if (!holder)
+        return;
+
+    struct patient *patient = identity_resolve(changes, subject).patient;
+    if (identity_current(patient, subject->person.id))
+        links_add_listed(changes, patient, &subject->person);
+    listing_update(changes);
+}
+
+struct applied events_quarantine(struct changes *changes, const struct subject *subject)
+{
+    struct patient *patient = identity_resolve(changes, subject).patient;
+    int64_t time = changes->facts->occurred;
+    struct visit *visit = visit_match_for_result(changes, patient, &subject->visit, time, true);
 
     patient->quarantined = GREATER(patient->quarantined, time);
     patient->record.changed = true;
+    /* The results now on show are issued again, with the caution. */
     if (visit) {
-        struct moment shown = timeline_latest(visit_timeline(ledger->workspace, visit), NEWS2_KINDS,
-                                              NO_TIME, END_OF_TIME);
-
-        /* The NEWS2 now on show is issued again, with the caution. */
-        ledger_note_details(ledger, visit);
-        if (shown.count)
-            ARENA_APPEND(&ledger->workspace->arena, &visit->changes.sets, shown.time);
+        changes_note_details(changes, visit);
+        visit->changes.current = true;
     }
     return (struct applied){.patient_key = patient->record.key};
 }

@@ -2,20 +2,26 @@
 
 #include "base/hash.h"
 
-static struct timeline open_history(struct workspace *workspace, int64_t patient_key)
+/* It holds only times, keys and hashes, so it needs no owner and can pass to a survivor. */
+static struct timeline open_history(struct workspace *workspace, const struct patient *patient)
 {
-    return timeline_open(workspace, patient_key + 1);
+    return timeline_open(workspace, patient->history_key, 0);
+}
+
+static struct timeline history_of(struct workspace *workspace, const struct visit *visit)
+{
+    return open_history(workspace, patient_load(workspace, visit->patient_key));
 }
 
 struct history_walk history_walk(struct workspace *workspace, const struct patient *patient,
                                  uint64_t kinds, int64_t from, int64_t to)
 {
-    struct timeline timeline = open_history(workspace, patient->record.key);
+    struct timeline timeline = open_history(workspace, patient);
 
     return (struct history_walk){.timeline = timeline,
                                  .kinds = kinds,
                                  .from = from,
-                                 .moment = timeline_latest(timeline, kinds, from, to)};
+                                 .moment = timeline_latest(timeline, KINDS_WITH(kinds), from, to)};
 }
 
 bool history_next(struct history_walk *walk)
@@ -24,8 +30,8 @@ bool history_next(struct history_walk *walk)
         const struct entry *entry = &walk->moment.entries[--walk->moment.count];
 
         if (walk->moment.count == 0)
-            walk->moment =
-                timeline_latest(walk->timeline, walk->kinds, walk->from, entry->time - 1);
+            walk->moment = timeline_latest(walk->timeline, KINDS_WITH(walk->kinds), walk->from,
+                                           entry->time - 1);
         if (walk->kinds & KIND_BIT(entry->kind)) {
             walk->visit_key = visit_referred_to(entry);
             walk->start = entry->time;
@@ -36,10 +42,10 @@ bool history_next(struct history_walk *walk)
     return false;
 }
 
-struct visit_list history_all(struct workspace *workspace, const struct patient *patient)
+static struct visit_list list_all(struct workspace *workspace, const struct patient *patient,
+                                  uint64_t kinds)
 {
-    struct history_walk walk =
-        history_walk(workspace, patient, KIND_BIT(HISTORY_ANY), NO_TIME, END_OF_TIME);
+    struct history_walk walk = history_walk(workspace, patient, kinds, NO_TIME, END_OF_TIME);
     struct visit_list visits = {0};
 
     while (history_next(&walk))
@@ -53,7 +59,18 @@ struct visit_list history_all(struct workspace *workspace, const struct patient 
     return visits;
 }
 
-static struct visit *first_visit(struct timeline timeline, uint64_t kinds, int64_t from, int64_t to)
+struct visit_list history_all(struct workspace *workspace, const struct patient *patient)
+{
+    return list_all(workspace, patient, KIND_BIT(HISTORY_ANY));
+}
+
+struct visit_list history_every_record(struct workspace *workspace, const struct patient *patient)
+{
+    return list_all(workspace, patient, KIND_BIT(HISTORY_ANY) | KIND_BIT(HISTORY_LEAVING));
+}
+
+static struct visit *first_visit(struct timeline timeline, struct kinds kinds, int64_t from,
+                                 int64_t to)
 {
     struct moment moment = timeline_earliest(timeline, kinds, from, to);
 
@@ -66,7 +83,7 @@ static struct visit *first_visit(struct timeline timeline, uint64_t kinds, int64
 struct visit *history_first(struct workspace *workspace, const struct patient *patient,
                             uint64_t kinds, int64_t from)
 {
-    return first_visit(open_history(workspace, patient->record.key), kinds, from, END_OF_TIME);
+    return first_visit(open_history(workspace, patient), KINDS_WITH(kinds), from, END_OF_TIME);
 }
 
 /* Names sort by their hash, below every time. */
@@ -80,7 +97,7 @@ struct visit *history_find(struct workspace *workspace, const struct patient *pa
 {
     int64_t place = name_place(sort, name);
 
-    return first_visit(open_history(workspace, patient->record.key), ALL_KINDS, place, place);
+    return first_visit(open_history(workspace, patient), ALL_KINDS, place, place);
 }
 
 static void remove_name(struct timeline timeline, int64_t place)
@@ -98,7 +115,7 @@ static bool leads_to(struct timeline timeline, int64_t place, const struct visit
 
 static void give_name(struct workspace *workspace, struct visit *visit, int64_t place)
 {
-    struct timeline timeline = open_history(workspace, visit->patient_key);
+    struct timeline timeline = history_of(workspace, visit);
 
     if (leads_to(timeline, place, visit))
         return;
@@ -120,7 +137,7 @@ void history_name(struct workspace *workspace, struct visit *visit, enum name_so
 
 struct visit_names history_take_names(struct workspace *workspace, struct visit *visit)
 {
-    struct timeline timeline = open_history(workspace, visit->patient_key);
+    struct timeline timeline = history_of(workspace, visit);
     struct visit_names taken = {0};
 
     for (size_t i = 0; i < visit->names.count; i++) {
@@ -151,11 +168,15 @@ uint64_t history_kinds(const struct visit *visit)
 
     if (visit->record.deleted)
         return 0;
+    if (visit->leaving)
+        return KIND_BIT(HISTORY_LEAVING);
     if (!visit_took_place(visit))
         return kinds;
     if (visit->number.length == 0 && visit->described == NO_TIME)
         return kinds | KIND_BIT(HISTORY_UNPLACED);
     return kinds | KIND_BIT(class_kinds[visit->class]) |
+           (visit_is_registered_stay(visit) ? KIND_BIT(HISTORY_REGISTERED_STAY) : 0) |
+           (visit->described == NO_TIME ? KIND_BIT(HISTORY_RESULTS_ONLY) : 0) |
            (visit->is_admission ? KIND_BIT(HISTORY_ADMISSION) : 0) |
            (visit->was_emergency ? KIND_BIT(HISTORY_EMERGENCY) : 0) |
            (visit->was_assessed ? KIND_BIT(HISTORY_ASSESSED) : 0);
@@ -170,7 +191,11 @@ void history_list(struct workspace *workspace, struct visit *visit, uint64_t kin
     if (!gone && !added)
         return;
 
-    struct timeline timeline = open_history(workspace, visit->patient_key);
+    struct patient *patient = patient_load(workspace, visit->patient_key);
+    struct timeline timeline = open_history(workspace, patient);
+
+    patient->visit_count += (kinds != 0) - (visit->listed_kinds != 0);
+    patient->record.changed = true;
     for (; gone; gone &= gone - 1)
         timeline_remove_equal(timeline, visit->listed_start, (unsigned)__builtin_ctzll(gone),
                               visit_reference(workspace, visit));

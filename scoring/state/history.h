@@ -6,17 +6,23 @@
 
 /* A visit is listed under each kind that fits it. The numbers are stored. */
 enum history_kind {
-    HISTORY_ANY,       /* planned and cancelled ones too, which have no other kind */
-    HISTORY_INPATIENT, /* its class is inpatient */
-    HISTORY_ADMISSION, /* and it counts as a past admission */
-    HISTORY_EMERGENCY, /* it is, or began as, an emergency visit */
-    HISTORY_OUTPATIENT,
-    HISTORY_OTHER_CLASS,
-    HISTORY_UNPLACED, /* holds results that named no visit and fell in none */
-    HISTORY_ASSESSED,
-    HISTORY_NAME,            /* not a listing, but a number that leads to a visit */
-    HISTORY_REMEMBERED = 16, /* plus a score's id: see `remembers` in score.h */
+    HISTORY_ANY = 0,       /* planned and cancelled ones too, which have no other kind */
+    HISTORY_INPATIENT = 1, /* its class is inpatient */
+    HISTORY_ADMISSION = 2, /* and it counts as a past admission */
+    HISTORY_EMERGENCY = 3, /* it is, or began as, an emergency visit */
+    HISTORY_OUTPATIENT = 4,
+    HISTORY_OTHER_CLASS = 5,
+    HISTORY_UNPLACED = 6, /* holds results that named no visit and fell in none */
+    HISTORY_ASSESSED = 7,
+    HISTORY_NAME = 8, /* not a listing, but a number that leads to a visit */
+    HISTORY_REGISTERED_STAY = 9,
+    HISTORY_RESULTS_ONLY = 10, /* it has a number, which ADT has never used */
+    HISTORY_LEAVING = 11,      /* it is being emptied, and has no other kind */
+    /* From here on, kinds that a score asks for: see `remembers` in score.h. */
+    HISTORY_FIRST_REMEMBERED = 16,
+    HISTORY_DIABETES = 22,
 };
+_Static_assert(HISTORY_DIABETES == 22, "these numbers are stored");
 
 /* How far back a score looks at other visits, those that it remembers aside. */
 #define HISTORY_SPAN (365 * DAY)
@@ -52,6 +58,9 @@ struct visit_list {
 /* Every visit, in order of start. */
 struct visit_list history_all(struct workspace *workspace, const struct patient *patient);
 
+/* The same, with those that are leaving. */
+struct visit_list history_every_record(struct workspace *workspace, const struct patient *patient);
+
 /* The first visit of those kinds to start at or after a time, or NULL. */
 struct visit *history_first(struct workspace *workspace, const struct patient *patient,
                             uint64_t kinds, int64_t from);
@@ -73,7 +82,7 @@ static inline bool history_is_unplaced(const struct visit *visit)
     return visit->listed_kinds & KIND_BIT(HISTORY_UNPLACED);
 }
 
-/* The kinds that a visit should have now, but for HISTORY_REMEMBERED. */
+/* The kinds that a visit should have now, but for those that scores ask for. */
 uint64_t history_kinds(const struct visit *visit);
 
 /* Lists the visit under these kinds and its present start, in place of any others. */

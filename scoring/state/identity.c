@@ -1,160 +1,408 @@
 #include "scoring/state/identity.h"
 
-#include "base/hash.h"
+#include "scoring/state/stated.h"
+#include "scoring/state/visit_match.h"
 
-/* Everyone whose number has one hash: in practice, that number under each authority. */
-struct numbers {
-    struct record record;
-    struct holders holders;
+/* A number that is being looked up. */
+struct query {
+    struct changes *changes;
+    struct workspace *workspace;
+    const struct subject *subject;
+    struct holder asked;
+    struct numbers *numbers;
 };
 
-static void pack_numbers(struct buffer *out, const struct record *record)
+static struct query query_for(struct workspace *workspace, struct patient_number id)
 {
-    const struct holders *holders = &((const struct numbers *)record)->holders;
+    return (struct query){.workspace = workspace,
+                          .asked = holder_for(id),
+                          .numbers = numbers_load(workspace, id.number)};
+}
 
-    for (size_t i = 0; i < holders->count; i++) {
-        pack_text(out, holders->items[i].id.number);
-        pack_text(out, holders->items[i].id.authority);
-        pack_signed(out, holders->items[i].patient_key);
+static struct patient *patient_of(const struct query *query, const struct holder *holder)
+{
+    return patient_load(query->workspace, holder->patient_key);
+}
+
+bool identity_is_shared(struct workspace *workspace, const struct holder *holder)
+{
+    const struct patient *other =
+        holder->shared_with ? patient_find(workspace, holder->shared_with) : NULL;
+
+    return other && other != patient_load(workspace, holder->patient_key);
+}
+
+static bool has_same_authority(const struct query *query, const struct holder *holder)
+{
+    struct authority held = holder->authority;
+    struct authority asked = query->asked.authority;
+
+    return authority_is_same(held, asked) ||
+           ((held.oid || asked.oid) && held.name && asked.name &&
+            authority_is_same(authorities_complete(query->workspace, held),
+                              authorities_complete(query->workspace, asked)));
+}
+
+static bool types_differ(const struct query *query, const struct holder *holder)
+{
+    return holder->type && query->asked.type && holder->type != query->asked.type;
+}
+
+static bool is_born_otherwise(const struct query *query, const struct holder *holder)
+{
+    return patient_contradicts(patient_of(query, holder), query->subject->person.birth_date);
+}
+
+/* Systems disagree on what to call a record number, so types matter only if a number was merely
+ * listed, or if the birth dates say that it is somebody else. */
+static bool can_lead(const struct query *query, const struct holder *holder)
+{
+    if (holder->check != query->asked.check)
+        return false;
+    if (!holder->is_read)
+        return !types_differ(query, holder) && !identity_is_shared(query->workspace, holder);
+    return !types_differ(query, holder) || !is_born_otherwise(query, holder);
+}
+
+static bool has_same_visit(const struct query *query, const struct holder *holder)
+{
+    const struct visit_facts *stated = &query->subject->visit;
+    const struct patient *patient = patient_of(query, holder);
+
+    return (is_stated(stated->number) &&
+            history_find(query->workspace, patient, VISIT_NUMBER, stated->number)) ||
+           (is_stated(stated->account) &&
+            history_find(query->workspace, patient, ACCOUNT_NUMBER, stated->account));
+}
+
+static const struct visit *present_visit(const struct query *query, const struct holder *holder)
+{
+    return visit_match_covering(query->changes, patient_of(query, holder),
+                                query->changes->facts->occurred);
+}
+
+/* PV1-3's ward, room and bed, of which one system may leave out the room. */
+static bool has_same_bed(const struct query *query, const struct holder *holder)
+{
+    const struct visit *visit = present_visit(query, holder);
+    struct text stated = query->subject->visit.location_echo;
+    struct text held = visit ? visit->location_echo : NO_TEXT;
+    bool names_place = false;
+
+    for (int part = 0; part < 3; part++) {
+        struct text a = text_split(&stated, '^');
+        struct text b = text_split(&held, '^');
+
+        if (a.length && b.length ? !text_equal_any_case(a, b) : part == 0)
+            return false;
+        names_place |= part > 0 && a.length && b.length;
     }
+    return names_place;
 }
 
-static void unpack_numbers(struct unpacker *in, struct record *record, struct arena *arena)
+static bool is_in_hospital(const struct query *query, const struct holder *holder)
 {
-    while (in->rest.length) {
-        struct holder holder = {.id.number = unpack_text(in)};
+    const struct visit *visit = present_visit(query, holder);
 
-        holder.id.authority = unpack_text(in);
-        holder.patient_key = unpack_signed(in);
-        ARENA_APPEND(arena, &((struct numbers *)record)->holders, holder);
-    }
+    return visit && visit_is_registered_stay(visit);
 }
 
-static const struct record_class numbers_class = {RECORD_NUMBERS, sizeof(struct numbers),
-                                                  pack_numbers, unpack_numbers};
-
-static struct numbers *load_numbers(struct workspace *workspace, struct text number)
+static bool is_known(const struct query *query UNUSED, const struct holder *holder UNUSED)
 {
-    return workspace_load(workspace, -1 - (int64_t)(hash_text(number, 0) >> 1), &numbers_class);
+    return true;
 }
 
-static bool same_id(struct patient_number a, struct patient_number b)
+/* PV1-3.4 alone counts: a visit's facility may be its sender's name. */
+static bool is_elsewhere(const struct query *query, const struct holder *holder)
 {
-    return text_equal(a.number, b.number) && text_equal_any_case(a.authority, b.authority);
+    struct history_walk walk = history_walk(query->workspace, patient_of(query, holder),
+                                            KIND_BIT(HISTORY_ANY), NO_TIME, END_OF_TIME);
+    struct text stated = query->subject->visit.facility;
+    const struct visit *visit = present_visit(query, holder);
+
+    if (!visit && history_next(&walk))
+        visit = visit_load(query->workspace, walk.visit_key);
+
+    struct text rest = visit ? visit->location_echo : NO_TEXT;
+    for (int part = 0; part < 3; part++)
+        text_split(&rest, '^');
+    return is_stated(stated) && text_split(&rest, '^').length &&
+           !text_equal_any_case(stated, visit->facility);
 }
 
-/* Whether `asked`, which may lack its authority, can mean `held`. */
-static bool may_mean(struct patient_number asked, struct patient_number held)
+typedef bool (*holder_test)(const struct query *query, const struct holder *holder);
+
+/* The holder that passes, if all that do are one patient's. `except` is passed over. */
+static struct holder *only_one(const struct query *query, holder_test passes,
+                               const struct holder *except)
 {
-    return asked.authority.length ? same_id(asked, held) : text_equal(asked.number, held.number);
-}
+    struct holder *found = NULL;
 
-static struct holder *find_exactly(struct numbers *numbers, struct patient_number id)
-{
-    for (size_t i = 0; i < numbers->holders.count; i++) {
-        if (same_id(numbers->holders.items[i].id, id))
-            return &numbers->holders.items[i];
-    }
-    return NULL;
-}
+    for (size_t i = 0; i < query->numbers->holders.count; i++) {
+        struct holder *holder = &query->numbers->holders.items[i];
 
-struct holders identity_search(struct workspace *workspace, struct patient_number id)
-{
-    const struct holders *all = &load_numbers(workspace, id.number)->holders;
-    struct holders found = {0};
-
-    for (size_t i = 0; i < all->count; i++) {
-        bool listed = false;
-
-        for (size_t k = 0; k < found.count; k++)
-            listed |= found.items[k].patient_key == all->items[i].patient_key;
-        if (!listed && may_mean(id, all->items[i].id))
-            ARENA_APPEND(&workspace->arena, &found, all->items[i]);
+        if (holder == except || !can_lead(query, holder) || !passes(query, holder))
+            continue;
+        if (found && patient_of(query, found) != patient_of(query, holder))
+            return NULL;
+        found = found ? found : holder;
     }
     return found;
 }
 
-/* The patient's own copy of one of their numbers. */
-static struct patient_number *number_of(struct patient *patient, struct patient_number id)
+static int closeness(const struct query *query, const struct holder *holder)
 {
-    for (size_t i = 0; i < patient->former_numbers.count; i++) {
-        if (same_id(patient->former_numbers.items[i], id))
-            return &patient->former_numbers.items[i];
+    return 4 * has_same_visit(query, holder) + 2 * (holder->type == query->asked.type) +
+           holder->is_read;
+}
+
+static struct holder *exact_holder(const struct query *query)
+{
+    struct holder *best = NULL;
+
+    for (size_t i = 0; i < query->numbers->holders.count; i++) {
+        struct holder *holder = &query->numbers->holders.items[i];
+
+        if (has_same_authority(query, holder) && can_lead(query, holder) &&
+            (!best || closeness(query, holder) > closeness(query, best)))
+            best = holder;
     }
-    return &patient->id;
+    return best;
 }
 
-static struct patient *give_authority(struct workspace *workspace, struct numbers *numbers,
-                                      struct holder *holder, struct text authority)
+struct holder *identity_holder(struct workspace *workspace, struct patient_number id)
 {
-    struct patient *patient = patient_load(workspace, holder->patient_key);
-    struct patient_number *own = number_of(patient, holder->id);
+    const struct query query = query_for(workspace, id);
+    struct holder *best = NULL;
 
-    own->authority = holder->id.authority = authority;
-    if (own == &patient->id)
-        patient->identifiers_echo = NO_TEXT;
-    numbers->record.changed = patient->record.changed = true;
-    return patient;
-}
+    for (size_t i = 0; i < query.numbers->holders.count; i++) {
+        struct holder *holder = &query.numbers->holders.items[i];
 
-struct patient *identity_resolve(struct workspace *workspace, struct patient_number id)
-{
-    struct numbers *numbers = load_numbers(workspace, id.number);
-    struct holder *holder = find_exactly(numbers, id);
-
-    if (holder)
-        return patient_load(workspace, holder->patient_key);
-    holder = find_exactly(numbers, (struct patient_number){id.number});
-    if (holder)
-        return give_authority(workspace, numbers, holder, id.authority);
-
-    struct holders candidates = identity_search(workspace, id);
-    if (candidates.count == 1)
-        return patient_load(workspace, candidates.items[0].patient_key);
-
-    struct patient *patient = patient_create(workspace, id);
-    ARENA_APPEND(&workspace->arena, &numbers->holders, ((struct holder){id, patient->record.key}));
-    numbers->record.changed = true;
-    return patient;
-}
-
-bool identity_is_current(const struct patient *patient, struct patient_number id)
-{
-    return may_mean(id, patient->id);
-}
-
-void identity_restore(struct patient *patient, struct patient_number id)
-{
-    for (size_t i = 0; i < patient->former_numbers.count; i++) {
-        struct patient_number former = patient->former_numbers.items[i];
-
-        if (may_mean(id, former)) {
-            patient->former_numbers.items[i] = patient->id;
-            patient->id = former;
-            patient->identifiers_echo = NO_TEXT;
-            patient->record.changed = true;
-            return;
-        }
+        if (holder->check == query.asked.check && has_same_authority(&query, holder) &&
+            !types_differ(&query, holder) && (!best || (!best->type && holder->type)))
+            best = holder;
     }
+    return best;
 }
 
-static void redirect(struct workspace *workspace, struct patient_number id, int64_t key)
+/* A laboratory may lead with a number of its own, and list the hospital's after it. */
+static struct holder *by_other_numbers(const struct query *query)
 {
-    struct numbers *numbers = load_numbers(workspace, id.number);
-    struct holder *holder = find_exactly(numbers, id);
+    const struct person_facts *person = &query->subject->person;
 
-    if (!holder)
+    for (size_t i = 0; i < person->other_numbers.count; i++) {
+        struct holder *holder = identity_holder(query->workspace, person->other_numbers.items[i]);
+        const struct patient *patient = holder ? patient_of(query, holder) : NULL;
+
+        if (patient && patient->described != NO_TIME && person->birth_date > 0 &&
+            patient->birth_date && birth_dates_agree(patient->birth_date, person->birth_date) &&
+            !identity_is_shared(query->workspace, holder) &&
+            !identity_has_rival(patient, person->id))
+            return holder;
+    }
+    return NULL;
+}
+
+static struct identity led_by(const struct query *query, struct holder *holder, bool is_certain)
+{
+    return (struct identity){patient_of(query, holder), holder, .is_certain = is_certain};
+}
+
+/* For a number that is not known to ADT as it stands. `exact` is its own holder, or NULL. */
+static struct identity find_by_evidence(const struct query *query, const struct holder *exact,
+                                        bool is_doubtful)
+{
+    bool is_adt = event_is_adt(query->changes->facts->event);
+    struct holder *holder = is_doubtful ? only_one(query, has_same_visit, exact) : NULL;
+
+    if (!holder && !is_adt)
+        holder = by_other_numbers(query);
+    if (holder || !is_doubtful)
+        return holder ? led_by(query, holder, true) : (struct identity){0};
+    holder = only_one(query, has_same_bed, exact);
+    if (holder || query->asked.authority.name)
+        return holder ? led_by(query, holder, false) : (struct identity){0};
+    holder = only_one(query, is_in_hospital, exact);
+    if (!holder && !exact)
+        holder = only_one(query, is_known, NULL);
+    if (!holder || is_elsewhere(query, holder) || (!is_adt && is_born_otherwise(query, holder)))
+        return (struct identity){0};
+    return led_by(query, holder, query->numbers->holders.count == 1);
+}
+
+/* `senders` can name the authority that a sender should have given. */
+static struct identity by_sender_authority(struct query query)
+{
+    struct patient_number id = {query.subject->person.id.number,
+                                query.changes->facts->sender_authority};
+
+    query.asked.authority = holder_for(id).authority;
+
+    struct holder *holder = id.authority.length ? exact_holder(&query) : NULL;
+    return holder ? led_by(&query, holder, true) : (struct identity){0};
+}
+
+/* A patient who was first seen with no authority takes the first that comes. */
+static bool awaits_authority(const struct query *query, const struct holder *holder)
+{
+    return !holder->authority.name && !is_elsewhere(query, holder);
+}
+
+struct identity identity_find(struct changes *changes, const struct subject *subject)
+{
+    struct workspace *workspace = changes->workspace;
+    struct query query = query_for(workspace, subject->person.id);
+    bool is_adt = event_is_adt(changes->facts->event);
+
+    query.changes = changes;
+    query.subject = subject;
+
+    struct holder *exact = exact_holder(&query);
+    struct identity own = {exact ? patient_of(&query, exact) : NULL, exact, true, true};
+    if (exact && own.patient->described != NO_TIME &&
+        (query.asked.authority.name || query.numbers->holders.count == 1 ||
+         has_same_visit(&query, exact)))
+        return own;
+
+    bool is_foreign = !is_adt && !authorities_adt_uses(workspace, query.asked.authority);
+    struct identity other = is_foreign ? by_sender_authority(query) : (struct identity){0};
+    if (!other.patient)
+        other = find_by_evidence(&query, exact, is_foreign || !query.asked.authority.name);
+    if (other.patient)
+        return other;
+    if (!exact && query.asked.authority.name && (exact = only_one(&query, awaits_authority, NULL)))
+        return led_by(&query, exact, false);
+    own.is_certain = !is_foreign;
+    own.is_unmatched = is_foreign && authorities_adt_has_come(workspace) &&
+                       (!exact || own.patient->described == NO_TIME);
+    return own;
+}
+
+struct known_number *identity_entry(const struct patient *record, struct patient_number id)
+{
+    struct known_number *found = NULL;
+
+    for (size_t i = 0; i < record->numbers.count; i++) {
+        struct known_number *entry = &record->numbers.items[i];
+
+        if (patient_number_is_same(entry->id, id))
+            return entry;
+        if (!found && text_equal(entry->id.number, id.number) &&
+            (!id.authority.length || !entry->id.authority.length))
+            found = entry;
+    }
+    return found;
+}
+
+struct known_number *identity_current(const struct patient *patient, struct patient_number id)
+{
+    struct known_number *entry = identity_entry(patient, id);
+
+    return entry && !entry->retired ? entry : NULL;
+}
+
+static bool is_record_number(struct patient_number id)
+{
+    return !id.type.length || text_is(id.type, "MR");
+}
+
+bool identity_has_rival(const struct patient *patient, struct patient_number id)
+{
+    for (size_t i = 0; i < patient->numbers.count && is_record_number(id); i++) {
+        struct patient_number own = patient->numbers.items[i].id;
+
+        if (!patient->numbers.items[i].retired && is_record_number(own) &&
+            !text_equal(own.number, id.number) &&
+            authority_is_same(holder_for(own).authority, holder_for(id).authority))
+            return true;
+    }
+    return false;
+}
+
+struct known_number *identity_entry_of(const struct patient *record, const struct holder *holder)
+{
+    for (size_t i = 0; i < record->numbers.count; i++) {
+        struct holder listed = holder_for(record->numbers.items[i].id);
+
+        if (listed.check == holder->check &&
+            authority_is_same(listed.authority, holder->authority) &&
+            (!listed.type || !holder->type || listed.type == holder->type))
+            return &record->numbers.items[i];
+    }
+    return NULL;
+}
+
+static void fill_in(struct patient *record, const struct holder *holder, struct patient_number id)
+{
+    struct known_number *entry = identity_entry_of(record, holder);
+
+    if (!entry)
         return;
-    holder->patient_key = key;
-    if (key == 0)
-        *holder = numbers->holders.items[--numbers->holders.count];
-    numbers->record.changed = true;
-    numbers->record.deleted = numbers->holders.count == 0;
+    if (!entry->id.authority.length && id.authority.length)
+        entry->echo = NO_TEXT;
+    take_text(&entry->id.authority, id.authority, false);
+    take_text(&entry->id.oid, id.oid, false);
+    take_text(&entry->id.type, id.type, false);
+    record->record.changed = true;
 }
 
-void identity_redirect(struct workspace *workspace, const struct patient *patient, int64_t key)
+/* Takes whatever of the authority and type was not yet known. */
+static void learn(struct workspace *workspace, struct identity *identity, struct patient_number id)
 {
-    redirect(workspace, patient->id, key);
-    for (size_t i = 0; i < patient->former_numbers.count; i++)
-        redirect(workspace, patient->former_numbers.items[i], key);
+    struct holder *holder = identity->holder;
+    const struct holder asked = holder_for(id);
+    const struct holder known = *holder;
+
+    holder->authority.name = known.authority.name ? known.authority.name : asked.authority.name;
+    holder->authority.oid = known.authority.oid ? known.authority.oid : asked.authority.oid;
+    holder->type = known.type ? known.type : asked.type;
+    holder->is_read = identity->is_exact = true;
+    if (known.is_read && known.type == holder->type &&
+        known.authority.name == holder->authority.name &&
+        known.authority.oid == holder->authority.oid)
+        return;
+    fill_in(patient_record(workspace, known.patient_key), &known, id);
+    fill_in(identity->patient, &known, id);
+    numbers_load(workspace, id.number)->record.changed = true;
+}
+
+struct identity identity_resolve(struct changes *changes, const struct subject *subject)
+{
+    struct workspace *workspace = changes->workspace;
+    struct patient_number id = subject->person.id;
+    bool is_adt = event_is_adt(changes->facts->event);
+
+    if (is_adt || id.oid.length)
+        authorities_note(workspace, holder_for(id).authority, is_adt);
+
+    struct identity identity = identity_find(changes, subject);
+    if (!identity.patient) {
+        identity.patient = patient_create(workspace, id);
+        identity.holder = numbers_add(workspace, id, identity.patient->record.key);
+    }
+    /* A sender's factory setting must not become the authority of a patient whom ADT knows. */
+    if (identity.is_exact ||
+        (!identity.holder->authority.name && identity.holder->check == holder_for(id).check &&
+         (is_adt || identity.patient->described == NO_TIME)))
+        learn(workspace, &identity, id);
+    return identity;
+}
+
+struct patient_list identity_search(struct workspace *workspace, struct patient_number id)
+{
+    struct query query = query_for(workspace, id);
+    struct patient_list found = {0};
+
+    /* What a user gives as the authority may be its name or its OID. */
+    for (size_t i = 0; i < query.numbers->holders.count; i++) {
+        const struct holder *holder = &query.numbers->holders.items[i];
+        bool is_wanted = holder->check == query.asked.check &&
+                         (!id.authority.length || has_same_authority(&query, holder));
+
+        for (size_t k = 0; k < found.count && is_wanted; k++)
+            is_wanted = found.items[k] != patient_of(&query, holder);
+        if (is_wanted)
+            ARENA_APPEND(&workspace->arena, &found, patient_of(&query, holder));
+    }
+    return found;
 }

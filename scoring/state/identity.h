@@ -1,30 +1,40 @@
-/* identity.h - which patient a number and an assigning authority stand for. */
+/* identity.h - which patient a message is about. */
 #pragma once
 
-#include "scoring/state/patient.h"
+#include "scoring/state/changes.h"
+#include "scoring/state/numbers.h"
 
-struct holder {
-    struct patient_number id;
-    int64_t patient_key;
+struct identity {
+    struct patient *patient; /* after any merges; NULL if there is none */
+    struct holder *holder;   /* that led to them */
+    bool is_exact;           /* the holder is that of the message's own number and authority */
+    bool is_certain;         /* it rests on nothing that changes, such as who is in which bed */
+    bool is_unmatched;       /* ADT knows neither its authority nor its patient */
 };
 
-struct holders {
-    struct holder *items;
-    size_t count, capacity;
-};
+/* Changes nothing. */
+struct identity identity_find(struct changes *changes, const struct subject *subject);
 
-/* Follows merges, and creates the patient if there is none. A number with no authority joins the
- * patient who has it, if exactly one does; one first seen without an authority takes the first. */
-struct patient *identity_resolve(struct workspace *workspace, struct patient_number id);
+/* The same, but it creates the patient if there is none, and learns what it can of the number. */
+struct identity identity_resolve(struct changes *changes, const struct subject *subject);
 
-/* Whether the number is the patient's own, and not one that a merge has retired. */
-bool identity_is_current(const struct patient *patient, struct patient_number id);
+/* The holder of that very number, authority and type, or NULL: the test for a link or a merge. */
+struct holder *identity_holder(struct workspace *workspace, struct patient_number id);
 
-/* Makes one of the patient's former numbers the current one, as when a merge is turned round. */
-void identity_restore(struct patient *patient, struct patient_number id);
+/* Whether ADT has listed the number for two patients who are still apart. */
+bool identity_is_shared(struct workspace *workspace, const struct holder *holder);
 
-/* Leads all the patient's numbers, current and former, to `key`, or to nobody if that is 0. */
-void identity_redirect(struct workspace *workspace, const struct patient *patient, int64_t key);
+/* The record's entry for the number, retired or not; or NULL. One with no authority matches any. */
+struct known_number *identity_entry(const struct patient *record, struct patient_number id);
 
-/* Everyone who has or had the number. An empty authority matches any. */
-struct holders identity_search(struct workspace *workspace, struct patient_number id);
+/* The same, if it is one that no merge has retired. */
+struct known_number *identity_current(const struct patient *patient, struct patient_number id);
+
+/* Everyone who has or had the number, each once. An empty authority matches any. */
+struct patient_list identity_search(struct workspace *workspace, struct patient_number id);
+
+/* The record's entry for a holder's number, or NULL. */
+struct known_number *identity_entry_of(const struct patient *record, const struct holder *holder);
+
+/* Whether this is a record number, and the patient has another from the same authority. */
+bool identity_has_rival(const struct patient *patient, struct patient_number id);

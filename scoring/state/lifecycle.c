@@ -1,15 +1,17 @@
 #include "scoring/state/lifecycle.h"
 
-#include "scoring/state/placement.h"
+#include "scoring/state/coding.h"
 #include "scoring/state/stated.h"
+#include "scoring/state/visit_match.h"
 
 /* One message's effect on one visit. */
 struct step {
-    struct ledger *ledger;
+    struct changes *changes;
     struct visit *visit;
     const struct visit_facts *stated;
     enum event event;
-    int64_t time, recorded;
+    int64_t time;
+    int64_t mark; /* see struct turn */
     bool is_new;
     bool newest;  /* no later message has described the visit */
     bool in_turn; /* no later message has opened, ended or cancelled it */
@@ -28,11 +30,11 @@ static void set_stage(const struct step *step, enum stage stage)
     if (visit->stage == STAGE_ENDED && stage != STAGE_ENDED) {
         visit->end = NO_TIME;
         visit->disposition = NO_TEXT;
-        ledger_note_stay(step->ledger, visit);
+        visit->seen_after_end = NO_TIME;
     }
     visit->stage = stage;
     visit->discharge_pending = false;
-    visit->staged = GREATER(visit->staged, step->recorded);
+    visit->staged = GREATER(visit->staged, step->mark);
 }
 
 static void set_class(struct visit *visit, enum visit_class class, struct text echo)
@@ -109,9 +111,9 @@ static void describe_place(const struct step *step)
         visit->ward = is_stated(stated->ward) ? stated->ward : NO_TEXT;
         take_text(&visit->facility, stated->facility, true);
     }
-    take_text(&visit->facility, step->ledger->facts->sending_facility, false);
+    take_text(&visit->facility, step->changes->facts->sending_facility, false);
 
-    bool assessed = name_list_has(&step->ledger->config->gaps.assessment_units, stated->ward);
+    bool assessed = name_list_has(&step->changes->config->gaps.assessment_units, stated->ward);
     if (assessed || (stated->class == CLASS_EMERGENCY && visit->class == CLASS_EMERGENCY))
         take_text(&visit->arrival_ward, stated->ward, step->newest && !visit->is_admission);
     visit->was_assessed |= assessed;
@@ -182,8 +184,8 @@ static void describe(const struct step *step)
     if (step->in_turn || visit->stage == STAGE_ENDED || visit->staged == NO_TIME)
         take_text(&visit->disposition, stated->disposition, step->newest);
     if (step->newest && event_is_adt(step->event)) {
-        placement_set_account(step->ledger, visit, stated);
-        visit->described = step->recorded;
+        visit_set_account(step->changes, visit, stated);
+        visit->described = GREATER(visit->described, step->mark);
     }
 }
 
@@ -228,6 +230,9 @@ static void arrive(const struct step *step)
              (visit->stage == STAGE_OPEN || admits || begins > visit->end))
         set_stage(step, STAGE_OPEN);
     describe(step);
+    visit->had_admit_event |= step->event == EVENT_ADMIT;
+    if (visit->registered == NO_TIME && visit->stage == STAGE_OPEN)
+        visit->registered = changes_now(step->changes);
 }
 
 static void end_visit(const struct step *step, int64_t known)
@@ -266,7 +271,7 @@ static void discharge(const struct step *step)
 static void update(const struct step *step)
 {
     struct visit *visit = step->visit;
-    bool has_ended = is_time(step->stated->end) && step->stated->end <= step->ledger->facts->sent;
+    bool has_ended = is_time(step->stated->end) && step->stated->end <= step->changes->facts->sent;
 
     if (step->is_new && step->stated->class == CLASS_PRE_ADMIT)
         visit->stage = STAGE_PLANNED;
@@ -288,7 +293,7 @@ static void cancel_admission(const struct step *step)
         return;
     set_stage(step, before == CLASS_UNKNOWN ? STAGE_CANCELLED : STAGE_OPEN);
     visit->is_admission = visit->admission_planned = false;
-    visit->described = GREATER(visit->described, step->recorded);
+    visit->described = GREATER(visit->described, step->mark);
     if (before != CLASS_UNKNOWN) {
         set_class(visit, before, before == CLASS_EMERGENCY ? TEXT("E") : TEXT("O"));
         describe_place(step);
@@ -306,7 +311,7 @@ static void cancel_plan(const struct step *step)
 static void cancel_discharge(const struct step *step)
 {
     struct visit *visit = step->visit;
-    struct patient *patient = patient_load(step->ledger->workspace, visit->patient_key);
+    struct patient *patient = patient_load(step->changes->workspace, visit->patient_key);
 
     describe(step);
     if (!step->in_turn || !visit_took_place(visit))
@@ -352,18 +357,15 @@ static const struct {
     [EVENT_CANCEL_DISCHARGE] = {cancel_discharge, true},
 };
 
-/* Each message holds the whole list, as HL7's snapshot mode has it. */
 static void take_coding(const struct step *step, const struct subject *subject)
 {
     struct visit *visit = step->visit;
-    int64_t recorded = step->ledger->facts->recorded;
-    bool newest = recorded >= visit->coded;
+    struct turn turn = changes_turn(step->changes);
+    bool newest = turn.sent >= visit->coded;
 
-    if (subject->states_diagnoses && newest) {
-        visit->diagnoses.items = subject->diagnoses.items;
-        visit->diagnoses.count = LESSER(subject->diagnoses.count, (size_t)MOST_DIAGNOSES);
-        visit->diagnoses.capacity = visit->diagnoses.count;
-        visit->coded = recorded;
+    if (subject->states_diagnoses && (newest || subject->updates_diagnoses)) {
+        coding_apply(&step->changes->workspace->arena, visit, subject);
+        visit->coded = GREATER(visit->coded, turn.mark);
     }
     if (subject->procedure_count && (newest || visit->procedure_count == 0))
         visit->procedure_count = subject->procedure_count;
@@ -382,24 +384,47 @@ static bool adds_to_adt(const struct step *step)
             !visit->continues_partner);
 }
 
-void lifecycle_apply(struct ledger *ledger, struct visit *visit, const struct subject *subject,
+static void note_effects(struct changes *changes, struct visit *visit, const struct visit *before)
+{
+    changes_note_visit(changes, visit);
+    visit->changes.uncovers |=
+        visit->end != before->end || !text_equal(visit->disposition, before->disposition);
+    if (visit_is_newborn(visit) != visit_is_newborn(before))
+        changes_note_stay(changes, visit, ALL_TIME);
+}
+
+void lifecycle_hear(struct changes *changes, struct visit *visit, int64_t time)
+{
+    changes_touch(changes, visit);
+    visit->last_heard = GREATER(visit->last_heard, LESSER(time, changes->facts->sent));
+    visit->heard_live |= !changes->imported;
+    /* Retention has emptied it, but it is in use after all. */
+    if (visit->retired && visit->stage != STAGE_ENDED) {
+        visit->retired = false;
+        changes_note_visit(changes, visit);
+    }
+}
+
+void lifecycle_apply(struct changes *changes, struct visit *visit, const struct subject *subject,
                      int64_t time)
 {
-    enum event event = ledger->facts->event;
+    enum event event = changes->facts->event;
     bool is_adt = event_is_adt(event);
+    struct turn turn = is_adt ? changes_turn(changes) : NO_TURN;
+    const struct visit before = *visit;
     struct step step = {
-        .ledger = ledger,
+        .changes = changes,
         .visit = visit,
         .stated = &subject->visit,
         .event = event,
         .time = time,
-        .recorded = is_adt ? ledger->facts->recorded : NO_TIME,
+        .mark = turn.mark,
         .is_new = visit->listed_kinds == 0,
     };
 
-    step.newest = step.recorded >= visit->described && (is_adt || time >= visit->last_heard);
-    step.in_turn = step.recorded >= visit->staged;
-    visit->last_heard = GREATER(visit->last_heard, LESSER(time, ledger->facts->sent));
+    step.newest = turn.sent >= visit->described && (is_adt || time >= visit->last_heard);
+    step.in_turn = turn.sent >= visit->staged;
+    lifecycle_hear(changes, visit, time);
     if (!rules[event].act || (!is_adt && event != EVENT_CODING && !adds_to_adt(&step)))
         return;
     rules[event].act(&step);
@@ -407,5 +432,5 @@ void lifecycle_apply(struct ledger *ledger, struct visit *visit, const struct su
         visit->is_admission = true;
     if (is_adt || event == EVENT_CODING)
         take_coding(&step, subject);
-    ledger_note_visit(ledger, visit);
+    note_effects(changes, visit, &before);
 }

@@ -1,84 +1,33 @@
 #include "scoring/state/moves.h"
 
-#include "scoring/state/identity.h"
-#include "scoring/state/placement.h"
-#include "scoring/state/settle.h"
+#include "scoring/state/adoption.h"
+#include "scoring/state/listing.h"
 #include "scoring/state/stated.h"
+#include "scoring/state/transfer.h"
+#include "scoring/state/visit_match.h"
 
-/* What the orphans of one visit have in common. */
-static struct orphan orphan_of(struct ledger *ledger, const struct visit *visit, enum reason reason)
+/* A merge lists the visits of the patient who has fewer, if the difference is at least this. */
+enum { WORTH_SWAPPING = 16 };
+
+/* A visit that is between two patients' histories. */
+struct loose_visit {
+    struct visit *visit;
+    struct visit_names names;
+    bool is_unplaced;
+};
+
+struct loose_visits {
+    struct loose_visit *items;
+    size_t count, capacity;
+};
+
+static struct loose_visit take_out(struct changes *changes, struct visit *visit)
 {
-    struct visit *copy = arena_alloc(&ledger->workspace->arena, sizeof *copy);
+    struct loose_visit loose = {visit, history_take_names(changes->workspace, visit),
+                                history_is_unplaced(visit)};
 
-    *copy = *visit;
-    return (struct orphan){.reason = reason,
-                           .patient = patient_load(ledger->workspace, visit->patient_key),
-                           .visit = copy};
-}
-
-static void abandon(struct ledger *ledger, struct orphan orphan, enum score_id score,
-                    struct text standing)
-{
-    orphan.score = score;
-    orphan.standing = standing;
-    if (standing.length)
-        ARENA_APPEND(&ledger->workspace->arena, &ledger->orphans, orphan);
-}
-
-static void abandon_results(struct ledger *ledger, struct visit *visit, enum reason reason)
-{
-    struct orphan orphan = orphan_of(ledger, visit, reason);
-    struct timeline timeline = visit_timeline(ledger->workspace, visit);
-    struct moment moment = {NO_TIME};
-
-    while ((moment = timeline_earliest(timeline, NEWS2_KINDS, moment.time, END_OF_TIME)).count) {
-        size_t index = moment_find(moment, NEWS2_KINDS);
-
-        abandon(ledger, orphan, SCORE_NEWS2, moment.entries[index].payload);
-        timeline_remove(timeline, moment.time, index);
-    }
-    for (enum score_id score = 0; score < SCORE_COUNT; score++) {
-        abandon(ledger, orphan, score, visit->standings[score]);
-        visit->standings[score] = NO_TEXT;
-    }
-    visit->last_sent.count = 0;
-}
-
-/* Whether the timeline already has this very reading, or any NEWS2 where the entry is one. */
-static bool has_counterpart(struct timeline timeline, const struct entry *entry)
-{
-    if (NEWS2_KINDS & KIND_BIT(entry->kind))
-        return timeline_latest(timeline, NEWS2_KINDS, entry->time, entry->time).count > 0;
-    return timeline_has_equal(timeline, entry->time, entry->kind, entry->payload);
-}
-
-static void move_entries(struct ledger *ledger, struct visit *to, struct visit *from, int64_t first,
-                         int64_t last)
-{
-    struct orphan orphan = orphan_of(ledger, from, REASON_MERGED);
-    struct timeline source = visit_timeline(ledger->workspace, from);
-    struct timeline target = visit_timeline(ledger->workspace, to);
-    struct moment moment;
-
-    while ((moment = timeline_earliest(source, ALL_KINDS, first, last)).count) {
-        struct entry entry = moment.entries[0];
-
-        timeline_remove(source, entry.time, 0);
-        if (!has_counterpart(target, &entry))
-            timeline_add_old(target, entry.time, entry.kind, entry.payload);
-        else if (NEWS2_KINDS & KIND_BIT(entry.kind))
-            abandon(ledger, orphan, SCORE_NEWS2, entry.payload);
-        ledger_note_stay(ledger, to);
-        ledger_note_stay(ledger, from);
-    }
-}
-
-static void remove_visit(struct ledger *ledger, struct visit *visit)
-{
-    settle_detach(ledger, visit);
-    history_take_names(ledger->workspace, visit);
-    timeline_clear(visit_timeline(ledger->workspace, visit));
-    record_delete(&visit->record);
+    listing_detach(changes, visit);
+    return loose;
 }
 
 static void merge_classes(struct visit *survivor, const struct visit *other)
@@ -138,38 +87,41 @@ static void merge_details(struct visit *survivor, const struct visit *other)
     survivor->staged = GREATER(survivor->staged, other->staged);
 }
 
-void moves_merge_visits(struct ledger *ledger, struct visit *survivor, struct visit *other)
+static void merge_into(struct changes *changes, struct visit *survivor, struct loose_visit other)
 {
-    struct orphan orphan = orphan_of(ledger, other, REASON_MERGED);
+    if (visit_took_place(other.visit))
+        merge_details(survivor, other.visit);
+    changes_note_stay(changes, survivor, ALL_TIME);
+    survivor->retired |= other.visit->retired;
+    survivor->heard_live |= other.visit->heard_live;
+    survivor->seen_after_end = GREATER(survivor->seen_after_end, other.visit->seen_after_end);
+    if (!survivor->former_patient_key)
+        survivor->former_patient_key = other.visit->former_patient_key;
+    if (survivor->shown.count == 0)
+        survivor->shown = other.visit->shown;
+    history_give_names(changes->workspace, survivor, other.names);
+    transfer_all(changes, other.visit, survivor, REASON_MERGED);
+    changes_note_visit(changes, survivor);
+}
 
-    move_entries(ledger, survivor, other, INT64_MIN, INT64_MAX);
-    for (enum score_id score = 0; score < SCORE_COUNT; score++) {
-        if (survivor->standings[score].length)
-            abandon(ledger, orphan, score, other->standings[score]);
-        else
-            survivor->standings[score] = other->standings[score];
-    }
-    if (visit_took_place(other))
-        merge_details(survivor, other);
-    ledger_note_stay(ledger, survivor);
-    survivor->retired |= other->retired;
-    survivor->last_sent.count = 0;
-    history_give_names(ledger->workspace, survivor, history_take_names(ledger->workspace, other));
-    remove_visit(ledger, other);
-    ledger_note_visit(ledger, survivor);
+void moves_merge_visits(struct changes *changes, struct visit *survivor, struct visit *other)
+{
+    merge_into(changes, survivor, take_out(changes, other));
 }
 
 /* The patient's own visit that is the same as this one of somebody else's, or NULL. */
-static struct visit *twin_of(struct ledger *ledger, const struct patient *patient,
-                             const struct visit *visit)
+static struct visit *twin_of(struct changes *changes, const struct patient *patient,
+                             struct loose_visit loose)
 {
-    if (history_is_unplaced(visit))
-        return placement_covering(ledger, patient, visit->start);
-    if (visit->number.length == 0)
+    const struct visit *visit = loose.visit;
+
+    if (loose.is_unplaced)
+        return visit_match_covering(changes, patient, visit->start);
+    if (visit->number.length == 0 || visit->leaving)
         return NULL;
 
     struct visit *twin =
-        history_find(ledger->workspace, patient,
+        history_find(changes->workspace, patient,
                      visit->has_own_number ? VISIT_NUMBER : ACCOUNT_NUMBER, visit->number);
 
     /* Two sites can give one number to visits that are far apart. */
@@ -179,89 +131,151 @@ static struct visit *twin_of(struct ledger *ledger, const struct patient *patien
                : NULL;
 }
 
-static struct visit *hand_over(struct ledger *ledger, struct visit *visit, struct patient *patient)
+/* Into the history of the patient to whom its key now leads. */
+static struct visit *put_back(struct changes *changes, struct loose_visit loose)
 {
-    struct visit *twin = twin_of(ledger, patient, visit);
+    struct visit *twin =
+        twin_of(changes, patient_load(changes->workspace, loose.visit->patient_key), loose);
 
     if (twin) {
-        moves_merge_visits(ledger, twin, visit);
+        merge_into(changes, twin, loose);
         return twin;
     }
-
-    struct visit_names names = history_take_names(ledger->workspace, visit);
-    settle_detach(ledger, visit);
-    visit->patient_key = patient->record.key;
-    history_give_names(ledger->workspace, visit, names);
-    ledger_note_everything(ledger, visit);
-    return visit;
+    history_give_names(changes->workspace, loose.visit, loose.names);
+    return loose.visit;
 }
 
-struct visit *moves_reassign_visit(struct ledger *ledger, struct visit *visit,
+static void put_all_back(struct changes *changes, struct loose_visits loose)
+{
+    for (size_t i = 0; i < loose.count; i++)
+        put_back(changes, loose.items[i]);
+    listing_update(changes);
+    for (size_t i = loose.count; i-- > 0;)
+        adopt_readings(changes, loose.items[i].visit);
+}
+
+/* Each chain knows whom it went out under, so reviewing them all withdraws those that are wrong. */
+static void disown(struct changes *changes, struct visit *visit)
+{
+    visit->former_account_echo = visit->account_echo;
+    visit->shown.count = 0;
+    changes_note_everything(changes, visit);
+}
+
+struct visit *moves_reassign_visit(struct changes *changes, struct visit *visit,
                                    struct patient *patient)
 {
-    if (visit->patient_key == patient->record.key)
+    if (patient_load(changes->workspace, visit->patient_key) == patient)
         return visit;
-    abandon_results(ledger, visit, REASON_WRONG_PATIENT);
-    return hand_over(ledger, visit, patient);
+
+    struct loose_visit loose = take_out(changes, visit);
+    disown(changes, visit);
+    visit->former_patient_key = visit->patient_key;
+    visit->patient_key = patient->record.key;
+    visit->number_used = 0;
+    return put_back(changes, loose);
 }
 
-void moves_merge_patients(struct ledger *ledger, struct patient *survivor, struct patient *other)
+static void swap_histories(struct patient *a, struct patient *b)
 {
-    struct visit_list visits = history_all(ledger->workspace, other);
+    const struct patient old = *a;
 
+    a->history_key = b->history_key;
+    a->visit_count = b->visit_count;
+    b->history_key = old.history_key;
+    b->visit_count = old.visit_count;
+}
+
+void moves_merge_patients(struct changes *changes, struct patient *survivor, struct patient *other)
+{
+    struct workspace *workspace = changes->workspace;
+    bool swaps = other->visit_count >= survivor->visit_count + WORTH_SWAPPING;
+    struct visit_list visits = history_every_record(workspace, swaps ? survivor : other);
+    struct loose_visits loose = {0};
+
+    /* Latest first, so that none has later visits to bring up to date. */
     for (size_t i = visits.count; i-- > 0;)
-        hand_over(ledger, visits.items[i], survivor);
-    settle_visits(ledger);
-    for (size_t i = 0; i < visits.count; i++)
-        moves_adopt_unplaced(ledger, visits.items[i]);
-    identity_redirect(ledger->workspace, other, survivor->record.key);
-    patient_absorb(ledger->workspace, survivor, other);
-    record_delete(&other->record);
+        ARENA_APPEND(&workspace->arena, &loose, take_out(changes, visits.items[i]));
+    if (swaps)
+        swap_histories(survivor, other);
+    other->merged_into = survivor->record.key;
+    other->merged_at = changes->facts->sent;
+    ARENA_APPEND(&workspace->arena, &survivor->merged_keys, other->record.key);
+    patient_absorb(workspace, survivor, other);
+    put_all_back(changes, loose);
+    changes_note_person(changes, survivor, other);
 }
 
-static void adopt(struct ledger *ledger, struct visit *visit, struct visit *unplaced)
+static bool was_opened_for(const struct visit *visit, struct patient_list records)
 {
-    /* The readings that an emergency visit's GAPS rests on stay with it, named or not. */
-    bool came_from_emergency = unplaced->was_emergency && !visit->was_emergency;
-    int64_t first = came_from_emergency ? visit->start : visit_first_moment(visit);
-    int64_t last = visit_last_moment(visit);
+    const struct patient *leaver = records.items[0];
 
-    if (unplaced->start >= first && unplaced->last_heard <= last)
-        moves_merge_visits(ledger, visit, unplaced);
-    else
-        move_entries(ledger, visit, unplaced, first, last);
-    settle_visits(ledger);
-}
-
-void moves_adopt_unplaced(struct ledger *ledger, struct visit *visit)
-{
-    if (!visit_took_place(visit) || history_is_unplaced(visit))
-        return;
-
-    const struct patient *patient = patient_load(ledger->workspace, visit->patient_key);
-    for (int64_t until = visit_last_moment(visit); until >= visit_first_moment(visit);) {
-        struct history_walk walk =
-            history_walk(ledger->workspace, patient, KIND_BIT(HISTORY_UNPLACED), NO_TIME, until);
-
-        if (!history_next(&walk))
-            return;
-        until = walk.start - 1;
-        adopt(ledger, visit, visit_load(ledger->workspace, walk.visit_key));
+    for (size_t i = 0; i < leaver->numbers.count; i++) {
+        if (visit->number_used == patient_number_hash(leaver->numbers.items[i].id))
+            return true;
     }
+    for (size_t i = 0; i < records.count; i++) {
+        if (visit->patient_key == records.items[i]->record.key)
+            return true;
+    }
+    return false;
 }
 
-void moves_delete_visit(struct ledger *ledger, struct visit *visit)
+static void cut_off(struct workspace *workspace, struct patient_list records)
 {
-    abandon_results(ledger, visit, REASON_DELETED);
-    remove_visit(ledger, visit);
+    struct patient *leaver = records.items[0];
+    struct patient *parent = patient_record(workspace, leaver->merged_into);
+    size_t kept = 0;
+
+    for (size_t i = 0; i < parent->merged_keys.count; i++) {
+        if (parent->merged_keys.items[i] != leaver->record.key)
+            parent->merged_keys.items[kept++] = parent->merged_keys.items[i];
+    }
+    parent->merged_keys.count = kept;
+    leaver->merged_into = 0;
+    parent->record.changed = leaver->record.changed = true;
+    for (size_t i = 0; i < records.count; i++)
+        records.items[i]->survivor = NULL;
 }
 
-void moves_delete_patient(struct ledger *ledger, struct patient *patient)
+void moves_part_patients(struct changes *changes, struct patient *survivor, struct patient *leaver)
 {
-    struct visit_list visits = history_all(ledger->workspace, patient);
+    struct workspace *workspace = changes->workspace;
+    struct patient_list records = patient_records(workspace, leaver);
+    struct visit_list visits = history_every_record(workspace, survivor);
+    const struct patient before = *survivor;
+    struct loose_visits loose = {0};
+
+    for (size_t i = visits.count; i-- > 0;) {
+        if (was_opened_for(visits.items[i], records))
+            ARENA_APPEND(&workspace->arena, &loose, take_out(changes, visits.items[i]));
+    }
+    if (leaver->merged_into) {
+        patient_release(survivor, leaver);
+        cut_off(workspace, records);
+    }
+    for (size_t i = 0; i < loose.count; i++) {
+        struct visit *visit = loose.items[i].visit;
+
+        disown(changes, visit);
+        if (patient_load(workspace, visit->patient_key) != leaver)
+            visit->patient_key = leaver->record.key;
+    }
+    put_all_back(changes, loose);
+    changes_note_person(changes, survivor, &before);
+}
+
+void moves_delete_visit(struct changes *changes, struct visit *visit)
+{
+    transfer_all(changes, take_out(changes, visit).visit, NULL, REASON_DELETED);
+}
+
+void moves_delete_patient(struct changes *changes, struct patient *patient)
+{
+    struct visit_list visits = history_all(changes->workspace, patient);
 
     /* Latest first, so that no deletion has later visits to bring up to date. */
     for (size_t i = visits.count; i-- > 0;)
-        moves_delete_visit(ledger, visits.items[i]);
+        moves_delete_visit(changes, visits.items[i]);
     patient->removed = patient->record.changed = true;
 }

@@ -1,20 +1,21 @@
 /* moves.h - merging, moving and deleting visits and patients. */
 #pragma once
 
-#include "scoring/state/ledger.h"
+#include "scoring/state/changes.h"
 
 /* Results keep their chains, and are replaced only where their inputs change. */
-void moves_merge_visits(struct ledger *ledger, struct visit *survivor, struct visit *other);
-void moves_merge_patients(struct ledger *ledger, struct patient *survivor, struct patient *other);
+void moves_merge_visits(struct changes *changes, struct visit *survivor, struct visit *other);
+void moves_merge_patients(struct changes *changes, struct patient *survivor, struct patient *other);
+
+/* Undoes the merge of `leaver`, if it has been merged, and gives it back the visits that were
+ * opened for it or under its numbers. */
+void moves_part_patients(struct changes *changes, struct patient *survivor, struct patient *leaver);
 
 /* Its results are withdrawn under the wrong patient, and issued anew. Returns the visit, which is
  * the patient's own if they have one of the same number. */
-struct visit *moves_reassign_visit(struct ledger *ledger, struct visit *visit,
+struct visit *moves_reassign_visit(struct changes *changes, struct visit *visit,
                                    struct patient *patient);
 
-/* Takes in the results that named no visit, and that fall within this one or just before it. */
-void moves_adopt_unplaced(struct ledger *ledger, struct visit *visit);
-
 /* These withdraw every result. */
-void moves_delete_visit(struct ledger *ledger, struct visit *visit);
-void moves_delete_patient(struct ledger *ledger, struct patient *patient);
+void moves_delete_visit(struct changes *changes, struct visit *visit);
+void moves_delete_patient(struct changes *changes, struct patient *patient);

@@ -2,16 +2,22 @@
 
 #include "scoring/result.h"
 
-unsigned reading_kind(const struct reading *reading)
+uint32_t reading_kind(const struct reading *reading)
 {
-    bool monitored = reading->flags & READING_DEVICE && CONCEPT_BIT(reading->concept) & VITAL_SIGNS;
-
-    return (unsigned)reading->concept + (monitored ? KIND_FIRST_MONITORED : 0);
+    return readings_of(reading->concept, reading_is_charted(reading) ? CHARTED : UNCHARTED)
+        .items[0];
 }
 
-void reading_add(struct timeline timeline, const struct reading *reading)
+static bool has_second_time(const struct reading *reading)
 {
-    struct buffer *out = &timeline.workspace->scratch;
+    return reading->marks & (MARK_CORRECTED | MARK_ORDER);
+}
+
+/* Readings are most of what is stored, so their fields go by position. What is rare comes last, and
+ * is there only if a mark says so; bytes after it are ignored. */
+struct text reading_pack(struct workspace *workspace, const struct reading *reading)
+{
+    struct buffer *out = &workspace->scratch;
 
     out->length = 0;
     pack_unsigned(out, reading->flags);
@@ -22,13 +28,25 @@ void reading_add(struct timeline timeline, const struct reading *reading)
     pack_hash(out, reading->order);
     pack_unsigned(out, reading->sub_id);
     pack_text(out, reading->message);
-    timeline_add(timeline, reading->time, reading_kind(reading), buffer_text(out));
+    if (reading->marks)
+        pack_unsigned(out, reading->marks);
+    if (has_second_time(reading))
+        pack_signed(out, reading->until);
+    return buffer_text(out);
+}
+
+void reading_add(struct timeline timeline, const struct reading *reading)
+{
+    timeline_add(timeline, reading->time, reading_kind(reading),
+                 reading_pack(timeline.workspace, reading));
 }
 
 struct reading reading_unpack(struct workspace *workspace, const struct entry *entry)
 {
     struct unpacker in = {entry->payload};
-    struct reading reading = {.concept = kind_concept(entry->kind), .time = entry->time};
+    uint32_t concept = kind_number(entry->kind);
+    struct reading reading = {.concept = concept < CONCEPT_COUNT ? concept : 0,
+                              .time = entry->time};
 
     reading.flags = (unsigned)unpack_unsigned(&in);
     reading.rejection = unpack_below(&in, REJECTION_COUNT);
@@ -38,7 +56,11 @@ struct reading reading_unpack(struct workspace *workspace, const struct entry *e
     reading.order = unpack_hash(&in);
     reading.sub_id = (uint32_t)unpack_unsigned(&in);
     reading.message = unpack_text(&in);
-    if (in.damaged)
+    if (in.rest.length)
+        reading.marks = (unsigned)unpack_unsigned(&in);
+    if (has_second_time(&reading))
+        reading.until = unpack_signed(&in);
+    if (in.damaged || concept >= CONCEPT_COUNT)
         workspace_report_damage(workspace, 0);
     return reading;
 }
@@ -46,14 +68,17 @@ struct reading reading_unpack(struct workspace *workspace, const struct entry *e
 void reading_fill_input(const struct reading *reading, struct input *input)
 {
     input->missing = reading->rejection != NOT_REJECTED;
+    input->uncharted = !reading_is_charted(reading);
     input->rejection = reading->rejection;
     input->value = reading->value;
     input->time = reading->time;
     input->message = reading->message;
-    if (reading->flags & (READING_PRELIMINARY | READING_DEVICE))
+    if (reading->flags & READING_PRELIMINARY)
         input->flags |= FLAG_BIT(FLAG_UNVERIFIED);
     if (reading->flags & READING_FUTURE)
         input->flags |= FLAG_BIT(FLAG_FUTURE_TIME);
+    if (reading->flags & READING_TWIN_IGNORED)
+        input->flags |= FLAG_BIT(FLAG_SOURCE_IGNORED);
 }
 
 int by_leading_time(const void *a, const void *b)

@@ -1,51 +1,56 @@
-/* reading.h - one observed value, as an entry in its visit's timeline. */
+/* reading.h - one observed or ordered value, as an entry in its visit's timeline. */
 #pragma once
 
 #include "scoring/facts.h"
-#include "scoring/state/timeline.h"
-
-/* The kinds in a visit's timeline, which are stored. A charted reading's kind is its concept. */
-enum {
-    KIND_FIRST_MONITORED = CONCEPT_FIRST_DERIVED, /* plus a vital sign's concept */
-    KIND_COMPLETE_NEWS2 = KIND_FIRST_MONITORED + VITAL_SIGN_COUNT,
-    KIND_OTHER_NEWS2,
-};
-
-#define VITAL_SIGNS (CONCEPT_BIT(VITAL_SIGN_COUNT) - 1)
-#define OXYGEN_CONCEPTS                                                                            \
-    (CONCEPT_BIT(CONCEPT_ON_OXYGEN) | CONCEPT_BIT(CONCEPT_OXYGEN_FLOW) | CONCEPT_BIT(CONCEPT_FIO2))
-#define ALERTNESS_CONCEPTS (CONCEPT_BIT(CONCEPT_CONSCIOUSNESS) | CONCEPT_BIT(CONCEPT_GCS))
-
-/* From a set of CONCEPT_BITs, the kinds of their readings. */
-#define CHARTED(concepts) (concepts)
-#define MONITORED(concepts) (((concepts)&VITAL_SIGNS) << KIND_FIRST_MONITORED)
-#define READINGS_OF(concepts) (CHARTED(concepts) | MONITORED(concepts))
-
-#define NEWS2_KINDS (KIND_BIT(KIND_COMPLETE_NEWS2) | KIND_BIT(KIND_OTHER_NEWS2))
+#include "scoring/state/kinds.h"
 
 /* The readings of one message that lie this close to the first make one set. */
 #define SET_SPAN (5 * MINUTE)
+
+/* How a reading came to be filed, beside what its message said of it. The numbers are stored. */
+enum reading_mark {
+    MARK_CORRECTED = 1 << 0, /* OBX-11 C */
+    MARK_IMPORTED = 1 << 1,
+    MARK_ORDER = 1 << 2, /* it holds until it runs out or is ended */
+    MARK_ENDED = 1 << 3, /* an order that a message has ended */
+};
+_Static_assert(MARK_ENDED == 8, "marks are stored");
 
 struct reading {
     enum concept concept;
     enum rejection rejection;
     unsigned flags; /* enum reading_flag */
+    unsigned marks; /* enum reading_mark */
     int64_t value;
     int64_t time;
-    int64_t set_time;             /* that of the last reading in its set */
-    uint32_t code, order, sub_id; /* as in struct observation */
-    struct text message;          /* MSH-10 */
+    int64_t set_time;    /* that of the last reading in its set */
+    struct text message; /* MSH-10 */
+    /* As in struct observation. An order has its placer number in `order`, and its filler number in
+     * `sub_id`. */
+    uint32_t code, order, sub_id;
+    union {
+        int64_t sent;  /* of a correction: its MSH-7 */
+        int64_t until; /* of an order: when it stops holding, or END_OF_TIME */
+    };
 };
 
-static inline enum concept kind_concept(unsigned kind)
+static inline bool reading_flags_are_charted(unsigned flags)
 {
-    return (enum concept)(kind >= KIND_FIRST_MONITORED ? kind - KIND_FIRST_MONITORED : kind);
+    return !(flags & (READING_DEVICE | READING_LABORATORY));
 }
 
-unsigned reading_kind(const struct reading *reading);
+static inline bool reading_is_charted(const struct reading *reading)
+{
+    return reading_flags_are_charted(reading->flags) || !concept_is_vital_sign(reading->concept);
+}
+
+uint32_t reading_kind(const struct reading *reading);
 
 void reading_add(struct timeline timeline, const struct reading *reading);
 struct reading reading_unpack(struct workspace *workspace, const struct entry *entry);
+
+/* The payload of its entry, in the workspace's scratch. */
+struct text reading_pack(struct workspace *workspace, const struct reading *reading);
 
 /* Starts a result's input from a reading: its value or rejection, source, time and cautions. */
 struct input;

@@ -7,6 +7,9 @@
  * records however many there are, and 100 bits of hash tell the messages of one minute apart. */
 enum { HASH_BITS = 36, MINUTE_BITS = 27 };
 
+/* The numbers are stored. */
+enum { KIND_LIVE = 0, KIND_IMPORTED = 1 };
+
 struct mark {
     int64_t place;
     uint64_t rest;
@@ -25,21 +28,26 @@ static struct text payload_of(const struct mark *mark)
     return (struct text){(const char *)&mark->rest, sizeof mark->rest};
 }
 
-bool seen_add(struct workspace *workspace, const uint64_t fingerprint[2], int64_t content_time)
+enum sighting seen_add(struct workspace *workspace, const struct facts *facts, bool imported)
 {
-    struct timeline seen = timeline_open(workspace, KEY_SEEN_MESSAGES);
-    struct mark mark = mark_of(fingerprint, content_time);
+    struct timeline seen = timeline_open(workspace, KEY_SEEN_MESSAGES, 0);
+    struct mark mark = mark_of(facts->fingerprint, facts->content_time);
+    struct text payload = payload_of(&mark);
 
-    if (timeline_has_equal(seen, mark.place, 0, payload_of(&mark)))
-        return false;
-    timeline_add(seen, mark.place, 0, payload_of(&mark));
-    return true;
+    if (timeline_has_equal(seen, mark.place, KIND_LIVE, payload) ||
+        (imported && timeline_has_equal(seen, mark.place, KIND_IMPORTED, payload)))
+        return SEEN_BEFORE;
+
+    bool was_imported = timeline_remove_equal(seen, mark.place, KIND_IMPORTED, payload);
+    timeline_add(seen, mark.place, imported ? KIND_IMPORTED : KIND_LIVE, payload);
+    return was_imported ? SEEN_IN_IMPORT : SEEN_NEVER;
 }
 
 void seen_forget(struct workspace *workspace, const uint64_t fingerprint[2], int64_t content_time)
 {
+    struct timeline seen = timeline_open(workspace, KEY_SEEN_MESSAGES, 0);
     struct mark mark = mark_of(fingerprint, content_time);
 
-    timeline_remove_equal(timeline_open(workspace, KEY_SEEN_MESSAGES), mark.place, 0,
-                          payload_of(&mark));
+    if (!timeline_remove_equal(seen, mark.place, KIND_LIVE, payload_of(&mark)))
+        timeline_remove_equal(seen, mark.place, KIND_IMPORTED, payload_of(&mark));
 }

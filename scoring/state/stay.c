@@ -1,7 +1,5 @@
 #include "scoring/state/stay.h"
 
-#include "scoring/state/standing.h"
-
 struct stay stay_open(struct workspace *workspace, const struct scoring_config *config,
                       struct visit *visit)
 {
@@ -26,11 +24,18 @@ int64_t stay_start(const struct stay *stay)
     return stay->partner ? LESSER(stay->partner->start, stay->visit->start) : stay->visit->start;
 }
 
-bool stay_has_ended(const struct stay *stay)
+int64_t stay_death_time(const struct stay *stay)
 {
-    bool goes_on = stay->partner && !stay->visit->continues_partner;
+    const struct visit *last = stay_last_visit(stay);
+    int64_t death = stay->patient->death_time;
 
-    return (goes_on ? stay->partner : stay->visit)->stage == STAGE_ENDED;
+    if (death != NO_TIME)
+        return visit_is_registered_stay(last) && last->start_source != START_FIRST_HEARD &&
+                       stay_start(stay) > death + DAY
+                   ? NO_TIME
+                   : death;
+    return last->stage == STAGE_ENDED && visit_departure(last) == DEPARTURE_DIED ? last->end
+                                                                                 : NO_TIME;
 }
 
 bool stay_ended_in_death(const struct stay *stay)
@@ -62,8 +67,10 @@ bool stay_age(const struct stay *stay, int64_t time, int *years)
         return date >= stay->patient->birth_date && *years <= 120;
     }
     if ((!stay_in_force(stay, CONCEPT_AGE, time, &stated) || stated.rejection) &&
-        !stay_first_usable(stay, CONCEPT_AGE, NO_TIME, END_OF_TIME, PREFER_HIGHEST, &stated))
-        return false;
+        !stay_first_usable(stay, CONCEPT_AGE, NO_TIME, END_OF_TIME, PREFER_HIGHEST, &stated)) {
+        *years = 0;
+        return visit_is_newborn(stay->visit);
+    }
     *years = (int)(stated.value / MILLIONTHS);
     return !stated.rejection;
 }
@@ -80,7 +87,7 @@ static bool keep_nearest(struct readings *found, bool later)
     return own->count || other->count;
 }
 
-bool stay_earliest(const struct stay *stay, uint64_t kinds, int64_t from, int64_t to,
+bool stay_earliest(const struct stay *stay, struct kinds kinds, int64_t from, int64_t to,
                    struct readings *found)
 {
     *found = (struct readings){.workspace = stay->workspace, .kinds = kinds};
@@ -89,7 +96,7 @@ bool stay_earliest(const struct stay *stay, uint64_t kinds, int64_t from, int64_
     return keep_nearest(found, false);
 }
 
-bool stay_latest(const struct stay *stay, uint64_t kinds, int64_t from, int64_t to,
+bool stay_latest(const struct stay *stay, struct kinds kinds, int64_t from, int64_t to,
                  struct readings *found)
 {
     *found = (struct readings){.workspace = stay->workspace, .kinds = kinds};
@@ -98,7 +105,7 @@ bool stay_latest(const struct stay *stay, uint64_t kinds, int64_t from, int64_t 
     return keep_nearest(found, true);
 }
 
-static const struct entry *next_entry(struct readings *readings)
+const struct entry *readings_next_entry(struct readings *readings)
 {
     for (size_t i = 0; i < COUNT_OF(readings->moments); i++) {
         struct moment *moment = &readings->moments[i];
@@ -107,7 +114,7 @@ static const struct entry *next_entry(struct readings *readings)
             const struct entry *entry = moment->entries++;
 
             moment->count--;
-            if (readings->kinds & KIND_BIT(entry->kind))
+            if (kinds_have(readings->kinds, entry->kind))
                 return entry;
         }
     }
@@ -116,7 +123,7 @@ static const struct entry *next_entry(struct readings *readings)
 
 bool readings_next(struct readings *readings, struct reading *reading)
 {
-    const struct entry *entry = next_entry(readings);
+    const struct entry *entry = readings_next_entry(readings);
 
     if (entry)
         *reading = reading_unpack(readings->workspace, entry);
@@ -143,11 +150,12 @@ static struct reading preferred(struct readings *readings, enum preference prefe
 bool stay_first_usable(const struct stay *stay, enum concept concept, int64_t from, int64_t to,
                        enum preference preference, struct reading *reading)
 {
+    const struct kind_list kinds = readings_of(concept, ANY_ORIGIN);
     struct readings found;
     bool any = false;
 
-    for (int passed = 0; passed <= MOST_PASSED_OVER &&
-                         stay_earliest(stay, READINGS_OF(CONCEPT_BIT(concept)), from, to, &found);
+    for (int passed = 0;
+         passed <= MOST_PASSED_OVER && stay_earliest(stay, kinds_in(&kinds), from, to, &found);
          passed++) {
         struct reading next = preferred(&found, preference);
 
@@ -164,37 +172,11 @@ bool stay_first_usable(const struct stay *stay, enum concept concept, int64_t fr
 bool stay_in_force(const struct stay *stay, enum concept concept, int64_t time,
                    struct reading *reading)
 {
+    const struct kind_list kinds = readings_of(concept, ANY_ORIGIN);
     struct readings found;
 
-    if (!stay_latest(stay, READINGS_OF(CONCEPT_BIT(concept)), NO_TIME, time, &found))
+    if (!stay_latest(stay, kinds_in(&kinds), NO_TIME, time, &found))
         return false;
     *reading = preferred(&found, PREFER_HIGHEST);
-    return true;
-}
-
-bool stay_setting(const struct stay *stay, enum concept concept, int64_t time,
-                  struct reading *reading)
-{
-    int64_t value = 0;
-
-    if (stay_in_force(stay, concept, time, reading))
-        return true;
-    if (!mapping_default(stay->config->mapping, concept, &value))
-        return false;
-    *reading = (struct reading){.concept = concept, .value = value, .time = NO_TIME};
-    return true;
-}
-
-bool stay_first_news2(const struct stay *stay, int64_t from, int64_t to, struct finding *finding,
-                      int64_t *time)
-{
-    struct readings found;
-    struct standing standing;
-
-    if (!stay_earliest(stay, KIND_BIT(KIND_COMPLETE_NEWS2), from, to, &found))
-        return false;
-    standing_unpack(stay->workspace, next_entry(&found)->payload, &standing);
-    standing_finding(stay->workspace, &standing, finding);
-    *time = standing.time;
     return true;
 }

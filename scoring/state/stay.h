@@ -33,8 +33,13 @@ static inline struct stay stay_own_part(const struct stay *stay)
 
 /* The start of the emergency visit, if it began with one. */
 int64_t stay_start(const struct stay *stay);
-/* Whether its last visit has ended. */
-bool stay_has_ended(const struct stay *stay);
+/* The admission that continues the visit, or else the visit itself. */
+static inline struct visit *stay_last_visit(const struct stay *stay)
+{
+    return stay->partner && !stay->visit->continues_partner ? stay->partner : stay->visit;
+}
+/* When the patient's recorded death was, unless they have been admitted since; or NO_TIME. */
+int64_t stay_death_time(const struct stay *stay);
 /* Whether the patient died in this visit, by its disposition or by their time of death. */
 bool stay_ended_in_death(const struct stay *stay);
 
@@ -48,17 +53,19 @@ bool stay_age(const struct stay *stay, int64_t time, int *years);
 struct readings {
     int64_t time;
     struct workspace *workspace;
-    uint64_t kinds;
+    struct kinds kinds;
     struct moment moments[2];
 };
 
-/* `kinds` is as in READINGS_OF(CONCEPT_BIT(CONCEPT_CRP)), and both ends are included. These return
- * false if there are none. Rejected readings are among those found. */
-bool stay_earliest(const struct stay *stay, uint64_t kinds, int64_t from, int64_t to,
+/* Both ends are included. These return false if there are none. Rejected readings are among those
+ * found. Any list behind `kinds` must last as long as `found` is used. */
+bool stay_earliest(const struct stay *stay, struct kinds kinds, int64_t from, int64_t to,
                    struct readings *found);
-bool stay_latest(const struct stay *stay, uint64_t kinds, int64_t from, int64_t to,
+bool stay_latest(const struct stay *stay, struct kinds kinds, int64_t from, int64_t to,
                  struct readings *found);
 bool readings_next(struct readings *readings, struct reading *reading);
+/* The same for entries of any kind. NULL after the last. */
+const struct entry *readings_next_entry(struct readings *readings);
 
 /* How many rejected readings a search for the first usable one looks past. */
 enum { MOST_PASSED_OVER = 1000 };
@@ -72,11 +79,3 @@ bool stay_first_usable(const struct stay *stay, enum concept concept, int64_t fr
 /* The latest reading of a concept up to a time, rejected or not; of several, the highest. */
 bool stay_in_force(const struct stay *stay, enum concept concept, int64_t time,
                    struct reading *reading);
-
-/* The same; or else the site's default for the concept, as a reading with no time. */
-bool stay_setting(const struct stay *stay, enum concept concept, int64_t time,
-                  struct reading *reading);
-
-/* The first complete NEWS2 from one time to another. */
-bool stay_first_news2(const struct stay *stay, int64_t from, int64_t to, struct finding *finding,
-                      int64_t *time);

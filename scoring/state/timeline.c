@@ -9,12 +9,21 @@ enum { LEAF_BYTES = 560, ENTRY_OVERHEAD = 8, MOST_BRANCHES = 24 };
  * So the end of a timeline, where a feed reads and writes, is always one step from the root. */
 enum { MOST_ROOT_BRANCHES = 12, LEAVES_KEPT_AT_ROOT = 3 };
 
-struct timeline timeline_open(struct workspace *workspace, int64_t root_key)
+struct timeline timeline_open(struct workspace *workspace, int64_t root_key, int64_t owner)
 {
     struct timeline_node *root = workspace_load(workspace, root_key, &timeline_node_class);
 
     root->is_root = true;
+    root->record.owner = owner;
     return (struct timeline){workspace, root};
+}
+
+static struct timeline_node *new_node(struct workspace *workspace, const struct timeline_node *kin)
+{
+    struct timeline_node *node = workspace_create(workspace, &timeline_node_class, 1);
+
+    node->record.owner = kin->record.owner;
+    return node;
 }
 
 static struct timeline_node *child(struct workspace *workspace, struct timeline_node *node,
@@ -25,10 +34,11 @@ static struct timeline_node *child(struct workspace *workspace, struct timeline_
     if (branch->node)
         return branch->node;
     branch->node = workspace_require(workspace, branch->key, &timeline_node_class);
+    branch->node->record.owner = node->record.owner;
     /* Levels must fall, or a damaged tree could be walked for ever. */
     if (branch->node->level + 1 != node->level && !(node->is_root && branch->node->level == 0)) {
         workspace_report_damage(workspace, branch->key);
-        branch->node = workspace_create(workspace, &timeline_node_class, 1);
+        branch->node = new_node(workspace, node);
     }
     return branch->node;
 }
@@ -71,7 +81,7 @@ static struct moment moment_around(const struct timeline_node *leaf, size_t inde
 
 struct search {
     struct workspace *workspace;
-    uint64_t kinds;
+    struct kinds kinds;
     int64_t from, to;
 };
 
@@ -83,13 +93,13 @@ static struct moment find_latest(const struct search *search, struct timeline_no
         for (size_t i = count_up_to(node, search->to); i-- > 0;) {
             if (node->entries.items[i].time < search->from)
                 break;
-            if (search->kinds & KIND_BIT(node->entries.items[i].kind))
+            if (kinds_have(search->kinds, node->entries.items[i].kind))
                 return moment_around(node, i);
         }
         return found;
     }
     for (size_t i = branch_for(node, search->to) + 1; i-- > 0 && found.count == 0;) {
-        if (search->kinds & node->branches.items[i].kinds)
+        if (search->kinds.bits & node->branches.items[i].kinds)
             found = find_latest(search, child(search->workspace, node, i));
         if (node->branches.items[i].time <= search->from)
             break;
@@ -105,7 +115,7 @@ static struct moment find_earliest(const struct search *search, struct timeline_
         size_t i = search->from == INT64_MIN ? 0 : count_up_to(node, search->from - 1);
 
         for (; i < node->entries.count && node->entries.items[i].time <= search->to; i++) {
-            if (search->kinds & KIND_BIT(node->entries.items[i].kind))
+            if (kinds_have(search->kinds, node->entries.items[i].kind))
                 return moment_around(node, i);
         }
         return found;
@@ -113,22 +123,24 @@ static struct moment find_earliest(const struct search *search, struct timeline_
     for (size_t i = branch_for(node, search->from); i < node->branches.count && !found.count; i++) {
         if (i > 0 && node->branches.items[i].time > search->to)
             break;
-        if (search->kinds & node->branches.items[i].kinds)
+        if (search->kinds.bits & node->branches.items[i].kinds)
             found = find_earliest(search, child(search->workspace, node, i));
     }
     return found;
 }
 
-struct moment timeline_latest(struct timeline timeline, uint64_t kinds, int64_t from, int64_t to)
+struct moment timeline_latest(struct timeline timeline, struct kinds kinds, int64_t from,
+                              int64_t to)
 {
-    if (!(kinds & timeline.root->kinds))
+    if (!(kinds.bits & timeline.root->kinds))
         return (struct moment){0};
     return find_latest(&(struct search){timeline.workspace, kinds, from, to}, timeline.root);
 }
 
-struct moment timeline_earliest(struct timeline timeline, uint64_t kinds, int64_t from, int64_t to)
+struct moment timeline_earliest(struct timeline timeline, struct kinds kinds, int64_t from,
+                                int64_t to)
 {
-    if (!(kinds & timeline.root->kinds))
+    if (!(kinds.bits & timeline.root->kinds))
         return (struct moment){0};
     return find_earliest(&(struct search){timeline.workspace, kinds, from, to}, timeline.root);
 }
@@ -163,7 +175,7 @@ static void refresh(struct timeline_node *node)
 static struct branch split_off(struct workspace *workspace, struct timeline_node *node,
                                size_t index)
 {
-    struct timeline_node *right = workspace_create(workspace, &timeline_node_class, 1);
+    struct timeline_node *right = new_node(workspace, node);
     int64_t time = node->level ? node->branches.items[index].time : node->entries.items[index].time;
 
     right->level = node->level;
@@ -273,7 +285,7 @@ static struct timeline_node *archive_of(struct workspace *workspace, struct time
     struct branch *first = &root->branches.items[0];
 
     if (child(workspace, root, 0)->level == 0) {
-        struct timeline_node *archive = workspace_create(workspace, &timeline_node_class, 1);
+        struct timeline_node *archive = new_node(workspace, root);
 
         archive->level = 1;
         append_leaf(workspace, archive, *first);
@@ -321,12 +333,12 @@ void timeline_add(struct timeline timeline, int64_t time, unsigned kind, struct 
 {
     struct text copy = arena_copy(&timeline.workspace->arena, payload);
 
-    add_entry(timeline, (struct entry){time, copy, (uint8_t)kind, .fresh = true});
+    add_entry(timeline, (struct entry){time, copy, kind, .fresh = true});
 }
 
 void timeline_add_old(struct timeline timeline, int64_t time, unsigned kind, struct text payload)
 {
-    add_entry(timeline, (struct entry){time, payload, (uint8_t)kind});
+    add_entry(timeline, (struct entry){time, payload, kind});
 }
 
 static void remove_under(struct workspace *workspace, struct timeline_node *node, int64_t time,
@@ -372,19 +384,27 @@ bool timeline_has_equal(struct timeline timeline, int64_t time, unsigned kind, s
     return find_equal(timeline_at(timeline, time), kind, payload, &index);
 }
 
-void timeline_remove_equal(struct timeline timeline, int64_t time, unsigned kind,
+bool timeline_remove_equal(struct timeline timeline, int64_t time, unsigned kind,
                            struct text payload)
 {
     size_t index = 0;
+    bool found = find_equal(timeline_at(timeline, time), kind, payload, &index);
 
-    if (find_equal(timeline_at(timeline, time), kind, payload, &index))
+    if (found)
         timeline_remove(timeline, time, index);
+    return found;
 }
 
+/* Leaves are nearly all of a tree, and are not read. */
 static void clear_under(struct workspace *workspace, struct timeline_node *node)
 {
-    for (size_t i = 0; i < node->branches.count; i++)
-        clear_under(workspace, child(workspace, node, i));
+    for (size_t i = 0; i < node->branches.count; i++) {
+        if (node->level == 1)
+            workspace_discard(workspace, node->branches.items[i].key, node->record.owner,
+                              &timeline_node_class);
+        else
+            clear_under(workspace, child(workspace, node, i));
+    }
     node->entries.count = node->branches.count = 0;
     refresh(node);
 }

@@ -1,19 +1,62 @@
 /* timeline.h - entries in order of time, in a B+ tree whose nodes are records.
  *
- * Each entry has one of 64 kinds, and each branch knows which kinds lie under it. So "the latest
- * oxygen reading up to now" costs a few small records, however many monitor readings came between.
+ * Each entry has a kind, and each branch knows which kinds may lie under it: it has a bit for each
+ * value of a kind's lowest six bits. So "the latest oxygen reading up to now" costs a few small
+ * records, however many monitor readings came between.
  * Entries of one time stay in one leaf: callers keep their number small. */
 #pragma once
 
 #include "scoring/state/workspace.h"
 
-#define KIND_BIT(kind) ((uint64_t)1 << (kind))
-#define ALL_KINDS UINT64_MAX
+#include <assert.h>
+
+#define KIND_BIT(kind) ((uint64_t)1 << ((kind) % 64))
+
+/* What a search looks for: the kinds listed or, if none is, every kind that has one of the bits. */
+struct kinds {
+    uint64_t bits;
+    uint32_t count;
+    const uint32_t *items;
+};
+
+#define KINDS_WITH(bits) ((struct kinds){bits})
+#define ALL_KINDS KINDS_WITH(UINT64_MAX)
+
+/* Room for a list of kinds. */
+struct kind_list {
+    uint64_t bits;
+    uint32_t count;
+    uint32_t items[12];
+};
+
+static inline void kind_list_add(struct kind_list *list, uint32_t kind)
+{
+    assert(list->count < COUNT_OF(list->items));
+    list->bits |= KIND_BIT(kind);
+    list->items[list->count++] = kind;
+}
+
+/* Borrows the list. */
+static inline struct kinds kinds_in(const struct kind_list *list)
+{
+    return (struct kinds){list->bits, list->count, list->items};
+}
+
+static inline bool kinds_have(struct kinds kinds, uint32_t kind)
+{
+    if (!(kinds.bits & KIND_BIT(kind)))
+        return false;
+    for (size_t i = 0; i < kinds.count; i++) {
+        if (kinds.items[i] == kind)
+            return true;
+    }
+    return kinds.count == 0;
+}
 
 struct entry {
     int64_t time; /* or any other number to sort by */
     struct text payload;
-    uint8_t kind;
+    uint32_t kind;
     bool fresh; /* added by the message in hand */
 };
 
@@ -25,11 +68,11 @@ struct moment {
 };
 
 /* The index of its first entry of those kinds, or its count if it has none. */
-static inline size_t moment_find(struct moment moment, uint64_t kinds)
+static inline size_t moment_find(struct moment moment, struct kinds kinds)
 {
     size_t index = 0;
 
-    while (index < moment.count && !(kinds & KIND_BIT(moment.entries[index].kind)))
+    while (index < moment.count && !kinds_have(kinds, moment.entries[index].kind))
         index++;
     return index;
 }
@@ -39,12 +82,14 @@ struct timeline {
     struct timeline_node *root;
 };
 
-/* A timeline with no entries has no record. */
-struct timeline timeline_open(struct workspace *workspace, int64_t root_key);
+/* A timeline with no entries has no record. For `owner`, see records.h. */
+struct timeline timeline_open(struct workspace *workspace, int64_t root_key, int64_t owner);
 
 /* The last, or first, moment from `from` to `to` inclusive that has an entry of those kinds. */
-struct moment timeline_latest(struct timeline timeline, uint64_t kinds, int64_t from, int64_t to);
-struct moment timeline_earliest(struct timeline timeline, uint64_t kinds, int64_t from, int64_t to);
+struct moment timeline_latest(struct timeline timeline, struct kinds kinds, int64_t from,
+                              int64_t to);
+struct moment timeline_earliest(struct timeline timeline, struct kinds kinds, int64_t from,
+                                int64_t to);
 
 static inline struct moment timeline_at(struct timeline timeline, int64_t time)
 {
@@ -62,7 +107,7 @@ void timeline_remove(struct timeline timeline, int64_t time, size_t index);
 
 /* These look for an entry that is the same in all three. */
 bool timeline_has_equal(struct timeline timeline, int64_t time, unsigned kind, struct text payload);
-void timeline_remove_equal(struct timeline timeline, int64_t time, unsigned kind,
+bool timeline_remove_equal(struct timeline timeline, int64_t time, unsigned kind,
                            struct text payload);
 
 void timeline_clear(struct timeline timeline);

@@ -8,7 +8,7 @@ static void pack_entry(struct buffer *out, const struct entry *entry, int64_t pr
 {
     struct text payload = entry->payload;
     size_t length = out->length;
-    char *start = buffer_reserve(out, 2 * LONGEST_PACKED_NUMBER + 1 + payload.length);
+    char *start = buffer_reserve(out, 3 * LONGEST_PACKED_NUMBER + payload.length);
     char *at = put_unsigned(start, (uint64_t)entry->time - (uint64_t)previous);
 
     at = put_unsigned(put_unsigned(at, entry->kind), payload.length);
@@ -43,7 +43,7 @@ static void unpack_leaf(struct unpacker *source, struct timeline_node *node, str
     while (in.rest.length) {
         time += unpack_unsigned(&in);
 
-        uint8_t kind = (uint8_t)unpack_below(&in, 64);
+        uint32_t kind = unpack_below(&in, UINT32_MAX);
         struct text payload = unpack_text(&in);
         kinds |= KIND_BIT(kind);
         ARENA_APPEND(arena, &entries, ((struct entry){(int64_t)time, payload, kind}));
@@ -83,5 +83,5 @@ static void unpack_node(struct unpacker *in, struct record *record, struct arena
         unpack_branches(in, node, arena);
 }
 
-const struct record_class timeline_node_class = {RECORD_TIMELINE, sizeof(struct timeline_node),
-                                                 pack_node, unpack_node};
+const struct record_class timeline_node_class = {
+    RECORD_TIMELINE, {sizeof(struct timeline_node)}, pack_node, unpack_node};

@@ -1,130 +1,126 @@
 #include "scoring/state/visit.h"
 
-#include "scoring/state/stated.h"
+#define IN(type, member) offsetof(struct type, member)
 
-/* The members that are stored, by type and in stored order. Those that change most come last. */
-#define AT(member) offsetof(struct visit, member)
-static const size_t texts[] = {
-    AT(number),   AT(account),       AT(number_echo),    AT(account_echo), AT(class_echo),
-    AT(facility), AT(arrival_ward),  AT(admission_type), AT(service),      AT(source),
-    AT(ward),     AT(location_echo), AT(disposition),
+static const struct field diagnosis_fields[] = {
+    [0] = {FIELD_TEXT, IN(diagnosis, code)},
+    [1] = {FIELD_INT, IN(diagnosis, system), CODE_SYSTEM_COUNT},
+    [2] = {FIELD_INT, IN(diagnosis, rank)},
+    [3] = {FIELD_HASH, IN(diagnosis, id)},
 };
-static const size_t switches[] = {
-    AT(has_own_number),    AT(was_emergency),     AT(was_assessed), AT(is_admission),
-    AT(admission_planned), AT(discharge_pending), AT(retired),      AT(continues_partner),
+static const struct field result_place_fields[] = {
+    [0] = {FIELD_HASH, IN(result_place, score_number)},
+    [1] = {FIELD_TIME, IN(result_place, time)},
 };
-static const size_t times[] = {
-    AT(start),        AT(admitted),   AT(end),           AT(coded),     AT(staged),
-    AT(listed_start), AT(listed_end), AT(waiting_since), AT(described), AT(last_heard),
+static const struct field shown_fields[] = {
+    [0] = {FIELD_HASH, IN(shown, route_key)}, [1] = {FIELD_HASH, IN(shown, score_number)},
+    [2] = {FIELD_TIME, IN(shown, time)},      [3] = {FIELD_INT, IN(shown, value)},
+    [4] = {FIELD_INT, IN(shown, rank)},       [5] = {FIELD_BOOL, IN(shown, escalates)},
+    [6] = {FIELD_BOOL, IN(shown, stopped)},   [7] = {FIELD_TIME, IN(shown, falling_since)},
+    [8] = {FIELD_INT64, IN(shown, flags)},
 };
-#define MEMBER(type, visit, offset) (*(type *)((char *)(visit) + (offset)))
+static const struct field guest_fields[] = {
+    [0] = {FIELD_HASH, IN(guest, number)},
+    [1] = {FIELD_TIME, IN(guest, first_time)},
+};
+static const struct field transfer_fields[] = {
+    [0] = {FIELD_INT64, IN(transfer, to_key)},
+    [1] = {FIELD_TIME, IN(transfer, span.from)},
+    [2] = {FIELD_TIME, IN(transfer, span.to)},
+};
+static const struct layout diagnosis_layout = LAYOUT(struct diagnosis, diagnosis_fields);
+static const struct layout result_place_layout = LAYOUT(struct result_place, result_place_fields);
+static const struct layout shown_layout = LAYOUT(struct shown, shown_fields);
+static const struct layout guest_layout = LAYOUT(struct guest, guest_fields);
+static const struct layout transfer_layout = LAYOUT(struct transfer, transfer_fields);
 
-static void pack_lists(struct buffer *out, const struct visit *visit)
+static const struct field visit_fields[] = {
+    [0] = {FIELD_INT64, IN(visit, patient_key)},
+    [1] = {FIELD_INT64, IN(visit, former_patient_key)},
+    [2] = {FIELD_HASH, IN(visit, number_used)},
+    [3] = {FIELD_TEXT, IN(visit, number)},
+    [4] = {FIELD_TEXT, IN(visit, account)},
+    [5] = {FIELD_TEXT, IN(visit, number_echo)},
+    [6] = {FIELD_TEXT, IN(visit, account_echo)},
+    [7] = {FIELD_TEXT, IN(visit, former_account_echo)},
+    [8] = {FIELD_TEXT, IN(visit, class_echo)},
+    [9] = {FIELD_TEXT, IN(visit, location_echo)},
+    [10] = {FIELD_TEXT, IN(visit, ward)},
+    [11] = {FIELD_TEXT, IN(visit, facility)},
+    [12] = {FIELD_TEXT, IN(visit, arrival_ward)},
+    [13] = {FIELD_TEXT, IN(visit, admission_type)},
+    [14] = {FIELD_TEXT, IN(visit, service)},
+    [15] = {FIELD_TEXT, IN(visit, source)},
+    [16] = {FIELD_TEXT, IN(visit, disposition)},
+    [17] = {FIELD_INT, IN(visit, stage), STAGE_COUNT},
+    [18] = {FIELD_INT, IN(visit, class), CLASS_COUNT},
+    [19] = {FIELD_INT, IN(visit, class_before_admission), CLASS_COUNT},
+    [20] = {FIELD_INT, IN(visit, start_source), START_SOURCE_COUNT},
+    [21] = {FIELD_BOOL, IN(visit, has_own_number)},
+    [22] = {FIELD_BOOL, IN(visit, was_emergency)},
+    [23] = {FIELD_BOOL, IN(visit, was_assessed)},
+    [24] = {FIELD_BOOL, IN(visit, is_admission)},
+    [25] = {FIELD_BOOL, IN(visit, had_admit_event)},
+    [26] = {FIELD_BOOL, IN(visit, admission_planned)},
+    [27] = {FIELD_BOOL, IN(visit, discharge_pending)},
+    [28] = {FIELD_BOOL, IN(visit, heard_live)},
+    [29] = {FIELD_BOOL, IN(visit, retired)},
+    [30] = {FIELD_BOOL, IN(visit, continues_partner)},
+    [31] = {FIELD_TIME, IN(visit, start)},
+    [32] = {FIELD_TIME, IN(visit, admitted)},
+    [33] = {FIELD_TIME, IN(visit, end)},
+    [34] = {FIELD_TIME, IN(visit, last_heard)},
+    [35] = {FIELD_TIME, IN(visit, registered)},
+    [36] = {FIELD_TIME, IN(visit, seen_after_end)},
+    [37] = {FIELD_TIME, IN(visit, described)},
+    [38] = {FIELD_TIME, IN(visit, staged)},
+    [39] = {FIELD_TIME, IN(visit, coded)},
+    [40] = {FIELD_TIME, IN(visit, listed_start)},
+    [41] = {FIELD_TIME, IN(visit, listed_end)},
+    [42] = {FIELD_TIME, IN(visit, waiting_since)},
+    [43] = {FIELD_INT64, IN(visit, partner_key)},
+    [44] = {FIELD_INT64, IN(visit, previous_key)},
+    [45] = {FIELD_INT64, IN(visit, listed_kinds)},
+    [46] = {FIELD_INT, IN(visit, procedure_count)},
+    [47] = {FIELD_LIST, IN(visit, diagnoses), .item = &diagnosis_layout},
+    [48] = {FIELD_LIST, IN(visit, names), .item = &int64_layout},
+    [49] = {FIELD_LIST, IN(visit, result_places), .item = &result_place_layout},
+    [50] = {FIELD_LIST, IN(visit, shown), .item = &shown_layout},
+    [51] = {FIELD_LIST, IN(visit, guests), .item = &guest_layout},
+    [52] = {FIELD_TIME, IN(visit, review_from)},
+    [53] = {FIELD_TIME, IN(visit, review_to)},
+    [54] = {FIELD_LIST, IN(visit, transfers), .item = &transfer_layout},
+    [55] = {FIELD_INT, IN(visit, leaving), REASON_COUNT},
+    [56] = {FIELD_TEXT, IN(visit, cause.control_id)},
+    [57] = {FIELD_INT64, IN(visit, cause.number)},
+    [58] = {FIELD_INT64, IN(visit, cause.sent)},
+    [59] = {FIELD_BOOL, IN(visit, cause.imported)},
+    [60] = {FIELD_BOOL, IN(visit, cause.rebuilds)},
+};
+static const struct record_class visit_class = {RECORD_VISIT, LAYOUT(struct visit, visit_fields)};
+
+static struct visit *self_owned(struct visit *visit)
 {
-    pack_unsigned(out, visit->names.count);
-    for (size_t i = 0; i < visit->names.count; i++)
-        pack_signed(out, visit->names.items[i]);
-    pack_unsigned(out, visit->diagnoses.count);
-    for (size_t i = 0; i < visit->diagnoses.count; i++) {
-        pack_text(out, visit->diagnoses.items[i].code);
-        pack_unsigned(out, visit->diagnoses.items[i].system);
-        pack_signed(out, visit->diagnoses.items[i].rank);
-    }
-    pack_unsigned(out, SCORE_COUNT);
-    for (size_t i = 0; i < SCORE_COUNT; i++)
-        pack_text(out, visit->standings[i]);
+    visit->record.owner = visit->record.key;
+    return visit;
 }
-
-static void unpack_lists(struct unpacker *in, struct visit *visit, struct arena *arena)
-{
-    for (size_t left = unpack_count(in); left > 0; left--)
-        ARENA_APPEND(arena, &visit->names, unpack_signed(in));
-    for (size_t left = unpack_count(in); left > 0; left--) {
-        struct diagnosis diagnosis = {.code = unpack_text(in)};
-
-        diagnosis.system = unpack_below(in, CODE_SYSTEM_COUNT);
-        diagnosis.rank = (int)unpack_signed(in);
-        ARENA_APPEND(arena, &visit->diagnoses, diagnosis);
-    }
-
-    size_t scores = unpack_below(in, SCORE_COUNT + 1);
-    for (size_t i = 0; i < scores; i++)
-        visit->standings[i] = unpack_text(in);
-}
-
-static void pack_visit(struct buffer *out, const struct record *record)
-{
-    const struct visit *visit = (const struct visit *)record;
-    uint64_t bits = 0;
-
-    pack_signed(out, visit->patient_key);
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        pack_text(out, MEMBER(const struct text, visit, texts[i]));
-    pack_lists(out, visit);
-    for (size_t i = 0; i < COUNT_OF(switches); i++)
-        bits |= (uint64_t)MEMBER(const bool, visit, switches[i]) << i;
-    pack_unsigned(out, bits);
-    pack_unsigned(out, visit->stage);
-    pack_unsigned(out, visit->class);
-    pack_unsigned(out, visit->class_before_admission);
-    pack_unsigned(out, visit->start_source);
-    pack_signed(out, visit->partner_key);
-    pack_signed(out, visit->procedure_count);
-    pack_unsigned(out, visit->listed_kinds);
-    for (size_t i = 0; i < COUNT_OF(times); i++)
-        pack_time(out, MEMBER(const int64_t, visit, times[i]));
-    pack_unsigned(out, visit->last_sent.count);
-    for (size_t i = 0; i < visit->last_sent.count; i++) {
-        pack_hash(out, visit->last_sent.items[i].route_key);
-        pack_unsigned(out, visit->last_sent.items[i].band);
-        pack_time(out, visit->last_sent.items[i].time);
-    }
-}
-
-static void unpack_visit(struct unpacker *in, struct record *record, struct arena *arena)
-{
-    struct visit *visit = (struct visit *)record;
-
-    visit->patient_key = unpack_signed(in);
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        MEMBER(struct text, visit, texts[i]) = unpack_text(in);
-    unpack_lists(in, visit, arena);
-
-    uint64_t bits = unpack_unsigned(in);
-    for (size_t i = 0; i < COUNT_OF(switches); i++)
-        MEMBER(bool, visit, switches[i]) = bits >> i & 1;
-    visit->stage = unpack_below(in, STAGE_COUNT);
-    visit->class = unpack_below(in, CLASS_COUNT);
-    visit->class_before_admission = unpack_below(in, CLASS_COUNT);
-    visit->start_source = unpack_below(in, START_SOURCE_COUNT);
-    visit->partner_key = unpack_signed(in);
-    visit->procedure_count = (int)unpack_signed(in);
-    visit->listed_kinds = unpack_unsigned(in);
-    for (size_t i = 0; i < COUNT_OF(times); i++)
-        MEMBER(int64_t, visit, times[i]) = unpack_time(in);
-    for (size_t left = unpack_count(in); left > 0; left--) {
-        struct last_sent sent = {.route_key = unpack_hash(in)};
-
-        sent.band = unpack_below(in, BAND_COUNT);
-        sent.time = unpack_time(in);
-        ARENA_APPEND(arena, &visit->last_sent, sent);
-    }
-}
-
-static const struct record_class visit_class = {RECORD_VISIT, sizeof(struct visit), pack_visit,
-                                                unpack_visit};
 
 struct visit *visit_load(struct workspace *workspace, int64_t key)
 {
-    return workspace_require(workspace, key, &visit_class);
+    return self_owned(workspace_require(workspace, key, &visit_class));
+}
+
+struct visit *visit_find(struct workspace *workspace, int64_t key)
+{
+    struct visit *visit = workspace_load(workspace, key, &visit_class);
+
+    return record_exists(&visit->record) ? self_owned(visit) : NULL;
 }
 
 struct visit *visit_create(struct workspace *workspace, int64_t patient_key, int64_t start)
 {
-    struct visit *visit = workspace_create(workspace, &visit_class, 2);
+    struct visit *visit = self_owned(workspace_create(workspace, &visit_class, 2));
 
-    for (size_t i = 0; i < COUNT_OF(times); i++)
-        MEMBER(int64_t, visit, times[i]) = NO_TIME;
     visit->patient_key = patient_key;
     visit->start = visit->last_heard = start;
     return visit;
@@ -147,11 +143,28 @@ int64_t visit_lapse(const struct visit *visit)
     return visit->class == CLASS_EMERGENCY ? 3 * DAY : 30 * DAY;
 }
 
+bool visit_is_registered_stay(const struct visit *visit)
+{
+    return visit_took_place(visit) && visit->described != NO_TIME &&
+           (visit->class == CLASS_INPATIENT || visit->class == CLASS_EMERGENCY ||
+            (visit->had_admit_event && visit->class != CLASS_OUTPATIENT));
+}
+
+bool visit_is_in_progress(const struct visit *visit, int64_t now)
+{
+    return visit_took_place(visit) &&
+           (visit_last_moment(visit) > now || visit->seen_after_end + PRESENT_AFTER_SET >= now);
+}
+
 /* Observations are often taken before the paperwork is done. They are kept for as long as they can
- * count, and for longer if nothing has said when the visit began. */
+ * count, and for longer if nothing has said when the visit began. A start that lies after
+ * the news of it comes from a wrong clock. */
 int64_t visit_first_moment(const struct visit *visit)
 {
-    return visit->start - (visit->start_source == START_FIRST_HEARD ? DAY : HOUR);
+    int64_t start =
+        visit->registered == NO_TIME ? visit->start : LESSER(visit->start, visit->registered);
+
+    return start - (visit->start_source == START_FIRST_HEARD ? DAY : HOUR);
 }
 
 int64_t visit_last_moment(const struct visit *visit)

@@ -9,18 +9,11 @@ struct counter {
     int64_t keys_issued;
 };
 
-static void pack_counter(struct buffer *out, const struct record *record)
-{
-    pack_signed(out, ((const struct counter *)record)->keys_issued);
-}
-
-static void unpack_counter(struct unpacker *in, struct record *record, struct arena *arena UNUSED)
-{
-    ((struct counter *)record)->keys_issued = unpack_signed(in);
-}
-
-static const struct record_class counter_class = {RECORD_COUNTER, sizeof(struct counter),
-                                                  pack_counter, unpack_counter};
+static const struct field counter_fields[] = {
+    [0] = {FIELD_INT64, offsetof(struct counter, keys_issued)},
+};
+static const struct record_class counter_class = {RECORD_COUNTER,
+                                                  LAYOUT(struct counter, counter_fields)};
 
 static struct record **find_slot(const struct workspace *workspace, int64_t key)
 {
@@ -76,33 +69,54 @@ static struct text fetch(struct workspace *workspace, int64_t key)
     return workspace->failed ? NO_TEXT : bytes;
 }
 
+static struct record *zeroed_record(struct workspace *workspace, int64_t key,
+                                    const struct record_class *class)
+{
+    struct record *record = arena_zeroed(&workspace->arena, 1, class->layout.size);
+
+    *record = (struct record){.class = class, .key = key};
+    return record;
+}
+
 static struct record *blank_record(struct workspace *workspace, int64_t key,
                                    const struct record_class *class)
 {
-    struct record *record = arena_zeroed(&workspace->arena, 1, class->size);
+    struct record *record = zeroed_record(workspace, key, class);
 
-    *record = (struct record){.class = class, .key = key};
+    fields_set_defaults(&class->layout, record);
     return record;
 }
 
 static struct record *read_record(struct workspace *workspace, int64_t key,
                                   const struct record_class *class)
 {
-    struct record *record = blank_record(workspace, key, class);
     struct text bytes = fetch(workspace, key);
 
     if (bytes.length == 0)
-        return record;
+        return blank_record(workspace, key, class);
+
+    struct record *record = zeroed_record(workspace, key, class);
     record->before = arena_copy(&workspace->arena, bytes);
 
     struct unpacker in = {record->before};
     if (unpack_unsigned(&in) == class->type) {
-        class->unpack(&in, record, &workspace->arena);
+        if (class->unpack)
+            class->unpack(&in, record, &workspace->arena);
+        else
+            fields_unpack(&in, &class->layout, record, &workspace->arena);
         if (!in.damaged && in.rest.length == 0)
             return record;
     }
     workspace_report_damage(workspace, key);
     return blank_record(workspace, key, class);
+}
+
+static void hold(struct workspace *workspace, struct record **slot, struct record *record)
+{
+    *slot = record;
+    ARENA_APPEND(&workspace->arena, &workspace->records, record);
+    if (2 * workspace->records.count > workspace->slot_count)
+        resize_slots(workspace, 4 * workspace->slot_count);
 }
 
 void *workspace_load(struct workspace *workspace, int64_t key, const struct record_class *class)
@@ -114,13 +128,44 @@ void *workspace_load(struct workspace *workspace, int64_t key, const struct reco
         workspace_report_damage(workspace, key);
         return blank_record(workspace, key, class);
     }
-    if (record)
-        return record;
-    record = *slot = read_record(workspace, key, class);
-    ARENA_APPEND(&workspace->arena, &workspace->records, record);
-    if (2 * workspace->records.count > workspace->slot_count)
-        resize_slots(workspace, 4 * workspace->slot_count);
+    if (!record) {
+        record = read_record(workspace, key, class);
+        hold(workspace, slot, record);
+    }
     return record;
+}
+
+void workspace_discard(struct workspace *workspace, int64_t key, int64_t owner,
+                       const struct record_class *class)
+{
+    struct record **slot = find_slot(workspace, key);
+    struct record *record = *slot;
+
+    if (!record) {
+        record = blank_record(workspace, key, class);
+        record->before = TEXT("unread");
+        hold(workspace, slot, record);
+    }
+    record->owner = owner;
+    record_delete(record);
+}
+
+struct text workspace_pack(struct workspace *workspace, const struct layout *layout,
+                           const void *object)
+{
+    workspace->scratch.length = 0;
+    fields_pack(&workspace->scratch, layout, object);
+    return buffer_text(&workspace->scratch);
+}
+
+void workspace_unpack(struct workspace *workspace, const struct layout *layout, struct text packed,
+                      void *object)
+{
+    struct unpacker in = {packed};
+
+    fields_unpack(&in, layout, object, &workspace->arena);
+    if (in.damaged)
+        workspace_report_damage(workspace, 0);
 }
 
 void *workspace_require(struct workspace *workspace, int64_t key, const struct record_class *class)
@@ -167,10 +212,14 @@ static void put_record(struct workspace *workspace, const struct record *record)
     packed->length = 0;
     if (!record->deleted) {
         pack_unsigned(packed, record->class->type);
-        record->class->pack(packed, record);
+        if (record->class->pack)
+            record->class->pack(packed, record);
+        else
+            fields_pack(packed, &record->class->layout, record);
     }
     if (!text_equal(buffer_text(packed), record->before))
-        workspace->source.put(workspace->source.context, record->key, 0, buffer_text(packed));
+        workspace->source.put(workspace->source.context, record->key, record->owner,
+                              buffer_text(packed));
 }
 
 bool workspace_commit(struct workspace *workspace, struct error *err)
@@ -179,9 +228,14 @@ bool workspace_commit(struct workspace *workspace, struct error *err)
         *err = workspace->error;
         return false;
     }
-    for (size_t i = 0; i < workspace->records.count; i++) {
-        if (workspace->records.items[i]->changed)
-            put_record(workspace, workspace->records.items[i]);
+    /* An owner is deleted after all that it owns. */
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < workspace->records.count; i++) {
+            const struct record *record = workspace->records.items[i];
+
+            if (record->changed && pass == (record->deleted && record->owner == record->key))
+                put_record(workspace, record);
+        }
     }
     return true;
 }

@@ -4,21 +4,33 @@
  * with a blank one and the commit fails, so no caller in between needs a failure path. */
 #pragma once
 
-#include "base/arena.h"
-#include "parsers/pack.h"
 #include "scoring/records.h"
+#include "scoring/state/fields.h"
 
 /* A record's first byte. The numbers are stored. */
 enum record_type {
-    RECORD_NONE,
-    RECORD_COUNTER,
-    RECORD_NUMBERS,
-    RECORD_PATIENT,
-    RECORD_VISIT,
-    RECORD_TIMELINE,
+    RECORD_NONE = 0,
+    RECORD_COUNTER = 1,
+    RECORD_NUMBERS = 2,
+    RECORD_PATIENT = 3,
+    RECORD_VISIT = 4,
+    RECORD_TIMELINE = 5,
+    RECORD_AUTHORITIES = 6,
+    RECORD_JOB_TOTALS = 7,
 };
+_Static_assert(RECORD_JOB_TOTALS == 7, "record types are stored");
 
-enum { KEY_COUNTER = 1, KEY_SEEN_MESSAGES, KEY_WAITING_VISITS, FIRST_FREE_KEY };
+/* The records that there is one of. Those added later count down, among the hashed keys. */
+enum {
+    KEY_COUNTER = 1,
+    KEY_SEEN_MESSAGES = 2,
+    KEY_WAITING_VISITS = 3,
+    FIRST_FREE_KEY = 4,
+    KEY_AUTHORITIES = -1,
+    KEY_JOBS = -2,
+    KEY_JOB_TOTALS = -3,
+    KEY_RECENT_PATIENTS = -4,
+};
 
 struct workspace;
 
@@ -26,6 +38,7 @@ struct workspace;
 struct record {
     const struct record_class *class;
     int64_t key;
+    int64_t owner; /* see records.h; whoever loads or creates the record sets it */
     struct text before;
     bool changed; /* set it after a change; a record that packs as before is not put */
     bool deleted;
@@ -33,7 +46,8 @@ struct record {
 
 struct record_class {
     enum record_type type;
-    size_t size;
+    struct layout layout;
+    /* In place of the layout's fields, for a record that is one long sequence. */
     void (*pack)(struct buffer *out, const struct record *record);
     void (*unpack)(struct unpacker *in, struct record *record, struct arena *arena);
 };
@@ -59,20 +73,36 @@ void workspace_begin(struct workspace *workspace);
 MUST_CHECK bool workspace_commit(struct workspace *workspace, struct error *err);
 void workspace_free(struct workspace *workspace);
 
-/* An absent record loads as zeros. One key gives one object for as long as the message lasts. */
+/* An absent record loads with its defaults. One key gives one object for as long as the message
+ * lasts. */
 void *workspace_load(struct workspace *workspace, int64_t key, const struct record_class *class);
 
 /* For a key that another record refers to: its absence means damage. */
 void *workspace_require(struct workspace *workspace, int64_t key, const struct record_class *class);
 
-/* A zeroed record under a new key. The `keys` - 1 keys after it are reserved for its use. */
+/* A blank record under a new key. The `keys` - 1 keys after it are reserved for its use. */
 void *workspace_create(struct workspace *workspace, const struct record_class *class, int keys);
+
+/* Deletes a record without reading it. */
+void workspace_discard(struct workspace *workspace, int64_t key, int64_t owner,
+                       const struct record_class *class);
+
+/* The object's tagged form, in the scratch buffer; and the reverse, into a zeroed object. */
+struct text workspace_pack(struct workspace *workspace, const struct layout *layout,
+                           const void *object);
+void workspace_unpack(struct workspace *workspace, const struct layout *layout, struct text packed,
+                      void *object);
 
 void workspace_report_damage(struct workspace *workspace, int64_t key);
 
 /* For walking every record: the first key not yet in use, and what a key holds. */
 int64_t workspace_key_limit(struct workspace *workspace);
 enum record_type workspace_peek(struct workspace *workspace, int64_t key);
+
+static inline bool record_exists(const struct record *record)
+{
+    return !record->deleted && (record->before.length || record->changed);
+}
 
 static inline void record_delete(struct record *record)
 {

@@ -27,7 +27,7 @@ static void check_result(const struct issued_result *issued)
     REQUIRE(is_utf8(buffer_text(&out)));
     buffer_free(&out);
     if (finding->status == STATUS_INCOMPLETE)
-        REQUIRE(finding->band != BAND_LOW);
+        REQUIRE(strcmp(finding->band.name, "low") != 0);
     for (size_t i = 0; i < issued->delivery_count; i++)
         check_delivery(issued, issued->deliveries[i].bytes);
 }

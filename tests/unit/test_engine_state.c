@@ -41,6 +41,11 @@ static void metered_put(void *context, int64_t key, int64_t owner, struct text b
     meter->inner.put(meter->inner.context, key, owner, bytes);
 }
 
+static int64_t no_messages(void *context UNUSED)
+{
+    return 0;
+}
+
 struct rig {
     struct meter meter;
     struct scoring_config config;
@@ -62,7 +67,8 @@ static int set_up(void **state)
     rig->config.mapping = rig->mapping = mapping_new(rig->zone);
     rig->config.models = rig->models = models_new();
     rig->engine =
-        engine_new(&rig->config, (struct record_source){&rig->meter, metered_get, metered_put});
+        engine_new(&rig->config, (struct record_source){&rig->meter, metered_get, metered_put,
+                                                        .last_message = no_messages});
     return 0;
 }
 
@@ -203,8 +209,8 @@ static void toggle_and_search(struct timeline timeline, uint64_t *table, uint64_
     uint64_t kinds = draw(seed, KIND_BIT(KINDS));
     int64_t from = (int64_t)draw(seed, TIMES);
     int64_t to = from + (int64_t)draw(seed, (uint64_t)(TIMES - from));
-    struct moment last = timeline_latest(timeline, kinds, from, to);
-    struct moment first = timeline_earliest(timeline, kinds, from, to);
+    struct moment last = timeline_latest(timeline, KINDS_WITH(kinds), from, to);
+    struct moment first = timeline_earliest(timeline, KINDS_WITH(kinds), from, to);
 
     assert_int_equal(last.count ? last.time : -1, search_table(table, kinds, from, to, true));
     assert_int_equal(first.count ? first.time : -1, search_table(table, kinds, from, to, false));
@@ -222,14 +228,14 @@ TEST(a_timeline_agrees_with_a_plain_table)
     for (int round = 0; round <= 3000; round++) {
         workspace_begin(&workspace);
 
-        struct timeline timeline = timeline_open(&workspace, KEY_SEEN_MESSAGES);
+        struct timeline timeline = timeline_open(&workspace, KEY_SEEN_MESSAGES, 0);
         for (int step = 0; step < 10; step++)
             toggle_and_search(timeline, table, &seed, round < 1000 || round > 2800);
         if (round == 3000)
             timeline_clear(timeline);
         assert_true(workspace_commit(&workspace, &err));
     }
-    assert_in_range(rig->meter.bytes_held, 1, 4); /* the count of keys */
+    assert_in_range(rig->meter.bytes_held, 1, 5); /* the count of keys */
     workspace_free(&workspace);
 }
 

@@ -1,3 +1,4 @@
+#include "scoring/charts/chart.h"
 #include "settings/keys.h"
 #include "tests/unit/unit.h"
 
@@ -18,6 +19,17 @@ static struct settings *load(const char *source)
     if (!settings)
         fail_msg("%s", err.text);
     return settings;
+}
+
+static int64_t window_of(const struct scoring_config *config, const char *name)
+{
+    const struct chart *chart = chart_of(config->scores[SCORE_NEWS2]);
+
+    for (size_t i = 0; i < chart->parameter_count; i++) {
+        if (strcmp(concepts[chart->parameters[i].concept].name, name) == 0)
+            return chart->parameters[i].window;
+    }
+    return -1;
 }
 
 TEST(the_defaults_listen_on_loopback_and_send_nothing)
@@ -45,9 +57,9 @@ TEST(clinical_keys_reach_the_engine)
 
     /* date +%s -d '2025-07-01 00:00 +0100' */
     assert_int_equal(config->history_since, 1751324400);
-    assert_int_equal(config->news2.windows[PARAMETER_TEMPERATURE], 4 * HOUR);
-    assert_int_equal(config->news2.windows[PARAMETER_PULSE], HOUR);
-    assert_int_equal(config->news2.oxygen_carried, 90 * MINUTE);
+    assert_int_equal(window_of(config, "temperature"), 4 * HOUR);
+    assert_int_equal(window_of(config, "pulse"), HOUR);
+    assert_int_equal(chart_of(config->scores[SCORE_NEWS2])->oxygen_carried, 90 * MINUTE);
     assert_true(config->gaps.manchester_triage);
     assert_true(name_list_has(&config->gaps.assessment_units, TEXT("AMU")));
     assert_int_equal(config->gaps.likely_over, 17);
@@ -57,13 +69,15 @@ TEST(clinical_keys_reach_the_engine)
 
 TEST(each_window_is_named_after_its_parameter)
 {
-    for (size_t i = 0; i < PARAMETER_COUNT; i++) {
+    const struct chart *chart = built_in_chart(CHART_NEWS2);
+
+    for (size_t i = 0; i < chart->parameter_count; i++) {
+        const char *name = concepts[chart->parameters[i].concept].name;
         char source[100];
 
-        snprintf(source, sizeof source, "news2: {window_minutes: {%s: 7}}",
-                 concepts[parameter_concepts[i]].name);
+        snprintf(source, sizeof source, "news2: {window_minutes: {%s: 7}}", name);
         struct settings *settings = load(source);
-        assert_int_equal(settings->scoring.news2.windows[i], 7 * MINUTE);
+        assert_int_equal(window_of(&settings->scoring, name), 7 * MINUTE);
         settings_free(settings);
     }
 }

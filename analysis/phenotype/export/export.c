@@ -64,8 +64,9 @@ static void start_person(struct exporter *exporter, const struct stay *stay)
     csv_write_integer(row, NO_CONCEPT);
     write_site(exporter, row, stay->visit->facility);
     exporter->scratch.length = 0;
-    buffer_printf(&exporter->scratch, "%.*s%s%.*s", TEXT_ARGS(patient->id.number),
-                  patient->id.authority.length ? "^^^" : "", TEXT_ARGS(patient->id.authority));
+    buffer_printf(&exporter->scratch, "%.*s%s%.*s", TEXT_ARGS(patient->numbers.items[0].id.number),
+                  patient->numbers.items[0].id.authority.length ? "^^^" : "",
+                  TEXT_ARGS(patient->numbers.items[0].id.authority));
     csv_write_text(row, buffer_text(&exporter->scratch));
     if (patient->death_time != NO_TIME) {
         row = export_row(exporter->tables, EXPORT_DEATH, current_id(exporter, EXPORT_PERSON));
@@ -199,11 +200,10 @@ static void write_reading(struct exporter *exporter, const struct reading *readi
 /* Those that were charted or reported. A monitor's are unverified, and far too many. */
 static void write_readings(struct exporter *exporter, const struct stay *stay)
 {
-    const uint64_t kinds = CHARTED(CONCEPT_BIT(CONCEPT_FIRST_DERIVED) - 1);
     struct readings found;
     struct reading reading;
 
-    for (int64_t from = NO_TIME; stay_earliest(stay, kinds, from, END_OF_TIME, &found);
+    for (int64_t from = NO_TIME; stay_earliest(stay, CHARTED_KINDS, from, END_OF_TIME, &found);
          from = found.time + 1) {
         while (readings_next(&found, &reading)) {
             if (!reading.rejection)

@@ -1,0 +1,99 @@
+/* chart.h - a banded score as its file describes it: tables of points, and bands of their total.
+ * docs/charts.md describes the file. Values are as their concepts hold them, but an age is in whole
+ * years. */
+#pragma once
+
+#include "scoring/scores/score.h"
+
+enum { MOST_PARAMETERS = 16, MOST_CHART_SETTINGS = 4, MOST_CONDITIONS = 4, OLDEST_AGE = 125 };
+
+/* Stands for "no limit" in a range, and leaves room to count past it. */
+#define NO_LIMIT (INT64_MAX / 4)
+
+/* Both ends are included. */
+struct range {
+    int64_t least, most;
+};
+
+struct condition {
+    enum concept concept;
+    struct range range;
+};
+
+/* All must hold. As a description of a patient, each is what a value may be. */
+struct conditions {
+    size_t count;
+    struct condition items[1 + MOST_CHART_SETTINGS + MOST_PARAMETERS];
+};
+
+struct points_row {
+    struct range range;
+    int points;
+};
+
+struct points_table {
+    struct conditions when;
+    struct points_row *rows; /* in order, and with no gap */
+    size_t row_count;
+};
+
+struct parameter {
+    enum concept concept; /* it stands for its family */
+    int64_t step;         /* what a value is rounded to */
+    int64_t window;       /* how long a reading counts */
+    int most_points;
+    bool is_condition;           /* of another's tables */
+    struct points_table *tables; /* exactly one applies to any patient */
+    size_t table_count;
+};
+
+/* Something that a clinician sets, on which tables depend. */
+struct chart_setting {
+    enum concept concept;
+    int64_t fallback;
+};
+
+struct chart_band {
+    struct band band;
+    struct range totals;
+    int any_parameter;  /* if not 0, it fits when one parameter has this many points */
+    int64_t due_within; /* or -1 */
+    const char *response;
+};
+
+enum requirement { EITHER_WAY, MUST_BE, MUST_NOT_BE };
+
+struct chart {
+    struct score score;
+    struct range ages;
+    enum requirement pregnant, end_of_life;
+    struct chart_setting settings[MOST_CHART_SETTINGS];
+    size_t setting_count;
+    struct parameter parameters[MOST_PARAMETERS];
+    size_t parameter_count;
+    struct chart_band *bands;
+    size_t band_count;
+    int64_t oxygen_carried; /* how long "on oxygen" counts */
+    bool watches_oxygen;    /* a sharp rise escalates */
+};
+
+static inline const struct chart *chart_of(const struct score *score)
+{
+    return (const struct chart *)score;
+}
+
+/* Reads and checks a chart, and runs its examples. It lives in the arena. Returns NULL if anything
+ * is wrong, and the error names the file and line. */
+struct chart *chart_load(struct arena *arena, const char *path, struct error *err);
+
+enum built_in_chart { CHART_NEWS2, CHART_NEWS_2012, BUILT_IN_CHART_COUNT };
+const struct chart *built_in_chart(enum built_in_chart which);
+
+/* A copy that a site may give other windows. Call chart_finish() after changing it. */
+struct chart *chart_copy(struct arena *arena, const struct chart *chart);
+
+/* NULL if the chart has no such parameter. */
+struct parameter *chart_parameter(struct chart *chart, enum concept concept);
+
+/* Works out what the engine needs to know of it. */
+void chart_finish(struct arena *arena, struct chart *chart);

@@ -1,0 +1,95 @@
+/* The worked examples of a chart file, which must all come out as they say. */
+#include "scoring/charts/chart_file.h"
+#include "scoring/charts/points.h"
+
+struct example {
+    struct reading readings[MOST_PARAMETERS];
+    size_t reading_count;
+    struct conditions patient;
+};
+
+static struct scored_reading find_in_example(const void *context, const struct parameter *parameter,
+                                             const struct conditions *patient)
+{
+    const struct example *example = context;
+
+    for (size_t i = 0; i < example->reading_count; i++) {
+        if (example->readings[i].concept == parameter->concept)
+            return score_reading(parameter, patient, &example->readings[i]);
+    }
+    return (struct scored_reading){0};
+}
+
+static bool read_input(const struct chart_file *file, const struct yaml_node *node,
+                       struct example *example)
+{
+    struct reading reading = {0};
+
+    if (!chart_read_concept(file, node, node->key, &reading.concept) ||
+        !chart_read_value(file, node, reading.concept, &reading.value))
+        return false;
+    for (size_t i = 0; i < example->patient.count; i++) {
+        if (example->patient.items[i].concept == reading.concept) {
+            example->patient.items[i].range = (struct range){reading.value, reading.value};
+            return true;
+        }
+    }
+    if (!chart_parameter(file->chart, reading.concept) || example->reading_count == MOST_PARAMETERS)
+        return CHART_FAIL(file, node, "%s is not an input of this chart", node->key);
+    example->readings[example->reading_count++] = reading;
+    return true;
+}
+
+static bool read_inputs(const struct chart_file *file, const struct yaml_node *map,
+                        struct example *example)
+{
+    const struct chart *chart = file->chart;
+    struct conditions *patient = &example->patient;
+
+    patient->items[patient->count++] = (struct condition){CONCEPT_AGE, chart->ages};
+    for (size_t i = 0; i < chart->setting_count; i++) {
+        int64_t value = chart->settings[i].fallback;
+
+        patient->items[patient->count++] =
+            (struct condition){chart->settings[i].concept, {value, value}};
+    }
+    for (size_t i = 0; i < map->count; i++) {
+        if (!read_input(file, &map->items[i], example))
+            return false;
+    }
+    return true;
+}
+
+static bool run_example(const struct chart_file *file, const struct yaml_node *node)
+{
+    static const char *const keys[] = {"inputs", "total", "band", NULL};
+    const struct yaml_node *inputs = yaml_find(node, "inputs");
+    struct example example = {0};
+    struct finding finding;
+    const char *band = "";
+    int64_t total = 0;
+
+    if (!yaml_check_keys(node, keys, file->err) || !yaml_require(node, "inputs", file->err) ||
+        !yaml_require(node, "total", file->err) || !yaml_require(node, "band", file->err) ||
+        !yaml_integer(yaml_find(node, "total"), 0, INT16_MAX, &total, file->err) ||
+        !yaml_string(yaml_find(node, "band"), &band, file->err) || !yaml_map(inputs, file->err) ||
+        !read_inputs(file, inputs, &example))
+        return false;
+    finding_clear(&finding);
+    chart_add_parameters(file->chart, &example.patient, find_in_example, &example, &finding);
+    chart_conclude(file->chart, &finding);
+    return (finding.value == total && strcmp(finding.band.name, band) == 0) ||
+           CHART_FAIL(file, node, "this example should total %d (%s), but the tables give %d (%s)",
+                      (int)total, band, finding.value, finding.band.name);
+}
+
+bool chart_run_examples(const struct chart_file *file, const struct yaml_node *list)
+{
+    struct yaml_list examples = yaml_list(list);
+
+    for (size_t i = 0; i < examples.count; i++) {
+        if (!run_example(file, &examples.items[i]))
+            return false;
+    }
+    return examples.count || CHART_FAIL(file, list, "a chart needs at least one worked example");
+}

@@ -1,0 +1,161 @@
+#include "scoring/charts/inputs.h"
+
+/* "Alert" cannot be right beside a coma score this low. */
+enum { CONTRADICTS_ALERT = 12 };
+
+static bool is_acvpu(const struct scored_reading *scored)
+{
+    return scored->reading.concept == CONCEPT_CONSCIOUSNESS && !scored->reading.rejection;
+}
+
+/* "Not applicable" is what a chart holds for the flow of a patient on air. */
+static bool is_blank_amount(const struct scored_reading *scored)
+{
+    enum concept concept = scored->reading.concept;
+
+    return (concept == CONCEPT_OXYGEN_FLOW || concept == CONCEPT_FIO2) &&
+           scored->reading.rejection == REJECTED_UNOBTAINABLE;
+}
+
+/* At equal points the more doubtful counts, so that a normal value never hides an unreadable one.
+ * The last comparisons only make the choice independent of the order of arrival. */
+static bool outranks(const struct scored_reading *a, const struct scored_reading *b)
+{
+    unsigned first = a->reading.concept;
+    unsigned second = b->reading.concept;
+
+    if (first != second && is_acvpu(a) != is_acvpu(b))
+        return is_acvpu(a);
+    if (is_blank_amount(a) != is_blank_amount(b))
+        return is_blank_amount(b);
+    if (a->least != b->least)
+        return a->least > b->least;
+    if (a->most != b->most)
+        return a->most > b->most;
+    if ((a->reading.flags ^ b->reading.flags) & READING_UNRECORDABLE)
+        return a->reading.flags & READING_UNRECORDABLE;
+    if (first != second)
+        return first < second;
+    if (a->reading.value != b->reading.value)
+        return a->reading.value > b->reading.value;
+    return a->reading.flags < b->reading.flags;
+}
+
+static struct scored_reading worst_of(const struct search_for *search, struct readings *readings)
+{
+    struct scored_reading best = {0};
+    struct reading reading;
+
+    while (readings_next(readings, &reading)) {
+        if (!reading.rejection &&
+            !concept_is_plausible(reading.concept, reading.value, search->age)) {
+            reading.rejection = REJECTED_IMPLAUSIBLE;
+            reading.value = 0;
+        }
+
+        struct scored_reading scored = score_reading(search->parameter, search->patient, &reading);
+        if (!best.found || outranks(&scored, &best))
+            best = scored;
+    }
+    return best;
+}
+
+static struct scored_reading latest_of(const struct search_for *search, enum concept concept,
+                                       int64_t from, int64_t to)
+{
+    const struct kind_list kinds = readings_of(concept, CHARTED);
+    struct readings found;
+
+    stay_latest(search->stay, kinds_in(&kinds), from, to, &found);
+    return worst_of(search, &found);
+}
+
+/* ACVPU counts before the coma score of its own set, unless it is "alert" and that score is low. */
+static struct scored_reading settle_consciousness(const struct search_for *search,
+                                                  struct scored_reading scored, int64_t from,
+                                                  int64_t to)
+{
+    int64_t set_time = scored.reading.set_time;
+
+    from = GREATER(from, set_time - SET_SPAN);
+    to = LESSER(to, set_time);
+    if (scored.reading.concept == CONCEPT_GCS) {
+        struct scored_reading recorded = latest_of(search, CONCEPT_CONSCIOUSNESS, from, to);
+
+        if (recorded.found && is_acvpu(&recorded) && recorded.reading.set_time == set_time)
+            scored = recorded;
+    }
+    if (!is_acvpu(&scored) || scored.value != ACVPU_ALERT)
+        return scored;
+
+    struct scored_reading coma = latest_of(search, CONCEPT_GCS, from, to);
+    if (!coma.found || coma.reading.rejection || coma.reading.value > CONTRADICTS_ALERT ||
+        coma.least <= scored.least)
+        return scored;
+    coma.flags |= FLAG_BIT(FLAG_COMA_SCORE_WORSE);
+    return coma;
+}
+
+struct scored_reading input_pick(const struct search_for *search, struct readings *readings,
+                                 int64_t from, int64_t to)
+{
+    struct scored_reading scored = worst_of(search, readings);
+
+    return scored.found && search->parameter->concept == CONCEPT_CONSCIOUSNESS
+               ? settle_consciousness(search, scored, from, to)
+               : scored;
+}
+
+struct kind_list input_kinds(const struct parameter *parameter, enum origin origin)
+{
+    return concept_family(parameter->concept) == parameter->concept
+               ? readings_of_family(parameter->concept, origin)
+               : readings_of(parameter->concept, origin);
+}
+
+static struct scored_reading latest(const struct search_for *search, enum origin origin,
+                                    int64_t from, int64_t time)
+{
+    const struct kind_list kinds = input_kinds(search->parameter, origin);
+    struct readings found;
+
+    if (!stay_latest(search->stay, kinds_in(&kinds), from, time, &found))
+        return (struct scored_reading){0};
+
+    /* Past its window only "on oxygen" is found at all; "air" expires like any reading. */
+    struct scored_reading scored = input_pick(search, &found, from, time);
+    if (scored.reading.time < time - search->parameter->window) {
+        scored.flags |= FLAG_BIT(FLAG_CARRIED);
+        scored.found = scored.values.least > 0;
+    }
+    return scored;
+}
+
+/* A device or a laboratory never lowers the points of a charted reading, and does not hide that one
+ * could not be taken unless it has a value. At equal points the later counts, or else the more
+ * doubtful. */
+static bool uncharted_counts(const struct scored_reading *uncharted,
+                             const struct scored_reading *charted)
+{
+    if (!uncharted->found || !charted->found)
+        return uncharted->found;
+    if (uncharted->least != charted->least)
+        return uncharted->least > charted->least;
+    if (uncharted->reading.rejection && charted->reading.flags & READING_UNRECORDABLE)
+        return false;
+    return uncharted->reading.time != charted->reading.time || uncharted->most > charted->most;
+}
+
+struct scored_reading input_in_force(const struct search_for *search, int64_t time,
+                                     int64_t oxygen_carried)
+{
+    const struct parameter *parameter = search->parameter;
+    int64_t from = time - GREATER(parameter->window,
+                                  parameter->concept == CONCEPT_ON_OXYGEN ? oxygen_carried : 0);
+    struct scored_reading charted = latest(search, CHARTED, from, time);
+    bool has_charted = charted.found || charted.flags & FLAG_BIT(FLAG_CARRIED);
+    struct scored_reading uncharted =
+        latest(search, UNCHARTED, has_charted ? charted.reading.time : from, time);
+
+    return uncharted_counts(&uncharted, &charted) ? uncharted : charted;
+}

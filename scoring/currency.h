@@ -1,0 +1,23 @@
+/* currency.h - whether a result of a score that repeats is current, and so may alert. */
+#pragma once
+
+#include "scoring/state/stay.h"
+
+/* One score's result at one time. */
+struct timed_result {
+    const struct stay *stay;
+    uint32_t score_number;
+    int64_t time;
+};
+
+/* The FLAG_BITs `historical`, `after_discharge` and `after_death`, as a message sent at `now` finds
+ * them. Nothing that is timed later than that can make it history. */
+uint64_t currency_flags(const struct timed_result *result, int64_t now);
+
+/* Whether a later result, up to `now`, escalates. */
+bool is_followed_by_alert(const struct timed_result *result, int64_t now);
+
+/* The time of the latest complete result up to `now` that makes earlier ones history, or NO_TIME.
+ */
+int64_t latest_complete_time(const struct stay *stay, uint32_t score_number, int64_t from,
+                             int64_t now);

@@ -1,0 +1,188 @@
+#include "scoring/memory_messages.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <zstd.h>
+
+/* HL7 repeats itself so much that the fastest level will do. */
+enum { BLOCK_BYTES = 1 << 17, LEVEL = -3 };
+
+struct place {
+    uint32_t block, offset, length;
+};
+
+struct block {
+    char *bytes;
+    size_t length, plain_length;
+};
+
+struct numbers_of_patient {
+    uint32_t *items; /* in order */
+    size_t count, capacity;
+};
+
+struct memory_messages {
+    struct {
+        struct place *items;
+        size_t count, capacity;
+    } places;
+    struct {
+        struct block *items;
+        size_t count, capacity;
+    } blocks;
+    struct {
+        struct numbers_of_patient **items; /* by key */
+        size_t count, capacity;
+    } patients;
+    struct buffer open;     /* the block that is being filled */
+    struct buffer unpacked; /* the one last read */
+    size_t unpacked_block;
+    struct buffer scratch;
+    ZSTD_CCtx *compressor;
+};
+
+struct memory_messages *memory_messages_new(void)
+{
+    return xcalloc(1, sizeof(struct memory_messages));
+}
+
+void memory_messages_free(struct memory_messages *messages)
+{
+    for (size_t i = 0; i < messages->blocks.count; i++)
+        free(messages->blocks.items[i].bytes);
+    for (size_t i = 0; i < messages->patients.count; i++) {
+        if (messages->patients.items[i])
+            free(messages->patients.items[i]->items);
+        free(messages->patients.items[i]);
+    }
+    free(messages->places.items);
+    free(messages->blocks.items);
+    free(messages->patients.items);
+    buffer_free(&messages->open);
+    buffer_free(&messages->unpacked);
+    buffer_free(&messages->scratch);
+    ZSTD_freeCCtx(messages->compressor);
+    free(messages);
+}
+
+static void close_block(struct memory_messages *messages)
+{
+    size_t room = ZSTD_compressBound(messages->open.length);
+    char *packed = buffer_reserve(&messages->scratch, room);
+
+    if (!messages->compressor && !(messages->compressor = ZSTD_createCCtx()))
+        out_of_memory();
+
+    size_t length = ZSTD_compressCCtx(messages->compressor, packed, room, messages->open.bytes,
+                                      messages->open.length, LEVEL);
+    if (ZSTD_isError(length))
+        out_of_memory();
+    LIST_APPEND(&messages->blocks, ((struct block){memcpy(xmalloc(length), packed, length), length,
+                                                   messages->open.length}));
+    messages->open.length = 0;
+}
+
+static struct numbers_of_patient *numbers_of(struct memory_messages *messages, int64_t key)
+{
+    while (messages->patients.count <= (size_t)key)
+        LIST_APPEND(&messages->patients, NULL);
+    if (!messages->patients.items[key])
+        messages->patients.items[key] = xcalloc(1, sizeof(struct numbers_of_patient));
+    return messages->patients.items[key];
+}
+
+/* How many of them are no greater than `number`. */
+static size_t count_up_to(const struct numbers_of_patient *numbers, int64_t number)
+{
+    size_t low = 0;
+    size_t high = numbers->count;
+
+    while (low < high && numbers->items[high - 1] > number) {
+        size_t middle = low + (high - low) / 2;
+
+        if (numbers->items[middle] <= number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return high;
+}
+
+static void set_mentioned(struct numbers_of_patient *numbers, int64_t number, bool mentioned)
+{
+    size_t place = count_up_to(numbers, number);
+    size_t later = numbers->count - place;
+
+    if ((place > 0 && numbers->items[place - 1] == number) == mentioned)
+        return;
+    if (mentioned) {
+        LIST_APPEND(numbers, 0);
+        memmove(numbers->items + place + 1, numbers->items + place, later * sizeof(uint32_t));
+        numbers->items[place] = (uint32_t)number;
+    } else {
+        memmove(numbers->items + place - 1, numbers->items + place, later * sizeof(uint32_t));
+        numbers->count--;
+    }
+}
+
+void memory_messages_add(struct memory_messages *messages, struct text bytes,
+                         const struct engine_output *output)
+{
+    for (size_t i = 0; i < output->moved_messages.count; i++) {
+        const struct moved_message *moved = &output->moved_messages.items[i];
+
+        set_mentioned(numbers_of(messages, moved->from_key), moved->number, false);
+        set_mentioned(numbers_of(messages, moved->to_key), moved->number, true);
+    }
+    if (output->mentions.count == 0)
+        return;
+    LIST_APPEND(&messages->places,
+                ((struct place){(uint32_t)messages->blocks.count, (uint32_t)messages->open.length,
+                                (uint32_t)bytes.length}));
+    buffer_add(&messages->open, bytes);
+    if (messages->open.length >= BLOCK_BYTES)
+        close_block(messages);
+    for (size_t i = 0; i < output->mentions.count; i++)
+        set_mentioned(numbers_of(messages, output->mentions.items[i].patient_key),
+                      (int64_t)messages->places.count, true);
+}
+
+static const char *block_bytes(struct memory_messages *messages, size_t index)
+{
+    if (index == messages->blocks.count)
+        return messages->open.bytes;
+    if (messages->unpacked.length == 0 || messages->unpacked_block != index) {
+        const struct block *block = &messages->blocks.items[index];
+
+        messages->unpacked.length = 0;
+        messages->unpacked.length =
+            ZSTD_decompress(buffer_reserve(&messages->unpacked, block->plain_length),
+                            block->plain_length, block->bytes, block->length);
+        if (ZSTD_isError(messages->unpacked.length))
+            out_of_memory();
+        messages->unpacked_block = index;
+    }
+    return messages->unpacked.bytes;
+}
+
+void memory_messages_next(struct memory_messages *messages, int64_t patient_key, int64_t after,
+                          struct past_message *message)
+{
+    const struct numbers_of_patient *numbers = numbers_of(messages, patient_key);
+    size_t index = count_up_to(numbers, after);
+
+    *message = (struct past_message){.arrived = NO_TIME};
+    if (index == numbers->count)
+        return;
+
+    const struct place *place = &messages->places.items[numbers->items[index] - 1];
+    message->number = numbers->items[index];
+    message->bytes =
+        (struct text){block_bytes(messages, place->block) + place->offset, place->length};
+}
+
+int64_t memory_messages_count(const struct memory_messages *messages)
+{
+    return (int64_t)messages->places.count;
+}

@@ -1,0 +1,342 @@
+#include "scoring/publisher.h"
+
+#include "base/hash.h"
+#include "scoring/currency.h"
+#include "scoring/routing.h"
+
+enum { ID_BYTES = RESULT_ID_LENGTH / 2, SERIES_BYTES = SERIES_LENGTH / 2 };
+
+/* How far a result may be timed after its own arrival, before its clock counts as fast. */
+#define CLOCK_TOLERANCE (5 * MINUTE)
+
+/* The review of one chain. */
+struct review {
+    const struct publisher *publisher;
+    const struct score *score;
+    uint32_t score_number;
+    const struct patient *patient;
+    struct visit *visit;
+    struct visit *partner; /* or NULL */
+    enum engine_mode mode;
+    bool has_begun;
+    struct chain chain;
+};
+
+/* It covers the contents, so one id never stands for two, whatever the mapping or the chart. */
+static struct text make_id(const struct review *review, const struct result *result,
+                           struct text packed)
+{
+    const struct publisher *publisher = review->publisher;
+    struct buffer *ingredients = &publisher->workspace->scratch;
+    bool in_job = !publisher->fingerprint[0] && !publisher->fingerprint[1];
+    XXH128_canonical_t hash;
+
+    ingredients->length = 0;
+    pack_word(ingredients, in_job ? (uint64_t)publisher->cause.sent : publisher->fingerprint[0]);
+    pack_word(ingredients, publisher->fingerprint[1]);
+    pack_text(ingredients, result->cause);
+    pack_unsigned(ingredients, review->score_number);
+    pack_unsigned(ingredients, result->chart);
+    pack_text(ingredients, result->patient);
+    pack_text(ingredients, result->authority);
+    pack_text(ingredients, result->visit);
+    pack_signed(ingredients, result->time);
+    pack_text(ingredients, review->chain.id);
+    pack_unsigned(ingredients, result->finding.flags);
+    pack_text(ingredients, packed);
+    XXH128_canonicalFromHash(&hash, XXH3_128bits(ingredients->bytes, ingredients->length));
+    return arena_copy(&publisher->workspace->arena,
+                      (struct text){(const char *)hash.digest, ID_BYTES});
+}
+
+/* Copies a finding to the end of a new, zeroed struct, in which it starts at `offset`. */
+static void *ending_with(struct arena *arena, size_t offset, const struct finding *finding)
+{
+    size_t used = offsetof(struct finding, inputs) + finding->input_count * sizeof(struct input);
+    char *bytes = arena_alloc(arena, offset + used);
+
+    memset(bytes, 0, offset);
+    memcpy(bytes + offset, finding, used);
+    return bytes;
+}
+
+static struct issued_result *new_result(const struct review *review, const struct finding *finding)
+{
+    struct workspace *workspace = review->publisher->workspace;
+    struct issued_result *issued =
+        ending_with(&workspace->arena, offsetof(struct issued_result, result.finding), finding);
+    struct result *result = &issued->result;
+    struct patient_number id = patient_number_for(review->patient, review->visit->number_used)->id;
+
+    stpcpy(result->score_name, review->score->name);
+    result->score = review->score->id;
+    result->chart = review->score->checksum;
+    result->patient = id.number;
+    result->authority = id.authority;
+    result->visit = review->visit->number;
+    result->time = review->chain.time;
+    result->cause = review->publisher->cause.control_id;
+    issued->score = review->score;
+    issued->patient = review->patient;
+    issued->patient_key = review->patient->record.key;
+    issued->visit = review->visit;
+    issued->visit_key = review->visit->record.key;
+    issued->ward = review->visit->ward;
+    issued->corrects_final = review->chain.had_final;
+    if (review->has_begun) {
+        struct finding replaced;
+
+        chain_finding(workspace, &review->chain, &replaced);
+        issued->replaced = ending_with(&workspace->arena, 0, &replaced);
+        id_from_bytes(result->replaces, review->chain.id);
+    }
+    ARENA_APPEND(&workspace->arena, &review->publisher->output->results, issued);
+    return issued;
+}
+
+static struct text packed_finding(struct workspace *workspace, const struct finding *finding,
+                                  int64_t time)
+{
+    workspace->scratch.length = 0;
+    finding_pack(&workspace->scratch, finding, time);
+    return buffer_text(&workspace->scratch);
+}
+
+/* `packed` is the finding as it is to stand. `passing_flags` go out with the result, but are not
+ * part of that, so that a result is not replaced merely for having become history. */
+static void issue(struct review *review, const struct finding *finding, struct text packed,
+                  uint64_t passing_flags)
+{
+    const struct publisher *publisher = review->publisher;
+    struct chain *chain = &review->chain;
+    struct text kept = arena_copy(&publisher->workspace->arena, packed);
+    struct issued_result *issued = new_result(review, finding);
+
+    issued->result.finding.flags |= passing_flags;
+    if (review->has_begun && !chain->series.length)
+        chain->series = text_head(chain->id, SERIES_BYTES);
+    chain->id = make_id(review, &issued->result, kept);
+    id_from_bytes(issued->result.id, chain->id);
+    id_from_bytes(issued->result.series,
+                  chain->series.length ? chain->series : text_head(chain->id, SERIES_BYTES));
+    routing_deliver(&(struct routing){publisher->workspace, publisher->config, review->mode,
+                                      publisher->cause.sent, review->visit, review->partner},
+                    issued, chain);
+    chain->patient_key = review->patient->record.key;
+    chain->had_final |= finding_is_final(finding);
+    chain->was_historical = passing_flags & FLAG_BIT(FLAG_HISTORICAL);
+    chain->was_imported = review->mode == ENGINE_IMPORT;
+    chain->is_ahead |=
+        publisher->arrived != NO_TIME && chain->time > publisher->arrived + CLOCK_TOLERANCE;
+    chain->status = finding->status;
+    chain->finding = kept;
+    review->has_begun = true;
+}
+
+/* Returns false if there was nothing to withdraw. */
+static bool withdraw(struct review *review, enum reason reason)
+{
+    struct finding withdrawal;
+
+    if (!review->has_begun || review->chain.status == STATUS_WITHDRAWN)
+        return false;
+    finding_clear(&withdrawal);
+    withdrawal.status = STATUS_WITHDRAWN;
+    withdrawal.reason = reason;
+    issue(review, &withdrawal, packed_finding(review->publisher->workspace, &withdrawal, 0), 0);
+    return true;
+}
+
+/* If the chain went out under somebody else, withdraws it from them, and returns true. */
+static bool withdraw_from_stranger(struct review *review)
+{
+    struct workspace *workspace = review->publisher->workspace;
+    struct review former = *review;
+
+    if (!review->has_begun || review->chain.patient_key == review->patient->record.key)
+        return false;
+    former.patient = patient_find(workspace, review->chain.patient_key);
+    if (former.patient == review->patient)
+        return false;
+    former.visit = memcpy(arena_alloc(&workspace->arena, sizeof *former.visit), review->visit,
+                          sizeof *former.visit);
+    former.visit->account_echo = review->visit->former_account_echo;
+    former.visit->shown.count = 0;
+    /* They may have been erased. */
+    if (former.patient)
+        withdraw(&former, REASON_WRONG_PATIENT);
+    review->chain = former.chain;
+    review->chain.status = STATUS_WITHDRAWN;
+    return true;
+}
+
+void publisher_withdraw_orphan(const struct publisher *publisher, const struct orphan *orphan)
+{
+    struct workspace *workspace = publisher->workspace;
+    struct review review = {publisher,
+                            score_numbered(publisher->config, orphan->score_number),
+                            orphan->score_number,
+                            patient_load(workspace, orphan->visit->patient_key),
+                            orphan->visit,
+                            .mode = publisher->mode,
+                            .has_begun = true};
+
+    chain_unpack(workspace, orphan->chain, &review.chain);
+    /* Nothing can be said of a chart that has been taken out of the configuration. */
+    if (!review.score || withdraw_from_stranger(&review))
+        return;
+    if (orphan->reason == REASON_MERGED)
+        review.patient = patient_record(workspace, review.chain.patient_key);
+    withdraw(&review, orphan->reason);
+}
+
+static bool follows_quarantine(const struct stay *stay)
+{
+    int64_t quarantined = stay->patient->quarantined;
+
+    /* The message that was set aside may have been the one that opened the visit. */
+    return quarantined >= stay_start(stay) - DAY &&
+           quarantined <= GREATER(visit_last_moment(stay->visit),
+                                  stay->visit->seen_after_end + PRESENT_AFTER_SET);
+}
+
+static bool evaluate(const struct stay *stay, const struct score *score, struct finding *finding,
+                     int64_t *time)
+{
+    finding_clear(finding);
+    /* Readings are the patient's, whatever became of the paperwork, so their results stand. */
+    if (score->cadence == EACH_VISIT && !visit_took_place(stay->visit)) {
+        finding->reason = REASON_VISIT_CANCELLED;
+        return false;
+    }
+    if (!score->evaluate(score, stay, finding, time))
+        return false;
+    finding_gather_flags(finding);
+    if (finding_has_figures(finding) && follows_quarantine(stay))
+        finding->flags |= FLAG_BIT(FLAG_MESSAGE_QUARANTINED);
+    return true;
+}
+
+static bool is_withdrawn_for(const struct review *review, enum reason reason)
+{
+    struct finding latest;
+
+    if (review->chain.status != STATUS_WITHDRAWN)
+        return false;
+    chain_finding(review->publisher->workspace, &review->chain, &latest);
+    return latest.reason == reason;
+}
+
+/* What the message in hand shows of a result, beside its finding. */
+static uint64_t passing_flags_of(const struct review *review, const struct stay *stay, int64_t now)
+{
+    const struct timed_result result = {stay, review->score_number, review->chain.time};
+
+    if (review->score->cadence == EACH_VISIT)
+        return 0;
+    return currency_flags(&result, now) |
+           (review->publisher->cause.rebuilds && is_followed_by_alert(&result, now)
+                ? FLAG_BIT(FLAG_HISTORICAL)
+                : 0) |
+           (stay->visit->changes.unmatched ? FLAG_BIT(FLAG_UNMATCHED) : 0);
+}
+
+/* An old message knows less than the visit does, so it does not bring history back to life. */
+static bool is_current_again(const struct review *review, const struct stay *stay)
+{
+    int64_t now = GREATER(review->publisher->cause.sent, stay_last_visit(stay)->last_heard);
+
+    return review->chain.was_historical &&
+           !(passing_flags_of(review, stay, now) & FLAG_BIT(FLAG_HISTORICAL));
+}
+
+/* Returns whether anything was issued. */
+static bool bring_up_to_date(struct review *review, const struct stay *stay,
+                             const struct finding *finding)
+{
+    const struct publisher *publisher = review->publisher;
+    struct chain *chain = &review->chain;
+    bool is_afresh = stay->visit->changes.afresh && review->score->cadence != EACH_VISIT;
+
+    /* A patient who turns out not to qualify has their result withdrawn, for that reason. */
+    if (finding->status == STATUS_NOT_SCORED && review->has_begun && !finding_escalates(finding)) {
+        if (!is_afresh && (chain->status == STATUS_COMPLETE || chain->status == STATUS_INCOMPLETE))
+            return withdraw(review, finding->reason);
+        if (is_withdrawn_for(review, finding->reason))
+            return false;
+    }
+
+    struct text packed = packed_finding(publisher->workspace, finding, chain->time);
+    if (text_equal(packed, chain->finding) && !(publisher->follows_import && chain->was_imported) &&
+        !is_current_again(review, stay))
+        return false;
+
+    uint64_t passing = passing_flags_of(review, stay, publisher->cause.sent);
+    if (!finding_has_figures(finding) && !finding_escalates(finding) &&
+        !(passing & FLAG_BIT(FLAG_HISTORICAL) && stay->visit->shown.count))
+        passing = 0;
+    issue(review, finding, packed, passing);
+    return true;
+}
+
+/* A rebuild sends nothing new of what was only ever imported. */
+static bool was_only_imported(const struct stay *stay, const struct score *score, int64_t time)
+{
+    struct readings found;
+    struct reading reading;
+
+    if (score->cadence == EACH_VISIT)
+        return !stay->visit->heard_live;
+    stay_latest(stay, READING_KINDS, time, time, &found);
+    while (readings_next(&found, &reading)) {
+        if (!(reading.marks & MARK_IMPORTED))
+            return false;
+    }
+    return true;
+}
+
+static enum kind_group group_for(const struct review *review, const struct finding *finding)
+{
+    if (review->score->cadence == EACH_VISIT)
+        return GROUP_VISIT_RESULT;
+    return review->chain.status == STATUS_COMPLETE && !(finding->flags & FLAG_BIT(FLAG_FUTURE_TIME))
+               ? GROUP_COMPLETE_RESULT
+               : GROUP_OTHER_RESULT;
+}
+
+void publisher_review(struct publisher *publisher, const struct stay *stay,
+                      const struct score *score, int64_t time)
+{
+    struct review review = {publisher,      score,       score_number(score->name),
+                            stay->patient,  stay->visit, stay->partner,
+                            publisher->mode};
+    int64_t old_time =
+        score->cadence == EACH_VISIT ? chain_visit_time(stay->visit, review.score_number) : time;
+    struct finding finding;
+    bool applies = evaluate(stay, score, &finding, &time);
+
+    review.has_begun =
+        old_time != NO_TIME &&
+        chain_find(stay->workspace, stay->visit, review.score_number, old_time, &review.chain);
+    publisher->reviews_left -= applies || review.has_begun;
+    if (publisher->cause.rebuilds && review.mode == ENGINE_LIVE &&
+        was_only_imported(stay, score, time))
+        review.mode = ENGINE_IMPORT;
+    if (finding.flags & FLAG_BIT(FLAG_PREGNANCY_DOUBTFUL))
+        publisher->output->doubts |= DOUBT_BIT(DOUBT_PREGNANCY);
+
+    bool has_ended = withdraw_from_stranger(&review);
+    if (applies && review.has_begun && review.chain.time != time) {
+        withdraw(&review, REASON_TIME_CHANGED);
+        has_ended = true;
+    }
+    if (applies && (has_ended || !review.has_begun)) {
+        review.chain = (struct chain){time, review.chain.id, .reported = NO_TIME};
+        review.has_begun = false;
+    }
+    if (applies ? bring_up_to_date(&review, stay, &finding)
+                : withdraw(&review, finding.reason ? finding.reason : REASON_NOT_IN_COHORT) ||
+                      has_ended)
+        chain_save(stay->workspace, stay->visit, review.score_number, group_for(&review, &finding),
+                   old_time, &review.chain);
+}

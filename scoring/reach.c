@@ -1,0 +1,282 @@
+#include "scoring/reach.h"
+
+#include "scoring/state/chain.h"
+
+#include <stdlib.h>
+
+/* How many moments of other readings a search for a trigger looks past. */
+enum { MOST_PASSED = 64 };
+
+struct spans {
+    struct span *items;
+    size_t count, capacity;
+};
+
+static bool is_about(const struct source *source, const struct changed_reading *changed)
+{
+    return source->concept == changed->concept && (changed->charted || !source->charted_only) &&
+           (changed->place != IN_EARLIER_STAY || source->across_visits);
+}
+
+static bool may_have_changed(const struct visit *visit, const struct source *source)
+{
+    return visit->changes.concept_bits & KIND_BIT(source->concept);
+}
+
+/* The longest that a reading of the concept counts in later visits, or -1. */
+static int64_t reach_across_visits(const struct scoring_config *config, enum concept concept)
+{
+    int64_t longest = -1;
+
+    for (size_t i = 0; i < config->score_count; i++) {
+        const struct score *score = config->scores[i];
+
+        for (size_t k = 0; score->looks_across_visits && k < score->source_count; k++) {
+            if (score->sources[k].across_visits && score->sources[k].concept == concept)
+                longest = GREATER(longest, score->sources[k].back);
+        }
+    }
+    return longest;
+}
+
+bool reach_outlasts_visit(const struct scoring_config *config, enum concept concept, int64_t time,
+                          int64_t from)
+{
+    int64_t reach = reach_across_visits(config, concept);
+
+    return reach >= 0 && time + reach >= from;
+}
+
+static void pass_on(struct changes *changes, const struct visit *visit,
+                    struct changed_reading changed)
+{
+    int64_t reach =
+        changed.place == IN_VISIT ? reach_across_visits(changes->config, changed.concept) : -1;
+
+    if (reach < 0)
+        return;
+
+    struct history_walk walk =
+        history_walk(changes->workspace, patient_load(changes->workspace, visit->patient_key),
+                     KIND_BIT(HISTORY_ANY), NO_TIME, changed.time + reach);
+    changed.place = IN_EARLIER_STAY;
+    for (int count = 0; count < MOST_VISITS_RESCORED && history_next(&walk); count++) {
+        struct visit *other = visit_load(changes->workspace, walk.visit_key);
+
+        if (other != visit && other->last_heard >= changed.time)
+            changes_add_reading(changes, other, changed);
+        else if (walk.start < changed.time - reach)
+            break;
+    }
+}
+
+void reach_later_visits(struct changes *changes)
+{
+    bool any = false;
+
+    for (size_t i = 0; i < changes->config->score_count; i++)
+        any |= changes->config->scores[i]->looks_across_visits;
+    for (size_t i = 0, count = any ? changes->touched.count : 0; i < count; i++) {
+        const struct visit *visit = changes->touched.items[i];
+
+        for (size_t k = 0; k < visit->changes.readings.count; k++)
+            pass_on(changes, visit, visit->changes.readings.items[k]);
+    }
+}
+
+bool reach_includes_visit(const struct stay *stay, const struct score *score, int64_t time)
+{
+    const struct visit_changes *changes = &stay->visit->changes;
+
+    for (const struct source *source = score->sources;
+         source < score->sources + score->source_count; source++) {
+        if (!may_have_changed(stay->visit, source) ||
+            (time == NO_TIME ? !source->triggers : changes->earliest > time + source->ahead))
+            continue;
+        for (size_t i = 0; i < changes->readings.count; i++) {
+            const struct changed_reading *changed = &changes->readings.items[i];
+
+            if (is_about(source, changed) &&
+                (time == NO_TIME ||
+                 (changed->time >= time - source->back && changed->time <= time + source->ahead)))
+                return true;
+        }
+    }
+    return false;
+}
+
+static struct span span_of(const struct stay *stay, const struct source *source,
+                           const struct changed_reading *changed)
+{
+    /* A device's reading never takes over from a charted one. */
+    const struct kind_list rivals =
+        readings_of(source->concept, changed->charted ? CHARTED : ANY_ORIGIN);
+    struct span span = {GREATER(changed->time - source->ahead, NO_TIME),
+                        LESSER(changed->time + source->back, END_OF_TIME)};
+    struct readings other;
+
+    if (!source->is_replaced || changed->is_order)
+        return span;
+    if (stay_earliest(stay, kinds_in(&rivals), changed->time + 1, span.to, &other))
+        span.to = other.time - 1;
+    if (source->ahead && stay_latest(stay, kinds_in(&rivals), NO_TIME, changed->time - 1, &other))
+        span.from = changed->time;
+    return span;
+}
+
+static int64_t result_time(const struct score *score, int64_t time, int64_t set_time)
+{
+    return score->cadence == EACH_SET ? set_time : time;
+}
+
+static void add_time(struct arena *arena, struct times *times, int64_t time)
+{
+    if (times->count == 0 || times->items[times->count - 1] != time)
+        ARENA_APPEND(arena, times, time);
+}
+
+/* These two return the time up to which they have added all. */
+static int64_t add_result_times(const struct stay *stay, const struct score *score,
+                                struct span span, size_t limit, struct times *times)
+{
+    const struct kind_list kinds = chain_kinds(score_number(score->name));
+    struct moment moment = {span.from - 1};
+
+    for (size_t count = 0; count < limit; count++) {
+        moment = timeline_earliest(stay->timelines[0], kinds_in(&kinds), moment.time + 1, span.to);
+        if (moment.count == 0)
+            return span.to;
+        add_time(&stay->workspace->arena, times, moment.time);
+    }
+    return moment.time;
+}
+
+static int64_t add_trigger_times(const struct stay *stay, const struct score *score,
+                                 struct span span, size_t limit, struct times *times)
+{
+    const struct stay own = stay_own_part(stay);
+    struct readings found = {.time = span.from - SET_SPAN - 1};
+    struct reading reading;
+
+    for (size_t count = 0; count < limit; count += found.time >= span.from) {
+        if (!stay_earliest(&own, READING_KINDS, found.time + 1, span.to, &found))
+            return span.to;
+        while (readings_next(&found, &reading)) {
+            int64_t time = result_time(score, reading.time, reading.set_time);
+
+            if (time >= span.from && score_is_triggered_by(score, reading.concept))
+                add_time(&stay->workspace->arena, times, time);
+        }
+    }
+    return GREATER(found.time, span.from - 1);
+}
+
+int64_t reach_times_in(const struct stay *stay, const struct score *score, struct span span,
+                       size_t limit, struct times *times)
+{
+    span.to = add_result_times(stay, score, span, limit, times);
+    return add_trigger_times(stay, score, span, limit, times);
+}
+
+int64_t reach_latest_time(const struct stay *stay, const struct score *score, struct kinds kinds,
+                          int64_t to)
+{
+    const struct kind_list results = chain_kinds(score_number(score->name));
+    const struct stay own = stay_own_part(stay);
+    struct moment moment = timeline_latest(stay->timelines[0], kinds_in(&results), NO_TIME, to);
+    bool takes_results = kinds.bits == READING_KINDS.bits;
+    int64_t latest = moment.count && takes_results ? moment.time : NO_TIME;
+    struct readings found = {.time = to + 1};
+    struct reading reading;
+
+    for (int step = 0;
+         step < MOST_PASSED && stay_latest(&own, kinds, latest + 1, found.time - 1, &found);
+         step++) {
+        while (readings_next(&found, &reading)) {
+            int64_t time = result_time(score, reading.time, reading.set_time);
+
+            if (time <= to && score_is_triggered_by(score, reading.concept))
+                latest = GREATER(latest, time);
+        }
+    }
+    return latest;
+}
+
+static void take_in(struct span *hull, struct span span)
+{
+    *hull = (struct span){LESSER(hull->from, span.from), GREATER(hull->to, span.to)};
+}
+
+/* The results that changed readings bring about, and the spans in which they count for others. */
+static void gather(const struct stay *stay, const struct score *score, struct times *times,
+                   struct spans *spans)
+{
+    const struct visit_changes *changes = &stay->visit->changes;
+    const struct kind_list results = chain_kinds(score_number(score->name));
+    struct arena *arena = &stay->workspace->arena;
+    bool has_later =
+        timeline_latest(stay->timelines[0], kinds_in(&results), changes->earliest, END_OF_TIME)
+            .count;
+
+    for (const struct source *source = score->sources;
+         source < score->sources + score->source_count; source++) {
+        for (size_t i = 0; may_have_changed(stay->visit, source) && i < changes->readings.count;
+             i++) {
+            const struct changed_reading *changed = &changes->readings.items[i];
+
+            if (!is_about(source, changed))
+                continue;
+            if (source->triggers && changed->place == IN_VISIT)
+                add_time(arena, times, result_time(score, changed->time, changed->set_time));
+            if (has_later || source->ahead)
+                ARENA_APPEND(arena, spans, span_of(stay, source, changed));
+        }
+    }
+}
+
+bool reach_changed_times(const struct stay *stay, const struct score *score, size_t limit,
+                         struct times *times, struct span *hull)
+{
+    const struct visit_changes *changes = &stay->visit->changes;
+    struct spans spans = {0};
+    int64_t done = NO_TIME - 1;
+    bool is_whole = true;
+
+    if (changes->readings.count)
+        gather(stay, score, times, &spans);
+    times_sort(times);
+    if (times->count)
+        take_in(hull, (struct span){times->items[0], times->items[times->count - 1]});
+    if (changes->has_span) {
+        take_in(hull, changes->span);
+        is_whole = reach_times_in(stay, score, changes->span, limit, times) == changes->span.to;
+    }
+    /* Spans are joined, so that many readings which reach the same results cost no more than one.
+     */
+    if (spans.count > 1)
+        qsort(spans.items, spans.count, sizeof *spans.items, by_leading_time);
+    for (size_t i = 0; i < spans.count; i++) {
+        struct span rest = {GREATER(spans.items[i].from, done + 1), spans.items[i].to};
+
+        take_in(hull, spans.items[i]);
+        if (is_whole && rest.from <= rest.to && times->count <= 3 * limit)
+            is_whole = add_result_times(stay, score, rest, limit, times) == rest.to;
+        done = GREATER(done, rest.to);
+    }
+    is_whole &= times->count <= 3 * limit;
+    times_sort(times);
+    return is_whole && times->count <= limit;
+}
+
+void times_sort(struct times *times)
+{
+    size_t kept = LESSER(times->count, 1);
+
+    if (times->count > 1)
+        qsort(times->items, times->count, sizeof *times->items, by_leading_time);
+    for (size_t i = 1; i < times->count; i++) {
+        if (times->items[i] != times->items[kept - 1])
+            times->items[kept++] = times->items[i];
+    }
+    times->count = kept;
+}

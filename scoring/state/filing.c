@@ -1,0 +1,375 @@
+#include "scoring/state/filing.h"
+
+#include "scoring/state/sets.h"
+
+enum {
+    /* Readings of one code and time that differ in OBX-4, as two probes of one monitor do. */
+    MOST_SIBLINGS = 24,
+    /* How many readings each way a correction that names no known time is looked for among. */
+    CORRECTION_REACH = 250,
+};
+
+/* One observation on its way into a stay. */
+struct filing {
+    struct changes *changes;
+    const struct stay *stay;
+    const struct observation *observation;
+    struct kinds kinds; /* those that it can replace */
+    /* Where it goes. It takes the place of a reading that it replaces. */
+    struct visit *visit;
+    int64_t time, set_time;
+};
+
+/* One code can give any of a family: "2L" may be corrected to "room air". A device or a laboratory
+ * changes only what is uncharted. */
+static struct kind_list replaceable_kinds(const struct observation *observation)
+{
+    struct kind_list kinds = {0};
+
+    for (size_t i = 0; i < observation->value_count; i++) {
+        enum concept concept = observation->values[i].concept;
+        struct family family = family_of(concept);
+        bool is_uncharted =
+            !reading_flags_are_charted(observation->flags) && concept_is_vital_sign(concept);
+
+        if (i > 0 && concept_family(concept) == concept_family(observation->values[i - 1].concept))
+            continue;
+        for (size_t k = 0; k < family.count; k++)
+            kind_list_add_readings(&kinds, family.members[k],
+                                   is_uncharted ? UNCHARTED : ANY_ORIGIN);
+    }
+    return kinds;
+}
+
+static bool has_same_code(const struct filing *filing, const struct entry *entry,
+                          struct reading *reading)
+{
+    if (!kinds_have(filing->kinds, entry->kind))
+        return false;
+    *reading = reading_unpack(filing->changes->workspace, entry);
+    return reading->code == filing->observation->code && !(reading->marks & MARK_ORDER);
+}
+
+static struct visit *visit_on(const struct stay *stay, size_t side)
+{
+    return side == 0 ? stay->visit : stay->partner;
+}
+
+/* Removes the readings with the observation's code at a time. If some have its OBX-4, only those
+ * go; and a message does not remove its own readings that have another. */
+static bool remove_from(struct filing *filing, size_t side, int64_t time)
+{
+    struct timeline timeline = filing->stay->timelines[side];
+    struct visit *visit = visit_on(filing->stay, side);
+    struct moment moment = timeline_latest(timeline, filing->kinds, time, time);
+    struct reading reading;
+    size_t siblings = 0;
+    bool by_sub_id = false;
+    bool removed = false;
+
+    for (size_t i = 0; i < moment.count; i++) {
+        if (has_same_code(filing, &moment.entries[i], &reading)) {
+            by_sub_id |= reading.sub_id == filing->observation->sub_id;
+            siblings++;
+        }
+    }
+    for (size_t i = siblings ? moment.count : 0; i-- > 0;) {
+        const struct entry *entry = &timeline_at(timeline, time).entries[i];
+
+        if (!has_same_code(filing, entry, &reading))
+            continue;
+        if (reading.sub_id != filing->observation->sub_id && (by_sub_id || entry->fresh) &&
+            siblings < MOST_SIBLINGS)
+            continue;
+        timeline_remove(timeline, time, i);
+        changes_note_reading(filing->changes, visit, &reading);
+        if (time == filing->time) {
+            filing->visit = visit;
+            filing->set_time = reading.set_time;
+        }
+        siblings--;
+        removed = true;
+    }
+    return removed;
+}
+
+static bool remove_at(struct filing *filing, int64_t time)
+{
+    bool removed = false;
+
+    for (size_t side = 0; side < filing->stay->timeline_count; side++)
+        removed |= remove_from(filing, side, time);
+    return removed;
+}
+
+/* Moves on to the moment before, or after, the one that was found last. */
+static bool step_from(const struct stay *stay, struct kinds kinds, int direction,
+                      struct readings *found)
+{
+    return direction < 0 ? stay_latest(stay, kinds, NO_TIME, found->time - 1, found)
+                         : stay_earliest(stay, kinds, found->time + 1, END_OF_TIME, found);
+}
+
+/* Whether an earlier message gave a value of the same order, code and OBX-4 at this moment. */
+static bool holds_original(const struct filing *filing, const struct readings *found)
+{
+    const struct observation *observation = filing->observation;
+    struct reading reading;
+
+    for (size_t side = 0; side < COUNT_OF(found->moments); side++) {
+        for (size_t i = 0; i < found->moments[side].count; i++) {
+            const struct entry *entry = &found->moments[side].entries[i];
+
+            if (!entry->fresh && has_same_code(filing, entry, &reading) &&
+                reading.order == observation->order && reading.sub_id == observation->sub_id)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A correction can change the time too, or give none. It then applies to the one value of its
+ * order, if there is just one. Returns that value's time, or NO_TIME. */
+static int64_t original_time(const struct filing *filing)
+{
+    int64_t original = NO_TIME;
+    size_t originals = 0;
+
+    if (!filing->observation->order && !filing->observation->untimed)
+        return NO_TIME;
+    for (int direction = -1; direction <= 1; direction += 2) {
+        struct readings found = {.time = filing->observation->time};
+
+        for (int step = 0; step < CORRECTION_REACH && originals < 2; step++) {
+            if (!step_from(filing->stay, filing->kinds, direction, &found))
+                break;
+            if (holds_original(filing, &found)) {
+                original = found.time;
+                originals++;
+            }
+        }
+    }
+    return originals == 1 ? original : NO_TIME;
+}
+
+static void add_reading(const struct filing *filing, const struct reading *reading)
+{
+    reading_add(filing->stay->timelines[filing->visit != filing->stay->visit], reading);
+    changes_note_reading(filing->changes, filing->visit, reading);
+}
+
+static void add_values(const struct filing *filing)
+{
+    const struct observation *observation = filing->observation;
+
+    for (size_t i = 0; i < observation->value_count; i++) {
+        struct reading reading = {
+            .concept = observation->values[i].concept,
+            .rejection = observation->values[i].rejection,
+            .value = observation->values[i].value,
+            .flags = observation->flags,
+            .marks = (observation->action == OBSERVATION_CORRECT ? MARK_CORRECTED : 0) |
+                     (filing->changes->imported ? MARK_IMPORTED : 0),
+            .sent = filing->changes->facts->sent,
+            .time = filing->time,
+            .set_time = filing->set_time,
+            .code = observation->code,
+            .order = observation->order,
+            .sub_id = observation->sub_id,
+            .message = filing->changes->facts->control_id,
+        };
+
+        add_reading(filing, &reading);
+    }
+}
+
+/* The value that the same site field last had, up to the observation's time. */
+static bool field_in_force(const struct filing *filing, struct reading *reading)
+{
+    struct readings found = {.time = filing->observation->time + 1};
+
+    for (int step = 0; step < CORRECTION_REACH; step++) {
+        if (!stay_latest(filing->stay, filing->kinds, NO_TIME, found.time - 1, &found))
+            break;
+        while (readings_next(&found, reading)) {
+            if (reading->code == filing->observation->code)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A clinician's decision held until it was cleared. Any other cleared value was a mistake. */
+static bool is_decision(enum concept concept)
+{
+    return concept == CONCEPT_SPO2_SCALE || concept == CONCEPT_END_OF_LIFE;
+}
+
+/* A field repeats in every message, so only a change is a reading. */
+static void file_field(struct filing *filing)
+{
+    const struct concept_value *stated = &filing->observation->values[0];
+    bool clears = !observation_has_value(filing->observation);
+    struct reading held;
+
+    if (clears && !is_decision(stated->concept)) {
+        while (field_in_force(filing, &held) && remove_at(filing, held.time))
+            continue;
+        return;
+    }
+
+    bool changes = field_in_force(filing, &held)
+                       ? held.value != stated->value || held.rejection != stated->rejection
+                       : !clears;
+    if (changes) {
+        remove_at(filing, filing->time);
+        add_values(filing);
+    }
+}
+
+/* A value that was held up in a queue must not undo what has been settled since. */
+static bool is_stale(const struct filing *filing)
+{
+    const struct observation *observation = filing->observation;
+    struct readings found;
+    struct reading held;
+
+    if (!stay_latest(filing->stay, filing->kinds, filing->time, filing->time, &found))
+        return false;
+    for (const struct entry *entry = NULL; (entry = readings_next_entry(&found));) {
+        if (entry->fresh || !has_same_code(filing, entry, &held) ||
+            held.sub_id != observation->sub_id)
+            continue;
+        if (observation->flags & READING_PRELIMINARY && !(held.flags & READING_PRELIMINARY))
+            return true;
+        if (held.marks & MARK_CORRECTED && held.order == observation->order &&
+            held.sent > filing->changes->facts->sent)
+            return true;
+    }
+    return false;
+}
+
+/* Returns whether the code has any value at that time. */
+static bool confirm_at(struct filing *filing, int64_t time)
+{
+    struct reading reading;
+    bool any = false;
+
+    for (size_t side = 0; side < filing->stay->timeline_count; side++) {
+        struct timeline timeline = filing->stay->timelines[side];
+
+        filing->visit = visit_on(filing->stay, side);
+        for (size_t i = timeline_at(timeline, time).count; i-- > 0;) {
+            if (!has_same_code(filing, &timeline_at(timeline, time).entries[i], &reading))
+                continue;
+            any = true;
+            timeline_remove(timeline, time, i);
+            reading.flags &= ~(unsigned)READING_PRELIMINARY;
+            add_reading(filing, &reading);
+        }
+    }
+    return any;
+}
+
+static void amend(struct filing *filing)
+{
+    int64_t original = remove_at(filing, filing->time) ? NO_TIME : original_time(filing);
+
+    if (original == NO_TIME)
+        return;
+    /* With no time of its own, it takes that of the value which it amends. */
+    if (filing->observation->untimed)
+        filing->time = original;
+    remove_at(filing, original);
+}
+
+static void file_observation(struct filing *filing)
+{
+    const struct observation *observation = filing->observation;
+
+    if (observation->flags & READING_FROM_FIELD) {
+        file_field(filing);
+        return;
+    }
+    if (observation->action == OBSERVATION_CONFIRM) {
+        if (!confirm_at(filing, filing->time))
+            confirm_at(filing, original_time(filing));
+        return;
+    }
+    if (observation_has_value(observation) && is_stale(filing))
+        return;
+    if (observation->action == OBSERVATION_CORRECT || observation->action == OBSERVATION_DELETE)
+        amend(filing);
+    else
+        remove_at(filing, filing->time);
+    if (observation_has_value(observation))
+        add_values(filing);
+}
+
+void file_observations(struct changes *changes, struct visit *visit,
+                       const struct observation *observations, size_t count)
+{
+    if (count == 0)
+        return;
+
+    struct stay stay = stay_open(changes->workspace, changes->config, visit);
+    const int64_t *set_times = set_times_of(&changes->workspace->arena, observations, count);
+    for (size_t i = 0; i < count; i++) {
+        struct kind_list kinds = replaceable_kinds(&observations[i]);
+
+        file_observation(&(struct filing){changes, &stay, &observations[i], kinds_in(&kinds), visit,
+                                          observations[i].time, set_times[i]});
+    }
+}
+
+static void remove_request_at(struct changes *changes, const struct stay *stay, int64_t time,
+                              uint32_t order)
+{
+    for (size_t side = 0; side < stay->timeline_count; side++) {
+        for (size_t i = timeline_at(stay->timelines[side], time).count; i-- > 0;) {
+            const struct entry *entry = &timeline_at(stay->timelines[side], time).entries[i];
+
+            if (entry->fresh || !kinds_have(READING_KINDS, entry->kind))
+                continue;
+
+            struct reading reading = reading_unpack(changes->workspace, entry);
+            if (reading.order == order && !(reading.marks & MARK_ORDER)) {
+                timeline_remove(stay->timelines[side], time, i);
+                changes_note_reading(changes, visit_on(stay, side), &reading);
+            }
+        }
+    }
+}
+
+void file_cancellation(struct changes *changes, struct visit *visit,
+                       const struct cancelled_request *request)
+{
+    /* Charted values are sought apart, so that a monitor's do not use up the reach. */
+    const struct kinds searches[] = {CHARTED_KINDS, READING_KINDS};
+    struct stay stay = stay_open(changes->workspace, changes->config, visit);
+
+    for (size_t i = 0; i < 2 * COUNT_OF(searches); i++) {
+        int direction = i % 2 ? 1 : -1;
+        struct readings found = {.time = request->time + (direction < 0)};
+
+        for (int step = 0;
+             step < CORRECTION_REACH && step_from(&stay, searches[i / 2], direction, &found);
+             step++)
+            remove_request_at(changes, &stay, found.time, request->order);
+    }
+}
+
+bool filing_has_rival(const struct stay *stay, const struct observation *observation)
+{
+    struct kind_list kinds = replaceable_kinds(observation);
+    struct readings found;
+    struct reading held;
+
+    stay_latest(stay, kinds_in(&kinds), observation->time, observation->time, &found);
+    while (readings_next(&found, &held)) {
+        if (held.code == observation->code && held.order && held.order != observation->order &&
+            !(held.flags & READING_PRELIMINARY))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,16 @@
+/* recent.h - patients by the day on which they were last heard of, so that those in hospital can be
+ * found without reading every record. */
+#pragma once
+
+#include "scoring/state/patient.h"
+
+/* Lists the record under that time's day, unless it is under a later one. */
+void recent_note(struct workspace *workspace, struct patient *patient, int64_t time);
+void recent_forget(struct workspace *workspace, struct patient *patient);
+
+/* The end of the latest day, up to that of `now`, on which anybody was heard of; or NO_TIME. */
+int64_t recent_latest(struct workspace *workspace, int64_t now);
+
+/* Walks them in order of day. Start *place with recent_place(); the key is 0 after the last. */
+int64_t recent_place(int64_t time);
+int64_t recent_next(struct workspace *workspace, int64_t *place);

@@ -1,0 +1,263 @@
+#include "scoring/state/visit_match.h"
+
+#include "scoring/state/stated.h"
+
+/* A visit that is still open can lie behind a few shorter ones that began after it. */
+enum { MOST_OVERLAPPING = 8 };
+
+/* How long after a discharge, or the last set since, a set that names no visit still follows it. */
+#define FOLLOWS_STAY_FOR DAY
+
+static bool covers(const struct visit *visit, int64_t time)
+{
+    return visit->start <= time && time <= visit_last_moment(visit);
+}
+
+static struct visit *covering_of_kinds(struct changes *changes, const struct patient *patient,
+                                       uint64_t kinds, int64_t time)
+{
+    struct history_walk walk = history_walk(changes->workspace, patient, kinds, NO_TIME, time);
+
+    for (int tried = 0; tried < MOST_OVERLAPPING && history_next(&walk); tried++) {
+        struct visit *visit = visit_load(changes->workspace, walk.visit_key);
+
+        if (covers(visit, time))
+            return visit;
+    }
+    return NULL;
+}
+
+#define ATTENDED_KINDS (KIND_BIT(HISTORY_INPATIENT) | KIND_BIT(HISTORY_EMERGENCY))
+#define CLINIC_KINDS (KIND_BIT(HISTORY_OUTPATIENT) | KIND_BIT(HISTORY_OTHER_CLASS))
+
+static struct visit *about_to_start(struct changes *changes, const struct patient *patient,
+                                    uint64_t kinds, int64_t time)
+{
+    struct visit *next = history_first(changes->workspace, patient, kinds, time);
+
+    return next && visit_first_moment(next) <= time ? next : NULL;
+}
+
+/* Results that name no visit stay together, in any order, until a gap that would make one lapse. */
+static struct visit *unplaced_near(struct changes *changes, const struct patient *patient,
+                                   int64_t time)
+{
+    struct visit *visit = covering_of_kinds(changes, patient, KIND_BIT(HISTORY_UNPLACED), time);
+
+    if (visit)
+        return visit;
+    visit = history_first(changes->workspace, patient, KIND_BIT(HISTORY_ANY), time);
+    return visit && history_is_unplaced(visit) && visit->start - visit_lapse(visit) <= time ? visit
+                                                                                            : NULL;
+}
+
+struct visit *visit_match_covering(struct changes *changes, const struct patient *patient,
+                                   int64_t time)
+{
+    struct visit *visit =
+        covering_of_kinds(changes, patient, KIND_BIT(HISTORY_REGISTERED_STAY), time);
+
+    if (!visit)
+        visit = covering_of_kinds(changes, patient, ATTENDED_KINDS, time);
+    /* Clinic visits are seldom closed, so they come second. */
+    if (!visit)
+        visit = covering_of_kinds(changes, patient, CLINIC_KINDS, time);
+    if (!visit)
+        visit = about_to_start(changes, patient, ATTENDED_KINDS | CLINIC_KINDS, time);
+    return visit ? visit : unplaced_near(changes, patient, time);
+}
+
+/* An account can span visits, and leads to the latest. */
+static struct visit *find_by_account(struct changes *changes, const struct patient *patient,
+                                     struct text account, int64_t time)
+{
+    struct visit *latest = is_stated(account)
+                               ? history_find(changes->workspace, patient, ACCOUNT_NUMBER, account)
+                               : NULL;
+
+    if (!latest || covers(latest, time))
+        return latest;
+
+    struct visit *covering = visit_match_covering(changes, patient, time);
+    return covering && text_equal(covering->account, account) ? covering : latest;
+}
+
+static bool is_over_by(const struct visit *visit, int64_t time)
+{
+    return visit->stage == STAGE_ENDED && visit->end <= time && visit->start < time;
+}
+
+/* With no number to tell them apart, an arrival is a new visit unless it is the same arrival. */
+static bool is_same_arrival(const struct visit *visit, int64_t time)
+{
+    return visit->number.length == 0 && !is_over_by(visit, time) &&
+           (visit->start == time || visit->start_source == START_FIRST_HEARD ||
+            visit->class == CLASS_EMERGENCY) &&
+           visit->start + DAY > time;
+}
+
+static bool opens_visit(enum event event)
+{
+    return event == EVENT_ADMIT || event == EVENT_REGISTER || event == EVENT_PRE_ADMIT;
+}
+
+static bool closes_visit(enum event event)
+{
+    return event == EVENT_DISCHARGE || event == EVENT_CANCEL_ADMIT ||
+           event == EVENT_CANCEL_PRE_ADMIT;
+}
+
+/* Whether a message with no known number or account can be about the visit that covers its time. */
+static bool can_mean(enum event event, const struct visit_facts *stated, const struct visit *visit,
+                     int64_t time)
+{
+    if (!is_stated(stated->account))
+        return !opens_visit(event) || is_same_arrival(visit, time);
+    /* An account that is not known is a visit of its own, unless it lies within this one. */
+    if (opens_visit(event) || (time < visit->start && visit->start_source != START_FIRST_HEARD))
+        return false;
+    /* Even then its end, such as that of a clinic's account, does not end the stay. */
+    return !closes_visit(event) || visit->account.length == 0;
+}
+
+/* The emergency department closes its own part of a stay, and not the admission that follows. */
+static struct visit *part_meant(struct changes *changes, const struct visit_facts *stated,
+                                struct visit *visit)
+{
+    return closes_visit(changes->facts->event) && stated->class == CLASS_EMERGENCY &&
+                   visit->continues_partner
+               ? visit_load(changes->workspace, visit->partner_key)
+               : visit;
+}
+
+struct visit *visit_match_find(struct changes *changes, const struct patient *patient,
+                               const struct visit_facts *stated, int64_t time)
+{
+    enum event event = changes->facts->event;
+    struct visit *visit = NULL;
+
+    if (is_stated(stated->number)) {
+        visit = history_find(changes->workspace, patient, VISIT_NUMBER, stated->number);
+        if (visit)
+            return visit;
+        visit = find_by_account(changes, patient, stated->account, time);
+        return visit && !visit->has_own_number && !is_over_by(visit, time) ? visit : NULL;
+    }
+    visit = find_by_account(changes, patient, stated->account, time);
+    if (visit)
+        return opens_visit(event) && is_over_by(visit, time) ? NULL
+                                                             : part_meant(changes, stated, visit);
+    visit = visit_match_covering(changes, patient, time);
+    return visit && can_mean(event, stated, visit, time) ? part_meant(changes, stated, visit)
+                                                         : NULL;
+}
+
+/* A bedside system can go on using the number of a stay whose discharge never came. */
+static bool is_overtaken(struct changes *changes, const struct patient *patient,
+                         const struct visit *visit, int64_t time)
+{
+    const struct visit *next = history_first(changes->workspace, patient,
+                                             KIND_BIT(HISTORY_REGISTERED_STAY), visit->start + 1);
+
+    return next && next->record.key != visit->partner_key && next->class == CLASS_INPATIENT &&
+           next->described > visit->described && covers(next, time);
+}
+
+static bool takes_results(struct changes *changes, const struct patient *patient,
+                          const struct visit *visit, int64_t time)
+{
+    if (visit->described == NO_TIME || !visit_took_place(visit))
+        return false;
+    if (visit->stage == STAGE_ENDED)
+        return time <= visit->end;
+    return !visit_is_registered_stay(visit) || !is_overtaken(changes, patient, visit, time);
+}
+
+/* Some emergency departments send results and no ADT. Theirs is a visit of its own if it leads up
+ * to the stay, or if the stay has fallen silent. */
+static bool is_own_attendance(const struct visit_facts *stated, const struct visit *stay,
+                              int64_t time)
+{
+    return stated->class == CLASS_EMERGENCY && !stay->was_emergency &&
+           (time < stay->start || stay->last_heard < time - DAY);
+}
+
+static struct visit *stay_just_ended(struct changes *changes, const struct patient *patient,
+                                     int64_t time)
+{
+    struct history_walk walk =
+        history_walk(changes->workspace, patient, KIND_BIT(HISTORY_REGISTERED_STAY), NO_TIME, time);
+    struct visit *last =
+        history_next(&walk) ? visit_load(changes->workspace, walk.visit_key) : NULL;
+
+    return last && last->stage == STAGE_ENDED &&
+                   time <= GREATER(last->end, last->seen_after_end) + FOLLOWS_STAY_FOR
+               ? last
+               : NULL;
+}
+
+struct visit *visit_match_for_result(struct changes *changes, const struct patient *patient,
+                                     const struct visit_facts *stated, int64_t time,
+                                     bool at_bedside)
+{
+    const uint64_t stays = KIND_BIT(HISTORY_REGISTERED_STAY);
+    bool names_visit = is_stated(stated->number) || is_stated(stated->account);
+    struct visit *found = visit_match_find(changes, patient, stated, time);
+
+    if (found && (names_visit || visit_is_registered_stay(found)) &&
+        takes_results(changes, patient, found, time))
+        return found;
+
+    struct visit *stay = covering_of_kinds(changes, patient, stays, time);
+    if (!stay)
+        stay = about_to_start(changes, patient, stays, time);
+    if (stay)
+        return (!found || found->described == NO_TIME) && is_own_attendance(stated, stay, time) &&
+                       (names_visit || found)
+                   ? found
+                   : stay;
+
+    bool is_unregistered = !found || found->described == NO_TIME || !names_visit;
+    stay = at_bedside && is_unregistered && stated->class != CLASS_EMERGENCY
+               ? stay_just_ended(changes, patient, time)
+               : NULL;
+    return stay && (!found || found->start < stay->end) ? stay : found;
+}
+
+void visit_set_number(struct changes *changes, struct visit *visit,
+                      const struct visit_facts *stated)
+{
+    visit->number = stated->number;
+    visit->number_echo = stated->number_echo;
+    visit->has_own_number = true;
+    history_name(changes->workspace, visit, VISIT_NUMBER, stated->number);
+    changes_note_visit(changes, visit);
+}
+
+void visit_set_account(struct changes *changes, struct visit *visit,
+                       const struct visit_facts *stated)
+{
+    if (!is_stated(stated->account) || text_equal(visit->account, stated->account))
+        return;
+    visit->account = stated->account;
+    visit->account_echo = stated->account_echo;
+    if (!visit->has_own_number)
+        visit->number = stated->account;
+    history_name(changes->workspace, visit, ACCOUNT_NUMBER, stated->account);
+    changes_note_visit(changes, visit);
+}
+
+struct visit *visit_match_take(struct changes *changes, const struct patient *patient,
+                               struct visit *visit, const struct visit_facts *stated, int64_t time)
+{
+    if (!visit) {
+        visit = visit_create(changes->workspace, patient->record.key, time);
+        changes_note_visit(changes, visit);
+    }
+    if (is_stated(stated->number) && !visit->has_own_number)
+        visit_set_number(changes, visit, stated);
+    if (visit->account.length == 0)
+        visit_set_account(changes, visit, stated);
+    changes_touch(changes, visit);
+    return visit;
+}

@@ -1,0 +1,168 @@
+/* The engine's jobs, a slice at a time. */
+#include "scoring/engine_state.h"
+#include "scoring/rebuild/rebuild.h"
+#include "scoring/rescore.h"
+#include "scoring/state/jobs.h"
+#include "scoring/state/links.h"
+#include "scoring/state/listing.h"
+#include "scoring/state/recent.h"
+#include "scoring/state/transfer.h"
+
+/* No stay stays open for longer without a message. */
+#define LONGEST_SILENCE (30 * DAY)
+
+bool engine_jobs(struct engine *engine, struct job_status *status, struct error *err)
+{
+    struct workspace *workspace = engine_begin(engine).workspace;
+    const struct job_totals *totals = jobs_totals(workspace);
+    struct job job;
+
+    *status = (struct job_status){totals->waiting, totals->abandoned};
+    if (totals->waiting && jobs_first(workspace, &job))
+        status->next = (uint64_t)job.key * JOB_TYPE_COUNT + job.type;
+    return workspace_commit(workspace, err);
+}
+
+enum engine_mode job_mode(int64_t now, bool imported)
+{
+    return now == NO_TIME ? ENGINE_REPLAY : imported ? ENGINE_IMPORT : ENGINE_LIVE;
+}
+
+/* Each of these returns whether the job is done. */
+static bool work_on_visit(struct engine *engine, struct changes *changes, int64_t key, int64_t now)
+{
+    struct visit *visit = visit_find(changes->workspace, key);
+
+    if (!visit)
+        return true;
+
+    struct publisher publisher =
+        engine_publisher(engine, job_mode(now, visit->cause.imported), visit->cause);
+    bool is_done = false;
+
+    engine->output.cause_number = visit->cause.number;
+    engine->output.facts.sent = engine->output.facts.recorded = engine->output.facts.occurred =
+        visit->cause.sent;
+    publisher.arrived = visit->cause.rebuilds ? now : NO_TIME;
+    publisher.reviews_left = changes->moves_left = SLICE_ALLOWANCE;
+    if (visit->transfers.count) {
+        transfer_continue(changes, visit);
+        listing_update(changes);
+        is_done = visit->record.deleted;
+    } else {
+        is_done = rescore_continue(&publisher, changes, visit);
+        publisher.reviews_left = MESSAGE_ALLOWANCE;
+    }
+    rescore(&publisher, changes);
+    if (is_done)
+        visit->cause = (struct job_cause){0};
+    return is_done;
+}
+
+/* An unmapped feed leaves no visit at all, and hides a patient who is still there after a
+ * discharge. */
+static bool may_be_in_hospital(struct workspace *workspace, const struct patient *patient,
+                               int64_t feed_time)
+{
+    struct history_walk walk =
+        history_walk(workspace, patient, KIND_BIT(HISTORY_ANY), NO_TIME, END_OF_TIME);
+    int64_t heard = patient->listed_day * DAY;
+    int64_t left = NO_TIME;
+
+    for (int count = 0; count < MOST_VISITS_RESCORED && history_next(&walk); count++) {
+        const struct visit *visit = visit_load(workspace, walk.visit_key);
+
+        if (visit->stage != STAGE_ENDED || visit->end >= feed_time - 2 * DAY)
+            return true;
+        left = GREATER(left, visit->end);
+    }
+    return heard > left;
+}
+
+static bool sweep(struct workspace *workspace, int64_t now)
+{
+    struct job_totals *totals = jobs_totals(workspace);
+    int64_t feed_time = recent_latest(workspace, now == NO_TIME ? END_OF_TIME : now);
+
+    totals->record.changed = true;
+    if (!totals->sweep_place)
+        totals->sweep_place = recent_place(feed_time - DAY - LONGEST_SILENCE);
+    for (int count = 0; count < SLICE_ALLOWANCE; count++) {
+        int64_t key = recent_next(workspace, &totals->sweep_place);
+        struct patient *patient = key ? patient_find(workspace, key) : NULL;
+
+        if (!key)
+            return true;
+        if (patient && may_be_in_hospital(workspace, patient, feed_time))
+            links_queue_rebuild(workspace, patient, false);
+    }
+    return false;
+}
+
+static struct changes begin_job(struct engine *engine)
+{
+    struct changes changes = engine_begin(engine);
+
+    engine->output.is_job = true;
+    engine->output.facts.sent = engine->output.facts.recorded = engine->output.facts.occurred =
+        NO_TIME;
+    return changes;
+}
+
+const struct engine_output *engine_work(struct engine *engine, int64_t now)
+{
+    struct changes changes = begin_job(engine);
+    struct job job;
+
+    if (!jobs_first(changes.workspace, &job))
+        return engine_finish(engine, &changes);
+
+    bool is_done = job.type == JOB_SET_ASIDE ? apply_set_aside(engine, &changes, job.key, now)
+                   : job.type == JOB_VISIT   ? work_on_visit(engine, &changes, job.key, now)
+                   : job.type == JOB_REBUILD ? rebuild_continue(engine, &changes, job.key, now)
+                                             : sweep(changes.workspace, now);
+    if (is_done)
+        jobs_finish(changes.workspace, job);
+    return engine_finish(engine, &changes);
+}
+
+const struct engine_output *engine_abandon_job(struct engine *engine)
+{
+    struct changes changes = begin_job(engine);
+    struct job job;
+
+    if (jobs_first(changes.workspace, &job))
+        jobs_abandon(changes.workspace, job);
+    return engine_finish(engine, &changes);
+}
+
+static void start_sweep(struct workspace *workspace)
+{
+    jobs_totals(workspace)->sweep_place = 0;
+    jobs_totals(workspace)->record.changed = true;
+    jobs_add(workspace, (struct job){JOB_SWEEP});
+}
+
+const struct engine_output *engine_note_settings(struct engine *engine)
+{
+    struct changes changes = begin_job(engine);
+    struct job_totals *totals = jobs_totals(changes.workspace);
+
+    if (totals->has_digest && totals->digest != engine->config->digest)
+        start_sweep(changes.workspace);
+    totals->has_digest = totals->record.changed = true;
+    totals->digest = engine->config->digest;
+    return engine_finish(engine, &changes);
+}
+
+const struct engine_output *engine_queue_rebuild(struct engine *engine, int64_t patient_key)
+{
+    struct changes changes = begin_job(engine);
+    struct patient *patient = patient_key ? patient_find(changes.workspace, patient_key) : NULL;
+
+    if (patient)
+        links_queue_rebuild(changes.workspace, patient, false);
+    else if (!patient_key)
+        start_sweep(changes.workspace);
+    return engine_finish(engine, &changes);
+}
