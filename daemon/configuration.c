@@ -1,6 +1,7 @@
 #include "daemon/configuration.h"
 
 #include "base/log.h"
+#include "scoring/routing.h"
 #include "scoring/scores/score.h"
 
 #include <inttypes.h>
@@ -31,17 +32,24 @@ static void warn_unless_supplied(const struct mapping *mapping, const struct sco
                 score->name, concepts[concept].name);
 }
 
+/* A site with no destination yet is trying them all out. */
+static bool is_in_use(const struct scoring_config *scoring, const struct score *score)
+{
+    return !scoring->route_count || any_route_takes(scoring, score);
+}
+
 static void warn_of_incomplete_scores(const struct scoring_config *scoring, int64_t now)
 {
     for (size_t i = 0; i < scoring->score_count; i++) {
         const struct score *score = scoring->scores[i];
 
         for (size_t k = 0; k < score->source_count; k++) {
-            if (score->sources[k].needed)
+            if (score->sources[k].needed && is_in_use(scoring, score))
                 warn_unless_supplied(scoring->mapping, score, score->sources[k].concept);
         }
     }
-    if (scoring->history_since != NO_TIME && scoring->history_since > now - GAPS_HISTORY_DAYS * DAY)
+    if (is_in_use(scoring, built_in_score(SCORE_GAPS)) && scoring->history_since != NO_TIME &&
+        scoring->history_since > now - GAPS_HISTORY_DAYS * DAY)
         log_warning("history_since is under 12 months ago, so gaps is incomplete for patients with "
                     "no known admission: 'acuity import' loads earlier ones");
 }

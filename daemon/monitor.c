@@ -81,7 +81,7 @@ void monitor_see(struct daemon *daemon, const struct engine_output *output)
         return;
     for (size_t i = 0; i < output->results.count; i++)
         completeness_see(&monitor->completeness, output->results.items[i]);
-    if (!output->facts.message.segment_count)
+    if (output->is_job)
         return;
     arrivals_see(&monitor->arrivals, &output->facts, now);
     unmapped_see(&monitor->unmapped, output, now);
@@ -154,9 +154,14 @@ static void add_emergency(struct health *health, struct daemon *daemon)
 static void add_overview(struct health *health, struct daemon *daemon)
 {
     struct job_status jobs = {0};
-    bool knows_jobs = false;
+    struct error err;
+    bool knows_jobs = storage_is_usable(daemon);
     int64_t last_message = 0;
 
+    if (knows_jobs && !engine_jobs(daemon->engine, &jobs, &err)) {
+        storage_fail(daemon, &err);
+        knows_jobs = false;
+    }
     for (size_t i = 0; i < daemon->counters.feed_count; i++)
         last_message = GREATER(last_message, daemon->counters.feeds[i]->last_message);
     health->awaits_first_message = !last_message;

@@ -20,7 +20,7 @@ void activity_see(struct activity *activity, const struct engine_output *output,
 {
     int64_t *values = values_at(activity, now);
 
-    values[ACTIVITY_MESSAGES] += output->facts.message.segment_count > 0;
+    values[ACTIVITY_MESSAGES] += !output->is_job;
     for (size_t i = 0; i < output->results.count; i++) {
         if (output->results.items[i]->result.finding.status == STATUS_COMPLETE) {
             values[ACTIVITY_RESULTS]++;

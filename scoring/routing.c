@@ -33,6 +33,15 @@ bool route_takes(const struct scoring_config *config, const struct route *route,
     return false;
 }
 
+bool any_route_takes(const struct scoring_config *config, const struct score *score)
+{
+    for (size_t i = 0; i < config->route_count; i++) {
+        if (route_takes(config, &config->routes[i], score))
+            return true;
+    }
+    return false;
+}
+
 static bool takes_pregnancy_score(const struct scoring_config *config, const struct route *route)
 {
     for (size_t i = 0; i < config->score_count; i++) {

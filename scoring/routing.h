@@ -19,3 +19,4 @@ void routing_deliver(const struct routing *routing, struct issued_result *issued
 
 bool route_takes(const struct scoring_config *config, const struct route *route,
                  const struct score *score);
+bool any_route_takes(const struct scoring_config *config, const struct score *score);

@@ -318,7 +318,7 @@ void survey_add(struct survey *survey, const struct engine_output *output)
 
     feed_check_see(survey->check, survey->config, output, survey->now);
     count_results(survey, output);
-    if (output->verdict == VERDICT_APPLIED && !facts->message.segment_count)
+    if (output->is_job)
         return;
     survey->messages++;
     survey->verdicts[output->verdict]++;

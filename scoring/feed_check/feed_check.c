@@ -63,8 +63,7 @@ void feed_check_see(struct feed_check *check, const struct scoring_config *confi
         return;
     count_vital_signs(&sighting, &output->facts);
     score_watch_see(&check->scores, &sighting);
-    /* The rest is about messages, and a slice of a job has none. */
-    if (!output->facts.message.segment_count)
+    if (output->is_job)
         return;
     sender_watch_see(&check->senders, &sighting);
     doubt_watch_see(&check->doubts, &sighting);

@@ -53,11 +53,7 @@ struct watched_score {
 /* NEWS2 always matters. Any other score is made whether or not the site has a use for it. */
 static bool matters(const struct scoring_config *config, const struct issued_result *issued)
 {
-    bool is_taken = false;
-
-    for (size_t i = 0; i < config->route_count; i++)
-        is_taken |= route_takes(config, &config->routes[i], issued->score);
-    return is_taken || issued->result.score == SCORE_NEWS2;
+    return issued->result.score == SCORE_NEWS2 || any_route_takes(config, issued->score);
 }
 
 static struct watched_score *score_named(struct score_watch *watch, struct text name)

@@ -33,6 +33,10 @@ def test_check_warns_of_a_score_that_can_never_be_complete(tmp_path):
     done = acuityd(Daemon(tmp_path), "--check")
     assert done.returncode == 0
     assert "gaps can never be complete, because nothing supplies referral_source" in done.stderr
+    for scores in ["news2"], ["news2", "gaps"]:
+        done = acuityd(Daemon(tmp_path, {"history_since": "2999-01-01", "destinations": [
+            {"name": "ward", "address": f"{HOST}:1", "scores": scores}]}), "--check")
+        assert done.returncode == 0 and done.stderr.count("gaps ") == 2 * ("gaps" in scores)
 
 
 @pytest.mark.parametrize("text, warned", [
