@@ -54,12 +54,15 @@ enum concept {
     CONCEPT_CODED_DIAGNOSES = 57,
     CONCEPT_CHARLSON = 58,
 
+    CONCEPT_DIASTOLIC_BP = 65,
+
     /* Room for numbers, of which most are unused. It is not stored, and may be raised. */
     CONCEPT_COUNT = 1024
 };
 
 _Static_assert(CONCEPT_RESP_RATE == 0 && CONCEPT_GCS == 9 && CONCEPT_INSULIN == 33 &&
-                   CONCEPT_PRIOR_ADMISSION == 48 && CONCEPT_CHARLSON == 58,
+                   CONCEPT_PRIOR_ADMISSION == 48 && CONCEPT_CHARLSON == 58 &&
+                   CONCEPT_DIASTOLIC_BP == 65,
                "concepts are stored by number");
 
 #define CONCEPT_FIRST_DERIVED 48

@@ -80,6 +80,7 @@ static const struct {
     NAMED(PROCEDURES),
     NAMED(CODED_DIAGNOSES),
     NAMED(CHARLSON),
+    NAMED(DIASTOLIC_BP),
 };
 
 static const struct {

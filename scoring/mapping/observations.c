@@ -251,6 +251,16 @@ static bool is_timed(enum concept concept, struct timing timing)
     return timing.quality >= (concept_is_vital_sign(concept) ? TIMING_EXACT : TIMING_DATE);
 }
 
+/* Whatever befalls "140/90" befalls both pressures, so that no old diastolic outlives it. */
+static void complete_pressures(struct sent_value *value, bool has_value)
+{
+    enum rejection why = value->values[0].rejection;
+
+    if (value->count == 1)
+        value->values[value->count++] = (struct concept_value){
+            CONCEPT_DIASTOLIC_BP, has_value && !why ? REJECTED_UNOBTAINABLE : why};
+}
+
 void reader_take_obx(struct reader *reader, const struct hl7_segment *obx)
 {
     const struct hl7_message *message = reader->message;
@@ -282,6 +292,8 @@ void reader_take_obx(struct reader *reader, const struct hl7_segment *obx)
     struct timing timing = reader_obx_time(reader, obx, &untimed);
     if (has_value && !is_timed(match.measure->concept, timing))
         value = value_rejected(match.measure->concept, REJECTED_BAD_TIME);
+    if (match.measure->form == FORM_PRESSURES)
+        complete_pressures(&value, has_value);
 
     struct observation *observation = reader_add_observation(reader, obx, &value, timing.time);
     observation->action = status.action;

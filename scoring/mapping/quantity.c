@@ -113,15 +113,14 @@ static bool is_missing_diastolic(struct text text)
 /* Takes what follows a systolic pressure: "/90", the mean as in "/90 (107)" or "/90/107", or "/P"
  * when it was palpated. */
 static enum rejection take_diastolic(const struct measure *measure, struct decimal systolic,
-                                     struct text *rest)
+                                     struct text *rest, struct decimal *diastolic)
 {
-    struct decimal diastolic = {0};
     struct decimal mean = {0};
 
     if (!scan_char(rest, '/'))
         return measure->form == FORM_PRESSURES ? REJECTED_UNREADABLE : NOT_REJECTED;
     *rest = text_trim(*rest);
-    if (!decimal_take(rest, &diastolic)) {
+    if (!decimal_take(rest, diastolic)) {
         if (is_missing_diastolic(*rest))
             *rest = NO_TEXT;
         return NOT_REJECTED;
@@ -132,7 +131,7 @@ static enum rejection take_diastolic(const struct measure *measure, struct decim
     if ((bracketed || scan_char(&after, '/')) && decimal_take(&after, &mean) &&
         mean.millionths <= systolic.millionths && (!bracketed || scan_char(&after, ')')))
         *rest = text_trim(after);
-    return diastolic.millionths > systolic.millionths ? REJECTED_IMPLAUSIBLE : NOT_REJECTED;
+    return diastolic->millionths > systolic.millionths ? REJECTED_IMPLAUSIBLE : NOT_REJECTED;
 }
 
 static bool is_range_end(struct text rest)
@@ -181,13 +180,14 @@ bool quantity_read(const struct value_context *context, struct text text, struct
     unsigned flags = take_comparator(&text);
     enum rejection rejection = NOT_REJECTED;
     struct decimal number;
+    struct decimal diastolic = {0};
 
     if (!decimal_take(&text, &number))
         return false;
     if (text.length)
         text = text_trim(text);
     if (measure->form == FORM_PRESSURE || measure->form == FORM_PRESSURES)
-        rejection = take_diastolic(measure, number, &text);
+        rejection = take_diastolic(measure, number, &text, &diastolic);
     if (!measure_is_oxygen(measure))
         text = without_remark(context, text);
 
@@ -209,10 +209,14 @@ bool quantity_read(const struct value_context *context, struct text text, struct
     } else if (!unit && names_a_unit(context) && !can_assume_unit(context)) {
         rejection = REJECTED_UNKNOWN_UNIT;
     }
-    value->values[0] = rejection
-                           ? (struct concept_value){measure->concept, rejection, 0}
-                           : quantity_convert(measure, number, unit ? unit : context->assumed_unit);
+    if (!unit)
+        unit = context->assumed_unit;
+    value->values[0] = rejection ? (struct concept_value){measure->concept, rejection, 0}
+                                 : quantity_convert(measure, number, unit);
     value->count = 1;
     value->flags = value_is_usable(value) ? flags : 0;
+    if (measure->form == FORM_PRESSURES && value_is_usable(value) && !flags && diastolic.millionths)
+        value->values[value->count++] =
+            quantity_convert(context->vocabulary->diastolic, diastolic, unit);
     return true;
 }

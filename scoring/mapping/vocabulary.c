@@ -337,6 +337,7 @@ void vocabulary_load(struct vocabulary *vocabulary)
                add_code);
     vocabulary->oxygen_flow = vocabulary_measure(vocabulary, TEXT("oxygen_flow"));
     vocabulary->fio2 = vocabulary_measure(vocabulary, TEXT("fio2"));
+    vocabulary->diastolic = vocabulary_measure(vocabulary, TEXT("diastolic_bp"));
 }
 
 void vocabulary_free(struct vocabulary *vocabulary)

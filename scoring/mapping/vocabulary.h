@@ -10,7 +10,7 @@ enum form {
     FORM_QUANTITY,
     FORM_PERCENTAGE, /* or a fraction */
     FORM_PRESSURE,   /* "140" or "140/90" */
-    FORM_PRESSURES,  /* only "140/90": one number alone might be either pressure, or the mean */
+    FORM_PRESSURES,  /* both, and only as "140/90": one number might be either, or the mean */
     FORM_CATEGORY,   /* a whole number, or a word for one */
     FORM_YES_NO,
     FORM_ANSWER,
@@ -76,7 +76,7 @@ struct vocabulary {
     struct arena arena;
     struct measure *measures;
     size_t measure_count, measure_capacity;
-    const struct measure *oxygen_flow, *fio2;
+    const struct measure *oxygen_flow, *fio2, *diastolic;
     struct lexicon units, words, codes;
     bool coded_concepts[CONCEPT_COUNT];
 };

@@ -160,3 +160,27 @@ def test_from_a_feed_to_an_error_rate(tmp_path):
         assert found.alone.points["ppv", "live"][0] < 0
         assert mean(found.combined.sizes("ppv")) < 4
         assert mean(found.combined.sizes("sensitivity")) < 20
+
+
+def test_concepts_that_only_data_files_name_are_stored_and_exported(tmp_path):
+    sent = [("6690-2", "14.2", "10*3/uL"), ("777-3", "88", "10*3/uL"), ("2524-7", "4.1", "mmol/L"),
+            ("1975-2", "2", "mg/dL"), ("2744-1", "7.21", "[pH]"), ("2019-8", "58", "mm[Hg]")]
+    results = oru(10, {}, *(lab(f"{code}^^LN", value, unit, 10) for code, value, unit in sent))
+    omop = export(tmp_path, [adt("A01", 0), results])
+    assert sorted(cells(omop["measurement"], "measurement_source_value", "value_as_number",
+                        "unit_source_value")) == [
+        ("bilirubin", "34.208", "umol/L"), ("lactate", "4.1", "mmol/L"), ("paco2", "58", "mm[Hg]"),
+        ("ph", "7.21", "[pH]"), ("platelets", "88", "10*9/L"), ("wbc", "14.2", "10*9/L")]
+
+
+@pytest.mark.parametrize("value, status, left", [
+    ("150/95", "F", [("diastolic_bp", "95"), ("systolic_bp", "150")]),
+    ("150/95", "C", [("diastolic_bp", "95"), ("systolic_bp", "150")]),
+    ("70/palp", "C", [("systolic_bp", "70")]),
+    ("", "D", [])])
+def test_both_pressures_follow_a_correction(tmp_path, value, status, left):
+    def pressure(sent, how):
+        return oru(10, {}, obx("systolic_bp", sent, 10, how, {2: "ST", 3: "85354-9^^LN"}))
+
+    omop = export(tmp_path, [adt("A01", 0), pressure("120/80", "F"), pressure(value, status)])
+    assert sorted(cells(omop["measurement"], "measurement_source_value", "value_as_number")) == left

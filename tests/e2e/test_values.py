@@ -259,3 +259,16 @@ def test_an_offset_that_the_zone_did_not_have_holds_for_the_whole_message():
                       timed(2, "202601010800", "202607010805+0100")], "timezone: Europe/London")
     assert [result["time"] for result in results] == ["2026-07-01T13:00:00Z",
                                                       "2026-01-01T08:00:00Z"]
+
+
+def test_a_diastolic_pressure_alone_makes_no_news2():
+    diastolic = obx("systolic_bp", 60, 30, fields={3: "8462-4^^LN"})
+    results = news2([oru(0, NORMAL), oru(30, {}, diastolic)])
+    assert [result["time"] for result in results] == [iso(0)]
+
+
+@pytest.mark.parametrize("born, status", [("19580412", "incomplete"), ("20260101", "not_scored")])
+def test_a_respiration_rate_of_85_is_no_adult_s(born, status):
+    [result] = news2([oru(0, NORMAL | {"resp_rate": 85}, who=pid(born=born))])
+    assert result["status"] == status
+    assert ("resp_rate" in result.get("rejected", {})) == (status == "incomplete")
