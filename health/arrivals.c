@@ -78,8 +78,8 @@ static struct code_arrivals *add_observed(struct arrivals *arrivals,
     for (size_t i = 0; i < COUNT_OF(parts) && arrivals->count < MOST_WATCHED_CODES; i++) {
         struct text code = text_trim(hl7_decode(message, text_head(parts[i], LONGEST_IDENTIFIER)));
 
-        for (enum concept concept = 0; concept < CONCEPT_FIRST_DERIVED; concept ++) {
-            if (lexicon_hash(concept, code) == observation->code)
+        for (enum concept concept = 0; concept < CONCEPT_COUNT; concept ++) {
+            if (concept_is_observed(concept) && lexicon_hash(concept, code) == observation->code)
                 return add(arrivals, observation->code, text_of(concepts[concept].name),
                            code.length ? code : hl7_field(segment, 0));
         }

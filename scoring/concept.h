@@ -65,12 +65,6 @@ _Static_assert(CONCEPT_RESP_RATE == 0 && CONCEPT_GCS == 9 && CONCEPT_INSULIN == 
                    CONCEPT_DIASTOLIC_BP == 65,
                "concepts are stored by number");
 
-#define CONCEPT_FIRST_DERIVED 48
-enum { VITAL_SIGN_COUNT = CONCEPT_GCS + 1 };
-
-/* A set of concepts that messages carry. */
-#define CONCEPT_BIT(concept) ((uint64_t)1 << (concept))
-
 /* A quantity is held in millionths of its concept's unit, rounded down, so that it can be rounded
  * half up exactly as its decimal text would be. */
 #define MILLIONTHS ((int64_t)1000000)

@@ -133,7 +133,7 @@ def test_a_vital_sign_without_a_time_of_day_is_missing():
     times = ["20260309", "10/03/2026 08:00", "20260230080000", "20260310"]
     results = by_row([with_value("pulse", 70, {14: time}, row)
                       for row, time in enumerate(times, 1)])
-    assert [result.get("missing") for result in results] == [["pulse"]] * 3 + [None]
+    assert [result["missing"] for result in results] == [["pulse"]] * 3 + [[]]
 
 
 def test_a_monitor_feed():
