@@ -171,13 +171,11 @@ def test_a_merge_pairs_numbers_of_one_type(survivor, prior, patient):
     assert (result["patient"], outcome(result)) == (patient, (19, "HH"))
 
 
-@pytest.mark.parametrize("external, patient", [("3003^^^GENERAL^MR", "3003"), ("", "1002")])
-def test_mrg_4_is_paired_with_pid_2(external, patient):
-    renumbering = adt("A39", 60, segment("MRG", {4: "1002^^^GENERAL^MR"}), visit="",
-                      who=known_as("7^^^GENERAL^PI", fields={2: external}))
-    result = last(adt("A01", 0, who=OTHER, visit=OTHER_VISIT), renumbering,
-                  oru(120, SICK, who=OTHER, visit=OTHER_VISIT))
-    assert result["patient"] == patient
+@pytest.mark.parametrize("external, expected", [("3003^^^GENERAL^MR", True), ("", False)])
+def test_mrg_4_is_paired_with_pid_2(external, expected):
+    survivor = known_as("7^^^GENERAL^PI", fields={2: external})
+    renumbering = adt("A39", 60, segment("MRG", {4: "1002^^^GENERAL^MR"}), who=survivor, visit="")
+    assert are_one(OTHER, survivor, adt("A01", 0, who=OTHER), renumbering) == expected
 
 
 MERGED_IN_ERROR = [adt("A01", 0), adt("A01", 0, who=OTHER, visit=OTHER_VISIT), oru(10, NORMAL),

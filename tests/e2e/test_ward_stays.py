@@ -163,7 +163,7 @@ def test_a_p12_that_deletes_the_diabetes_withdraws_the_result():
 @pytest.mark.parametrize("code, status, reason", [
     ("19", "complete", None), ("79", "not_scored", "died"), ("88", "not_scored", "hospice")])
 def test_a_site_maps_its_own_discharge_codes(code, status, reason):
-    nhs = {"19": "01", "79": "20", "88": "51"}
+    nhs = {"19": "home", "79": "died", "88": "hospice"}
     result, = readmission(*coded_stay(code), mapping={"dispositions": nhs})
     assert (result["status"], result.get("reason")) == (status, reason)
     assert "destination_unknown" not in result.get("flags", [])
