@@ -128,6 +128,7 @@ static void issue(struct review *review, const struct finding *finding, struct t
     chain->was_imported = review->mode == ENGINE_IMPORT;
     chain->is_ahead |=
         publisher->arrived != NO_TIME && chain->time > publisher->arrived + CLOCK_TOLERANCE;
+    chain->is_misfiled = false;
     chain->status = finding->status;
     chain->finding = kept;
     review->has_begun = true;
@@ -267,8 +268,8 @@ static bool bring_up_to_date(struct review *review, const struct stay *stay,
     }
 
     struct text packed = packed_finding(publisher->workspace, finding, chain->time);
-    if (text_equal(packed, chain->finding) && !(publisher->follows_import && chain->was_imported) &&
-        !is_current_again(review, stay))
+    if (text_equal(packed, chain->finding) && !chain->is_misfiled &&
+        !(publisher->follows_import && chain->was_imported) && !is_current_again(review, stay))
         return false;
 
     uint64_t passing = passing_flags_of(review, stay, publisher->cause.sent);

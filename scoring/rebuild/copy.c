@@ -161,6 +161,10 @@ static void play(struct playing *playing, struct mapped_message *mapped)
 
         has_part |= play_subject(playing, subject, patient_of(playing, subject));
     }
+    if (playing->patient->parted_from &&
+        patient_find(playing->real->workspace, playing->patient->parted_from) ==
+            patient_load(playing->real->workspace, playing->source_key))
+        account_for(copy, facts->control_id);
     if (playing->is_own)
         copy->latest_sent = GREATER(copy->latest_sent, changes_now(changes));
     for (size_t i = 0; i < facts->subjects.count && playing->is_own && !has_part; i++) {
@@ -171,21 +175,24 @@ static void play(struct playing *playing, struct mapped_message *mapped)
     }
 }
 
-/* Those from whom the patient's latest visits were moved hold the early messages of those visits.
+static void add_donor(struct past_walk *walk, const struct patient *patient, int64_t key)
+{
+    struct patient *donor = key ? patient_find(walk->workspace, key) : NULL;
+
+    if (donor && donor != patient)
+        past_walk_add(walk, donor);
+}
+
+/* Those from whom the patient's latest visits came hold messages that were filed in those visits.
  */
 static void add_donors(struct past_walk *walk, const struct patient *patient)
 {
-    struct workspace *workspace = walk->workspace;
     struct history_walk visits =
-        history_walk(workspace, patient, KIND_BIT(HISTORY_ANY), NO_TIME, END_OF_TIME);
+        history_walk(walk->workspace, patient, KIND_BIT(HISTORY_ANY), NO_TIME, END_OF_TIME);
 
-    for (int count = 0; count < MOST_DONORS && history_next(&visits); count++) {
-        int64_t key = visit_load(workspace, visits.visit_key)->former_patient_key;
-        struct patient *donor = key ? patient_find(workspace, key) : NULL;
-
-        if (donor && donor != patient)
-            past_walk_add(walk, donor);
-    }
+    add_donor(walk, patient, patient->parted_from);
+    for (int count = 0; count < MOST_DONORS && history_next(&visits); count++)
+        add_donor(walk, patient, visit_load(walk->workspace, visits.visit_key)->former_patient_key);
 }
 
 bool copy_catch_up(struct copy *copy, struct engine *engine, struct changes *real,

@@ -282,6 +282,7 @@ static void conclude(struct rebuild *rebuild, struct changes *changes, struct pa
     }
     listing_update(changes);
     patient->rebuild_past_stays = false;
+    patient->parted_from = 0;
 }
 
 /* Every review is left to a job of the visit's own, which can resume without the copy. */

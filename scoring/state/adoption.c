@@ -5,7 +5,7 @@
 #include "scoring/state/moves.h"
 #include "scoring/state/transfer.h"
 
-enum { MOST_GUESTS = 8, MOST_NEIGHBOURS = 4 };
+enum { MOST_GUESTS = 8, MOST_NEIGHBOURS = 8 };
 
 static uint32_t guest_number(struct text number)
 {

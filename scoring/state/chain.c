@@ -27,6 +27,7 @@ static const struct field chain_fields[] = {
     [10] = {FIELD_TIME, IN(chain, reported)},
     [11] = {FIELD_LIST, IN(chain, recipients), .item = &recipient_layout},
     [12] = {FIELD_LIST, IN(chain, withdrawn), .item = &line_layout},
+    [13] = {FIELD_BOOL, IN(chain, is_misfiled)},
 };
 static const struct layout chain_layout = LAYOUT(struct chain, chain_fields);
 

@@ -19,6 +19,7 @@ struct chain {
     bool had_final;      /* it, or one that it replaced, was final */
     bool was_historical; /* it went out flagged so, with no alert */
     bool was_imported;   /* so it went only to those who had the one before */
+    bool is_misfiled;    /* it went out under the number of a visit that it has since left */
     bool is_ahead;       /* it is timed after its own arrival */
     int64_t reported;    /* OBR-22 of the latest */
     struct {

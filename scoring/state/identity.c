@@ -3,6 +3,9 @@
 #include "scoring/state/stated.h"
 #include "scoring/state/visit_match.h"
 
+/* A stay that is still open can lie behind a few that began after it. */
+enum { MOST_OPEN_STAYS = 4 };
+
 /* A number that is being looked up. */
 struct query {
     struct changes *changes;
@@ -102,9 +105,16 @@ static bool has_same_bed(const struct query *query, const struct holder *holder)
 
 static bool is_in_hospital(const struct query *query, const struct holder *holder)
 {
-    const struct visit *visit = present_visit(query, holder);
+    struct history_walk walk =
+        history_walk(query->workspace, patient_of(query, holder), KIND_BIT(HISTORY_REGISTERED_STAY),
+                     NO_TIME, END_OF_TIME);
 
-    return visit && visit_is_registered_stay(visit);
+    for (int count = 0; count < MOST_OPEN_STAYS && history_next(&walk); count++) {
+        if (visit_is_in_progress(visit_load(query->workspace, walk.visit_key),
+                                 query->changes->facts->occurred))
+            return true;
+    }
+    return false;
 }
 
 static bool is_known(const struct query *query UNUSED, const struct holder *holder UNUSED)

@@ -189,6 +189,25 @@ struct patient *links_prior(struct changes *changes, struct patient *patient,
     return unknown;
 }
 
+/* The number that a merge leads to may be in PID-2. A record number comes before any other. */
+static void take_successor(struct workspace *workspace, struct patient *patient,
+                           struct patient_number id)
+{
+    if (identity_holder(workspace, id) ||
+        !list_number(workspace, patient, (struct known_number){id}))
+        return;
+    numbers_add(workspace, id, patient->record.key);
+
+    struct known_number *first = patient->numbers.items;
+    struct known_number *added = identity_entry(patient, id);
+    if (text_is(id.type, "MR") && first->id.type.length && !text_is(first->id.type, "MR")) {
+        struct known_number old = *first;
+
+        *first = *added;
+        *added = old;
+    }
+}
+
 void links_merge(struct changes *changes, struct patient *patient, struct patient *other,
                  const struct subject *subject)
 {
@@ -200,6 +219,7 @@ void links_merge(struct changes *changes, struct patient *patient, struct patien
 
     if (other != patient) {
         absorb(changes, patient, other, &replaced);
+        take_successor(changes->workspace, patient, successor);
         return;
     }
     if (!is_stated(prior->id.number) || !identity_current(patient, prior->id) ||
@@ -317,6 +337,7 @@ void links_part(struct changes *changes, const struct person_facts *first,
     moves_part_patients(changes, whole, leaving.record);
     tidy_numbers(workspace, staying);
     tidy_numbers(workspace, leaving);
+    leaving.record->parted_from = whole->record.key;
     links_queue_rebuild(workspace, whole, true);
     links_queue_rebuild(workspace, leaving.record, true);
 }

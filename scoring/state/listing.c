@@ -150,7 +150,8 @@ static struct visit *visit_before(struct changes *changes, const struct patient 
     struct visit *before = visit_load(changes->workspace, walk.visit_key);
     int64_t over =
         before->stage == STAGE_ENDED ? before->end : before->last_heard + PRESENT_AFTER_SET;
-    return start <= over + CONTINUES_WITHIN ? before : NULL;
+    bool is_known_over = before->stage == STAGE_ENDED || visit_is_registered_stay(visit);
+    return is_known_over && start <= over + CONTINUES_WITHIN ? before : NULL;
 }
 
 static void link_previous(struct changes *changes, const struct patient *patient,

@@ -277,5 +277,6 @@ void moves_delete_patient(struct changes *changes, struct patient *patient)
     /* Latest first, so that no deletion has later visits to bring up to date. */
     for (size_t i = visits.count; i-- > 0;)
         moves_delete_visit(changes, visits.items[i]);
+    patient->set_aside.count = 0;
     patient->removed = patient->record.changed = true;
 }

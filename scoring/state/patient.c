@@ -44,6 +44,7 @@ static const struct field patient_fields[] = {
     [16] = {FIELD_TIME, IN(patient, listed_day)},
     [17] = {FIELD_INT64, IN(patient, rebuild_step)},
     [18] = {FIELD_BOOL, IN(patient, rebuild_past_stays)},
+    [19] = {FIELD_INT64, IN(patient, parted_from)},
 };
 static const struct record_class patient_class = {RECORD_PATIENT,
                                                   LAYOUT(struct patient, patient_fields)};
@@ -87,7 +88,13 @@ struct patient *patient_find(struct workspace *workspace, int64_t key)
 
 struct patient *patient_create(struct workspace *workspace, struct patient_number id)
 {
-    struct patient *patient = workspace_create(workspace, &patient_class, 2);
+    return patient_create_at(workspace, workspace_reserve(workspace, 2), id);
+}
+
+struct patient *patient_create_at(struct workspace *workspace, int64_t key,
+                                  struct patient_number id)
+{
+    struct patient *patient = workspace_create(workspace, &patient_class, key);
 
     patient->record.owner = patient->record.key;
     patient->history_key = patient->record.key + 1;

@@ -61,6 +61,7 @@ struct patient {
     /* See rebuild.h. */
     int64_t rebuild_step;
     bool rebuild_past_stays;
+    int64_t parted_from; /* whose messages may have been filed in this patient's visits, or 0 */
 
     struct patient *survivor; /* not stored: where merged_into leads in the end, once known */
 };
@@ -74,6 +75,9 @@ struct patient *patient_find(struct workspace *workspace, int64_t key);
 struct patient *patient_record(struct workspace *workspace, int64_t key);
 
 struct patient *patient_create(struct workspace *workspace, struct patient_number id);
+/* Under a key that is reserved along with the next. */
+struct patient *patient_create_at(struct workspace *workspace, int64_t key,
+                                  struct patient_number id);
 
 struct patient_list {
     struct patient **items;

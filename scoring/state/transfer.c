@@ -18,12 +18,23 @@ static bool has_counterpart(struct workspace *workspace, const struct visit *vis
     return timeline_latest(timeline, kinds_in(&kinds), entry->time, entry->time).count > 0;
 }
 
+static struct text as_misfiled(struct workspace *workspace, struct text packed)
+{
+    struct chain chain;
+
+    chain_unpack(workspace, packed, &chain);
+    chain.is_misfiled = true;
+    return arena_copy(&workspace->arena, chain_pack(workspace, &chain));
+}
+
 static void move_entry(struct changes *changes, struct visit *from, struct visit *to,
                        struct entry entry)
 {
     struct workspace *workspace = changes->workspace;
 
     if (to && !has_counterpart(workspace, to, &entry)) {
+        if (from->described != NO_TIME && !from->leaving && kinds_have(RESULT_KINDS, entry.kind))
+            entry.payload = as_misfiled(workspace, entry.payload);
         timeline_add_old(visit_timeline(workspace, to), entry.time, entry.kind, entry.payload);
         if (kinds_have(VISIT_RESULT_KINDS, entry.kind))
             chain_place(workspace, to, kind_number(entry.kind), entry.time);

@@ -117,9 +117,14 @@ struct visit *visit_find(struct workspace *workspace, int64_t key)
     return record_exists(&visit->record) ? self_owned(visit) : NULL;
 }
 
+struct visit *visit_create_at(struct workspace *workspace, int64_t key)
+{
+    return self_owned(workspace_create(workspace, &visit_class, key));
+}
+
 struct visit *visit_create(struct workspace *workspace, int64_t patient_key, int64_t start)
 {
-    struct visit *visit = self_owned(workspace_create(workspace, &visit_class, 2));
+    struct visit *visit = visit_create_at(workspace, workspace_reserve(workspace, 2));
 
     visit->patient_key = patient_key;
     visit->start = visit->last_heard = start;

@@ -177,6 +177,8 @@ struct visit *visit_load(struct workspace *workspace, int64_t key);
 /* NULL if there is none under that key, as after an erasure. */
 struct visit *visit_find(struct workspace *workspace, int64_t key);
 struct visit *visit_create(struct workspace *workspace, int64_t patient_key, int64_t start);
+/* A blank one, under a key that is reserved along with the next. */
+struct visit *visit_create_at(struct workspace *workspace, int64_t key);
 
 static inline struct timeline visit_timeline(struct workspace *workspace, const struct visit *visit)
 {

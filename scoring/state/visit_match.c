@@ -5,7 +5,8 @@
 /* A visit that is still open can lie behind a few shorter ones that began after it. */
 enum { MOST_OVERLAPPING = 8 };
 
-/* How long after a discharge, or the last set since, a set that names no visit still follows it. */
+/* How long after a stay is closed, or its last set since, a set that names no visit still joins it.
+ */
 #define FOLLOWS_STAY_FOR DAY
 
 static bool covers(const struct visit *visit, int64_t time)
@@ -182,18 +183,27 @@ static bool is_own_attendance(const struct visit_facts *stated, const struct vis
            (time < stay->start || stay->last_heard < time - DAY);
 }
 
-static struct visit *stay_just_ended(struct changes *changes, const struct patient *patient,
-                                     int64_t time)
+/* When the stay was discharged or cancelled, or the patient last seen since; or NO_TIME. */
+static int64_t closed_until(const struct visit *visit)
+{
+    if (visit->stage == STAGE_ENDED && visit_is_registered_stay(visit))
+        return GREATER(visit->end, visit->seen_after_end);
+    return visit->stage == STAGE_CANCELLED && visit->had_admit_event ? visit->last_heard : NO_TIME;
+}
+
+static struct visit *stay_just_closed(struct changes *changes, const struct patient *patient,
+                                      int64_t time)
 {
     struct history_walk walk =
-        history_walk(changes->workspace, patient, KIND_BIT(HISTORY_REGISTERED_STAY), NO_TIME, time);
-    struct visit *last =
-        history_next(&walk) ? visit_load(changes->workspace, walk.visit_key) : NULL;
+        history_walk(changes->workspace, patient, KIND_BIT(HISTORY_ANY), NO_TIME, time);
 
-    return last && last->stage == STAGE_ENDED &&
-                   time <= GREATER(last->end, last->seen_after_end) + FOLLOWS_STAY_FOR
-               ? last
-               : NULL;
+    for (int tried = 0; tried < MOST_OVERLAPPING && history_next(&walk); tried++) {
+        struct visit *visit = visit_load(changes->workspace, walk.visit_key);
+
+        if (closed_until(visit) != NO_TIME)
+            return time <= closed_until(visit) + FOLLOWS_STAY_FOR ? visit : NULL;
+    }
+    return NULL;
 }
 
 struct visit *visit_match_for_result(struct changes *changes, const struct patient *patient,
@@ -219,9 +229,9 @@ struct visit *visit_match_for_result(struct changes *changes, const struct patie
 
     bool is_unregistered = !found || found->described == NO_TIME || !names_visit;
     stay = at_bedside && is_unregistered && stated->class != CLASS_EMERGENCY
-               ? stay_just_ended(changes, patient, time)
+               ? stay_just_closed(changes, patient, time)
                : NULL;
-    return stay && (!found || found->start < stay->end) ? stay : found;
+    return stay && (!found || found->start < closed_until(stay)) ? stay : found;
 }
 
 void visit_set_number(struct changes *changes, struct visit *visit,

@@ -184,16 +184,21 @@ int64_t workspace_key_limit(struct workspace *workspace)
     return FIRST_FREE_KEY + counter->keys_issued;
 }
 
-void *workspace_create(struct workspace *workspace, const struct record_class *class, int keys)
+int64_t workspace_reserve(struct workspace *workspace, int64_t count)
 {
     struct counter *counter = workspace_load(workspace, KEY_COUNTER, &counter_class);
     int64_t key = FIRST_FREE_KEY + counter->keys_issued;
 
-    counter->keys_issued += keys;
+    counter->keys_issued += count;
     counter->record.changed = true;
     workspace->first_new_key = LESSER(workspace->first_new_key, key);
+    return key;
+}
 
+void *workspace_create(struct workspace *workspace, const struct record_class *class, int64_t key)
+{
     struct record *record = workspace_load(workspace, key, class);
+
     record->changed = true;
     return record;
 }

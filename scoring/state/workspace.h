@@ -80,8 +80,11 @@ void *workspace_load(struct workspace *workspace, int64_t key, const struct reco
 /* For a key that another record refers to: its absence means damage. */
 void *workspace_require(struct workspace *workspace, int64_t key, const struct record_class *class);
 
-/* A blank record under a new key. The `keys` - 1 keys after it are reserved for its use. */
-void *workspace_create(struct workspace *workspace, const struct record_class *class, int keys);
+/* The first of that many new keys. */
+int64_t workspace_reserve(struct workspace *workspace, int64_t count);
+
+/* A blank record under a key that holds none. */
+void *workspace_create(struct workspace *workspace, const struct record_class *class, int64_t key);
 
 /* Deletes a record without reading it. */
 void workspace_discard(struct workspace *workspace, int64_t key, int64_t owner,

@@ -203,16 +203,23 @@ def test_age_can_come_as_an_observation():
     assert pick(results, "status", "reason") == [("not_scored", "under_age")]
 
 
-def test_a_pregnancy_found_later_withdraws_the_stay_s_results():
-    results = news2(oru(0, NORMAL), oru(100, {"pregnant": "77386006^Pregnant^SCT"}),
-                    oru(200, NORMAL))
-    assert pick(results[1:], "status", "reason", "time") == [
-        ("withdrawn", "pregnant", iso(0)), ("not_scored", "pregnant", iso(200))]
+YOUNG = pid(born="19960101")
+
+
+def test_a_pregnancy_found_later_stops_scoring_and_withdraws_nothing():
+    results = news2(oru(0, NORMAL, who=YOUNG),
+                    oru(100, {"pregnant": "77386006^Pregnant^SCT"}, who=YOUNG),
+                    oru(200, NORMAL, who=YOUNG))
+    assert pick(results, "status", "reason", "time") == [
+        ("complete", None, iso(0)), ("not_scored", "pregnant", iso(100)),
+        ("not_scored", "pregnant", iso(200))]
 
 
 def test_end_of_life_care_stops_scoring_from_then_on():
     results = news2(oru(0, NORMAL), oru(100, {}, local("EOL", "yes", 100)), oru(200, NORMAL))
-    assert pick(results, "status", "reason") == [("complete", None), ("not_scored", "end_of_life")]
+    assert pick(results, "status", "reason", "time") == [
+        ("complete", None, iso(0)), ("not_scored", "end_of_life", iso(100)),
+        ("not_scored", "end_of_life", iso(200))]
 
 
 def test_a_site_field_sets_the_scale_without_overruling_later_orders():
@@ -227,8 +234,8 @@ def test_a_site_field_sets_the_scale_without_overruling_later_orders():
 
 
 def test_a_result_is_history_after_a_later_complete_one_or_a_discharge():
-    results = news2(adt("A01", 0), oru(300, {"pulse": 70}), oru(200, NORMAL), oru(100, NORMAL),
-                    adt("A03", 400), oru(390, NORMAL, sent=410))
+    results = news2(adt("A01", 0), oru(300, {"pulse": 70}), oru(200, NORMAL, sent=310),
+                    oru(100, NORMAL, sent=320), adt("A03", 400), oru(390, NORMAL, sent=410))
     assert pick(results, "flags") == [[], [], ["historical"], ["historical"]]
 
 
@@ -238,8 +245,8 @@ DIED = pid(fields={29: stamp(50), 30: "Y"})
 @pytest.mark.parametrize("mistake, repair", [
     (oru(100, NORMAL), oru(100, NORMAL, status="W", sent=120)),
     (oru(100, NORMAL), oru(100, {"pulse": 70}, status="D", sent=120)),
-    (adt("A03", 5), adt("A13", 120)),
-    (adt("A03", 5, visit=pv1("V1", "E")), adt("A01", 120, visit=pv1("I1"))),
+    (adt("A03", 50), adt("A13", 120)),
+    (adt("A03", 50, visit=pv1("V1", "E")), adt("A01", 120, visit=pv1("I1"))),
     (adt("A08", 55, who=DIED), adt("A08", 120, who=pid(fields={30: "N"})))])
 def test_a_result_that_was_not_history_after_all_is_issued_again(mistake, repair):
     results = news2(adt("A04", 0, visit=pv1("V1", "E")), mistake,

@@ -151,19 +151,27 @@ def any_chart_entry(rng, minute):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_under_any_events_working_everything_out_again_changes_nothing(seed):
-    """A birth date that moves by a day has every result of the patient worked out again."""
+    """A birth date that is cleared and given again has every result worked out twice more."""
     rng = random.Random(seed)
     messages = [rng.choice([any_event, any_chart_entry])(rng, 30 * n) for n in range(200)]
     messages = [text.replace("20200101", "").replace("19580412", "") for text in messages]
 
-    def births(date):
-        return [message("ADT^A31", 10**5, pid(number, date, authority), control_id=date)
+    def births(date, minute):
+        return [message("ADT^A31", minute, pid(number, date, authority))
                 for number in "123" for authority in ("A", "B", "")]
 
-    results = score([*births("19580412"), *(text for text in messages if "^A29" not in text),
-                     *births("19580413")], SITE)
-    assert len(results) > 100
-    assert [result for result in results if result["cause"] == "19580413"] == []
+    def findings(feed):
+        passing = {"historical", "after_discharge", "unmatched"}
+        results = score(feed, SITE)
+        replaced = set(pick(results, "replaces"))
+        return sorted((result["score"], result["time"], result["value"], result["missing"],
+                       sorted(set(result["flags"]) - passing))
+                      for result in results if "value" in result and result["id"] not in replaced)
+
+    messages = [*births("19580412", 10**5), *(text for text in messages if "^A29" not in text)]
+    before = findings(messages)
+    assert len(before) > 20
+    assert findings([*messages, *births('""', 10**5 + 1), *births("19580412", 10**5 + 2)]) == before
 
 
 def draw_attendances(rng):

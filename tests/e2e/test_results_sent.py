@@ -122,7 +122,7 @@ def test_a_monitor_is_paced_by_band_and_hour_and_a_nurse_is_not(tmp_path):
     monitor = [oru(minute, HIGH if 30 <= minute < 50 else NORMAL, status="R")
                for minute in range(0, 130, 10)]
     results = sent(tmp_path, [*monitor, oru(125, NORMAL)])
-    assert times(results) == list(map(stamp, [0, 30, 50, 110, 125]))
+    assert times(results) == list(map(stamp, [0, 30, 70, 125]))
 
 
 def test_a_discharge_for_review_is_an_alert(tmp_path):

@@ -31,7 +31,8 @@ def order_numbers(messages):
     (["A", "B", ""], False), (["", "A", "B"], False)])
 def test_a_patient_is_a_number_and_an_authority(authorities, expected):
     *earlier, last = [pid(authority=authority) for authority in authorities]
-    assert joined(*(oru(0, PULSE, who=who) for who in earlier), oru(9, REST, who=last)) == expected
+    assert joined(*(oru(0, PULSE, who=who, visit="") for who in earlier),
+                  oru(9, REST, who=last, visit="")) == expected
 
 
 def test_one_message_can_hold_several_patients_and_an_adt_can_hold_readings():
@@ -44,8 +45,9 @@ def test_a_visit_is_found_by_number_then_account_then_time():
     account = pid(fields={18: "AC1"})
     results = score([
         adt("A01", 0, who=account), adt("A03", 100), adt("A01", 1000, visit=pv1("V2")),
-        oru(1010, NORMAL, who=account, visit=""), oru(50, NORMAL, visit=""),
-        oru(1200, NORMAL, visit=""), oru(990, NORMAL, who=pid(fields={18: "AC9"}), visit="")])
+        oru(90, NORMAL, who=account, visit=""), oru(50, NORMAL, visit=""),
+        oru(1200, NORMAL, visit=""),
+        oru(800, NORMAL, who=pid("1002", fields={18: "AC9"}), visit="")])
     assert pick(results, "visit") == ["V1", "V1", "V2", "AC9"]
 
 
