@@ -233,7 +233,7 @@ def a_factory_authority(story):
 
 @event
 def a_stranger_with_the_same_number(story):
-    names = {"who": pid(story.number, "20200203", story.new("SITE")), "visit": pv1(story.new("V"))}
+    names = {"who": pid(story.number, "20200203", "NORTH"), "visit": pv1(story.new("V"))}
     story.needs_visit = True
     yield adt("A01", story.at, **names)
 
