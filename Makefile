@@ -67,7 +67,7 @@ $(BUILD)/objects/%.o: %.c | packages
 EMBEDDERS = $(shell grep -rlE '^EMBED_FILE' --include='*.c' --exclude-dir=build .)
 $(patsubst ./%.c,$(BUILD)/objects/%.o,$(EMBEDDERS)): $(shell find conf -type f 2>/dev/null)
 
-$(CORE): $(call objects,base parsers scoring net store settings health)
+$(CORE): $(call objects,base parsers scoring net database store control admin settings health)
 $(ANALYSIS): $(call objects,analysis)
 $(CORE) $(ANALYSIS):
 	@rm -f $@

@@ -8,13 +8,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 # What each folder may include beside itself and base/.
-LOWER = {"parsers", "scoring", "net", "store"}
+LOWER = {"parsers", "scoring", "net", "store", "control", "admin"}
 MAY_USE: dict[str, set[str]] = {
     "base": set(),
     "parsers": set(),
     "scoring": {"parsers"},
     "net": {"parsers"},
-    "store": {"parsers", "scoring"},
+    "database": set(),
+    "store": {"parsers", "scoring", "database"},
+    "control": {"parsers"},
+    "admin": {"parsers", "scoring", "store", "control"},
     "settings": LOWER,
     "health": LOWER | {"settings"},
     "daemon": LOWER | {"settings", "health"},
@@ -42,8 +45,8 @@ def include_faults(path: str) -> list[str]:
     faults = [f"{path}: {folder}/ may not use {used}/"
               for used in re.findall(r'^#include "(\w+)/', text, re.MULTILINE)
               if used not in MAY_USE[folder] | {"base", folder}]
-    if folder != "store" and "sqlite3" in text:
-        faults.append(f"{path}: only store/ may use SQLite")
+    if not path.startswith(("database/", "store/format1/")) and "sqlite3" in text:
+        faults.append(f"{path}: only database/ and store/format1/ may use SQLite")
     return faults
 
 

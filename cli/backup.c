@@ -23,11 +23,11 @@ int command_backup(int argc, char **argv)
         usage_error(&usage, "a backup must be a file, not standard output");
 
     struct stored_view view = view_open(config, NULL, NULL);
-    struct store_totals totals;
 
-    view.failed = view.failed || !store_reader_backup(view.reader, path, &totals, &view.error);
+    view.failed = view.failed || !store_reader_backup(view.reader, path, &view.error);
     if (!view.failed)
-        printf("Backed up the store as of message %" PRId64 ".\n", totals.messages);
+        printf("Backed up the store as of message %" PRId64 ".\n",
+               store_reader_status(view.reader).totals.messages);
     return view_close(&view);
 }
 

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static bool wipe(struct control_client *client, int64_t seconds, struct error *err)
+static bool wipe(struct admin_client *client, int64_t seconds, struct error *err)
 {
     bool wiped = false;
 
@@ -15,8 +15,8 @@ static bool wipe(struct control_client *client, int64_t seconds, struct error *e
         if (wiped)
             return true;
         if (waited >= seconds)
-            return FAIL(err, "an export or a backup is still reading the store, so old copies of "
-                             "the data remain in its files; run this again when that has ended");
+            return FAIL(err, "an export, backup or query is still reading the store, so old copies "
+                             "of the data remain in its files; run this again when that has ended");
         if (!waited)
             log_info("waiting for a command that is reading the store");
         sleep(1);
@@ -39,16 +39,19 @@ static void print_report(const struct erasure_report *report)
 }
 
 /* It wipes even if nothing was found, which is how an erasure that was cut short is finished. */
-static bool erase(struct control_client *client, struct patient_number id, int64_t wait,
+static bool erase(struct admin_client *client, struct patient_number id, bool force, int64_t wait,
                   struct error *err)
 {
     struct erasure_report report;
 
-    if (!request_erase(client, id, &report, err))
+    if (!request_erase(client, id, force, &report, err))
         return false;
     if (found_any(&report))
         print_report(&report);
     return wipe(client, wait, err) &&
+           (!report.unreadable ||
+            FAIL(err, "%" PRId64 " stored messages are damaged, and could not be searched",
+                 report.unreadable)) &&
            (found_any(&report) || FAIL(err, "the store holds nothing under that number, and no old "
                                             "copy of anything already erased"));
 }
@@ -58,9 +61,11 @@ int command_erase(int argc, char **argv)
     const char *config = NULL;
     const char *authority = NULL;
     int64_t wait = 60;
+    bool force = false;
     const struct option_row options[] = {
         STORE_CONFIG_OPTION(&config),
         AUTHORITY_OPTION(&authority),
+        {"force", 0, NULL, "even if the patient is in hospital", .flag = &force},
         {"wait", 0, "SECONDS", "how long to wait for an export or backup; default: 60",
          .integer = &wait},
         {0},
@@ -68,7 +73,7 @@ int command_erase(int argc, char **argv)
     const struct usage usage = {
         "acuity erase",
         "PATIENT",
-        "Removes a patient from the store's files, with every number merged with theirs:\n"
+        "Removes a patient from the store's files, with every number that leads to them:\n"
         "state, messages, results and undelivered results. It cannot be undone. Backups\n"
         "and destinations keep their own copies.",
         options,
@@ -78,10 +83,10 @@ int command_erase(int argc, char **argv)
     struct settings *settings = configuration_load_for_store(config);
     struct patient_number id = {text_of(number), text_of(authority)};
     struct error err;
-    struct control_client *client = stored_connect(settings, false, &err);
-    bool erased = client && erase(client, id, wait, &err);
+    struct admin_client *client = stored_connect(settings, false, &err);
+    bool erased = client && erase(client, id, force, wait, &err);
 
-    control_disconnect(client);
+    admin_disconnect(client);
     settings_free(settings);
     return exit_status(erased, &err);
 }

@@ -29,8 +29,8 @@ static void survey(void *context, const struct viewed_result *viewed)
     struct replacement replacement;
 
     explanation->result_count++;
-    memcpy(replacement.old, viewed->result.replaces, sizeof replacement.old);
-    memcpy(replacement.new, viewed->result.id, sizeof replacement.new);
+    memcpy(replacement.old, viewed->stored->result->replaces, sizeof replacement.old);
+    memcpy(replacement.new, viewed->stored->result->id, sizeof replacement.new);
     if (*replacement.old)
         LIST_APPEND(&explanation->replacements, replacement);
 }
@@ -56,10 +56,10 @@ static const char *replaced_by(const struct explanation *explanation, const stru
 static void add_json(struct explanation *explanation, const struct viewed_result *viewed)
 {
     struct json json = {.out = &explanation->view.out};
-    const char *successor = replaced_by(explanation, &viewed->result);
+    const char *successor = replaced_by(explanation, viewed->stored->result);
 
     json_open_object(&json, NULL);
-    result_add_json(&json, &viewed->result);
+    result_add_json(&json, viewed->stored->result);
     if (successor)
         json_string(&json, "replaced_by", successor);
     view_add_audit(&explanation->view, &json, viewed);
@@ -148,7 +148,7 @@ static void add_words(struct buffer *out, const char *before, const struct resul
 
 static void add_origin(struct buffer *out, const struct viewed_result *viewed)
 {
-    const struct result *result = &viewed->result;
+    const struct result *result = viewed->stored->result;
 
     buffer_printf(out, "  Result %s", result->id);
     if (*result->replaces)
@@ -156,32 +156,48 @@ static void add_origin(struct buffer *out, const struct viewed_result *viewed)
     add_labelled(out, ", for patient ", result->patient);
     if (result->visit.length)
         add_labelled(out, ", visit ", result->visit);
-    add_labelled(out, "\n  Caused by message ", result->cause);
-    buffer_add_string(out, viewed->entry->flags & ENTRY_IMPORTED ? ", imported " : ", received ");
+    if (result->cause.length)
+        add_labelled(out, "\n  Caused by message ", result->cause);
+    else
+        buffer_add_string(out, "\n  Caused by a rebuild");
+    buffer_add_string(out, viewed->entry->flags & ENTRY_JOB        ? ", scored "
+                           : viewed->entry->flags & ENTRY_IMPORTED ? ", imported "
+                                                                   : ", received ");
     calendar_add_iso(out, viewed->entry->received);
     add_labelled(out, " (acuityd ", viewed->entry->version);
     buffer_printf(out, ", configuration %016" PRIx64 ")\n", viewed->entry->config_digest);
 }
 
+static void add_delivery(void *context, const struct stored_delivery *delivery,
+                         struct text destination)
+{
+    struct buffer *out = context;
+
+    add_labelled(out, "  To ", destination);
+    buffer_printf(out, ": %s", delivery_state_names[delivery->state]);
+    if (delivery->state == DELIVERY_DELIVERED && delivery->changed != NO_TIME) {
+        buffer_add_string(out, ", acknowledged ");
+        calendar_add_iso(out, delivery->changed);
+    }
+    if (delivery->reason.length)
+        add_labelled(out, delivery->state == DELIVERY_PARKED ? ": " : "; once parked for ",
+                     delivery->reason);
+    buffer_add_char(out, '\n');
+}
+
 static void add_deliveries(struct stored_view *view, const struct stored_result *stored)
 {
-    if (!stored->placement_count)
-        buffer_add_string(&view->out, "  Not sent to any destination\n");
-    for (size_t i = 0; i < stored->placement_count; i++) {
-        struct delivery_report report = view_delivery(view, stored->placements[i]);
+    size_t length = view->out.length;
 
-        add_labelled(&view->out, "  To ", report.destination);
-        buffer_printf(&view->out, ": %s", delivery_state_names[report.state]);
-        if (report.reason.length)
-            add_labelled(&view->out, ": ", report.reason);
-        buffer_add_char(&view->out, '\n');
-    }
+    store_reader_each_delivery(view->reader, stored->number, add_delivery, &view->out);
+    if (view->out.length == length)
+        buffer_add_string(&view->out, "  Not sent to any destination\n");
 }
 
 static void add_text(struct explanation *explanation, const struct viewed_result *viewed)
 {
     struct buffer *out = &explanation->view.out;
-    const struct result *result = &viewed->result;
+    const struct result *result = viewed->stored->result;
     const char *successor = replaced_by(explanation, result);
 
     buffer_printf(out, "\n%s%s at ", successor ? "[replaced] " : "", score_title(result));

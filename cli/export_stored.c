@@ -71,7 +71,7 @@ static void add_result(void *context, const struct viewed_result *viewed)
     struct json json = {.out = &export->view.out};
 
     json_open_object(&json, NULL);
-    result_add_json(&json, &viewed->result);
+    result_add_json(&json, viewed->stored->result);
     if (export->audit)
         view_add_audit(&export->view, &json, viewed);
     json_close_object(&json);
@@ -100,16 +100,40 @@ int command_export_results(int argc, char **argv)
     return view_close(&export.view);
 }
 
+static const char *const doubt_names[DOUBT_COUNT] = {
+    [DOUBT_AFTER_DISCHARGE] = "after_discharge",
+    [DOUBT_AFTER_DEATH] = "after_death",
+    [DOUBT_UNMATCHED] = "unmatched",
+    [DOUBT_SHARED_NUMBER] = "shared_number",
+    [DOUBT_BIRTH_DATE] = "birth_date",
+    [DOUBT_PREGNANCY] = "pregnancy",
+};
+
+static void add_doubts(struct json *json, unsigned doubts)
+{
+    json_open_array(json, "doubts");
+    for (size_t doubt = 0; doubt < DOUBT_COUNT; doubt++) {
+        if (doubts & DOUBT_BIT(doubt))
+            json_string(json, NULL, doubt_names[doubt]);
+    }
+    json_close_array(json);
+}
+
 static bool add_problem(void *context, const struct stored_entry *entry)
 {
     struct stored_view *view = context;
     struct json json = {.out = &view->out};
 
+    if (!entry->message.length && !entry->refusal.length)
+        return true;
     json_open_object(&json, NULL);
     json_string(&json, "problem",
                 entry->flags & ENTRY_QUARANTINED ? "quarantined"
                 : entry->flags & ENTRY_REFUSED   ? "refused"
-                                                 : "birth_date_conflict");
+                : entry->flags & ENTRY_CONFLICT  ? "birth_date_conflict"
+                                                 : "doubt");
+    if (entry->doubts)
+        add_doubts(&json, entry->doubts);
     json_time(&json, "received", entry->received);
     if (entry->control_id.length)
         json_text(&json, "control_id", entry->control_id);
@@ -128,7 +152,8 @@ int command_export_problems(int argc, char **argv)
     const struct usage usage = {
         "acuity export problems", "",
         "Prints, as JSON Lines, the stored messages that were refused, quarantined, or not\n"
-        "applied because their birth date contradicts the patient's.",
+        "applied because their birth date contradicts the patient's, and those that were\n"
+        "scored in spite of a doubt.",
         options};
     struct stored_view *view = &export.view;
 

@@ -15,7 +15,7 @@ enum { BATCH_MESSAGES = 128, BATCH_BYTES = 64 * 1024 };
 
 struct import {
     struct settings *settings;
-    struct control_client *client;
+    struct admin_client *client;
     bool failed;
     struct error error;
 
@@ -144,10 +144,10 @@ int command_import(int argc, char **argv)
     if (import.client) {
         all_read = files_each_message(files, configuration_largest_message(import.settings),
                                       (struct message_visitor){add_message, &import});
-        send_batch(&import);
+        import.failed = !send_batch(&import) || !admin_finish_jobs(import.client, &import.error);
         print_report(&import);
     }
-    control_disconnect(import.client);
+    admin_disconnect(import.client);
     settings_free(import.settings);
     arena_free(&import.arena);
     buffer_free(&import.reply);

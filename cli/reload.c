@@ -1,7 +1,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/configuration.h"
-#include "store/control.h"
+#include "control/client.h"
 
 #include <stdlib.h>
 

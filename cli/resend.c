@@ -1,59 +1,73 @@
 /* resend.c - acuity resend: lists parked results, and queues them again. */
+#include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/stored.h"
 
 #include <inttypes.h>
-#include <stdio.h>
+#include <stdlib.h>
 
 struct resend {
     struct stored_view view;
     const char *destination;
     struct operands ids;
     bool list, discard, waiting;
-    int64_t listed;
+    struct {
+        struct parked_choice *items;
+        size_t count, capacity;
+    } chosen;
+    struct queue_status named;        /* the destination's, but for its name */
+    const struct queue_status *queue; /* the one being listed */
 };
 
-static bool is_chosen(const struct resend *resend, const struct parked_result *parked)
+static bool is_chosen(const struct resend *resend, const struct parked *parked)
 {
     bool named = resend->ids.count == 0;
 
     for (int i = 0; i < resend->ids.count; i++)
-        named |= text_is(parked->id, resend->ids.items[i]);
-    return named && (!resend->destination || text_is(parked->destination, resend->destination));
+        named |= strcmp(parked->id, resend->ids.items[i]) == 0;
+    return named;
 }
 
-static void list_parked(void *context, const struct parked_result *parked)
+static void add_reason(void *context, const struct stored_delivery *delivery,
+                       UNUSED struct text destination)
 {
     struct resend *resend = context;
-    struct buffer *out = &resend->view.out;
 
-    if (!is_chosen(resend, parked))
-        return;
-    resend->listed++;
-    buffer_add_printable(out, parked->id);
-    buffer_add_string(out, "  for ");
-    buffer_add_printable(out, parked->destination);
-    buffer_add_string(out, ", parked ");
-    calendar_add_iso(out, parked->parked);
-    buffer_add_string(out, ": ");
-    buffer_add_printable(out, parked->reason);
-    buffer_add_char(out, '\n');
-    view_flush(&resend->view);
+    if (delivery->route_key == resend->queue->route_key)
+        buffer_add_printable(&resend->view.out, delivery->reason);
 }
 
-static bool act(struct resend *resend, struct control_client *client, struct error *err)
+static void list_parked(struct resend *resend, const struct queue_status *queue)
 {
-    struct resend_request request = {text_of(resend->destination), NO_TEXT, resend->discard};
+    struct stored_view *view = &resend->view;
+    struct parked parked = {0};
+
+    resend->queue = queue;
+    while (store_reader_parked_next(view->reader, queue->route_key, parked.number, &parked)) {
+        if (!is_chosen(resend, &parked))
+            continue;
+        LIST_APPEND(&resend->chosen, ((struct parked_choice){queue->route_key, parked.number}));
+        buffer_printf(&view->out, "%s  for ", parked.id);
+        buffer_add_printable(&view->out, text_of(queue->name));
+        buffer_add_string(&view->out, ", parked ");
+        calendar_add_iso(&view->out, parked.parked);
+        buffer_add_string(&view->out, ": ");
+        store_reader_each_delivery(view->reader, parked.number, add_reason, resend);
+        buffer_add_char(&view->out, '\n');
+        view_flush(view);
+    }
+    resend->queue = NULL;
+}
+
+static bool act(struct resend *resend, struct admin_client *client, struct error *err)
+{
     struct resend_report report = {0};
 
-    if (resend->waiting && !request_park(client, request.destination, err))
+    if ((resend->waiting &&
+         !request_discard(client, resend->named.route_key, resend->named.waiting, &report, err)) ||
+        !request_resend(client, resend->chosen.items, resend->chosen.count, resend->discard,
+                        &report, err))
         return false;
-    for (int i = 0; i < GREATER(resend->ids.count, 1); i++) {
-        if (resend->ids.count)
-            request.id = text_of(resend->ids.items[i]);
-        if (!request_resend(client, &request, &report, err))
-            return false;
-    }
     if (resend->discard)
         buffer_printf(&resend->view.out, "%" PRId64 " discarded.\n", report.discarded);
     else
@@ -63,31 +77,43 @@ static bool act(struct resend *resend, struct control_client *client, struct err
     return true;
 }
 
+static bool choose(struct resend *resend, struct error *err)
+{
+    struct queue_status queue;
+    const char *name = resend->destination;
+    bool found = !name;
+
+    for (size_t i = 0; store_reader_queue_status(resend->view.reader, i, &queue); i++) {
+        if (name && strcmp(name, queue.name) != 0)
+            continue;
+        if (!found)
+            resend->named = queue;
+        found = true;
+        list_parked(resend, &queue);
+    }
+    return store_reader_check(resend->view.reader, err) &&
+           (found || FAIL(err, "the store has no destination named '%s'", name));
+}
+
 static bool run(struct resend *resend, struct error *err)
 {
     struct stored_view *view = &resend->view;
-    struct queue_status queue = {.name = ""};
-    const char *name = resend->destination;
 
-    for (size_t i = 0; name && strcmp(name, queue.name) != 0; i++) {
-        if (!store_reader_queue_status(view->reader, i, &queue))
-            return FAIL(err, "the store has no destination named '%s'", name);
-    }
-    if (!store_reader_each_parked(view->reader, list_parked, resend, err))
+    if (!choose(resend, err))
         return false;
     store_reader_close(view->reader);
     view->reader = NULL;
-    if (resend->listed < resend->ids.count)
+    if (resend->chosen.count < (size_t)resend->ids.count)
         return FAIL(err, "not every result named is parked, so nothing was done");
-    if (!resend->listed && !resend->waiting)
+    if (!resend->chosen.count && !resend->waiting)
         buffer_add_string(&view->out, "No results are parked.\n");
-    if (resend->list || (!resend->listed && !resend->waiting))
+    if (resend->list || (!resend->chosen.count && !resend->waiting))
         return true;
 
-    struct control_client *client = stored_connect(view->settings, false, err);
+    struct admin_client *client = stored_connect(view->settings, false, err);
     bool done = client && act(resend, client, err);
 
-    control_disconnect(client);
+    admin_disconnect(client);
     return done;
 }
 
@@ -123,5 +149,6 @@ int command_resend(int argc, char **argv)
         usage_error(&usage, "the destination's name is empty");
     resend.view = view_open(config, NULL, NULL);
     resend.view.failed = resend.view.failed || !run(&resend, &resend.view.error);
+    free(resend.chosen.items);
     return view_close(&resend.view);
 }

@@ -1,9 +1,9 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/configuration.h"
+#include "control/client.h"
 #include "health/forms.h"
 #include "health/storage.h"
-#include "store/control.h"
 #include "store/reader.h"
 
 #include <stdio.h>

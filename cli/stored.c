@@ -20,11 +20,9 @@ int exit_status(bool succeeded, const struct error *err)
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-struct control_client *stored_connect(const struct settings *settings, bool create,
-                                      struct error *err)
+struct admin_client *stored_connect(const struct settings *settings, bool create, struct error *err)
 {
-    return control_connect_or_open(&settings->store, &settings->scoring, settings->digest, create,
-                                   err);
+    return admin_connect(&settings->store, &settings->scoring, settings->digest, create, err);
 }
 
 static bool choose_patient(struct stored_view *view, struct patient_number id)
@@ -62,6 +60,8 @@ bool view_flush(struct stored_view *view)
 
 int view_close(struct stored_view *view)
 {
+    if (view->reader && !view->failed)
+        view->failed = !store_reader_check(view->reader, &view->error);
     write_out(view);
     buffer_free(&view->out);
     if (view->engine)
@@ -77,8 +77,9 @@ void view_each_entry(struct stored_view *view, entry_visitor visitor, void *cont
 
     if (view->failed)
         return;
-    if (patient ? !store_reader_each_of(view->reader, patient->keys, patient->key_count, visitor,
-                                        context, &view->error)
+    if (patient ? !store_reader_each_of(view->reader,
+                                        (struct patient_keys){patient->keys, patient->key_count},
+                                        visitor, context, &view->error)
                 : !store_reader_each(view->reader, visitor, context, &view->error))
         view->failed = true;
 }
@@ -87,7 +88,6 @@ struct result_walk {
     struct stored_view *view;
     result_visitor visitor;
     void *context;
-    struct viewed_result viewed;
 };
 
 static bool is_in_view(const struct stored_view *view, int64_t patient_key)
@@ -99,17 +99,12 @@ static bool visit_results(void *context, const struct stored_entry *entry)
 {
     struct result_walk *walk = context;
 
-    walk->viewed.entry = entry;
-    for (size_t i = 0; i < entry->result_count; i++) {
-        walk->viewed.stored = &entry->results[i];
-        if (!is_in_view(walk->view, entry->results[i].patient_key))
-            continue;
-        if (!result_unpack(entry->results[i].packed, &walk->viewed.result)) {
-            walk->view->failed = true;
-            return FAIL(&walk->view->error, "a result of stored message %" PRId64 " cannot be read",
-                        entry->number);
-        }
-        walk->visitor(walk->context, &walk->viewed);
+    for (int64_t i = 0; i < entry->result_count; i++) {
+        struct viewed_result viewed = {
+            entry, store_reader_result(walk->view->reader, entry->first_result + i)};
+
+        if (viewed.stored && is_in_view(walk->view, viewed.stored->patient_key))
+            walk->visitor(walk->context, &viewed);
     }
     return view_flush(walk->view);
 }
@@ -119,13 +114,19 @@ void view_each_result(struct stored_view *view, result_visitor visitor, void *co
     view_each_entry(view, visit_results, &(struct result_walk){view, visitor, context});
 }
 
-struct delivery_report view_delivery(struct stored_view *view, struct placement placement)
+static void add_delivery(void *context, const struct stored_delivery *delivery,
+                         struct text destination)
 {
-    struct delivery_report report = {0};
+    struct json *json = context;
 
-    if (!store_reader_delivery(view->reader, placement, &report, &view->error))
-        view->failed = true;
-    return report;
+    json_open_object(json, NULL);
+    json_text(json, "destination", destination);
+    json_string(json, "state", delivery_state_names[delivery->state]);
+    if (delivery->state == DELIVERY_DELIVERED && delivery->changed != NO_TIME)
+        json_time(json, "acknowledged", delivery->changed);
+    if (delivery->reason.length)
+        json_text(json, "reason", delivery->reason);
+    json_close_object(json);
 }
 
 void view_add_audit(struct stored_view *view, struct json *json, const struct viewed_result *viewed)
@@ -138,15 +139,6 @@ void view_add_audit(struct stored_view *view, struct json *json, const struct vi
     json_text(json, "version", viewed->entry->version);
     json_string(json, "configuration", digest);
     json_open_array(json, "deliveries");
-    for (size_t i = 0; i < viewed->stored->placement_count; i++) {
-        struct delivery_report report = view_delivery(view, viewed->stored->placements[i]);
-
-        json_open_object(json, NULL);
-        json_text(json, "destination", report.destination);
-        json_string(json, "state", delivery_state_names[report.state]);
-        if (report.reason.length)
-            json_text(json, "reason", report.reason);
-        json_close_object(json);
-    }
+    store_reader_each_delivery(view->reader, viewed->stored->number, add_delivery, json);
     json_close_array(json);
 }

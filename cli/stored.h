@@ -1,11 +1,11 @@
 /* stored.h - what the commands that use a store share. */
 #pragma once
 
+#include "admin/lookup.h"
+#include "admin/requests.h"
 #include "cli/configuration.h"
 #include "parsers/json.h"
-#include "store/lookup.h"
 #include "store/reader.h"
-#include "store/requests.h"
 
 #define AUTHORITY_OPTION(authority)                                                                \
     {                                                                                              \
@@ -17,7 +17,7 @@
 int exit_status(bool succeeded, const struct error *err);
 
 /* Reaches the daemon, or else opens its store. Returns NULL on failure. */
-struct control_client *stored_connect(const struct settings *settings, bool create,
+struct admin_client *stored_connect(const struct settings *settings, bool create,
                                       struct error *err);
 
 /* A snapshot of the store, or of one patient in it. */
@@ -41,7 +41,6 @@ void view_each_entry(struct stored_view *view, entry_visitor visitor, void *cont
 struct viewed_result {
     const struct stored_entry *entry;
     const struct stored_result *stored;
-    struct result result;
 };
 
 typedef void (*result_visitor)(void *context, const struct viewed_result *viewed);
@@ -52,8 +51,6 @@ void view_each_result(struct stored_view *view, result_visitor visitor, void *co
 bool view_flush(struct stored_view *view);
 
 extern const char *const delivery_state_names[DELIVERY_STATE_COUNT];
-
-struct delivery_report view_delivery(struct stored_view *view, struct placement placement);
 
 /* Writes members that say when and by what a result was made, and where it has been sent. */
 void view_add_audit(struct stored_view *view, struct json *json,

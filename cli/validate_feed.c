@@ -33,7 +33,7 @@ static bool find_oldest_kept(void *context, const struct stored_entry *entry)
     struct oldest_kept *oldest = context;
 
     if (!entry->message.length) {
-        oldest->follows_deleted |= !(entry->flags & (ENTRY_REDACTED | ENTRY_REFUSED));
+        oldest->follows_deleted |= !(entry->flags & (ENTRY_REDACTED | ENTRY_REFUSED | ENTRY_JOB));
         return true;
     }
     oldest->received = entry->received;

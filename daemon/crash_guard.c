@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <time.h>
@@ -23,6 +24,7 @@ static struct suspect suspects[MOST_SUSPECTS];
 static int file = -1;
 static pid_t loop_thread;
 static _Atomic uint64_t current_key;
+static uint64_t last_key;
 static _Atomic int64_t busy_seconds_at_tick;
 
 static const struct {
@@ -98,6 +100,13 @@ static void on_fatal_signal(int number, siginfo_t *info, UNUSED void *context)
         raise(number);
 }
 
+/* The daemon exits with a message in hand only when memory has run out. */
+static void on_exit_call(void)
+{
+    if (current_key && gettid() == loop_thread)
+        count_crash(current_key);
+}
+
 void crash_guard_install(void)
 {
     static char stack[HANDLER_STACK_BYTES];
@@ -106,6 +115,7 @@ void crash_guard_install(void)
 
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     loop_thread = gettid();
+    atexit(on_exit_call);
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     sigfillset(&action.sa_mask);
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
@@ -154,6 +164,7 @@ unsigned crash_guard_enter(struct text message, uint64_t config_digest)
 {
     uint64_t key = key_of(message, config_digest);
 
+    last_key = key;
     atomic_store_explicit(&current_key, key, memory_order_relaxed);
     return (unsigned)crashes_of(key);
 }
@@ -161,6 +172,11 @@ unsigned crash_guard_enter(struct text message, uint64_t config_digest)
 void crash_guard_leave(void)
 {
     atomic_store_explicit(&current_key, 0, memory_order_relaxed);
+}
+
+void crash_guard_blame_last(void)
+{
+    count_crash(last_key);
 }
 
 void crash_guard_tick(void)

@@ -1,8 +1,8 @@
 /* crash_guard.h - counts, across restarts, how often each message has crashed the daemon.
  *
- * Only a fault, an abort or a watchdog's verdict on a spinning loop counts, and only on the loop's
- * thread between crash_guard_enter() and crash_guard_leave(). A kill -9 or an exit for lack of
- * memory leaves no mark. Nothing is written until a crash happens. */
+ * Only a fault, an abort, running out of memory or a watchdog's verdict on a spinning loop counts,
+ * and only on the loop's thread between crash_guard_enter() and crash_guard_leave(). A kill -9
+ * leaves no mark. Nothing is written until a crash happens. */
 #pragma once
 
 #include "base/error.h"
@@ -22,6 +22,9 @@ void crash_guard_close(void);
  * and configuration: a change of either may be the cure. */
 unsigned crash_guard_enter(struct text message, uint64_t config_digest);
 void crash_guard_leave(void);
+
+/* Counts a crash against what was last entered, which failed without one. */
+void crash_guard_blame_last(void);
 
 /* Call each second, to show that the loop is turning. */
 void crash_guard_tick(void);

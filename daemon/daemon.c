@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "base/version.h"
+#include "control/server.h"
 #include "daemon/configuration.h"
 #include "daemon/crash_guard.h"
 #include "daemon/destinations.h"
@@ -13,7 +14,6 @@
 #include "daemon/monitor.h"
 #include "daemon/service.h"
 #include "daemon/storage.h"
-#include "store/control.h"
 
 #include <inttypes.h>
 #include <malloc.h>

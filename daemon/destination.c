@@ -94,7 +94,8 @@ static void take_acceptance(struct destination *destination)
 {
     struct destination_counters *counters = &destination->counters;
 
-    store_queue_delivered(destination->daemon->store, counters->route_key, destination->position);
+    store_queue_delivered(destination->daemon->store, counters->route_key, destination->position,
+                          daemon_now(destination->daemon));
     counters->delivered++;
     counters->last_delivered = daemon_now(destination->daemon);
     move_on(destination);

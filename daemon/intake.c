@@ -1,10 +1,13 @@
 #include "daemon/intake.h"
 
+#include "base/log.h"
 #include "base/memory.h"
+#include "daemon/crash_guard.h"
 #include "daemon/destinations.h"
 #include "daemon/exchange.h"
 #include "daemon/storage.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
@@ -14,12 +17,10 @@ enum {
     CROWD_OF_BYTES = 2 * 1024 * 1024,
     /* With this much, no sender is read. */
     MOST_BYTES_HELD = 16 * 1024 * 1024,
-    /* Scoring waits for the disk once this much is uncommitted. */
+    /* A commit is made once this much has been added. */
     LARGEST_BACKLOG = 512 * 1024,
     /* The most messages scored before the loop turns, and before a commit begins. */
     LONGEST_TURN = 64,
-    /* After this many frames that each found intake empty, the sender is taken to be alone. */
-    LONE_FRAMES = 4,
 };
 
 struct exchange_queue {
@@ -29,7 +30,7 @@ struct exchange_queue {
 struct intake {
     struct exchange_queue unscored, unanswered;
     size_t frames_held, bytes_held;
-    size_t uncommitted, lone_frames;
+    size_t uncommitted;
     bool draining;
     ev_timer turn;
     struct exchange_scratch scratch;
@@ -90,7 +91,6 @@ void intake_add(struct daemon *daemon, struct feed *feed, struct connection *con
         leave_unanswered(feed, connection);
         return;
     }
-    intake->lone_frames = intake->frames_held ? 0 : intake->lone_frames + 1;
     intake->frames_held++;
     intake->bytes_held += frame.bytes.length;
     push(&intake->unscored, exchange_new(connection, feed, frame));
@@ -125,6 +125,31 @@ static void let_others_go_first(struct exchange_queue *queue)
     *queue = others;
 }
 
+/* The first message needs a damaged row. Its sender is cut off, and nobody else. That counts as a
+ * crash, so when it has come back twice it is quarantined, and the rest of its feed flows again. */
+static void turn_away(struct daemon *daemon, const struct error *cause)
+{
+    struct intake *intake = daemon->intake;
+    const struct connection *connection = intake->unscored.head->connection;
+    struct exchange_queue others = {0};
+
+    crash_guard_blame_last();
+    log_error("connection %" PRIu64 " from %s: a message cannot be scored: %s",
+              connection_id(connection), connection_peer(connection), cause->text);
+    storage_commit(daemon); /* so that its earlier messages are answered */
+    while (intake->unscored.head) {
+        struct exchange *exchange = pop(&intake->unscored);
+
+        if (exchange->connection != connection) {
+            push(&others, exchange);
+            continue;
+        }
+        leave_unanswered(exchange->feed, exchange->connection);
+        discard(intake, exchange);
+    }
+    intake->unscored = others;
+}
+
 static void score_one(struct daemon *daemon)
 {
     struct intake *intake = daemon->intake;
@@ -141,6 +166,8 @@ static void score_one(struct daemon *daemon)
         break;
     case EXCHANGE_FAILED:
         storage_fail(daemon, &err);
+        if (storage_is_usable(daemon))
+            turn_away(daemon, &err);
         break;
     }
 }
@@ -186,8 +213,7 @@ static void on_turn(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int e
         take_turn_in_next_pass(daemon->loop, &intake->turn);
     if (!more || intake->uncommitted >= LONGEST_TURN) {
         intake->uncommitted = 0;
-        storage_commit(daemon,
-                       intake->lone_frames >= LONE_FRAMES && !behind && !intake->unscored.head);
+        storage_commit(daemon);
     }
     answer(daemon); /* a resent message may need no commit */
 }

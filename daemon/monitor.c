@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/version.h"
+#include "control/server.h"
 #include "daemon/link_health.h"
 #include "daemon/storage.h"
 #include "health/activity.h"
@@ -13,7 +14,6 @@
 #include "health/troubles.h"
 #include "health/unmapped.h"
 #include "scoring/feed_check/feed_check.h"
-#include "store/control.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,21 +1,29 @@
 #include "daemon/storage.h"
 
+#include "admin/admin.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "control/server.h"
 #include "daemon/crash_guard.h"
 #include "daemon/destinations.h"
 #include "daemon/intake.h"
-#include "store/control.h"
 
 #include <malloc.h>
 #include <stdlib.h>
 
 static const double FIRST_RECOVERY_DELAY = 0.05, LONGEST_RECOVERY_DELAY = 2;
+static const double RETENTION_PAUSE_SECONDS = 0.01;
+
+struct served_request {
+    struct daemon *daemon;
+    const struct admin_request *request;
+};
 
 struct storage {
     struct scoring_config scoring; /* that of the settings, with its defaults filled in */
-    ev_io news, requests;
-    ev_timer tick, recovery;
+    ev_io news;
+    ev_timer tick, retention, recovery;
+    struct arena requests;
     bool failed;
     double recovery_delay;
     uint64_t durable_at_recovery;
@@ -45,9 +53,9 @@ static void pass_on_news(struct daemon *daemon)
     }
 }
 
-void storage_commit(struct daemon *daemon, bool alone)
+void storage_commit(struct daemon *daemon)
 {
-    if (storage_is_usable(daemon) && store_commit(daemon->store, alone))
+    if (storage_is_usable(daemon) && store_commit(daemon->store))
         pass_on_news(daemon);
 }
 
@@ -65,8 +73,9 @@ void storage_fail(struct daemon *daemon, const struct error *cause)
 {
     struct storage *storage = daemon->storage;
     struct counters *counters = &daemon->counters;
+    struct error own;
 
-    if (storage->failed)
+    if (storage->failed || store_check(daemon->store, &own))
         return;
     log_error("cannot store messages, so their senders are cut off with no reply: %s", cause->text);
     if (!counters->store_failing)
@@ -107,29 +116,42 @@ static void on_news(UNUSED struct ev_loop *loop, ev_io *watcher, UNUSED int even
         storage_fail(daemon, &err);
 }
 
-static void on_request(UNUSED struct ev_loop *loop, ev_io *watcher, UNUSED int events)
+static bool on_request(void *context, struct text body, struct buffer *reply, struct error *err)
 {
-    struct daemon *daemon = watcher->data;
+    const struct served_request *served = context;
+    struct daemon *daemon = served->daemon;
+    struct admin admin = {daemon->store, daemon->engine, daemon->settings->digest};
 
     storage_settle_history(daemon);
-    control_poll(daemon->control);
-    pass_on_news(daemon);
+    return admin_serve(&admin, served->request, body, reply, err);
+}
+
+static void serve_requests(struct daemon *daemon)
+{
+    for (const struct admin_request *const *request = admin_requests; *request; request++) {
+        struct served_request *served = arena_alloc(&daemon->storage->requests, sizeof *served);
+
+        *served = (struct served_request){daemon, *request};
+        control_add_request(daemon->control, (*request)->name, on_request, served);
+    }
 }
 
 static void on_tick(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
 {
     struct daemon *daemon = watcher->data;
 
-    if (storage_is_usable(daemon))
-        store_tick(daemon->store, daemon->engine, daemon_now(daemon));
+    store_tick(daemon->store, daemon_now(daemon));
 }
 
-static void watch_descriptor(struct daemon *daemon, ev_io *watcher, int descriptor,
-                             void (*callback)(struct ev_loop *, ev_io *, int))
+static void on_retention(struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
 {
-    ev_io_init(watcher, callback, descriptor, EV_READ);
-    watcher->data = daemon;
-    ev_io_start(daemon->loop, watcher);
+    struct daemon *daemon = watcher->data;
+    bool more = store_expire(daemon->store, daemon->engine, daemon_now(daemon));
+
+    storage_commit(daemon);
+    ev_now_update(loop);
+    watcher->repeat = more ? RETENTION_PAUSE_SECONDS : 1;
+    ev_timer_again(loop, watcher);
 }
 
 bool storage_start(struct daemon *daemon, struct error *err)
@@ -140,17 +162,21 @@ bool storage_start(struct daemon *daemon, struct error *err)
     daemon->store = store_open(config, err);
     if (!daemon->store || !crash_guard_open(config->state_dir, err))
         return false;
-    daemon->control = control_listen(daemon->store, err);
+    daemon->control = control_listen(daemon->loop, config->state_dir, err);
     if (!daemon->control)
         return false;
     storage_reload(daemon);
+    serve_requests(daemon);
 
-    watch_descriptor(daemon, &storage->news, store_fd(daemon->store), on_news);
-    watch_descriptor(daemon, &storage->requests, control_fd(daemon->control), on_request);
+    ev_io_init(&storage->news, on_news, store_fd(daemon->store), EV_READ);
     ev_init(&storage->recovery, on_recovery);
     ev_timer_init(&storage->tick, on_tick, 1, 1);
-    storage->recovery.data = storage->tick.data = daemon;
+    ev_timer_init(&storage->retention, on_retention, 1, 1);
+    storage->news.data = storage->recovery.data = daemon;
+    storage->tick.data = storage->retention.data = daemon;
+    ev_io_start(daemon->loop, &storage->news);
     ev_timer_start(daemon->loop, &storage->tick);
+    ev_timer_start(daemon->loop, &storage->retention);
     return true;
 }
 
@@ -173,7 +199,6 @@ void storage_renew_engine(struct daemon *daemon)
     daemon->storage->scoring = daemon->settings->scoring;
     storage_settle_history(daemon);
     daemon->engine = engine_new(&daemon->storage->scoring, store_records(daemon->store));
-    control_set_engine(daemon->control, daemon->engine, daemon->settings->digest);
 }
 
 void storage_reload(struct daemon *daemon)
@@ -187,7 +212,7 @@ void storage_stop(struct daemon *daemon)
     struct storage *storage = daemon->storage;
 
     ev_io_stop(daemon->loop, &storage->news);
-    ev_io_stop(daemon->loop, &storage->requests);
+    ev_timer_stop(daemon->loop, &storage->retention);
     ev_timer_stop(daemon->loop, &storage->tick);
     ev_timer_stop(daemon->loop, &storage->recovery);
     if (daemon->control)
@@ -197,5 +222,6 @@ void storage_stop(struct daemon *daemon)
     crash_guard_close();
     if (daemon->store)
         store_close(daemon->store);
+    arena_free(&storage->requests);
     free(storage);
 }

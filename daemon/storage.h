@@ -13,10 +13,11 @@ void storage_stop(struct daemon *daemon);
 /* While this is false, nothing may be scored or stored. */
 bool storage_is_usable(const struct daemon *daemon);
 
-/* As store_commit(). Intake and the destinations are told when it is done, perhaps at once. */
-void storage_commit(struct daemon *daemon, bool alone);
+/* As store_commit(). Intake and the destinations are told when it is done. */
+void storage_commit(struct daemon *daemon);
 
-/* Gives up on all that is not durable, and recovers as soon as the disk allows. */
+/* For any failure to read or write. If the store has failed, this gives up on all that is not
+ * durable, and recovers as soon as the disk allows. A damaged row stops only what needed it. */
 void storage_fail(struct daemon *daemon, const struct error *cause);
 
 /* Replaces daemon->engine, which gives back the memory of its last output. */

@@ -12,5 +12,6 @@ enum doubt {
     DOUBT_PREGNANCY,     /* recorded for a man, or over the age of 60 */
     DOUBT_COUNT
 };
+_Static_assert(DOUBT_PREGNANCY == 5, "these numbers are stored");
 
 #define DOUBT_BIT(doubt) (1U << (doubt))

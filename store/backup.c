@@ -1,96 +1,116 @@
-/* backup.c - a backup is a stopped store: one main file, with the tail settled into it. */
-#include "store/compress.h"
-#include "store/files.h"
-#include "store/settle.h"
-#include "store/snapshot.h"
+/* backup.c - a backup is a stopped store, made by copying every row into a new database. So it is
+ * checked as it is made, and holds nothing that has been deleted. A restore copies it back. */
+#include "base/memory.h"
+#include "store/folder.h"
+#include "store/reader.h"
+#include "store/row.h"
+#include "store/schema.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-/* Checks the pages, and then every checksum. */
-static void verify(struct database *db)
+static bool copy_rows(struct store_reader *reader, struct database *draft, struct error *err)
 {
-    struct buffer plain = {0};
-    struct rows *row = db_query(db, "PRAGMA quick_check(1)", NULL);
+    struct store *from = &reader->store;
+    struct store to = {.path = xstrdup("the copy")};
+    struct cursor cursor;
 
-    if (db_next(db, row) && !text_is(column_bytes(row, 0), "ok"))
-        db_damaged(db, "its pages are inconsistent");
-    db_finish(row);
-    row = db_query(db, "SELECT bytes FROM blocks UNION ALL SELECT bytes FROM queue", NULL);
-    while (db_next(db, row))
-        expand_bytes(db, &plain, column_bytes(row, 0));
-    buffer_free(&plain);
-    records_verify(db);
-}
+    db_verify(from->db);
+    records_open(&to, 0, false);
+    tables_create(&to, draft);
+    to.state = from->state;
+    to.state.run = 0;
+    to.state.changed = true;
+    for (enum table table = TABLE_STATE + 1; table < TABLE_DAMAGE; table++) {
+        cursor_open_all(&cursor, from, table);
+        while (!db_failed(draft) && cursor_next(&cursor))
+            row_insert(&to, table, &cursor.row);
+        cursor_close(&cursor);
+    }
+    tables_commit(&to);
 
-static void settle_tail(struct database *copy, const struct store_reader *reader)
-{
-    struct settlement *settlement = settle_begin(copy);
+    bool copied = store_reader_check(reader, err) && db_check(draft, err);
 
-    for (size_t i = 0; i < reader->tail.count; i++)
-        settle_commit(settlement, &reader->tail.items[i]);
-    settle_end(settlement);
-    db_script(copy, "UPDATE state SET journal_id = 0");
-}
-
-/* The copy gets its name only once it is whole and flushed. With a reader, it is a backup. */
-static bool copy_store(struct database *from, const struct store_reader *reader, const char *path,
-                       struct error *err)
-{
-    struct path draft = path_with(path, ".partial");
-
-    if (!file_may_be_made(path, err))
-        return false;
-    file_remove_database(draft.text);
-    if (!file_create(draft.text, !reader, err))
-        return false;
-
-    struct database *copy = db_open(draft.text, DATABASE_MAIN);
-
-    db_script(copy, "PRAGMA journal_mode = OFF");
-    db_copy(copy, from);
-    if (reader)
-        settle_tail(copy, reader);
-    /* Without a log, a backup can be read where nothing can be written. With one, a reader of a
-     * restored store cannot keep the daemon from starting. */
-    db_script(copy, reader ? "PRAGMA journal_mode = DELETE" : "PRAGMA journal_mode = WAL");
-
-    bool copied = db_check(from, err) && db_check(copy, err);
-
-    db_close(copy);
-    copied = copied && file_publish(draft.text, path, err);
-    file_remove_database(draft.text);
+    tables_detach(&to);
+    tables_free(&to);
     return copied;
 }
 
-bool store_reader_backup(struct store_reader *reader, const char *path, struct store_totals *totals,
-                         struct error *err)
+/* The draft loses its name as soon as it is open, so nothing is left of it however this ends. */
+bool store_reader_backup(struct store_reader *reader, const char *path, struct error *err)
 {
-    *totals = reader->state.totals;
-    verify(reader->db);
-    return copy_store(reader->db, reader, path, err);
-}
+    struct path name = path_with(path, ".XXXXXX");
 
-static bool restore_from(struct database *backup, const char *backup_path, const char *state_dir,
-                         struct error *err)
-{
-    if (state_load(backup).journal_id)
-        return FAIL(err, "%s is part of a running store, not a backup", backup_path);
-    verify(backup);
-
-    int lock_fd = db_check(backup, err) ? folder_lock(state_dir, err) : -1;
-
-    if (lock_fd < 0)
+    if (!store_reader_check(reader, err) || !file_may_be_made(path, err))
         return false;
 
-    struct path path = path_in(state_dir, MAIN_FILE);
-    bool restored =
-        files_exist(state_dir)
-            ? FAIL(err, "%s already holds a store; move its files away first", state_dir)
-            : copy_store(backup, NULL, path.text, err);
+    int fd = mkostemp(name.text, O_CLOEXEC);
 
-    close(lock_fd);
+    if (fd < 0)
+        return FAIL(err, "cannot create %s: %s", path, strerror(errno));
+
+    struct database *draft = db_open(name.text, DATABASE_DRAFT);
+
+    unlink(name.text);
+
+    bool copied = copy_rows(reader, draft, err);
+
+    db_close(draft);
+    copied = copied && file_publish_nameless(fd, path, err);
+    close(fd);
+    return copied;
+}
+
+static bool fill_draft(const char *backup_path, struct database *draft, struct error *err)
+{
+    struct database *db = reader_connect(backup_path, true);
+    int64_t format = schema_format(db, backup_path, err);
+
+    if (format != STORE_FORMAT) {
+        /* Format 1 is converted here. */
+        db_close(db);
+        return format && FAIL(err, "%s needs an upgrade", backup_path);
+    }
+
+    struct store_reader *reader = store_reader_adopt(db, "", err);
+
+    if (!reader)
+        return false;
+    free(reader->store.path);
+    reader->store.path = xstrdup(backup_path);
+
+    bool copied = reader->store.state.run
+                      ? FAIL(err, "%s is part of a running store, not a backup", backup_path)
+                      : copy_rows(reader, draft, err);
+
+    store_reader_close(reader);
+    return copied;
+}
+
+static bool restore_locked(const char *backup_path, const char *state_dir, struct error *err)
+{
+    struct path path = path_in(state_dir, MAIN_FILE);
+    struct path name = path_with(path.text, DRAFT_SUFFIX);
+
+    if (store_exists(state_dir))
+        return FAIL(err, "%s already holds a store; move its files away first", state_dir);
+    file_remove_database(name.text);
+    if (!file_create(name.text, true, err))
+        return false;
+
+    struct database *draft = db_open(name.text, DATABASE_DRAFT);
+    bool restored = fill_draft(backup_path, draft, err);
+
+    /* With a log, a reader of the restored store cannot keep the daemon from starting. */
+    db_start_log(draft);
+    db_checkpoint(draft, CHECKPOINT_LAST);
+    restored = restored && db_check(draft, err);
+    db_close(draft);
+    restored = restored && file_publish(name.text, path.text, err);
+    file_remove_database(name.text);
     return restored;
 }
 
@@ -99,9 +119,13 @@ bool store_restore(const char *backup_path, const char *state_dir, struct error 
     if (access(backup_path, R_OK) != 0)
         return FAIL(err, "cannot read %s: %s", backup_path, strerror(errno));
 
-    struct database *backup = schema_open(backup_path, DATABASE_READER, err);
-    bool restored = backup && restore_from(backup, backup_path, state_dir, err);
+    int lock_fd = folder_lock(state_dir, err);
 
-    db_close(backup);
+    if (lock_fd < 0)
+        return false;
+
+    bool restored = restore_locked(backup_path, state_dir, err);
+
+    close(lock_fd);
     return restored;
 }

@@ -1,187 +1,216 @@
 #include "store/files.h"
 
-#include "store/settle.h"
+#include "store/folder.h"
+#include "store/load.h"
+#include "store/schema.h"
 
-#include <stdlib.h>
-#include <sys/resource.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-/* On a nearly full disk, or under a limit on the size of files, the journals are smaller, to leave
- * room for settling them. */
-enum { JOURNAL_ROOM = 4 << 20, LEAST_JOURNAL_ROOM = 32 << 10, FREE_SPACE_SHARE = 16 };
-
-static bool journal_exists(const char *folder, size_t index)
+bool store_exists(const char *state_dir)
 {
-    struct path path = journal_path(folder, index);
+    static const char *const names[] = {MAIN_FILE, MAIN_FILE "-wal", WITNESS_FILE};
 
-    return path_exists(path.text);
-}
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct path path = path_in(state_dir, names[i]);
 
-bool files_exist(const char *folder)
-{
-    struct path main = path_in(folder, MAIN_FILE);
-    struct path log = path_with(main.text, "-wal");
-
-    return path_exists(main.text) || path_exists(log.text) || journal_exists(folder, 0) ||
-           journal_exists(folder, 1);
-}
-
-static bool open_main(struct store_files *files, struct error *err)
-{
-    struct path path = path_in(files->folder, MAIN_FILE);
-    struct path witness = path_in(files->folder, WITNESS_FILE);
-
-    if (!files_exist(files->folder) && !path_exists(witness.text) && !schema_create(path.text, err))
-        return false;
-    if (!path_exists(path.text))
-        return FAIL(err,
-                    "the store is damaged: %s is missing; restore a backup, or empty the folder to "
-                    "begin again",
-                    path.text);
-    if (!witness_check_main(files->folder, err))
-        return false;
-    files->main = schema_open(path.text, DATABASE_MAIN, err);
-    if (!files->main)
-        return false;
-    db_script(files->main, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216");
-    if (db_check(files->main, err))
-        files->witness = witness_open(files->folder, err);
-    return files->witness;
-}
-
-/* A journal that the main file does not name may only be an empty one, left by a crash. */
-static bool open_old_journal(struct store_files *files, size_t index, int64_t id, struct error *err)
-{
-    struct path path = journal_path(files->folder, index);
-
-    if (!path_exists(path.text))
-        return !id || FAIL(err, "the store is damaged: %s is missing; restore a backup", path.text);
-
-    struct database *journal = db_open(path.text, DATABASE_JOURNAL);
-    bool belongs = id ? journal_id(journal) == id : !journal_oldest(journal);
-
-    files->journals[index] = journal;
-    return db_check(journal, err) &&
-           (belongs || FAIL(err,
-                            "%s is damaged, or is not of the same store as " MAIN_FILE
-                            "; restore a backup into an empty folder",
-                            path.text));
-}
-
-static void name_journals(struct database *main, int64_t id)
-{
-    db_run(main, "UPDATE state SET journal_id = ?", VALUES(NUMBER(id)));
-}
-
-static void close_journals(struct store_files *files)
-{
-    for (size_t i = 0; i < JOURNAL_COUNT; i++) {
-        db_close(files->journals[i]);
-        files->journals[i] = NULL;
+        if (path_exists(path.text))
+            return true;
     }
+    return false;
 }
 
-static bool has_last_commit(const struct store_files *files, const struct store_state *state,
-                            struct error *err)
+struct witness witness_read(const char *folder)
 {
-    uint64_t last = state->mark;
+    struct path path = path_in(folder, WITNESS_FILE);
+    struct witness witness;
+    int fd = open(path.text, O_RDONLY | O_CLOEXEC);
+    bool whole = fd >= 0 && read(fd, &witness, sizeof witness) == (ssize_t)sizeof witness;
 
-    for (size_t i = 0; i < JOURNAL_COUNT; i++) {
-        uint64_t newest = journal_newest(files->journals[i]);
+    if (fd >= 0)
+        close(fd);
+    return whole ? witness : (struct witness){0};
+}
 
-        if (!db_check(files->journals[i], err))
-            return false;
-        last = GREATER(last, newest);
-    }
-    if (files->witness->journal_id != state->journal_id || files->witness->ticket <= last)
-        return true;
+static bool fail_as_mixed(const char *folder, struct error *err)
+{
     return FAIL(err,
-                "the store in %s is damaged: acknowledged messages are missing from its journals; "
-                "restore a backup, or delete " WITNESS_FILE " to go on without them",
-                files->folder);
+                "%s holds files of two stores, as when a copy is put over one that is running or "
+                "has crashed; restore into an empty folder",
+                folder);
 }
 
-static bool recover(struct store_files *files, struct error *err)
+/* A checkpoint that was cut short can leave the file unreadable by itself, which proves nothing. */
+static bool is_of_another_run(const char *path, int64_t run)
 {
-    struct store_state state = state_load(files->main);
-    int64_t id = state.journal_id;
-    uint64_t mark = 0;
+    struct database *db = db_open(path, DATABASE_FILE_ALONE);
+    bool other =
+        db_label(db).format != STORE_FORMAT || db_number(db, "SELECT run FROM state", NULL) != run;
 
-    if (!db_check(files->main, err) || !open_old_journal(files, 0, id, err) ||
-        !open_old_journal(files, 1, id, err))
+    other = other && !db_failed(db);
+    db_close(db);
+    return other;
+}
+
+bool files_check_before(const char *folder, const struct witness *witness, struct error *err)
+{
+    struct path path = path_in(folder, MAIN_FILE);
+    struct stat file;
+
+    if (stat(path.text, &file) != 0)
+        return FAIL(err, "cannot open %s: %s%s", path.text, strerror(errno),
+                    errno == ENOENT ? "; restore a backup" : "");
+    /* SQLite would take it for a new database, and delete its log. */
+    if (!file.st_size)
+        return FAIL(err, "%s is damaged (it is empty); restore a backup", path.text);
+    if (witness->run && witness->run_is_in_file && is_of_another_run(path.text, witness->run))
+        return fail_as_mixed(folder, err);
+    return true;
+}
+
+bool files_check_state(const struct store *store, const struct witness *witness, struct error *err)
+{
+    if (!witness->run)
+        return true;
+    if (store->state.run != witness->run)
+        return fail_as_mixed(store->folder, err);
+    return store->state.last_message >= witness->last_message ||
+           FAIL(err,
+                "%s is damaged (its log has lost messages %" PRId64 " to %" PRId64 "); restore a "
+                "backup, or delete " WITNESS_FILE " to go on without them; then resend the feed",
+                store->path, store->state.last_message + 1, witness->last_message);
+}
+
+/* It appears whole, or not at all. */
+static bool create_store(const char *path, struct error *err)
+{
+    struct path draft = path_with(path, DRAFT_SUFFIX);
+
+    if (!file_create(draft.text, true, err))
         return false;
-    if (id) {
-        size_t older = journal_oldest(files->journals[1]) < journal_oldest(files->journals[0]);
 
-        if (!has_last_commit(files, &state, err))
-            return false;
-        /* After a failed flush, the log may show commits that are not on the disk, and that no
-         * later flush would write. Copying them writes them, before their journal is emptied. */
-        db_checkpoint(files->main, true);
-        if (!settle_journal(files->main, files->journals[older], &mark, err) ||
-            !settle_journal(files->main, files->journals[!older], &mark, err))
-            return false;
-        name_journals(files->main, 0);
-        db_checkpoint(files->main, true);
-    }
-    close_journals(files);
-    return db_check(files->main, err);
+    struct database *db = db_open(draft.text, DATABASE_DRAFT);
+    bool made = load_end(load_begin(db), &(struct store_totals){0}, NO_TIME, err);
+
+    db_close(db);
+    return made && file_publish(draft.text, path, err);
 }
 
-static void remove_journals(const char *folder)
+void witness_unmap(struct store *store)
 {
-    for (size_t i = 0; i < JOURNAL_COUNT; i++) {
-        struct path path = journal_path(folder, i);
-
-        file_remove_database(path.text);
-    }
+    if (store->witness)
+        munmap(store->witness, sizeof *store->witness);
+    store->witness = NULL;
 }
 
-static size_t choose_journal_room(const char *folder)
+static bool map_witness(struct store *store, struct witness witness, struct error *err)
 {
-    struct rlimit limit = {RLIM_INFINITY};
+    struct path path = path_in(store->folder, WITNESS_FILE);
+    int fd = file_open_for_service(path.text, err);
 
-    getrlimit(RLIMIT_FSIZE, &limit);
-
-    size_t space = LESSER((size_t)folder_usage(folder).free, limit.rlim_cur);
-
-    return GREATER(LEAST_JOURNAL_ROOM, LESSER(JOURNAL_ROOM, space / FREE_SPACE_SHARE));
-}
-
-static bool start_journals(struct store_files *files, struct error *err)
-{
-    int64_t id = 1 + arc4random_uniform(INT32_MAX);
-
-    remove_journals(files->folder);
-    files->journal_room = choose_journal_room(files->folder);
-    for (size_t i = 0; i < JOURNAL_COUNT; i++) {
-        struct path path = journal_path(files->folder, i);
-
-        files->journals[i] = journal_create(path.text, id, files->journal_room, err);
-        if (!files->journals[i])
-            return false;
-    }
-    if (!witness_start(files->witness, id, err))
+    if (fd < 0)
         return false;
-    name_journals(files->main, id);
-    files->witness->named_in_file = db_checkpoint(files->main, true);
-    return db_check(files->main, err);
-}
 
-bool files_open(struct store_files *files, const char *folder, struct error *err)
-{
-    *files = (struct store_files){.folder = folder};
-    return open_main(files, err) && recover(files, err) && start_journals(files, err);
-}
+    bool written =
+        pwrite(fd, &witness, sizeof witness, 0) == (ssize_t)sizeof witness && fdatasync(fd) == 0;
+    void *mapped = written ? mmap(NULL, sizeof witness, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                           : MAP_FAILED;
 
-void files_close(struct store_files *files, bool settled)
-{
-    close_journals(files);
-    if (settled) {
-        name_journals(files->main, 0);
-        if (!db_failed(files->main))
-            remove_journals(files->folder);
+    if (mapped == MAP_FAILED) {
+        error_set(err, "cannot write %s: %s", path.text, strerror(errno));
+    } else {
+        witness_unmap(store);
+        store->witness = mapped;
+        store->witnessed = witness;
     }
-    db_close(files->main);
-    witness_close(files->witness);
-    *files = (struct store_files){0};
+    close(fd);
+    return mapped != MAP_FAILED;
+}
+
+/* In this order, a crash at any point leaves files that agree. */
+bool files_end_run(struct store *store)
+{
+    struct path path = path_in(store->folder, WITNESS_FILE);
+    struct error err;
+
+    if (!db_checkpoint(store->db, CHECKPOINT_REUSE) || unlink(path.text) != 0 ||
+        !file_flush_folder(path.text, &err))
+        return false;
+    store->state.run = 0;
+    store->state.changed = true;
+    tables_commit(store);
+    return db_checkpoint(store->db, CHECKPOINT_LAST);
+}
+
+static bool start_run(struct store *store, struct error *err)
+{
+    uint64_t random = 0;
+
+    if (getrandom(&random, sizeof random, 0) != (ssize_t)sizeof random)
+        return FAIL(err, "cannot get a random number: %s", strerror(errno));
+    store->state.run = (int64_t)(random >> 1 | 1);
+    store->state.changed = true;
+    tables_commit(store);
+    return true;
+}
+
+/* The folder's lock is no use if another folder has taken its name. */
+static bool check_lock(const struct store *store, struct error *err)
+{
+    struct stat locked, named;
+
+    return (fstat(store->lock_fd, &locked) == 0 && stat(store->folder, &named) == 0 &&
+            locked.st_ino == named.st_ino && locked.st_dev == named.st_dev && locked.st_nlink) ||
+           FAIL(err, "%s has been deleted or replaced; restore a backup, and restart acuityd",
+                store->folder);
+}
+
+static bool attach(struct store *store, const struct witness *witness, struct error *err)
+{
+    if (!files_check_before(store->folder, witness, err))
+        return false;
+    store->db = db_open(store->path, DATABASE_WRITER);
+
+    int64_t format = schema_format(store->db, store->path, err);
+
+    if (format != STORE_FORMAT)
+        return format &&
+               FAIL(err, "%s has format %" PRId64 ", and needs an upgrade", store->path, format);
+    tables_attach(store, store->db);
+    return store_outcome(store, err) && files_check_state(store, witness, err);
+}
+
+bool files_open(struct store *store, struct error *err)
+{
+    struct witness witness = store->witness ? store->witnessed : witness_read(store->folder);
+    struct path draft = path_with(store->path, DRAFT_SUFFIX);
+
+    if (!check_lock(store, err))
+        return false;
+    file_remove_database(draft.text);
+    /* Format 1 is upgraded here. */
+    if (!store->witness && !store_exists(store->folder) && !create_store(store->path, err))
+        return false;
+    if (!attach(store, &witness, err))
+        return false;
+    db_start_log(store->db);
+    if (!witness.run && !start_run(store, err))
+        return false;
+
+    /* After a failed flush, the log may hold commits that are not on the disk. This writes them
+     * again, before any resent message is answered on their word. */
+    bool emptied = db_checkpoint(store->db, CHECKPOINT_TRUNCATE);
+
+    store->wipe_wanted = !emptied;
+    if (!store_outcome(store, err))
+        return false;
+    return map_witness(store,
+                       (struct witness){store->state.run, store->state.last_message,
+                                        emptied || (witness.run && witness.run_is_in_file)},
+                       err);
 }

@@ -1,27 +1,26 @@
-/* files.h - the store's databases, open for writing. The caller holds the folder's lock.
+/* files.h - opens the store's files, having checked that they are whole and belong together.
  *
- * A stopped store is the main file alone. While it runs, and after a crash, the main file names two
- * journals that hold its latest commits. */
+ * SQLite takes a damaged log for one that ends early, and applies a log to whatever file has the
+ * right name, and says nothing of either. A tiny file, the witness, shows both. It exists from a
+ * start until a clean stop. After a power cut it may be behind, but it is never ahead. */
 #pragma once
 
-#include "store/journal.h"
-#include "store/schema.h"
-#include "store/witness.h"
+#include "store/internal.h"
 
-struct store_files {
-    const char *folder;
-    struct database *main;
-    struct database *journals[JOURNAL_COUNT];
-    struct witness *witness;
-    size_t journal_room; /* how much of its log a journal fills before it is settled */
-};
+#define WITNESS_FILE "last-message"
 
-/* Makes the store if the folder holds none, settles what a crash left, and starts new journals.
- * Borrows the folder's name. Call files_close() whether or not it succeeds. */
-MUST_CHECK bool files_open(struct store_files *files, const char *folder, struct error *err);
+struct witness witness_read(const char *folder);
+void witness_unmap(struct store *store);
 
-/* `settled` says that the journals are empty, so they are removed. */
-void files_close(struct store_files *files, bool settled);
+/* Call this before the database is opened, and the next once its state has been loaded. */
+MUST_CHECK bool files_check_before(const char *folder, const struct witness *witness,
+                                   struct error *err);
+MUST_CHECK bool files_check_state(const struct store *store, const struct witness *witness,
+                                  struct error *err);
 
-/* Whether there is any part of a store in the folder. */
-bool files_exist(const char *folder);
+/* For the holder of the lock. Attaches the database, which the first call makes if the folder holds
+ * no store, and maps the witness. */
+MUST_CHECK bool files_open(struct store *store, struct error *err);
+/* For a clean stop, after the last commit: leaves the whole store in one file. False if it could
+ * not, as when a reader is in the way; the next start then finds what a crash would leave. */
+bool files_end_run(struct store *store);

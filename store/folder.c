@@ -1,10 +1,13 @@
 #include "store/folder.h"
 
+#include "base/memory.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -21,6 +24,13 @@ struct path path_in(const char *folder, const char *name)
     return path;
 }
 
+struct path path_folder(const char *path)
+{
+    struct path copy = path_with(path, "");
+
+    return path_with(dirname(copy.text), "");
+}
+
 struct path path_with(const char *path, const char *suffix)
 {
     struct path longer;
@@ -34,13 +44,22 @@ bool path_exists(const char *path)
     return access(path, F_OK) == 0 || errno != ENOENT;
 }
 
+int64_t file_size(const char *path)
+{
+    struct stat file;
+
+    return stat(path, &file) == 0 ? file.st_size : 0;
+}
+
 static bool make_folders(const char *folder)
 {
     struct path part = path_with(folder, "/");
+    struct error ignored;
 
     for (char *slash = strchr(part.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        if (!path_exists(part.text) && mkdir(part.text, S_IRWXU) != 0 && errno != EEXIST)
+        if (!path_exists(part.text) && ((mkdir(part.text, S_IRWXU) != 0 && errno != EEXIST) ||
+                                        !file_flush_folder(part.text, &ignored)))
             return false;
         *slash = '/';
     }
@@ -104,10 +123,10 @@ int folder_lock(const char *folder, struct error *err)
 
 static bool give_to_folder_owner(int fd, const char *path)
 {
-    struct path copy = path_with(path, "");
+    struct path name = path_folder(path);
     struct stat folder;
 
-    return stat(dirname(copy.text), &folder) == 0 &&
+    return stat(name.text, &folder) == 0 &&
            (folder.st_uid == 0 || fchown(fd, folder.st_uid, folder.st_gid) == 0);
 }
 
@@ -143,22 +162,85 @@ bool file_may_be_made(const char *path, struct error *err)
            FAIL(err, "%s already exists", path);
 }
 
+bool file_flush_folder(const char *path, struct error *err)
+{
+    struct path name = path_folder(path);
+    int folder = open(name.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool flushed = folder >= 0 && fsync(folder) == 0;
+
+    if (!flushed)
+        error_set(err, "cannot flush the folder of %s: %s", path, strerror(errno));
+    if (folder >= 0)
+        close(folder);
+    return flushed;
+}
+
 bool file_publish(const char *from, const char *to, struct error *err)
 {
     if (!file_may_be_made(to, err))
         return false;
     if (rename(from, to) != 0)
         return FAIL(err, "cannot create %s: %s", to, strerror(errno));
+    return file_flush_folder(to, err);
+}
 
-    struct path copy = path_with(to, "");
-    int folder = open(dirname(copy.text), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool flushed = folder >= 0 && fsync(folder) == 0;
+/* From the end, so that the two files together take little more room than one. */
+static bool move_bytes(int from, int to)
+{
+    enum { PIECE_BYTES = 8 << 20 };
+    char *piece = xmalloc(PIECE_BYTES);
+    off_t end = lseek(from, 0, SEEK_END);
+    bool moved = end >= 0;
 
-    if (!flushed)
-        error_set(err, "cannot flush the folder of %s: %s", to, strerror(errno));
-    if (folder >= 0)
-        close(folder);
-    return flushed;
+    while (moved && end > 0) {
+        off_t start = (end - 1) / PIECE_BYTES * PIECE_BYTES;
+        size_t length = (size_t)(end - start);
+
+        errno = ENOSPC; /* which a short write does not set */
+        moved = pread(from, piece, length, start) == (ssize_t)length &&
+                ftruncate(from, start) == 0 && pwrite(to, piece, length, start) == (ssize_t)length;
+        end = start;
+    }
+    free(piece);
+    return moved && fsync(to) == 0;
+}
+
+/* Of two that want the name, one gets it and the other an error. */
+static bool take_name(const char *from, const char *to, int flags)
+{
+    struct stat file;
+
+    if (lstat(to, &file) == 0 && S_ISREG(file.st_mode) && !file.st_size)
+        unlink(to);
+    if (linkat(AT_FDCWD, from, AT_FDCWD, to, flags) == 0)
+        return true;
+    /* Some file systems have no links. */
+    return !flags && errno != EEXIST && !path_exists(to) && rename(from, to) == 0;
+}
+
+/* Only a file that was made with O_TMPFILE can be given a name, and SQLite cannot open one. */
+bool file_publish_nameless(int fd, const char *to, struct error *err)
+{
+    struct path folder = path_folder(to);
+    struct path name = path_with(to, ".partial-XXXXXX");
+    int copy = open(folder.text, O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    bool nameless = copy >= 0;
+
+    if (nameless)
+        snprintf(name.text, sizeof name.text, "/proc/self/fd/%d", copy);
+    else
+        copy = mkostemp(name.text, O_CLOEXEC);
+
+    bool named = copy >= 0 && move_bytes(fd, copy) &&
+                 take_name(name.text, to, nameless ? AT_SYMLINK_FOLLOW : 0);
+
+    if (!named)
+        error_set(err, "cannot create %s: %s", to, strerror(errno));
+    if (copy >= 0 && !nameless)
+        unlink(name.text);
+    if (copy >= 0)
+        close(copy);
+    return named && file_flush_folder(to, err);
 }
 
 void file_remove_database(const char *path)

@@ -1,75 +1,143 @@
-/* internal.h - what the parts of an open store share. Only store/ includes this. */
+/* internal.h - what the parts of an open store share. Only store/ includes this.
+ * A reader and a load are each a `struct store` too, over another kind of connection. */
 #pragma once
 
-#include "store/items.h"
-#include "store/pipeline.h"
-#include "store/record_cache.h"
+#include "database/database.h"
+#include "parsers/calendar.h"
 #include "store/store.h"
 
-struct queue;
+/* The kinds of data that retention deletes. The numbers are stored. */
+enum expiry { EXPIRY_MESSAGES = 0, EXPIRY_RESULTS = 1, EXPIRY_FINGERPRINTS = 2, EXPIRY_COUNT };
+
+/* The one row of the table `state`. It is saved only when `changed`, so the last numbers, which the
+ * other tables show, may be behind there. */
+struct state {
+    int64_t run; /* random from a start until a clean stop, and then 0, as in a backup */
+    int64_t last_message, last_result;
+    int64_t jobs, refused, quarantined, conflicts;
+    int64_t first_live_day;
+    int64_t feed_time;             /* the present, by the feed's own times */
+    int64_t expired[EXPIRY_COUNT]; /* the last message that retention has passed */
+    bool changed;
+};
+
+/* See files.h. */
+struct witness {
+    int64_t run; /* as in the table `state`; 0 if there is no witness */
+    int64_t last_message;
+    int64_t run_is_in_file; /* whether the database has that run even without its log */
+};
+
+struct damaged_row {
+    int table; /* enum table */
+    int64_t number;
+};
 
 struct retention {
     struct retention_config config;
-    struct sweep *sweep; /* the one in progress, or NULL */
-    int64_t next_round;
-    int64_t retire_cursor;
-    bool retiring;
+    int64_t last_round;
+    struct round *round; /* the one in progress, or NULL */
 };
 
 struct store {
-    char *folder;
-    int lock_fd, event_fd;
-    struct store_files files;
-    struct pipeline *pipeline; /* NULL while it waits for store_recover() */
-    struct database *reader;   /* this thread's view of the main file */
-    bool failed;
-    struct error error;
+    char *folder, *path;
+    struct database *db; /* NULL while it waits for store_recover() */
+    bool in_transaction;
+    bool failed, met_damage;
+    struct error error; /* of the failure, or else of the last damage */
 
-    struct store_state state; /* with everything that has been added */
-    struct progress progress;
-    struct buffer batch; /* the items of the commit that will have `ticket` */
-    uint64_t ticket;
-    uint64_t submitted; /* the ticket of the last commit that was started */
-    struct record_cache records;
-    size_t newly_pinned; /* bytes, since the store last hurried a journal */
+    struct state state; /* with everything that has been added */
+    struct keyring *keyring;
+    struct record_cache *records;
+    struct known_identity *identities;
     struct {
         struct queue *items;
         size_t count, capacity;
     } queues;
-    struct retention retention;
+    struct {
+        struct damaged_row *items;
+        size_t count, capacity, saved;
+    } damage;
     struct arena arena;
-    struct buffer scratch;
+    struct buffer plain, sealed, opened;
+    struct held_entry *past; /* what the engine was last given */
+
+    /* Only for the store that holds the lock. */
+    int lock_fd, event_fd;
+    struct witness *witness;  /* mapped from its file */
+    struct witness witnessed; /* the same, safe from whatever is done to that file */
+    uint64_t ticket, durable; /* `ticket` is that of the next commit */
+    bool awaited;             /* somebody waits for the next commit */
+    size_t backlog;
+    bool wipe_wanted, is_blocked; /* by a reader, at the last checkpoint */
+    int64_t blocked_since, size_limit;
+    unsigned ticks;
+    struct retention retention;
 };
 
-/* store.c */
+/* tables.c: what a store, a reader and a load all do. */
 
+/* Takes the connection, and loads the state, the queues and the list of damage. */
+void tables_attach(struct store *store, struct database *db);
+/* As that, for an empty database, in which it makes the tables. It leaves a transaction open. */
+void tables_create(struct store *store, struct database *db);
+/* Forgets all that was read or changed, and returns the connection. */
+struct database *tables_detach(struct store *store);
+void tables_free(struct store *store);
+/* Writes out what has changed only in memory, and commits. */
+void tables_commit(struct store *store);
+void state_save(struct store *store, const struct state *state);
+
+/* The connection, in a transaction. */
+struct database *store_writing(struct store *store);
 /* False, and the store has failed, if the connection has. */
-bool store_check(struct store *store, const struct database *db);
+bool store_is_sound(struct store *store);
+/* False if the store has failed, or has met damage since this was last called. */
+MUST_CHECK bool store_outcome(struct store *store, struct error *err);
 
-/* Settles everything and holds the threads, for a change to the main file that must see all of it.
- * Returns the main file in a transaction, or NULL. After success, call store_resume(), which
- * commits and takes in the change. Acknowledgements wait in between. */
-struct database *store_pause(struct store *store, struct error *err);
-MUST_CHECK bool store_resume(struct store *store, struct error *err);
-/* Both at once, so that the main file has everything. */
-MUST_CHECK bool store_settle(struct store *store, struct error *err);
+/* records.c */
 
-/* Settles everything, and cuts the logs to nothing, unless a reader is in the way. */
-MUST_CHECK bool store_wipe(struct store *store, bool *wiped, struct error *err);
+void records_open(struct store *store, size_t most_cached, bool read_only);
+/* Writes the changed records to their table. */
+void records_save(struct store *store);
+void records_forget(struct store *store);
+void records_add_status(const struct store *store, struct store_status *status);
 
 /* queues.c */
 
-/* Reads the routes from the main file, which must hold every commit. */
 void queues_load(struct store *store);
-void queues_free(struct store *store);
-/* Puts the slot at the end of its route's queue, and returns its place. */
-struct placement queues_add(struct store *store, struct slot slot);
-/* Adds the state of each changed queue to the batch. */
 void queues_save(struct store *store);
-/* Frees the slots that the main file now has. */
-void queues_release(struct store *store);
+void queues_note_durable(struct store *store);
+void queues_free(struct store *store);
+/* Positions up to this one are taken. */
+void queue_reserve(struct store *store, uint32_t route_key, int64_t last_position);
+/* A position of 0 is the end of the queue. */
+void delivery_add(struct store *store, const struct stored_result *result,
+                  struct stored_delivery delivery);
+
+void deliveries_each(struct store *store, int64_t result, delivery_visitor visitor, void *context);
+bool deliveries_are_over(struct store *store, int64_t result);
+/* Returns how many were still waiting or parked. */
+int64_t deliveries_delete(struct store *store, int64_t result);
+/* Drops the result wherever it is waiting or parked. */
+void deliveries_drop(struct store *store, int64_t result, int64_t now);
 
 /* retention.c */
 
-void retention_tick(struct store *store, struct engine *engine, int64_t now);
-void retention_free(struct retention *retention);
+/* Moves the feed's time on while the feed is silent. */
+void retention_tick(struct store *store, int64_t now);
+void retention_end_round(struct store *store);
+
+/* reader.c */
+
+struct store_reader {
+    struct store store;
+    bool is_flawed;
+    struct error flaw; /* the first */
+    struct stored_result stored;
+    struct result result;
+    struct buffer result_texts;
+};
+
+/* In a transaction. `alone` says that nothing can be writing to the file. */
+struct database *reader_connect(const char *path, bool alone);

@@ -1,110 +1,157 @@
-/* queues.c - the delivery queues in memory. A queue's newest slots are held here until they are
- * settled; older ones are read from the main file a run at a time. */
+/* queues.c - the tables `destinations`, `stored_deliveries` and `outbox`.
+ *
+ * The outbox holds each ORU until it is delivered or dropped. Every destination has two ranges of
+ * places in it: one for its queue, by position, and one for its parked results, by their numbers.
+ * So a queue's head is the first row of its range, and needs neither an index nor a cursor. */
 #include "base/memory.h"
-#include "store/internal.h"
-#include "store/queue_tables.h"
+#include "store/entries.h"
+#include "store/row.h"
+#include "store/seal.h"
 
 #include <stdlib.h>
-#include <utlist.h>
 
-struct held_slot {
-    struct held_slot *prev, *next;
-    uint64_t ticket;
-    struct slot slot;
-    char text[]; /* its id and its bytes */
+enum { RANGE_BITS = 44 };
+
+enum {
+    OUTBOX_PLACE,
+    OUTBOX_RESULT,
+    OUTBOX_ID,
+    OUTBOX_PATIENT,
+    OUTBOX_SINCE,
+    OUTBOX_PARKINGS,
+    OUTBOX_SEALED
+};
+enum {
+    DELIVERY_RESULT,
+    DELIVERY_DESTINATION,
+    DELIVERY_STATE,
+    DELIVERY_POSITION,
+    DELIVERY_CHANGED,
+    DELIVERY_PARKINGS,
+    DELIVERY_REASON
+};
+
+/* A row of the outbox, but for its ORU. */
+struct letter {
+    int64_t place; /* 0 if there is none */
+    int64_t result;
+    char id[RESULT_ID_LENGTH + 1];
+    int64_t patient_key, since, parkings;
 };
 
 struct queue {
-    struct route_state state;
+    int64_t number;
+    uint32_t route_key;
     char *name;
+    int64_t last_position, waiting, parked;
     bool changed;
-    struct held_slot *held;
-    struct buffer run;
-    int64_t run_last;
-    struct unpacker unread; /* the rest of the run */
-    struct slot from_run;   /* the slot before that rest */
+
+    int64_t durable_position;
+    int64_t passed;     /* the last position that left from the head */
+    struct letter head; /* as last read; its place is 0 once it may have changed */
+    struct buffer oru;  /* the head's */
 };
 
-static void rename_queue(struct queue *queue, struct text name)
+static int64_t queue_place(const struct queue *queue, int64_t position)
 {
-    char *copy = xstrndup(name.length ? name.at : "", name.length);
-
-    free(queue->name);
-    queue->name = copy;
-    queue->state.name = text_of(copy);
+    return (queue->number * 2 << RANGE_BITS) + position;
 }
 
-static struct queue *queue_of(struct store *store, uint32_t key)
+static int64_t parked_place(const struct queue *queue, int64_t result)
+{
+    return queue_place(queue, result) + ((int64_t)1 << RANGE_BITS);
+}
+
+static struct queue *find_queue(struct store *store, uint32_t route_key)
 {
     for (size_t i = 0; i < store->queues.count; i++) {
-        if (store->queues.items[i].state.key == key)
+        if (store->queues.items[i].route_key == route_key)
             return &store->queues.items[i];
     }
-    LIST_APPEND(&store->queues, ((struct queue){.state.key = key, .name = xstrdup("")}));
-    return &store->queues.items[store->queues.count - 1];
+    return NULL;
 }
 
-static void drop_oldest_held(struct queue *queue)
+static struct queue *queue_numbered(struct store *store, int64_t number)
 {
-    struct held_slot *oldest = queue->held;
-
-    DL_DELETE(queue->held, oldest);
-    free(oldest);
-}
-
-static void forget_slots(struct queue *queue)
-{
-    while (queue->held)
-        drop_oldest_held(queue);
-    buffer_free(&queue->run);
-    queue->run_last = 0;
-    queue->unread = (struct unpacker){NO_TEXT};
-    queue->from_run = (struct slot){0};
-}
-
-void queues_load(struct store *store)
-{
-    struct route_state stored = {0};
-
     for (size_t i = 0; i < store->queues.count; i++) {
-        struct queue *queue = &store->queues.items[i];
-
-        forget_slots(queue);
-        queue->state = (struct route_state){.key = queue->state.key, .name = text_of(queue->name)};
-        queue->changed = true;
+        if (store->queues.items[i].number == number)
+            return &store->queues.items[i];
     }
-    while (route_load_next(store->reader, &store->arena, &stored)) {
-        struct queue *queue = queue_of(store, stored.key);
+    return NULL;
+}
 
-        queue->state = stored;
-        rename_queue(queue, *queue->name ? text_of(queue->name) : stored.name);
-        queue->changed = !text_equal(queue->state.name, stored.name);
-    }
+static struct queue *queue_of(struct store *store, uint32_t route_key)
+{
+    size_t count = store->queues.count;
+    struct queue *queue = find_queue(store, route_key);
+
+    if (queue)
+        return queue;
+    LIST_APPEND(&store->queues,
+                ((struct queue){count ? store->queues.items[count - 1].number + 1 : 1, route_key,
+                                xstrdup(""), .changed = true}));
+    return &store->queues.items[count];
 }
 
 void queues_free(struct store *store)
 {
     for (size_t i = 0; i < store->queues.count; i++) {
-        forget_slots(&store->queues.items[i]);
         free(store->queues.items[i].name);
+        buffer_free(&store->queues.items[i].oru);
     }
     free(store->queues.items);
+    store->queues.items = NULL;
+    store->queues.count = store->queues.capacity = 0;
 }
 
-struct placement queues_add(struct store *store, struct slot slot)
+static int64_t count_between(struct store *store, int64_t from, int64_t before)
 {
-    struct queue *queue = queue_of(store, slot.place.route_key);
-    struct held_slot *held = xmalloc(sizeof *held + slot.id.length + slot.bytes.length);
+    return db_number(store->db, "SELECT count(*) FROM outbox WHERE place >= ?1 AND place < ?2",
+                     VALUES(NUMBER(from), NUMBER(before)));
+}
 
-    slot.place.position = ++queue->state.queued;
+/* For a destination whose row is damaged. Its name is given again at each start, and if its route
+ * key is wrong, its queue shows as unclaimed. */
+static void recount(struct store *store, struct queue *queue)
+{
+    int64_t start = queue_place(queue, 0), middle = parked_place(queue, 0);
+    int64_t last = db_number(store->db, "SELECT max(place) FROM outbox WHERE place < ?1",
+                             VALUES(NUMBER(middle)));
+
+    queue->waiting = count_between(store, start, middle);
+    queue->parked = count_between(store, middle, middle + (middle - start));
+    queue->last_position = queue->waiting ? last - start : 0;
     queue->changed = true;
-    item_pack(&store->batch, &(struct item){ITEM_SLOT, .slot = slot});
-    slot.id.at = memcpy(held->text, slot.id.at, slot.id.length);
-    slot.bytes.at = memcpy(held->text + slot.id.length, slot.bytes.at, slot.bytes.length);
-    held->ticket = store->ticket;
-    held->slot = slot;
-    DL_APPEND(queue->held, held);
-    return slot.place;
+}
+
+static bool destination_is_sound(struct store *store, int64_t number)
+{
+    struct cursor cursor;
+
+    cursor_open_at(&cursor, store, TABLE_DESTINATIONS, number);
+
+    bool sound = cursor_next(&cursor);
+
+    cursor_close(&cursor);
+    return sound;
+}
+
+void queues_load(struct store *store)
+{
+    struct rows *rows = db_query(store->db, "SELECT * FROM destinations ORDER BY number", NULL);
+
+    queues_free(store);
+    while (db_next(store->db, rows)) {
+        struct text name = column_bytes(rows, 2);
+        struct queue queue = {column_number(rows, 0),         (uint32_t)column_number(rows, 1),
+                              xstrndup(name.at, name.length), column_number(rows, 3),
+                              column_number(rows, 4),         column_number(rows, 5)};
+
+        if (!destination_is_sound(store, queue.number))
+            recount(store, &queue);
+        LIST_APPEND(&store->queues, queue);
+    }
+    queues_note_durable(store);
 }
 
 void queues_save(struct store *store)
@@ -113,107 +160,374 @@ void queues_save(struct store *store)
         struct queue *queue = &store->queues.items[i];
 
         if (queue->changed)
-            item_pack(&store->batch, &(struct item){ITEM_ROUTE, .route = queue->state});
+            row_write(store, TABLE_DESTINATIONS,
+                      "INSERT INTO destinations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
+                      " ON CONFLICT (number) DO UPDATE SET route_key = ?2, name = ?3,"
+                      " last_position = ?4, waiting = ?5, parked = ?6, checksum = ?7",
+                      ROW(NUMBER(queue->number), NUMBER(queue->route_key),
+                          WORDS(text_of(queue->name)), NUMBER(queue->last_position),
+                          NUMBER(queue->waiting), NUMBER(queue->parked)));
         queue->changed = false;
     }
 }
 
-void queues_release(struct store *store)
+void queues_note_durable(struct store *store)
 {
-    for (size_t i = 0; i < store->queues.count; i++) {
-        struct queue *queue = &store->queues.items[i];
-
-        while (queue->held && queue->held->ticket <= store->progress.settled)
-            drop_oldest_held(queue);
-    }
-}
-
-static const struct slot *read_slot(struct store *store, struct queue *queue, int64_t position)
-{
-    if (position > queue->run_last) {
-        queue->run_last =
-            run_load(store->reader, (struct placement){queue->state.key, position}, &queue->run);
-        queue->unread = (struct unpacker){buffer_text(&queue->run)};
-    }
-    while (queue->from_run.place.position < position &&
-           slot_unpack(&queue->unread, &queue->from_run))
-        continue;
-    if (queue->from_run.place.position != position || queue->unread.damaged)
-        db_damaged(store->reader, "a queued result is missing");
-    return store_check(store, store->reader) ? &queue->from_run : NULL;
-}
-
-/* The slot after the cursor, if there is one and it is durable. */
-static const struct slot *next_slot(struct store *store, struct queue *queue)
-{
-    int64_t position = queue->state.cursor + 1;
-
-    if (store->failed || position > queue->state.queued)
-        return NULL;
-    if (queue->held && queue->held->slot.place.position == position)
-        return queue->held->ticket <= store->progress.durable ? &queue->held->slot : NULL;
-    return read_slot(store, queue, position);
-}
-
-static void advance(struct queue *queue)
-{
-    queue->state.cursor++;
-    queue->changed = true;
-    if (queue->held && queue->held->slot.place.position == queue->state.cursor)
-        drop_oldest_held(queue);
-}
-
-static const struct slot *head_of(struct store *store, struct queue *queue)
-{
-    const struct slot *slot = next_slot(store, queue);
-
-    for (; slot && !slot->bytes.length; slot = next_slot(store, queue)) {
-        queue->state.cancelled--;
-        advance(queue);
-    }
-    return slot;
+    for (size_t i = 0; i < store->queues.count; i++)
+        store->queues.items[i].durable_position = store->queues.items[i].last_position;
 }
 
 void store_name_queue(struct store *store, uint32_t route_key, const char *name)
 {
     struct queue *queue = queue_of(store, route_key);
 
-    queue->changed |= strcmp(queue->name, name) != 0;
-    rename_queue(queue, text_of(name));
+    if (strcmp(queue->name, name) == 0)
+        return;
+    free(queue->name);
+    queue->name = xstrdup(name);
+    queue->changed = true;
+}
+
+void queue_reserve(struct store *store, uint32_t route_key, int64_t last_position)
+{
+    struct queue *queue = queue_of(store, route_key);
+
+    queue->last_position = GREATER(queue->last_position, last_position);
+    queue->changed = true;
+}
+
+/* Letters */
+
+static void count_letter(struct queue *queue, int64_t place, int change)
+{
+    *(place < parked_place(queue, 0) ? &queue->waiting : &queue->parked) += change;
+    queue->changed = true;
+}
+
+static void add_letter(struct store *store, struct queue *queue, const struct letter *letter,
+                       struct text oru)
+{
+    row_insert(store, TABLE_OUTBOX,
+               ROW(NUMBER(letter->place), NUMBER(letter->result), WORDS(text_of(letter->id)),
+                   NUMBER(letter->patient_key), NUMBER(letter->since), NUMBER(letter->parkings),
+                   BYTES(seal(store, letter->patient_key, oru))));
+    count_letter(queue, letter->place, 1);
+    store->backlog += oru.length;
+}
+
+static void delete_letter(struct store *store, struct queue *queue, int64_t place)
+{
+    db_run(store_writing(store), "DELETE FROM outbox WHERE place = ?1", VALUES(NUMBER(place)));
+    count_letter(queue, place, -1);
+    if (queue->head.place == place)
+        queue->head.place = 0;
+}
+
+/* The first sound one from `first` to `last`. `oru` may be NULL. */
+static bool read_letter(struct store *store, int64_t first, int64_t last, struct letter *letter,
+                        struct buffer *oru)
+{
+    struct cursor cursor;
+    const struct row *row = &cursor.row;
+
+    letter->place = 0;
+    cursor_open(&cursor, store, TABLE_OUTBOX,
+                "SELECT * FROM outbox WHERE place >= ?1 AND place <= ?2 ORDER BY place",
+                VALUES(NUMBER(first), NUMBER(last)), first);
+    while (!letter->place && cursor_next(&cursor)) {
+        struct text id = text_head(row_bytes(row, OUTBOX_ID), RESULT_ID_LENGTH);
+
+        if (oru && !unseal(store, row_bytes(row, OUTBOX_SEALED), oru))
+            continue;
+        *letter = (struct letter){cursor.number,
+                                  row_number(row, OUTBOX_RESULT),
+                                  "",
+                                  row_number(row, OUTBOX_PATIENT),
+                                  row_number(row, OUTBOX_SINCE),
+                                  row_number(row, OUTBOX_PARKINGS)};
+        memcpy(letter->id, id.at, id.length);
+    }
+    cursor_close(&cursor);
+    return letter->place;
+}
+
+/* Deliveries */
+
+static void save_delivery(struct store *store, const struct queue *queue, int64_t result,
+                          const struct stored_delivery *delivery, struct text sealed_reason)
+{
+    row_write(store, TABLE_DELIVERIES,
+              "INSERT INTO stored_deliveries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)"
+              " ON CONFLICT (result, destination) DO UPDATE SET state = ?3, position = ?4,"
+              " changed = ?5, parkings = ?6, sealed_reason = ?7, checksum = ?8",
+              ROW(NUMBER(result), NUMBER(queue->number), NUMBER(delivery->state),
+                  NUMBER(delivery->position), time_value(delivery->changed),
+                  NUMBER(delivery->parkings),
+                  sealed_reason.length ? BYTES(sealed_reason) : NO_VALUE));
+}
+
+static struct text seal_reason(struct store *store, int64_t patient_key, struct text reason)
+{
+    return reason.length ? seal(store, patient_key, reason) : NO_TEXT;
+}
+
+void delivery_add(struct store *store, const struct stored_result *result,
+                  struct stored_delivery delivery)
+{
+    struct queue *queue = queue_of(store, delivery.route_key);
+    struct letter letter = {.result = result->number,
+                            .patient_key = result->patient_key,
+                            .since = delivery.changed,
+                            .parkings = delivery.parkings};
+
+    if (!delivery.position)
+        delivery.position = queue->last_position + 1;
+    queue_reserve(store, delivery.route_key, delivery.position);
+    save_delivery(store, queue, result->number, &delivery,
+                  seal_reason(store, result->patient_key, delivery.reason));
+    if (delivery.state != DELIVERY_WAITING && delivery.state != DELIVERY_PARKED)
+        return;
+    letter.place = delivery.state == DELIVERY_WAITING ? queue_place(queue, delivery.position)
+                                                      : parked_place(queue, result->number);
+    memcpy(letter.id, result->result->id, sizeof letter.id);
+    add_letter(store, queue, &letter, delivery.oru);
+}
+
+/* The sealed reason for the letter's last parking, and its position. It lasts until the next. */
+static struct text recall(struct store *store, const struct queue *queue,
+                          const struct letter *letter, int64_t *position)
+{
+    struct cursor cursor;
+
+    store->plain.length = 0;
+    if (!letter->parkings && letter->place < parked_place(queue, 0)) {
+        *position = letter->place - queue_place(queue, 0);
+        return NO_TEXT;
+    }
+    cursor_open(&cursor, store, TABLE_DELIVERIES,
+                "SELECT * FROM stored_deliveries WHERE result = ?1 AND destination = ?2",
+                VALUES(NUMBER(letter->result), NUMBER(queue->number)), letter->result);
+    while (cursor_next(&cursor)) {
+        *position = row_number(&cursor.row, DELIVERY_POSITION);
+        buffer_add(&store->plain, row_bytes(&cursor.row, DELIVERY_REASON));
+    }
+    return buffer_text(&store->plain);
+}
+
+/* Takes the letter from its place, and records its new state. */
+static void move_out(struct store *store, struct queue *queue, struct letter letter,
+                     struct stored_delivery delivery)
+{
+    int64_t position = 0;
+    struct text reason = recall(store, queue, &letter, &position);
+
+    if (delivery.state == DELIVERY_PARKED)
+        reason = seal_reason(store, letter.patient_key, delivery.reason);
+    delivery.position = delivery.position ? delivery.position : position;
+    delivery.parkings = letter.parkings + (delivery.state == DELIVERY_PARKED);
+    save_delivery(store, queue, letter.result, &delivery, reason);
+    delete_letter(store, queue, letter.place);
+}
+
+static struct stored_delivery delivery_in(const struct row *row, const struct queue *queue)
+{
+    return (struct stored_delivery){
+        queue->route_key, (enum delivery_state)(row_number(row, DELIVERY_STATE) & 3),
+        row_number(row, DELIVERY_POSITION), row_time(row, DELIVERY_CHANGED),
+        row_number(row, DELIVERY_PARKINGS)};
+}
+
+void deliveries_each(struct store *store, int64_t result, delivery_visitor visitor, void *context)
+{
+    struct cursor cursor;
+
+    for (cursor_open_at(&cursor, store, TABLE_DELIVERIES, result); cursor_next(&cursor);) {
+        struct queue *queue = queue_numbered(store, row_number(&cursor.row, DELIVERY_DESTINATION));
+
+        if (!queue)
+            continue;
+
+        struct stored_delivery delivery = delivery_in(&cursor.row, queue);
+
+        if (unseal(store, row_bytes(&cursor.row, DELIVERY_REASON), &store->opened))
+            delivery.reason = buffer_text(&store->opened);
+        visitor(context, &delivery, text_of(queue->name));
+    }
+}
+
+bool deliveries_are_over(struct store *store, int64_t result)
+{
+    return !db_number(store->db,
+                      "SELECT 1 FROM stored_deliveries WHERE result = ?1 AND state IN (0, 2)",
+                      VALUES(NUMBER(result)));
+}
+
+int64_t deliveries_delete(struct store *store, int64_t result)
+{
+    struct cursor cursor;
+    int64_t cancelled = 0;
+
+    for (cursor_open_at(&cursor, store, TABLE_DELIVERIES, result); cursor_next(&cursor);) {
+        struct queue *queue = queue_numbered(store, row_number(&cursor.row, DELIVERY_DESTINATION));
+        int64_t state = row_number(&cursor.row, DELIVERY_STATE);
+
+        if (!queue || (state != DELIVERY_WAITING && state != DELIVERY_PARKED))
+            continue;
+        delete_letter(store, queue,
+                      state == DELIVERY_PARKED
+                          ? parked_place(queue, result)
+                          : queue_place(queue, row_number(&cursor.row, DELIVERY_POSITION)));
+        cancelled++;
+    }
+    db_run(store_writing(store), "DELETE FROM stored_deliveries WHERE result = ?1",
+           VALUES(NUMBER(result)));
+    return cancelled;
+}
+
+/* The head */
+
+static bool find_head(struct store *store, struct queue *queue)
+{
+    if (!queue || store->failed || !queue->waiting || queue->passed >= queue->durable_position)
+        return false;
+    return queue->head.place ||
+           read_letter(store, queue_place(queue, queue->passed + 1),
+                       queue_place(queue, queue->durable_position), &queue->head, &queue->oru);
 }
 
 bool store_queue_head(struct store *store, uint32_t route_key, struct queued *head)
 {
-    const struct slot *slot = head_of(store, queue_of(store, route_key));
+    struct queue *queue = find_queue(store, route_key);
 
-    if (slot)
-        *head = (struct queued){slot->place.position, slot->since, slot->id, slot->bytes};
-    return slot;
+    if (!find_head(store, queue))
+        return false;
+    *head =
+        (struct queued){queue->head.place - queue_place(queue, 0), queue->head.since,
+                        queue->head.parkings, text_of(queue->head.id), buffer_text(&queue->oru)};
+    return true;
 }
 
-void store_queue_delivered(struct store *store, uint32_t route_key, int64_t position)
+static bool leave_head(struct store *store, struct queue *queue, int64_t position,
+                       struct stored_delivery delivery)
 {
-    struct queue *queue = queue_of(store, route_key);
-    const struct slot *slot = head_of(store, queue);
+    if (!find_head(store, queue) || queue->head.place != queue_place(queue, position))
+        return false;
 
-    if (slot && slot->place.position == position)
-        advance(queue);
+    struct letter letter = queue->head;
+
+    queue->passed = position;
+    move_out(store, queue, letter, delivery);
+    if (delivery.state == DELIVERY_PARKED) {
+        letter.place = parked_place(queue, letter.result);
+        letter.since = delivery.changed;
+        letter.parkings++;
+        add_letter(store, queue, &letter, buffer_text(&queue->oru));
+    }
+    return store_is_sound(store);
+}
+
+void store_queue_delivered(struct store *store, uint32_t route_key, int64_t position, int64_t now)
+{
+    leave_head(store, find_queue(store, route_key), position,
+               (struct stored_delivery){.state = DELIVERY_DELIVERED, .changed = now});
 }
 
 void store_queue_park(struct store *store, uint32_t route_key, int64_t position, struct text reason,
                       int64_t now)
 {
-    enum { LONGEST_REASON = 500 };
-    struct queue *queue = queue_of(store, route_key);
-    const struct slot *slot = head_of(store, queue);
+    leave_head(
+        store, find_queue(store, route_key), position,
+        (struct stored_delivery){.state = DELIVERY_PARKED, .changed = now, .reason = reason});
+}
 
-    if (!slot || slot->place.position != position)
-        return;
-    item_pack(
-        &store->batch,
-        &(struct item){ITEM_PARKING, .parking = {*slot, now, text_head(reason, LONGEST_REASON)}});
-    queue->state.parked++;
-    advance(queue);
+bool store_queue_discard(struct store *store, uint32_t route_key, int64_t now)
+{
+    struct queued head;
+
+    return store_queue_head(store, route_key, &head) &&
+           leave_head(store, find_queue(store, route_key), head.position,
+                      (struct stored_delivery){.state = DELIVERY_DROPPED, .changed = now});
+}
+
+/* Parked results */
+
+static bool next_parked(struct store *store, const struct queue *queue, int64_t after,
+                        struct letter *letter)
+{
+    return queue && queue->parked &&
+           read_letter(store, parked_place(queue, after + 1),
+                       parked_place(queue, store->state.last_result), letter, NULL);
+}
+
+bool store_parked_next(struct store *store, uint32_t route_key, int64_t after,
+                       struct parked *parked)
+{
+    struct letter letter;
+
+    if (!next_parked(store, find_queue(store, route_key), after, &letter))
+        return false;
+    *parked = (struct parked){letter.result, "", letter.since, letter.parkings};
+    memcpy(parked->id, letter.id, sizeof parked->id);
+    return true;
+}
+
+static bool read_parked(struct store *store, const struct queue *queue, int64_t number,
+                        struct letter *letter, struct buffer *oru)
+{
+    return queue && read_letter(store, parked_place(queue, number), parked_place(queue, number),
+                                letter, oru);
+}
+
+static void drop(struct store *store, struct queue *queue, const struct letter *letter, int64_t now)
+{
+    move_out(store, queue, *letter,
+             (struct stored_delivery){.state = DELIVERY_DROPPED, .changed = now});
+}
+
+bool store_parked_retry(struct store *store, uint32_t route_key, int64_t number, int64_t now)
+{
+    struct queue *queue = find_queue(store, route_key);
+    struct letter letter;
+
+    if (!read_parked(store, queue, number, &letter, &store->opened))
+        return false;
+    store->awaited = true;
+    if (result_is_replaced(store, text_of(letter.id))) {
+        drop(store, queue, &letter, now);
+        return false;
+    }
+    move_out(store, queue, letter,
+             (struct stored_delivery){
+                 .state = DELIVERY_WAITING, .position = ++queue->last_position, .changed = now});
+    letter.place = queue_place(queue, queue->last_position);
+    letter.since = now;
+    add_letter(store, queue, &letter, buffer_text(&store->opened));
+    return store_is_sound(store);
+}
+
+void store_parked_discard(struct store *store, uint32_t route_key, int64_t number, int64_t now)
+{
+    struct queue *queue = find_queue(store, route_key);
+    struct letter letter;
+
+    if (read_parked(store, queue, number, &letter, NULL))
+        drop(store, queue, &letter, now);
+}
+
+void deliveries_drop(struct store *store, int64_t result, int64_t now)
+{
+    for (size_t i = 0; i < store->queues.count; i++) {
+        struct queue *queue = &store->queues.items[i];
+        int64_t position = db_number(store->db,
+                                     "SELECT position FROM stored_deliveries"
+                                     " WHERE result = ?1 AND destination = ?2 AND state = 0",
+                                     VALUES(NUMBER(result), NUMBER(queue->number)));
+        int64_t place = position ? queue_place(queue, position) : parked_place(queue, result);
+        struct letter letter;
+
+        if (read_letter(store, place, place, &letter, NULL) && letter.result == result)
+            drop(store, queue, &letter, now);
+    }
 }
 
 bool store_queue_status(struct store *store, size_t index, struct queue_status *status)
@@ -222,14 +536,12 @@ bool store_queue_status(struct store *store, size_t index, struct queue_status *
         return false;
 
     struct queue *queue = &store->queues.items[index];
-    const struct slot *head = head_of(store, queue);
+    struct letter letter = {0};
 
-    *status = (struct queue_status){
-        .route_key = queue->state.key,
-        .name = queue->name,
-        .waiting = route_waiting(&queue->state),
-        .parked = queue->state.parked,
-        .oldest = head ? head->since : NO_TIME,
-    };
+    *status = (struct queue_status){queue->route_key, queue->name, queue->waiting, queue->parked,
+                                    find_head(store, queue) ? queue->head.since : NO_TIME};
+    for (size_t i = 0; i < PARKED_IDS_SHOWN && next_parked(store, queue, letter.result, &letter);
+         i++)
+        memcpy(status->parked_ids[i], letter.id, sizeof letter.id);
     return true;
 }

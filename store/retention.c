@@ -1,210 +1,249 @@
-/* retention.c - deletes what has passed its age, a little at a time.
+/* retention.c - deletes what has passed its age, in a round each hour and a slice at a time.
  *
- * A round starts every hour. The writer takes expired messages, results and fingerprints out of a
- * few blocks at a time. The engine's share, forgetting those fingerprints and retiring old visits,
- * is done on the store's thread in a slice of each tick. */
+ * Messages are numbered in order of arrival, so each kind of data has a mark in `state`, behind
+ * which it has gone. The exceptions are listed in `retained`, and each round looks at them again.
+ *
+ * A deletion cannot be undone, so both the wall clock and the feed's own times must agree to it. */
+#include "base/clock.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "scoring/registry.h"
-#include "store/blocks.h"
-#include "store/internal.h"
-#include "store/queue_tables.h"
+#include "store/entries.h"
+#include "store/row.h"
 
-#include <stdatomic.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
     RESEND_MEMORY_DAYS = 30,
     MOST_DAYS = 100000,
-    BLOCKS_A_STEP = 16,
-    FORGOTTEN_A_TICK = 1000,
-    RETIRED_A_TICK = 500,
+    /* A message whose time is wrong can seem young among old ones. So a round looks this far past
+     * one before it stops. */
+    LOOK_AHEAD = 200,
+    RETIRED_A_STEP = 50,
 };
 
-enum stage { STAGE_MESSAGES, STAGE_RESULTS, STAGE_FINGERPRINTS, STAGE_COUNT };
+static const double SLICE_SECONDS = 0.003;
 
-#define NEXT_EXPIRED(content)                                                                      \
-    "SELECT received, first FROM blocks WHERE holds & " #content " AND received >= ?1 AND"         \
-    " (received, first) > (?1, ?2) AND received < ?3 ORDER BY received, first LIMIT 1"
-
-static const char *const next_expired[STAGE_COUNT] = {NEXT_EXPIRED(1), NEXT_EXPIRED(2),
-                                                      NEXT_EXPIRED(4)};
-
-struct seen {
-    uint64_t fingerprint[2];
-    int64_t content_time;
+struct round {
+    int64_t wall, feed; /* the present by each clock, when it began */
+    enum expiry kind;   /* EXPIRY_COUNT once it has come to retiring visits */
+    int64_t last_retained;
+    bool retained_are_done;
+    int64_t retire_cursor;
+    int64_t deleted[EXPIRY_COUNT];
+    struct held_entry *held;
 };
-
-struct sweep {
-    struct chore chore;
-    bool with_writer; /* and so not to be touched on the store's thread */
-    bool failed;
-    atomic_bool outdated; /* the limits have changed, so it must delete no more */
-    struct database *db;
-    int64_t before[STAGE_COUNT];
-    enum stage stage;
-    int64_t received, block; /* how far the stage has got */
-    struct {
-        struct seen *items;
-        size_t count, capacity;
-    } to_forget;
-};
-
-/* Deletes the notes of each time that the slot was parked. */
-static void forget_parking(struct database *db, struct placement place)
-{
-    while (place.position)
-        place.position =
-            db_number(db, "DELETE FROM parked WHERE route = ? AND position = ? RETURNING moved_to",
-                      VALUES(NUMBER(place.route_key), NUMBER(place.position)));
-}
-
-static bool drop_results(struct sweep *sweep, struct stored_entry *entry)
-{
-    size_t count = entry->result_count;
-
-    entry->result_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct stored_result result = entry->results[i];
-
-        if (result_is_undelivered(sweep->db, &result)) {
-            entry->results[entry->result_count++] = result;
-            continue;
-        }
-        parking_note_replacement(sweep->db, &result);
-        for (size_t k = 0; k < result.placement_count; k++)
-            forget_parking(sweep->db, result.placements[k]);
-    }
-    return entry->result_count < count;
-}
-
-static bool drop_expired(void *context, struct stored_entry *entry)
-{
-    struct sweep *sweep = context;
-    unsigned held = entry_holds(entry);
-
-    if (entry->received < sweep->before[STAGE_MESSAGES])
-        entry->message = entry->refusal = NO_TEXT;
-    if (entry->received < sweep->before[STAGE_FINGERPRINTS] && (held & HOLDS_FINGERPRINTS)) {
-        struct seen seen = {{entry->fingerprint[0], entry->fingerprint[1]}, entry->content_time};
-
-        LIST_APPEND(&sweep->to_forget, seen);
-        entry->fingerprint[0] = entry->fingerprint[1] = 0;
-        entry->content_time = 0;
-    }
-    return (entry->received < sweep->before[STAGE_RESULTS] && drop_results(sweep, entry)) ||
-           entry_holds(entry) != held;
-}
-
-static bool has_room(const struct sweep *sweep)
-{
-    return !sweep->outdated && sweep->stage < STAGE_COUNT &&
-           sweep->to_forget.count < FORGOTTEN_A_TICK;
-}
-
-static bool sweep_step(struct chore *chore, struct database *db)
-{
-    struct sweep *sweep = (struct sweep *)chore;
-
-    sweep->db = db;
-    for (int i = 0; i < BLOCKS_A_STEP && has_room(sweep); i++) {
-        struct rows *row = db_query(db, next_expired[sweep->stage],
-                                    VALUES(NUMBER(sweep->received), NUMBER(sweep->block),
-                                           NUMBER(sweep->before[sweep->stage])));
-
-        if (!db_next(db, row)) {
-            sweep->stage++;
-            sweep->received = sweep->block = 0;
-            continue;
-        }
-        sweep->received = column_number(row, 0);
-        sweep->block = column_number(row, 1);
-        db_finish(row);
-        block_edit(db, sweep->block, drop_expired, sweep);
-    }
-    return has_room(sweep);
-}
-
-static void sweep_returned(struct chore *chore, const struct error *failure)
-{
-    struct sweep *sweep = (struct sweep *)chore;
-
-    sweep->with_writer = false;
-    sweep->failed = failure;
-}
-
-static int64_t days_before(int64_t now, int64_t days)
-{
-    return days ? now - LESSER(days, MOST_DAYS) * DAY : NO_TIME;
-}
 
 /* Resends are recognised, and visits kept whole, for as long as messages are, or else 30 days. */
-static int64_t memory_starts(const struct retention *retention, int64_t now)
+static int64_t life_of(const struct retention_config *config, enum expiry kind)
 {
-    int64_t days = retention->config.messages_days;
+    int64_t days = kind == EXPIRY_RESULTS ? config->results_days : config->messages_days;
 
-    return days_before(now, days ? GREATER(days, RESEND_MEMORY_DAYS) : 0);
+    if (days && kind >= EXPIRY_FINGERPRINTS)
+        days = GREATER(days, RESEND_MEMORY_DAYS);
+    return LESSER(days, MOST_DAYS) * DAY;
 }
 
-static void start_round(struct store *store, int64_t now)
+/* A time that is still to come was wrong, and leaves the other to decide. */
+static bool has_expired(const struct round *round, int64_t life, const struct stored_entry *entry)
+{
+    int64_t sent = entry->sent == NO_TIME ? entry->received : entry->sent;
+    bool old_by_wall = entry->received < round->wall - life;
+    bool old_by_feed = sent < round->feed - life;
+
+    if (entry->received > round->wall + DAY)
+        return old_by_feed;
+    return old_by_wall && (old_by_feed || sent > round->wall + DAY);
+}
+
+static int64_t present(const struct round *round)
+{
+    return LESSER(round->wall, round->feed);
+}
+
+/* A rebuild of the stay would need it. So might one of a patient who cannot be read. */
+static bool is_of_open_stay(const struct round *round, struct engine *engine,
+                            const struct stored_entry *entry)
+{
+    for (size_t i = 0; i < entry->mention_count; i++) {
+        int64_t since = NO_TIME;
+        struct error err;
+
+        if (entry->mentions[i].by_result_only)
+            continue;
+        if (!registry_open_since(engine, entry->mentions[i].patient_key, present(round), &since,
+                                 &err) ||
+            (since != NO_TIME && GREATER(entry->received, entry->sent) >= since - DAY))
+            return true;
+    }
+    return false;
+}
+
+/* Deletes the round's kind of data from the entry in hand. False if some must stay for now. */
+static bool expire(struct store *store, struct engine *engine, struct round *round)
+{
+    struct stored_entry entry = round->held->entry;
+    struct error err;
+
+    if (round->kind == EXPIRY_RESULTS) {
+        if (!results_remain(store, &entry))
+            return true;
+        if (!results_expire(store, &entry, round->wall, &round->deleted[EXPIRY_RESULTS]))
+            return false;
+        if (entry.message.length)
+            return true;
+    } else if (round->kind == EXPIRY_MESSAGES) {
+        if (!entry.message.length && !entry.refusal.length)
+            return true;
+        if (is_of_open_stay(round, engine, &entry))
+            return false;
+        entry.message = entry.refusal = NO_TEXT;
+        round->deleted[EXPIRY_MESSAGES]++;
+    } else {
+        if (!entry.fingerprint[0] && !entry.fingerprint[1])
+            return true;
+        if (entry.message.length ||
+            !registry_forget_message(engine, entry.fingerprint, entry.content_time, &err))
+            return false;
+        entry.fingerprint[0] = entry.fingerprint[1] = 0;
+    }
+    entry_replace(store, round->held, &entry);
+    return true;
+}
+
+static bool is_due(struct store *store, struct round *round, int64_t number)
+{
+    return entry_read(store, number, round->held) &&
+           has_expired(round, life_of(&store->retention.config, round->kind), &round->held->entry);
+}
+
+static void review_retained(struct store *store, struct engine *engine, struct round *round)
+{
+    const struct db_value *place = VALUES(NUMBER(round->kind), NUMBER(round->last_retained));
+    int64_t number = db_number(
+        store->db, "SELECT min(message) FROM retained WHERE kind = ?1 AND message > ?2", place);
+
+    round->last_retained = number;
+    round->retained_are_done = !number;
+    if (number && (entry_after(store, (struct entry_filter){0}, number - 1) != number ||
+                   (is_due(store, round, number) && expire(store, engine, round))))
+        db_run(store_writing(store), "DELETE FROM retained WHERE kind = ?1 AND message = ?2",
+               VALUES(NUMBER(round->kind), NUMBER(number)));
+}
+
+static void retain(struct store *store, enum expiry kind, int64_t number)
+{
+    row_write(store, TABLE_RETAINED,
+              "INSERT INTO retained VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
+              ROW(NUMBER(kind), NUMBER(number)));
+}
+
+/* Moves the mark to the next entry that is due, and is false if there is none. */
+static bool advance_mark(struct store *store, struct engine *engine, struct round *round)
+{
+    int64_t *mark = &store->state.expired[round->kind];
+    int64_t young[LOOK_AHEAD];
+    size_t count = 0;
+    int64_t number = *mark;
+
+    while ((number = entry_after(store, (struct entry_filter){0}, number)) &&
+           !is_due(store, round, number)) {
+        if (count == LOOK_AHEAD)
+            return false;
+        young[count++] = number;
+    }
+    if (!number)
+        return false;
+    if (!expire(store, engine, round))
+        retain(store, round->kind, number);
+    while (count)
+        retain(store, round->kind, young[--count]);
+    *mark = number;
+    store->state.changed = true;
+    return true;
+}
+
+/* False once the round is over. */
+static bool take_step(struct store *store, struct engine *engine, struct round *round)
+{
+    int64_t life = life_of(&store->retention.config, round->kind);
+    struct error err;
+
+    if (round->kind == EXPIRY_COUNT)
+        return life &&
+               registry_retire(engine, present(round) - life, &round->retire_cursor, RETIRED_A_STEP,
+                               &err) &&
+               round->retire_cursor;
+    if (life && !round->retained_are_done) {
+        review_retained(store, engine, round);
+    } else if (!life || !advance_mark(store, engine, round)) {
+        round->kind++;
+        round->retained_are_done = false;
+    }
+    return true;
+}
+
+static void log_round(const struct store *store, const struct round *round)
+{
+    const struct retention_config *config = &store->retention.config;
+
+    if (round->deleted[EXPIRY_MESSAGES])
+        log_info("retention deleted %" PRId64 " messages that were over %" PRId64 " days old",
+                 round->deleted[EXPIRY_MESSAGES], config->messages_days);
+    if (round->deleted[EXPIRY_RESULTS])
+        log_info("retention deleted %" PRId64 " results that were over %" PRId64 " days old",
+                 round->deleted[EXPIRY_RESULTS], config->results_days);
+}
+
+void retention_end_round(struct store *store)
+{
+    struct round *round = store->retention.round;
+
+    if (!round)
+        return;
+    log_round(store, round);
+    held_entry_free(round->held);
+    free(round);
+    store->retention.round = NULL;
+}
+
+/* A step of the wall clock starts a round too, since it may have been put right. */
+static bool start_round(struct store *store, int64_t now)
 {
     struct retention *retention = &store->retention;
 
-    retention->sweep = xmalloc(sizeof *retention->sweep);
-    *retention->sweep = (struct sweep){
-        .chore = {sweep_step, sweep_returned},
-        .before = {days_before(now, retention->config.messages_days),
-                   days_before(now, retention->config.results_days), memory_starts(retention, now)},
-    };
-    retention->next_round = now + HOUR;
-    retention->retiring = retention->config.messages_days > 0;
-    /* A quiet feed might otherwise leave old messages in a journal. */
-    pipeline_hurry(store->pipeline);
+    if ((!retention->config.messages_days && !retention->config.results_days) ||
+        store->state.feed_time == NO_TIME || llabs(now - retention->last_round) < HOUR)
+        return false;
+    retention->last_round = now;
+    retention->round = xmalloc(sizeof *retention->round);
+    *retention->round = (struct round){now, store->state.feed_time, .held = held_entry_new()};
+    return true;
 }
 
-/* A failure to read a record has failed the store, which reports it. */
-static void continue_sweep(struct store *store, struct engine *engine)
+bool store_expire(struct store *store, struct engine *engine, int64_t now)
 {
-    struct sweep *sweep = store->retention.sweep;
-    struct error err;
+    if (store->failed || (!store->retention.round && !start_round(store, now)))
+        return false;
 
-    for (size_t i = 0; i < sweep->to_forget.count && !sweep->failed; i++) {
-        const struct seen *seen = &sweep->to_forget.items[i];
+    double end = monotonic_seconds() + SLICE_SECONDS;
+    bool more = true;
 
-        sweep->failed =
-            !registry_forget_message(engine, seen->fingerprint, seen->content_time, &err);
-    }
-    sweep->to_forget.count = 0;
-    if (sweep->failed || sweep->outdated || sweep->stage == STAGE_COUNT) {
-        retention_free(&store->retention);
-        return;
-    }
-    sweep->with_writer = true;
-    pipeline_add_chore(store->pipeline, &sweep->chore);
+    do
+        more = take_step(store, engine, store->retention.round) && store_is_sound(store);
+    while (more && monotonic_seconds() < end);
+    if (!more)
+        retention_end_round(store);
+    store->awaited = true;
+    return more;
 }
 
-void retention_tick(struct store *store, struct engine *engine, int64_t now)
+/* A tick is about a second, whatever the wall clock does. */
+void retention_tick(struct store *store, int64_t now)
 {
-    struct retention *retention = &store->retention;
-    bool wanted = retention->config.messages_days || retention->config.results_days;
-    struct error err;
-
-    if (wanted && !retention->sweep && now >= retention->next_round)
-        start_round(store, now);
-    if (retention->sweep && !retention->sweep->with_writer)
-        continue_sweep(store, engine);
-    if (retention->retiring)
-        retention->retiring = registry_retire(engine, memory_starts(retention, now),
-                                              &retention->retire_cursor, RETIRED_A_TICK, &err) &&
-                              retention->retire_cursor;
-}
-
-void retention_free(struct retention *retention)
-{
-    if (!retention->sweep)
-        return;
-    free(retention->sweep->to_forget.items);
-    free(retention->sweep);
-    retention->sweep = NULL;
+    if (store->state.feed_time != NO_TIME && store->state.feed_time < now)
+        store->state.feed_time++;
 }
 
 void store_set_retention(struct store *store, struct retention_config config)
@@ -214,9 +253,7 @@ void store_set_retention(struct store *store, struct retention_config config)
     if (config.messages_days == retention->config.messages_days &&
         config.results_days == retention->config.results_days)
         return;
+    retention_end_round(store);
     retention->config = config;
-    retention->next_round = 0;
-    retention->retiring = false;
-    if (retention->sweep)
-        retention->sweep->outdated = true;
+    retention->last_round = NO_TIME;
 }

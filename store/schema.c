@@ -1,113 +1,108 @@
 #include "store/schema.h"
 
-#include "parsers/calendar.h"
-#include "store/folder.h"
+enum { APPLICATION_ID = 0x41435459 /* "ACTY" */ };
 
-enum { SCHEMA_VERSION = 1, APPLICATION_ID = 0x41435459 /* "ACTY" */ };
-
-/* docs/store.md describes each table. A block's `holds` is a set of enum block_content. */
+/* docs/store.md describes each table. Times are seconds since 1970. A row's last column is a
+ * checksum of the others (row.h), and `sealed` columns are encrypted (seal.h).
+ *
+ * Rows of `keys` and `identities` are added in order, and are never deleted or resized. So the
+ * database never moves one, and overwriting it leaves no copy behind. No index may hold their
+ * secrets or their text. */
 static const char tables[] =
-    "CREATE TABLE state (id INTEGER PRIMARY KEY, journal_id, mark, first_live_day,"
-    "    messages, results, refused, quarantined, conflicts);"
-    "CREATE TABLE records (key INTEGER PRIMARY KEY, checksum, bytes);"
-    "CREATE TABLE blocks (first INTEGER PRIMARY KEY, received, holds, bytes);"
-    "CREATE INDEX blocks_with_messages ON blocks (received) WHERE holds & 1;"
-    "CREATE INDEX blocks_with_results ON blocks (received) WHERE holds & 2;"
-    "CREATE INDEX blocks_with_fingerprints ON blocks (received) WHERE holds & 4;"
-    "CREATE INDEX blocks_with_problems ON blocks (first) WHERE holds & 8;"
-    "CREATE TABLE mentions (patient, block, PRIMARY KEY (patient, block)) WITHOUT ROWID;"
-    "CREATE TABLE routes (key INTEGER PRIMARY KEY, queued, cursor, cancelled, parked, name);"
-    "CREATE TABLE queue (route, last, bytes, PRIMARY KEY (route, last));"
-    "CREATE TABLE parked (route, position, state, moved_to, parked_at, patient, entry, id,"
-    "    replaced, reason, slot, PRIMARY KEY (route, position));"
-    "CREATE INDEX parked_by_id ON parked (id);";
+    "CREATE TABLE state (id {int} PRIMARY KEY, run {int}, last_message {int}, last_result {int},"
+    "  jobs {int}, refused {int}, quarantined {int}, conflicts {int}, first_live_day {int},"
+    "  feed_time {int}, messages_expired {int}, results_expired {int}, fingerprints_expired {int},"
+    "  checksum {int});"
 
-bool schema_create(const char *path, struct error *err)
+    "CREATE TABLE keys (number {int} PRIMARY KEY, owner {int}, live {int}, secret {bytes},"
+    "  checksum {int});"
+    "CREATE INDEX keys_by_owner ON keys (owner) WHERE owner IS NOT NULL AND live = 1;"
+    "CREATE INDEX spare_keys ON keys (number) WHERE owner IS NULL AND live = 0;"
+
+    "CREATE TABLE identities (number {int} PRIMARY KEY, patient_key {int}, live {int},"
+    "  patient TEXT, authority TEXT, visit TEXT, ward TEXT, checksum {int});"
+    "CREATE INDEX identities_by_patient ON identities (patient_key, number);"
+
+    "CREATE TABLE records (key {int} PRIMARY KEY, sealed {bytes}, checksum {int});"
+
+    "CREATE TABLE messages (number {int} PRIMARY KEY, received {int}, sent {int}, flags {int},"
+    "  doubts {int}, cause {int}, version TEXT, configuration {int}, fingerprint_0 {int},"
+    "  fingerprint_1 {int}, content_time {int}, first_result {int}, result_count {int},"
+    "  patients {bytes}, sealed {bytes}, checksum {int});"
+    "CREATE INDEX problems ON messages (number) WHERE (flags & 14) + doubts > 0;"
+
+    "CREATE TABLE mentions (patient_key {int}, message {int}, checksum {int},"
+    "  PRIMARY KEY (patient_key, message)) {clustered};"
+
+    /* An alert is a row with its kind in `alert`, and the id of its result in `alert_for`. */
+    "CREATE TABLE stored_results (number {int} PRIMARY KEY, message {int}, made {int},"
+    "  patient_key {int}, visit_key {int}, identity {int}, id TEXT, replaces TEXT, score TEXT,"
+    "  time {int}, status TEXT, value {int}, value_max {int}, probability {real}, band TEXT,"
+    "  escalates {int}, historical {int}, alert TEXT, alert_for TEXT, sealed {bytes},"
+    "  checksum {int});"
+    "CREATE INDEX replacements ON stored_results (replaces) WHERE replaces IS NOT NULL;"
+
+    "CREATE TABLE destinations (number {int} PRIMARY KEY, route_key {int}, name TEXT,"
+    "  last_position {int}, waiting {int}, parked {int}, checksum {int});"
+
+    "CREATE TABLE stored_deliveries (result {int}, destination {int}, state {int},"
+    "  position {int}, changed {int}, parkings {int}, sealed_reason {bytes}, checksum {int},"
+    "  PRIMARY KEY (result, destination)) {clustered};"
+
+    "CREATE TABLE outbox (place {int} PRIMARY KEY, result {int}, id TEXT, patient_key {int},"
+    "  since {int}, parkings {int}, sealed {bytes}, checksum {int});"
+
+    "CREATE TABLE retained (kind {int}, message {int}, checksum {int},"
+    "  PRIMARY KEY (kind, message)) {clustered};"
+
+    "CREATE TABLE damage (in_table TEXT, number {int}, checksum {int},"
+    "  PRIMARY KEY (in_table, number)) {clustered};"
+
+    "CREATE TABLE audit (number {int} PRIMARY KEY, time {int}, login TEXT, command TEXT,"
+    "  identity {int}, checksum {int});";
+
+static const char views[] =
+    "CREATE VIEW results AS SELECT r.number, r.id, r.score, i.patient,"
+    "  NULLIF(i.authority, '') AS authority, NULLIF(i.visit, '') AS visit,"
+    "  NULLIF(i.ward, '') AS ward, {time r.time} AS time, r.status, r.value, r.value_max,"
+    "  r.probability, r.band, r.escalates, r.historical, r.replaces,"
+    "  (SELECT max(later.id) FROM stored_results later WHERE later.replaces = r.id) AS replaced_by,"
+    "  {time r.made} AS made, r.patient_key"
+    " FROM stored_results r LEFT JOIN identities i ON i.number = r.identity WHERE r.alert IS NULL;"
+
+    "CREATE VIEW current_scores AS SELECT number, id, score, patient, authority, visit, ward, time,"
+    "  status, value, value_max, probability, band, escalates, historical, made"
+    " FROM (SELECT *, row_number() OVER (PARTITION BY patient_key, visit, score"
+    "                                    ORDER BY time DESC, number DESC) AS newest"
+    "       FROM results WHERE replaced_by IS NULL AND status <> 'withdrawn') standing"
+    " WHERE newest = 1;"
+
+    "CREATE VIEW deliveries AS SELECT r.id AS result_id, t.name AS destination,"
+    "  CASE d.state WHEN 0 THEN 'waiting' WHEN 1 THEN 'delivered' WHEN 2 THEN 'parked'"
+    "               ELSE 'dropped' END AS state,"
+    "  {time r.made} AS queued, CASE d.state WHEN 1 THEN {time d.changed} END AS acknowledged,"
+    "  d.parkings, r.alert, r.number AS result_number"
+    " FROM stored_deliveries d JOIN stored_results r ON r.number = d.result"
+    "  JOIN destinations t ON t.number = d.destination;";
+
+void schema_create(struct database *db)
 {
-    struct path draft = path_with(path, ".new");
-    struct buffer start = {0};
-
-    file_remove_database(draft.text);
-    if (!file_create(draft.text, true, err))
-        return false;
-
-    struct database *db = db_open(draft.text, DATABASE_MAIN);
-
-    buffer_printf(&start,
-                  "PRAGMA page_size = %d; PRAGMA auto_vacuum = NONE; PRAGMA journal_mode = OFF;"
-                  "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d",
-                  PAGE_BYTES, APPLICATION_ID, SCHEMA_VERSION);
-    db_script(db, buffer_string(&start));
+    db_set_label(db, (struct db_label){APPLICATION_ID, STORE_FORMAT});
     db_script(db, tables);
-    state_save(db, &(struct store_state){.first_live_day = NO_TIME});
-    db_script(db, "COMMIT");
-
-    bool made = db_check(db, err);
-
-    db_close(db);
-    buffer_free(&start);
-    return made && file_publish(draft.text, path, err);
+    db_script(db, views);
 }
 
-struct database *schema_open(const char *path, enum database_role role, struct error *err)
+int64_t schema_format(struct database *db, const char *path, struct error *err)
 {
-    struct database *db = db_open(path, role);
-    int64_t version = db_number(db, "PRAGMA user_version", NULL);
+    struct db_label label = db_label(db);
 
-    if (db_number(db, "PRAGMA application_id", NULL) != APPLICATION_ID || version < 1)
+    if (label.application != APPLICATION_ID || label.format < 1)
         db_damaged(db, "it is not an acuityd store");
-    if (db_check(db, err)) {
-        if (version <= SCHEMA_VERSION)
-            return db;
-        error_set(err,
-                  "%s was written by a newer acuityd: its format is %lld, and this one reads %d",
-                  path, (long long)version, SCHEMA_VERSION);
-    }
-    db_close(db);
-    return NULL;
-}
-
-struct store_state state_load(struct database *db)
-{
-    struct rows *row = db_query(db,
-                                "SELECT journal_id, mark, first_live_day, messages, results,"
-                                " refused, quarantined, conflicts FROM state",
-                                NULL);
-
-    if (!db_next(db, row)) {
-        db_damaged(db, "its state is missing");
-        return (struct store_state){0};
-    }
-
-    struct store_state state = {
-        .journal_id = column_number(row, 0),
-        .mark = (uint64_t)column_number(row, 1),
-        .first_live_day = column_number(row, 2),
-        .totals = {column_number(row, 3), column_number(row, 4), column_number(row, 5),
-                   column_number(row, 6), column_number(row, 7)},
-    };
-
-    db_finish(row);
-    return state;
-}
-
-void state_save(struct database *db, const struct store_state *state)
-{
-    const struct store_totals *totals = &state->totals;
-
-    db_run(db, "REPLACE INTO state VALUES (1, ?, ?, ?, ?, ?, ?, ?, ?)",
-           VALUES(NUMBER(state->journal_id), NUMBER(state->mark), NUMBER(state->first_live_day),
-                  NUMBER(totals->messages), NUMBER(totals->results), NUMBER(totals->refused),
-                  NUMBER(totals->quarantined), NUMBER(totals->conflicts)));
-}
-
-void state_count(struct store_state *state, const struct stored_entry *entry)
-{
-    state->totals.messages = entry->number;
-    state->totals.results += (int64_t)entry->result_count;
-    state->totals.refused += (entry->flags & ENTRY_REFUSED) != 0;
-    state->totals.quarantined += (entry->flags & ENTRY_QUARANTINED) != 0;
-    state->totals.conflicts += (entry->flags & ENTRY_CONFLICT) != 0;
-    if (state->first_live_day == NO_TIME && !(entry->flags & (ENTRY_IMPORTED | ENTRY_REFUSED)))
-        state->first_live_day = entry->received - entry->received % DAY;
+    if (!db_check(db, err))
+        return 0;
+    if (label.format <= STORE_FORMAT)
+        return label.format;
+    error_set(err, "%s was written by a newer acuityd: its format is %lld, and this one reads %d",
+              path, (long long)label.format, STORE_FORMAT);
+    return 0;
 }

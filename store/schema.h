@@ -1,24 +1,12 @@
-/* schema.h - the main file: its tables, its version and its one row of state. */
+/* schema.h - the store's tables and views, and the number of their format. */
 #pragma once
 
-#include "store/database.h"
-#include "store/entry.h"
+#include "database/database.h"
 
-struct store_state {
-    /* Names the journals that hold the rest of the store. 0 if the file is whole by itself. */
-    int64_t journal_id;
-    uint64_t mark; /* the ticket of the last commit that the tables include */
-    int64_t first_live_day;
-    struct store_totals totals;
-};
+enum { STORE_FORMAT = 2 };
 
-/* Makes an empty store at a path that must be free. It appears whole, or not at all. */
-MUST_CHECK bool schema_create(const char *path, struct error *err);
+/* In an empty database. */
+void schema_create(struct database *db);
 
-/* Returns NULL, with the file unchanged, unless it is a store that this version can read. */
-struct database *schema_open(const char *path, enum database_role role, struct error *err);
-
-struct store_state state_load(struct database *db);
-void state_save(struct database *db, const struct store_state *state);
-/* Counts a new entry. */
-void state_count(struct store_state *state, const struct stored_entry *entry);
+/* The format, or 0 unless it is a store that this version can read or upgrade. */
+int64_t schema_format(struct database *db, const char *path, struct error *err);

@@ -1,12 +1,12 @@
 /* store.h - everything on disk: messages, results, patient records and delivery queues.
- * docs/store.md describes the files. reader.h reads them from any process.
+ * docs/store.md describes the tables. reader.h reads them from any process.
  *
- * Use a store from one thread; it runs its own threads behind these calls. The live path is:
+ * Use a store from one thread. The live path is:
  *
- *     output = engine_process(engine, bytes, ENGINE_LIVE);    an engine over store_records()
+ *     output = engine_process(engine, bytes, ...);    an engine over store_records()
  *     ticket = store_add(store, &arrival, output);
- *     store_commit(store, alone);                             once all that is ready has been added
- *     store_poll(store, &err);                                whenever store_fd() is readable
+ *     store_commit(store);                            once all that is ready has been added
+ *     store_poll(store, &err);                        whenever store_fd() is readable
  *
  * and a message may be acknowledged once store_durable() has reached its ticket. */
 #pragma once
@@ -20,8 +20,11 @@ struct store;
 /* Makes the private folder if need be, takes its lock and recovers. Returns NULL if the store is in
  * use, damaged or from a newer version; none of those is ever replaced. */
 struct store *store_open(const struct store_config *config, struct error *err);
-/* Commits what was added and saves the cursors. */
+/* Commits what was added, and leaves the whole store in one file. */
 void store_close(struct store *store);
+
+/* Whether there is any part of a store in the folder. */
+bool store_exists(const char *state_dir);
 
 /* For engine_new(). It stays valid until the store is closed, also across store_recover(). */
 struct record_source store_records(struct store *store);
@@ -43,38 +46,45 @@ struct arrival {
 /* Adds a message, with its results, its deliveries and the records that the engine has just put.
  * Call it for every verdict but VERDICT_FAILED: a resent message is not stored again, but its
  * reply must still wait for the first copy. `output` is NULL for a message that the engine did not
- * see, such as the head of an oversized one. Returns a ticket; tickets never go down. */
+ * see, such as the head of an oversized one. A slice of a job has an output and no bytes.
+ * Returns a ticket; tickets never go down. */
 uint64_t store_add(struct store *store, const struct arrival *arrival,
                    const struct engine_output *output);
 
-/* Starts to commit everything added so far; cheap if that is nothing. `alone` says that the caller
- * has nothing else to do, so the store may commit on this thread and save two hand-offs. Then it
- * returns true, and store_durable() has moved without store_fd() becoming readable. */
-bool store_commit(struct store *store, bool alone);
+/* Commits everything added so far, in one transaction; cheap if that is nothing. Returns whether
+ * store_durable() has moved. A failure is reported by store_poll(). */
+bool store_commit(struct store *store);
 
-/* Commits everything added so far, and waits for it. store_fd() becomes readable as usual. */
+/* Commits every change, the outcomes of deliveries too. store_fd() becomes readable. */
 MUST_CHECK bool store_sync(struct store *store, struct error *err);
 
 /* Readable when store_poll() has news. It stays the same until the store is closed. */
 int store_fd(const struct store *store);
 
-/* Takes in what the store's threads have finished. False means that the store has failed: no ticket
- * above store_durable() will ever be reached, so close those connections without a reply. Until
- * store_recover() succeeds, the engine gives VERDICT_FAILED and the queues give nothing. */
+/* False means that the store has failed: no ticket above store_durable() will ever be reached, so
+ * close those connections without a reply. Until store_recover() succeeds, the engine gives
+ * VERDICT_FAILED and the queues give nothing. A damaged row gives VERDICT_FAILED to whatever needs
+ * it, and does not fail the store. */
 MUST_CHECK bool store_poll(struct store *store, struct error *err);
+
+/* As store_poll(), but it only looks. */
+MUST_CHECK bool store_check(struct store *store, struct error *err);
 
 /* Every ticket up to this one is flushed to disk. */
 uint64_t store_durable(const struct store *store);
 
-/* Bytes added but not yet durable. Stop reading from senders while this is large. */
+/* Bytes added but not yet durable. Commit before adding more while this is large. */
 size_t store_backlog(const struct store *store);
 
 /* Discards memory and starts again from the disk. Forget all waiting tickets first. If it fails,
- * as it does while the disk is full, try again later. Also right after VERDICT_FAILED. */
+ * as it does while the disk is full, try again later. */
 MUST_CHECK bool store_recover(struct store *store, struct error *err);
 
-/* Call about once a second: saves cursors that no commit has carried, and moves retention on. */
-void store_tick(struct store *store, struct engine *engine, int64_t now);
+/* Call about once a second: commits what no message has carried, and checkpoints. */
+void store_tick(struct store *store, int64_t now);
+
+/* Does a few milliseconds of retention, if any is due, and returns whether there is more. */
+bool store_expire(struct store *store, struct engine *engine, int64_t now);
 /* For a reload. */
 void store_set_retention(struct store *store, struct retention_config retention);
 
@@ -82,7 +92,8 @@ void store_set_retention(struct store *store, struct retention_config retention)
 
 struct queued {
     int64_t position;
-    int64_t since;     /* when its message was received */
+    int64_t since;     /* when it joined the queue */
+    int64_t parkings;  /* how often it has been parked before */
     struct text id;    /* the result's id, and so the MSH-10 */
     struct text bytes; /* the ORU; both last until the next call on the store */
 };
@@ -91,24 +102,50 @@ struct queued {
 void store_name_queue(struct store *store, uint32_t route_key, const char *name);
 
 /* Gives the oldest durable result not yet delivered or parked, if there is one. Ask again before
- * each attempt, as it may have been erased, and after each store_poll() or commit on this thread.
- * A failure to read is reported by store_poll(). */
+ * each attempt, as it may have been erased, and after each store_poll() or commit. A failure to
+ * read is reported by store_poll(). */
 bool store_queue_head(struct store *store, uint32_t route_key, struct queued *head);
 
 /* Both move past the head, and do nothing if it is no longer at `position`. They are saved with the
  * next commit or tick, so a crash may repeat a few deliveries. The reason is kept for `acuity
  * resend`, and is erased with the patient. */
-void store_queue_delivered(struct store *store, uint32_t route_key, int64_t position);
+void store_queue_delivered(struct store *store, uint32_t route_key, int64_t position, int64_t now);
 void store_queue_park(struct store *store, uint32_t route_key, int64_t position, struct text reason,
                       int64_t now);
 
+/* Parked results. None of this is patient data. */
+
+struct parked {
+    int64_t number; /* the result's, so they sort in the order in which they were made */
+    char id[RESULT_ID_LENGTH + 1];
+    int64_t parked;   /* when it last was */
+    int64_t parkings; /* from 1 */
+};
+
+/* Gives the destination's first parked result whose number is above `after`, if there is one. */
+bool store_parked_next(struct store *store, uint32_t route_key, int64_t after,
+                       struct parked *parked);
+
+/* Puts a parked result at the end of its queue, with the same bytes, and returns true. One that has
+ * since been replaced or withdrawn is dropped instead, so that it can never overwrite its
+ * correction. The queue gives it after the next store_commit() or tick. Each call takes some tens
+ * of microseconds, so put back a long list a few hundred at a time. */
+bool store_parked_retry(struct store *store, uint32_t route_key, int64_t number, int64_t now);
+
+/* Both drop a result, never to be sent. The second takes the head, if there is one. */
+void store_parked_discard(struct store *store, uint32_t route_key, int64_t number, int64_t now);
+bool store_queue_discard(struct store *store, uint32_t route_key, int64_t now);
+
 /* Status. None of it is patient data, and its cost does not grow with the store. */
+
+enum { PARKED_IDS_SHOWN = 3 };
 
 struct queue_status {
     uint32_t route_key;
     const char *name;
     int64_t waiting, parked;
-    int64_t oldest; /* `since` of the head, or NO_TIME */
+    int64_t oldest;                                          /* `since` of the head, or NO_TIME */
+    char parked_ids[PARKED_IDS_SHOWN][RESULT_ID_LENGTH + 1]; /* the first few; the rest are "" */
 };
 
 /* Gives each queue that the store has ever had, for index 0 and up, and then false. */
@@ -117,7 +154,10 @@ bool store_queue_status(struct store *store, size_t index, struct queue_status *
 struct store_status {
     struct store_totals totals;
     int64_t bytes_on_disk, bytes_free, bytes_total; /* the last two are its file system's */
+    int64_t bytes_limit;                            /* beyond which the database cannot grow */
     int64_t cached_records, record_reads;           /* reads are those that missed the cache */
+    int64_t damaged_rows;                           /* found so far, and not mended */
+    int64_t blocked_since; /* when a reader began to keep the log from being emptied, or NO_TIME */
 };
 
 struct store_status store_status(struct store *store);

@@ -1,0 +1,22 @@
+/* server.h - the daemon's end of the socket in state_dir, by which acuity asks things of it.
+ * A request is a name and a body; its reply is a body or an error. Only the folder's owner (and
+ * root) can reach it. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+struct control;
+struct ev_loop;
+
+/* The caller holds the folder's lock. */
+struct control *control_listen(struct ev_loop *loop, const char *state_dir, struct error *err);
+void control_close(struct control *control);
+
+/* It runs on the loop, so it must be quick. Long work is asked for a slice at a time. */
+typedef bool (*control_handler)(void *context, struct text body, struct buffer *reply,
+                                struct error *err);
+
+/* Adds a request, such as "status". Borrows the name. */
+void control_add_request(struct control *control, const char *name, control_handler handler,
+                         void *context);

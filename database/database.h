@@ -1,0 +1,101 @@
+/* database.h - one connection to a database: all that the store needs of a driver.
+ *
+ * The first failure sticks and turns every later call into nothing, so a caller does its work and
+ * then checks once. Use a connection from one thread.
+ *
+ * Statements are SQL that SQLite and PostgreSQL share, with parameters written ?1, ?2 and so on. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+enum database_role {
+    DATABASE_READER,
+    DATABASE_FILE_ALONE, /* a reader that ignores the log, and takes no lock */
+    DATABASE_WRITER,     /* the only one; each commit is flushed to the log */
+    DATABASE_DRAFT,      /* a new file that nobody else uses yet; it has no log, and cannot undo */
+};
+
+struct database;
+struct rows;
+
+/* The file must exist. A failure to open it is the connection's first failure. */
+struct database *db_open(const char *path, enum database_role role);
+/* Leaves the log as it is. */
+void db_close(struct database *db);
+
+/* False, with the file's name and the cause, if anything has failed. */
+MUST_CHECK bool db_check(const struct database *db, struct error *err);
+bool db_failed(const struct database *db);
+/* Fails the connection because what it read makes no sense. */
+void db_damaged(struct database *db, const char *what);
+bool db_is_damaged(const struct database *db);
+/* Lets the connection go on after a read has met damage. False if it cannot. */
+bool db_pass_damage(struct database *db);
+
+enum db_type { DB_NULL, DB_NUMBER, DB_REAL, DB_WORDS, DB_BYTES };
+
+struct db_value {
+    enum db_type type;
+    union {
+        int64_t number;
+        double real;
+        struct text bytes;
+    };
+};
+
+#define VALUES(...) ((const struct db_value[]){__VA_ARGS__})
+#define NO_VALUE ((struct db_value){DB_NULL})
+#define NUMBER(value) ((struct db_value){DB_NUMBER, .number = (int64_t)(value)})
+#define REAL(value) ((struct db_value){DB_REAL, .real = (value)})
+#define WORDS(text) ((struct db_value){DB_WORDS, .bytes = (text)})
+#define BYTES(text) ((struct db_value){DB_BYTES, .bytes = (text)})
+
+/* Any number of statements, with no values. They may use the words in which databases differ: the
+ * types {int}, {real} and {bytes}; {clustered} after a table of small rows that are kept in the
+ * order of their key; and {time COLUMN} for seconds since 1970 as a time in UTC. */
+void db_script(struct database *db, const char *sql);
+
+/* A statement is a string that lasts for ever, and is prepared once. Its values are borrowed. */
+void db_run(struct database *db, const char *sql, const struct db_value *values);
+/* The first column of the first row, or 0 if there is none. */
+int64_t db_number(struct database *db, const char *sql, const struct db_value *values);
+
+/* Call db_next() until it is false, or else db_finish(). A column lasts until either. */
+struct rows *db_query(struct database *db, const char *sql, const struct db_value *values);
+bool db_next(struct database *db, struct rows *rows);
+void db_finish(struct rows *rows);
+size_t column_count(struct rows *rows);
+struct db_value column_value(struct rows *rows, int column);
+int64_t column_number(struct rows *rows, int column);
+struct text column_bytes(struct rows *rows, int column);
+
+/* What the file says of itself: which program's it is, and in which format. */
+struct db_label {
+    int64_t application, format;
+};
+
+struct db_label db_label(struct database *db);
+void db_set_label(struct database *db, struct db_label label);
+
+/* From here on the file has a write-ahead log, so that readers and the writer never wait for each
+ * other. A writer calls this before its first change. */
+void db_start_log(struct database *db);
+
+enum checkpoint {
+    CHECKPOINT_REUSE,    /* the log starts again from its beginning */
+    CHECKPOINT_TRUNCATE, /* and is cut to nothing */
+    CHECKPOINT_LAST,     /* and is removed by db_close(), if nobody else has the file open */
+};
+
+/* Copies the log into the file. Returns false, which is no failure, if a reader is in the way. */
+bool db_checkpoint(struct database *db, enum checkpoint kind);
+/* The bytes that the writer has logged since it last tried a checkpoint. */
+int64_t db_log_growth(const struct database *db);
+/* Fails a writer whose files have been deleted, replaced or written by another program. */
+void db_check_files(struct database *db);
+/* The size beyond which the file cannot grow, whatever room its disk has. */
+int64_t db_size_limit(struct database *db);
+
+/* Fails the connection unless every page is well formed. */
+void db_verify(struct database *db);

@@ -1,0 +1,56 @@
+/* entries.h - the tables of messages and of results. */
+#pragma once
+
+#include "store/internal.h"
+
+/* messages.c */
+
+/* An entry that was read, with the memory that it points into. */
+struct held_entry {
+    struct stored_entry entry;
+    int64_t key_number;
+    struct buffer plain;
+    struct arena arena;
+};
+
+struct held_entry *held_entry_new(void);
+void held_entry_free(struct held_entry *held);
+
+/* Adds the entry and its results, and gives the results their numbers. */
+void entry_add(struct store *store, const struct stored_entry *entry,
+               const struct stored_result *results, size_t result_count);
+
+/* Which entries to walk. */
+struct entry_filter {
+    int64_t patient_key; /* if set, only those that mention it */
+    bool only_problems;
+};
+
+/* The number of the first entry after this one, or 0 if there is none. */
+int64_t entry_after(struct store *store, struct entry_filter filter, int64_t after);
+/* False if it is absent or damaged. */
+bool entry_read(struct store *store, int64_t number, struct held_entry *held);
+/* Puts a changed copy in its place, or deletes it if the copy holds nothing. */
+void entry_replace(struct store *store, const struct held_entry *held,
+                   const struct stored_entry *changed);
+
+bool entry_is_about(const struct stored_entry *entry, int64_t patient_key);
+
+/* results.c */
+
+void result_add(struct store *store, const struct stored_entry *entry,
+                const struct stored_result *stored);
+/* Without its deliveries. False if it is absent or damaged. `plain` holds the texts. */
+bool result_read(struct store *store, int64_t number, struct stored_result *stored,
+                 struct result *result, struct buffer *plain);
+bool results_remain(struct store *store, const struct stored_entry *entry);
+bool result_is_replaced(struct store *store, struct text id);
+
+/* Deletes those of the entry's results that have been replaced, or are no longer waiting or parked,
+ * and returns whether that was all of them. */
+bool results_expire(struct store *store, const struct stored_entry *entry, int64_t now,
+                    int64_t *deleted);
+
+/* Overwrites the patient's numbers, wherever results and the audit trail have them. */
+void identities_erase(struct store *store, int64_t patient_key);
+void identities_forget(struct store *store);

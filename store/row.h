@@ -1,0 +1,89 @@
+/* row.h - rows that end in a checksum, and the list of those found damaged.
+ *
+ * The database notices a malformed page, but not a changed value. So every row is written and read
+ * whole, through these calls. */
+#pragma once
+
+#include "store/internal.h"
+
+enum table {
+    TABLE_STATE,
+    TABLE_KEYS,
+    TABLE_IDENTITIES,
+    TABLE_RECORDS,
+    TABLE_MESSAGES,
+    TABLE_MENTIONS,
+    TABLE_RESULTS,
+    TABLE_DESTINATIONS,
+    TABLE_DELIVERIES,
+    TABLE_OUTBOX,
+    TABLE_RETAINED,
+    TABLE_AUDIT,
+    TABLE_DAMAGE,
+    TABLE_COUNT
+};
+
+enum { MOST_COLUMNS = 21 };
+
+/* Without the checksum. A row's number is its first value. */
+struct row {
+    struct db_value values[MOST_COLUMNS];
+};
+
+#define ROW(...) (&(struct row){{__VA_ARGS__}})
+
+static inline struct db_value time_value(int64_t time)
+{
+    return time == NO_TIME ? NO_VALUE : NUMBER(time);
+}
+
+static inline struct db_value optional_words(struct text text)
+{
+    return text.length ? WORDS(text) : NO_VALUE;
+}
+
+static inline int64_t row_number(const struct row *row, int column)
+{
+    return row->values[column].type == DB_NUMBER ? row->values[column].number : 0;
+}
+
+static inline int64_t row_time(const struct row *row, int column)
+{
+    return row->values[column].type == DB_NUMBER ? row->values[column].number : NO_TIME;
+}
+
+static inline struct text row_bytes(const struct row *row, int column)
+{
+    return row->values[column].type >= DB_WORDS ? row->values[column].bytes : NO_TEXT;
+}
+
+void row_insert(struct store *store, enum table table, struct row *row);
+/* Runs a statement whose parameters are the row's values and then its checksum. */
+void row_write(struct store *store, enum table table, const char *sql, struct row *row);
+
+/* A walk over whole rows of one table. */
+struct cursor {
+    struct store *store;
+    enum table table;
+    struct rows *rows;
+    int64_t number; /* of the row last met or sought, sound or not */
+    bool met_damage;
+    struct row row; /* its bytes last until the next step */
+};
+
+/* `sql` selects every column. `near` is the number of a row that it should reach. */
+void cursor_open(struct cursor *cursor, struct store *store, enum table table, const char *sql,
+                 const struct db_value *values, int64_t near);
+void cursor_open_all(struct cursor *cursor, struct store *store, enum table table);
+void cursor_open_at(struct cursor *cursor, struct store *store, enum table table, int64_t number);
+/* Notes each damaged row, and passes over it. Call it until it is false, or else cursor_close(). */
+bool cursor_next(struct cursor *cursor);
+void cursor_close(struct cursor *cursor);
+
+/* A table of TABLE_COUNT stands for a page that no row can be named for. */
+void damage_note(struct store *store, enum table table, int64_t number);
+void damage_load(struct store *store);
+void damage_save(struct store *store);
+/* Takes the rows that are sound again, or gone, off the list. `pages_too` reads the whole file, if
+ * a page is on it. Call it outside a transaction. */
+void damage_review(struct store *store, bool pages_too);

@@ -1,0 +1,144 @@
+/* tables.c - what a store, a reader and a load all do with their connection. */
+#include "store/entries.h"
+#include "store/row.h"
+#include "store/schema.h"
+#include "store/seal.h"
+
+#include <stdlib.h>
+#include <sys/eventfd.h>
+
+struct database *store_writing(struct store *store)
+{
+    if (!store->in_transaction)
+        db_run(store->db, "BEGIN", NULL);
+    store->in_transaction = true;
+    return store->db;
+}
+
+bool store_is_sound(struct store *store)
+{
+    if (store->failed || !db_failed(store->db))
+        return !store->failed;
+    if (db_is_damaged(store->db))
+        damage_note(store, TABLE_COUNT, 0);
+    store->failed = !db_check(store->db, &store->error);
+    if (store->witness)
+        eventfd_write(store->event_fd, 1);
+    return false;
+}
+
+bool store_outcome(struct store *store, struct error *err)
+{
+    bool good = store_is_sound(store) && !store->met_damage;
+
+    if (!good)
+        *err = store->error;
+    store->met_damage = false;
+    return good;
+}
+
+void state_save(struct store *store, const struct state *state)
+{
+    db_run(store_writing(store), "DELETE FROM state", NULL);
+    row_insert(store, TABLE_STATE,
+               ROW(NUMBER(1), NUMBER(state->run), NUMBER(state->last_message),
+                   NUMBER(state->last_result), NUMBER(state->jobs), NUMBER(state->refused),
+                   NUMBER(state->quarantined), NUMBER(state->conflicts),
+                   time_value(state->first_live_day), time_value(state->feed_time),
+                   NUMBER(state->expired[0]), NUMBER(state->expired[1]),
+                   NUMBER(state->expired[2])));
+}
+
+static void state_load(struct store *store)
+{
+    struct state *state = &store->state;
+    struct cursor cursor;
+    const struct row *row = &cursor.row;
+
+    cursor_open_at(&cursor, store, TABLE_STATE, 1);
+    if (!cursor_next(&cursor)) {
+        db_damaged(store->db, "its table state is unreadable");
+        return;
+    }
+    *state = (struct state){
+        row_number(row, 1), row_number(row, 2),
+        row_number(row, 3), row_number(row, 4),
+        row_number(row, 5), row_number(row, 6),
+        row_number(row, 7), row_time(row, 8),
+        row_time(row, 9),   {row_number(row, 10), row_number(row, 11), row_number(row, 12)}};
+    cursor_close(&cursor);
+
+    int64_t message = db_number(store->db, "SELECT max(number) FROM messages", NULL);
+    int64_t result = db_number(store->db, "SELECT max(number) FROM stored_results", NULL);
+
+    state->last_message = GREATER(state->last_message, message);
+    state->last_result = GREATER(state->last_result, result);
+}
+
+void tables_attach(struct store *store, struct database *db)
+{
+    store->db = db;
+    store->failed = false;
+    state_load(store);
+    damage_load(store);
+    queues_load(store);
+    store->damage.saved = store->damage.count ? SIZE_MAX : 0;
+    store->size_limit = db_size_limit(db);
+    store->met_damage = false;
+    store_is_sound(store);
+}
+
+void tables_create(struct store *store, struct database *db)
+{
+    store->db = db;
+    store->state = (struct state){.first_live_day = NO_TIME, .feed_time = NO_TIME, .changed = true};
+    schema_create(store_writing(store));
+}
+
+struct database *tables_detach(struct store *store)
+{
+    struct database *db = store->db;
+
+    store->db = NULL;
+    store->failed = true;
+    store->in_transaction = false;
+    records_forget(store);
+    keyring_free(store);
+    identities_forget(store);
+    return db;
+}
+
+void tables_free(struct store *store)
+{
+    queues_free(store);
+    held_entry_free(store->past);
+    arena_free(&store->arena);
+    buffer_free(&store->plain);
+    buffer_free(&store->sealed);
+    buffer_free(&store->opened);
+    free(store->records);
+    free(store->damage.items);
+    free(store->folder);
+    free(store->path);
+}
+
+static void shrink(struct buffer *buffer)
+{
+    enum { LARGEST_KEPT = 1 << 20 };
+
+    if (buffer->capacity > LARGEST_KEPT)
+        buffer_free(buffer);
+}
+
+void tables_commit(struct store *store)
+{
+    records_save(store);
+    queues_save(store);
+    if (store->state.changed)
+        state_save(store, &store->state);
+    if (store->in_transaction)
+        db_run(store->db, "COMMIT", NULL);
+    store->in_transaction = store->state.changed = false;
+    shrink(&store->plain);
+    shrink(&store->sealed);
+}
