@@ -31,7 +31,7 @@ class Story:
         self._serials = (f"{serial}{n:02}" for n in itertools.count())
         self.number, self.born, self.visit = self.new("1"), "19580412", self.new("V")
         self.ward, self.stay_is_open = "W4", True
-        self.scale_orders, self.scale_is_known = [], True
+        self.scale_orders, self.scale_is_known, self.scale_is_carried = [], True, False
         self.charted_as = self.charted_visit = None  # as ADT has them, unless set
         self.needs_visit = False  # to be told from someone else
         self.habits = set()  # what happens around the sick set
@@ -65,6 +65,13 @@ class Story:
     def doubt_the_scale(self):
         """The rules do not say whether scale 2 outlasts what has happened."""
         self.scale_is_known &= not self.scale_orders
+
+    def passing_order(self):
+        """The code of an order that will end. A carried scale may or may not end with it."""
+        code = self.rng.choice(["SCALE2", "EOL"])
+        if code == "SCALE2" and self.scale_is_carried:
+            self.doubt_the_scale()
+        return code
 
     def chapters(self):
         """Lists of messages: the admission, each event, and the sick set."""
@@ -102,7 +109,7 @@ def falls_ill(story):
     readings, story.total = sick_set(rng, scale)
     if "autumn" in habits:
         yield oru(at - 23, NORMAL, **story.names())
-    elif "slow clock" in habits:
+    elif "slow clock" in habits and "birth date" not in habits:  # or it is history once confirmed
         yield sent_by("SPOT", oru(at, NORMAL, **story.names()))
         at -= rng.choice([10, 50, 110])
     if "monitor" in habits:
@@ -162,7 +169,7 @@ def a_new_visit_number(story):
     if story.rng.random() < 0.5:
         story.charted_visit = story.place()
     yield story.discharge(10)
-    story.visit, story.stay_is_open = story.new("V"), True
+    story.visit, story.stay_is_open, story.scale_is_carried = story.new("V"), True, True
     yield adt("A01", story.at + HOUR, **story.names())
 
 
@@ -285,7 +292,7 @@ def a_renewed_order(story):
 
 @event
 def an_ended_order(story):
-    code, placer = story.rng.choice(["SCALE2", "EOL"]), story.new("P")
+    code, placer = story.passing_order(), story.new("P")
     yield story.order(0, code, "NW", placer)
     yield story.rng.choice([
         story.order(HOUR, None, "DC", placer), story.order(HOUR, code, "CA", placer),
@@ -295,7 +302,7 @@ def an_ended_order(story):
 @event
 def an_order_that_runs_out(story):
     timing = segment("TQ1", {1: 1, 7: stamp(story.at), 8: stamp(story.at + HOUR)})
-    yield story.order(0, story.rng.choice(["SCALE2", "EOL"]), "NW", story.new("P"), timing)
+    yield story.order(0, story.passing_order(), "NW", story.new("P"), timing)
 
 
 @event

@@ -90,6 +90,14 @@ def test_a_result_goes_out_under_the_number_that_its_stay_s_adt_uses():
         ("1001", "GENERAL", "V1"), ("S77", "SOUTH", "V2")]
 
 
+def test_a_moved_visit_s_results_go_out_under_the_number_that_the_move_gave():
+    moved = adt("A45", 30, segment("MRG", {1: "1002^^^GENERAL^MR", 5: "V2"}), OTHER_VISIT, visit="")
+    result = last(adt("A31", 0, who=known_as(RECORD, SECOND), visit=""),
+                  adt("A01", 10, who=OTHER, visit=OTHER_VISIT), moved,
+                  oru(100, SICK, who=known_as(SECOND), visit=OTHER_VISIT))
+    assert (result["patient"], result["visit"]) == ("1001", "V2")
+
+
 def test_commands_find_a_patient_by_any_number(tmp_path):
     with Hospital(tmp_path) as hospital:
         result, = hospital.feed(adt("A01", now() - 9, who=known_as(RECORD, SECOND, NATIONAL)),
@@ -226,3 +234,11 @@ def test_a_set_that_beats_its_corrected_birth_date_is_applied_with_it(confirmed,
     result = last(adt("A01", 0), oru(100, NORMAL), oru(300, SICK, who=pid(born="19581204")),
                   adt("A08", 301, who=pid(born=confirmed)))
     assert outcome(result) == expected
+
+
+@pytest.mark.parametrize("authority", ["", "Hospital"])
+def test_a_confirmed_birth_date_also_brings_in_a_set_with_no_known_authority(authority):
+    results = news2(adt("A01", 0), order(10, "SCALE2"),
+                    oru(300, ON_OXYGEN, who=pid(born="19581204", authority=authority)),
+                    adt("A08", 301, who=pid(born="19581204")))
+    assert pick(standing(results).values(), "authority", "value", "alert") == [("GENERAL", 5, "H")]

@@ -78,6 +78,13 @@ def test_a_laboratory_s_visit_number_takes_no_sets_from_the_ward():
         (5, "V1", "W4"), (5, "V1", "W4"), (16, "V1", "W4")]
 
 
+@pytest.mark.parametrize("ending", [discharge(100), adt("A11", 100)], ids=["A03", "A11"])
+def test_a_laboratory_s_visit_takes_no_sets_from_a_stay_that_was_ended_in_error(ending):
+    result = last(adt("A01", 0), order(30, "SCALE2"), ending,
+                  oru(300, {}, CREATININE, visit=LABORATORY), oru(500, ON_OXYGEN, visit=""))
+    assert (result["visit"], outcome(result)) == ("V1", (5, "H"))
+
+
 def test_readings_under_a_monitor_s_visit_number_count_for_the_stay():
     results = news2(adt("A01", 0), order(30, "SCALE2"),
                     monitor(100, {"pulse": 135}, visit=pv1("BED7")),
@@ -111,6 +118,12 @@ def test_a_carried_scale_gives_way_to_a_new_order():
 
 def test_end_of_life_care_is_not_carried():
     assert pick(news2(*next_stay("EOL", HOUR)), "status", "value") == [("complete", 2)]
+
+
+@pytest.mark.parametrize("ending", [discharge(500, visit="V2"), adt("A11", 500, visit=pv1("V2"))],
+                         ids=["A03", "A11"])
+def test_end_of_life_care_does_not_come_back_when_the_next_stay_ends(ending):
+    assert outcome(last(*next_stay("EOL", HOUR), ending, oru(700, SICK))) == (19, "HH")
 
 
 @pytest.mark.parametrize("by_adt, by_result, totals", [
