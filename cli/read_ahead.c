@@ -20,6 +20,7 @@ struct ring {
     struct operands files;
     size_t largest_message;
     const struct mapping *mapping;
+    struct memory_messages *kept;
     struct batch batches[BATCHES];
 
     pthread_mutex_t lock;
@@ -64,6 +65,7 @@ static bool add_message(void *context, const char *path, const struct hl7_file_m
     ahead->line = message->line;
     engine_map(ring->mapping, arena_copy(&batch->arena, message->bytes), &batch->arena,
                &ahead->mapped);
+    memory_messages_add(ring->kept, message->bytes);
     batch->bytes += message->bytes.length;
     if (batch->bytes >= BATCH_BYTES)
         hand_over(ring, 1);
@@ -103,6 +105,7 @@ static struct batch *next_batch(struct ring *ring, const struct batch *last)
 }
 
 bool read_ahead(struct operands files, size_t largest_message, const struct mapping *mapping,
+                struct memory_messages *kept,
                 void (*take)(void *context, const struct message_ahead *message), void *context)
 {
     struct ring *ring = xcalloc(1, sizeof *ring);
@@ -111,6 +114,7 @@ bool read_ahead(struct operands files, size_t largest_message, const struct mapp
     ring->files = files;
     ring->largest_message = largest_message;
     ring->mapping = mapping;
+    ring->kept = kept;
     pthread_mutex_init(&ring->lock, NULL);
     pthread_cond_init(&ring->moved, NULL);
     if (pthread_create(&reader, NULL, read_files, ring) != 0)

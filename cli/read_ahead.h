@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/message_files.h"
-#include "scoring/engine.h"
+#include "scoring/memory_messages.h"
 
 struct message_ahead {
     const char *path;
@@ -13,6 +13,6 @@ struct message_ahead {
 
 /* Calls `take` on this thread for each message in order. Otherwise as files_each_message(). */
 MUST_CHECK bool read_ahead(struct operands files, size_t largest_message,
-                           const struct mapping *mapping,
+                           const struct mapping *mapping, struct memory_messages *kept,
                            void (*take)(void *context, const struct message_ahead *message),
                            void *context);

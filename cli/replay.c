@@ -11,13 +11,13 @@ struct replay replay_begin(const struct scoring_config *config)
     return (struct replay){config, engine_new(config, records), records};
 }
 
-void replay_follow(struct replay *replay, struct text bytes, const struct engine_output *output)
+static void follow(struct replay *replay, const struct engine_output *output)
 {
     struct job_status jobs;
     struct error err;
 
     for (;;) {
-        memory_records_keep(replay->records, bytes, output);
+        memory_messages_index(memory_records_messages(replay->records), output);
         if (replay->observe)
             replay->observe(replay->context, output);
         if (output->verdict == VERDICT_FAILED || !engine_jobs(replay->engine, &jobs, &err) ||
@@ -25,6 +25,12 @@ void replay_follow(struct replay *replay, struct text bytes, const struct engine
             return;
         output = engine_work(replay->engine, NO_TIME);
     }
+}
+
+void replay_follow(struct replay *replay, struct text bytes, const struct engine_output *output)
+{
+    memory_messages_add(memory_records_messages(replay->records), bytes);
+    follow(replay, output);
 }
 
 static void play(void *context, const struct message_ahead *message)
@@ -45,12 +51,13 @@ static void play(void *context, const struct message_ahead *message)
                         "patient's birth date",
                         message->path, message->line, message->number);
     }
-    replay_follow(replay, message->mapped.bytes, output);
+    follow(replay, output);
 }
 
 bool replay_files(struct replay *replay, struct operands files, size_t largest_message)
 {
-    bool all_read = read_ahead(files, largest_message, replay->config->mapping, play, replay);
+    bool all_read = read_ahead(files, largest_message, replay->config->mapping,
+                               memory_records_messages(replay->records), play, replay);
 
     return all_read && !replay->refused_any;
 }

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <zstd.h>
 
@@ -23,6 +24,9 @@ struct numbers_of_patient {
 };
 
 struct memory_messages {
+    pthread_mutex_t lock; /* guards `places`, `blocks` and `open` */
+    int64_t indexed;
+    struct buffer given; /* the message last given */
     struct {
         struct place *items;
         size_t count, capacity;
@@ -44,7 +48,10 @@ struct memory_messages {
 
 struct memory_messages *memory_messages_new(void)
 {
-    return xcalloc(1, sizeof(struct memory_messages));
+    struct memory_messages *messages = xcalloc(1, sizeof *messages);
+
+    pthread_mutex_init(&messages->lock, NULL);
+    return messages;
 }
 
 void memory_messages_free(struct memory_messages *messages)
@@ -59,6 +66,8 @@ void memory_messages_free(struct memory_messages *messages)
     free(messages->places.items);
     free(messages->blocks.items);
     free(messages->patients.items);
+    pthread_mutex_destroy(&messages->lock);
+    buffer_free(&messages->given);
     buffer_free(&messages->open);
     buffer_free(&messages->unpacked);
     buffer_free(&messages->scratch);
@@ -126,8 +135,19 @@ static void set_mentioned(struct numbers_of_patient *numbers, int64_t number, bo
     }
 }
 
-void memory_messages_add(struct memory_messages *messages, struct text bytes,
-                         const struct engine_output *output)
+void memory_messages_add(struct memory_messages *messages, struct text bytes)
+{
+    pthread_mutex_lock(&messages->lock);
+    LIST_APPEND(&messages->places,
+                ((struct place){(uint32_t)messages->blocks.count, (uint32_t)messages->open.length,
+                                (uint32_t)bytes.length}));
+    buffer_add(&messages->open, bytes);
+    if (messages->open.length >= BLOCK_BYTES)
+        close_block(messages);
+    pthread_mutex_unlock(&messages->lock);
+}
+
+void memory_messages_index(struct memory_messages *messages, const struct engine_output *output)
 {
     for (size_t i = 0; i < output->moved_messages.count; i++) {
         const struct moved_message *moved = &output->moved_messages.items[i];
@@ -135,17 +155,10 @@ void memory_messages_add(struct memory_messages *messages, struct text bytes,
         set_mentioned(numbers_of(messages, moved->from_key), moved->number, false);
         set_mentioned(numbers_of(messages, moved->to_key), moved->number, true);
     }
-    if (output->mentions.count == 0)
-        return;
-    LIST_APPEND(&messages->places,
-                ((struct place){(uint32_t)messages->blocks.count, (uint32_t)messages->open.length,
-                                (uint32_t)bytes.length}));
-    buffer_add(&messages->open, bytes);
-    if (messages->open.length >= BLOCK_BYTES)
-        close_block(messages);
+    messages->indexed += !output->is_job;
     for (size_t i = 0; i < output->mentions.count; i++)
         set_mentioned(numbers_of(messages, output->mentions.items[i].patient_key),
-                      (int64_t)messages->places.count, true);
+                      messages->indexed, true);
 }
 
 static const char *block_bytes(struct memory_messages *messages, size_t index)
@@ -175,14 +188,18 @@ void memory_messages_next(struct memory_messages *messages, int64_t patient_key,
     *message = (struct past_message){.arrived = NO_TIME};
     if (index == numbers->count)
         return;
+    pthread_mutex_lock(&messages->lock);
 
     const struct place *place = &messages->places.items[numbers->items[index] - 1];
+    messages->given.length = 0;
+    buffer_add(&messages->given,
+               (struct text){block_bytes(messages, place->block) + place->offset, place->length});
+    pthread_mutex_unlock(&messages->lock);
     message->number = numbers->items[index];
-    message->bytes =
-        (struct text){block_bytes(messages, place->block) + place->offset, place->length};
+    message->bytes = buffer_text(&messages->given);
 }
 
 int64_t memory_messages_count(const struct memory_messages *messages)
 {
-    return (int64_t)messages->places.count;
+    return messages->indexed;
 }

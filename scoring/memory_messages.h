@@ -8,9 +8,11 @@ struct memory_messages;
 struct memory_messages *memory_messages_new(void);
 void memory_messages_free(struct memory_messages *messages);
 
-/* Keeps a message that the engine has applied, or moves those that a job has. */
-void memory_messages_add(struct memory_messages *messages, struct text bytes,
-                         const struct engine_output *output);
+/* One other thread may call this, ahead of the engine. */
+void memory_messages_add(struct memory_messages *messages, struct text bytes);
+
+/* Notes whom the next of those messages mentions, or which messages a job has moved. */
+void memory_messages_index(struct memory_messages *messages, const struct engine_output *output);
 
 /* As in struct record_source. */
 void memory_messages_next(struct memory_messages *messages, int64_t patient_key, int64_t after,

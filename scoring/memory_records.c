@@ -103,10 +103,9 @@ static int64_t last_message(void *context)
     return memory_messages_count(((struct memory_records *)context)->messages);
 }
 
-void memory_records_keep(struct record_source source, struct text bytes,
-                         const struct engine_output *output)
+struct memory_messages *memory_records_messages(struct record_source source)
 {
-    memory_messages_add(((struct memory_records *)source.context)->messages, bytes, output);
+    return ((struct memory_records *)source.context)->messages;
 }
 
 struct record_source memory_records_new(void)

@@ -44,8 +44,6 @@ struct record_source {
 
 /* A source in memory, for files. */
 struct record_source memory_records_new(void);
-/* Call it with each output of the engine, so that the source can give messages back. */
-struct engine_output;
-void memory_records_keep(struct record_source source, struct text bytes,
-                         const struct engine_output *output);
+/* Where its caller keeps the messages that it gives back: see memory_messages.h. */
+struct memory_messages *memory_records_messages(struct record_source source);
 void memory_records_free(struct record_source source);

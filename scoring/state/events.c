@@ -302,8 +302,10 @@ static void take_number(struct party *party, const struct holder *holder, bool i
 
     party->is_current = entry && !entry->retired && (is_exact || !person->id.authority.length);
     party->number_used = listed ? patient_number_hash(listed->id) : 0;
-    if (entry && party->is_current)
+    if (entry && party->is_current) {
+        party->patient->record.changed |= entry->echo.length == 0;
         take_text(&entry->echo, person->identifiers_echo, is_newest && is_exact);
+    }
 }
 
 static void note_unmatched(struct changes *changes, const struct subject *subject,

@@ -18,22 +18,6 @@ static const struct field int64_fields[] = {{FIELD_INT64}};
 const struct layout int_layout = LAYOUT(int, int_fields);
 const struct layout int64_layout = LAYOUT(int64_t, int64_fields);
 
-static int64_t number_of(const struct field *field, const void *object)
-{
-    switch (field->type) {
-    case FIELD_BOOL:
-        return MEMBER(const bool, object, field);
-    case FIELD_CHAR:
-        return MEMBER(const unsigned char, object, field);
-    case FIELD_INT:
-        return MEMBER(const int, object, field);
-    case FIELD_HASH:
-        return MEMBER(const uint32_t, object, field);
-    default:
-        return MEMBER(const int64_t, object, field);
-    }
-}
-
 static void pack_item(struct buffer *out, const struct layout *layout, const void *item)
 {
     char length[LONGEST_PACKED_NUMBER];
@@ -49,37 +33,67 @@ static void pack_item(struct buffer *out, const struct layout *layout, const voi
     out->length += extra;
 }
 
-static void pack_field(struct buffer *out, size_t tag, const struct field *field,
-                       const void *object)
+static void pack_number(struct buffer *out, size_t tag, int64_t number)
 {
-    if (field->type == FIELD_LIST) {
-        const struct any_list *list = &MEMBER(const struct any_list, object, field);
+    char *start = buffer_reserve(out, 2 * LONGEST_PACKED_NUMBER);
 
-        for (size_t i = 0; i < list->count; i++) {
-            pack_unsigned(out, tag << 1 | HOLDS_BYTES);
-            pack_item(out, field->item, list->items + i * field->item->size);
-        }
-    } else if (field->type == FIELD_TEXT) {
-        struct text text = MEMBER(const struct text, object, field);
+    out->length += (size_t)(put_unsigned(put_unsigned(start, tag << 1), zigzag(number)) - start);
+}
 
-        if (text.length) {
-            pack_unsigned(out, tag << 1 | HOLDS_BYTES);
-            pack_text(out, text);
-        }
-    } else if (field->type != FIELD_RETIRED) {
-        int64_t number = number_of(field, object);
+static void pack_bytes(struct buffer *out, size_t tag, struct text text)
+{
+    char *start = buffer_reserve(out, 2 * LONGEST_PACKED_NUMBER + text.length);
+    char *at = put_unsigned(put_unsigned(start, tag << 1 | HOLDS_BYTES), text.length);
 
-        if (number != (field->type == FIELD_TIME ? NO_TIME : 0)) {
-            pack_unsigned(out, tag << 1);
-            pack_signed(out, number);
-        }
+    out->length += (size_t)((char *)mempcpy(at, text.at, text.length) - start);
+}
+
+static void pack_list(struct buffer *out, size_t tag, const struct layout *layout,
+                      const struct any_list *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        pack_unsigned(out, tag << 1 | HOLDS_BYTES);
+        pack_item(out, layout, list->items + i * layout->size);
     }
 }
 
+#define PACK_UNLESS(usual, type)                                                                   \
+    if (MEMBER(const type, object, field) != (usual))                                              \
+    pack_number(out, tag, MEMBER(const type, object, field))
+
 void fields_pack(struct buffer *out, const struct layout *layout, const void *object)
 {
-    for (size_t tag = 0; tag < layout->count; tag++)
-        pack_field(out, tag, &layout->fields[tag], object);
+    const struct field *field = layout->fields;
+
+    for (size_t tag = 0, count = layout->count; tag < count; tag++, field++) {
+        switch (field->type) {
+        case FIELD_TEXT:
+            if (MEMBER(const struct text, object, field).length)
+                pack_bytes(out, tag, MEMBER(const struct text, object, field));
+            break;
+        case FIELD_BOOL:
+        case FIELD_CHAR:
+            PACK_UNLESS(0, unsigned char);
+            break;
+        case FIELD_INT:
+            PACK_UNLESS(0, int);
+            break;
+        case FIELD_HASH:
+            PACK_UNLESS(0, uint32_t);
+            break;
+        case FIELD_INT64:
+            PACK_UNLESS(0, int64_t);
+            break;
+        case FIELD_TIME:
+            PACK_UNLESS(NO_TIME, int64_t);
+            break;
+        case FIELD_LIST:
+            pack_list(out, tag, field->item, &MEMBER(const struct any_list, object, field));
+            break;
+        case FIELD_RETIRED:
+            break;
+        }
+    }
 }
 
 void fields_set_defaults(const struct layout *layout, void *object)
@@ -133,18 +147,22 @@ static bool set_bytes(const struct field *field, void *object, struct text bytes
     return !in.damaged;
 }
 
-void fields_unpack(struct unpacker *in, const struct layout *layout, void *object,
+/* It works on a copy of the unpacker, which the compiler can keep in registers. */
+void fields_unpack(struct unpacker *source, const struct layout *layout, void *object,
                    struct arena *arena)
 {
     static const struct field unknown = {FIELD_RETIRED};
+    struct unpacker in = *source;
+    bool fits = true;
 
     fields_set_defaults(layout, object);
-    while (in->rest.length) {
-        uint64_t tag = unpack_unsigned(in);
+    while (in.rest.length) {
+        uint64_t tag = unpack_unsigned(&in);
         const struct field *field = tag >> 1 < layout->count ? &layout->fields[tag >> 1] : &unknown;
-        bool fits = tag & HOLDS_BYTES ? set_bytes(field, object, unpack_text(in), arena)
-                                      : set_number(field, object, unpack_signed(in));
 
-        in->damaged |= !fits;
+        fits &= tag & HOLDS_BYTES ? set_bytes(field, object, unpack_text(&in), arena)
+                                  : set_number(field, object, unpack_signed(&in));
     }
+    in.damaged |= !fits;
+    *source = in;
 }

@@ -331,6 +331,8 @@ bool identity_has_rival(const struct patient *patient, struct patient_number id)
 
 struct known_number *identity_entry_of(const struct patient *record, const struct holder *holder)
 {
+    if (record->numbers.count == 1 && holder->patient_key == record->record.key)
+        return record->numbers.items;
     for (size_t i = 0; i < record->numbers.count; i++) {
         struct holder listed = holder_for(record->numbers.items[i].id);
 

@@ -211,6 +211,10 @@ void patient_describe(struct workspace *workspace, struct patient *patient,
 {
     bool newest = turn.sent >= patient->described;
 
+    /* This is the usual case for a result, and spares packing the record again. */
+    if (!newest && turn.sent == NO_TIME && patient->name_echo.length && patient->sex &&
+        patient->birth_dates.count)
+        return;
     take_text(&patient->name_echo, facts->name_echo, newest);
     if (facts->sex && (newest || !patient->sex))
         patient->sex = facts->sex;

@@ -4,8 +4,10 @@
 
 uint32_t reading_kind(const struct reading *reading)
 {
-    return readings_of(reading->concept, reading_is_charted(reading) ? CHARTED : UNCHARTED)
-        .items[0];
+    return kind_of(!concept_is_vital_sign(reading->concept)    ? GROUP_OTHER_READING
+                   : reading_flags_are_charted(reading->flags) ? GROUP_CHARTED_VITAL
+                                                               : GROUP_UNCHARTED_VITAL,
+                   reading->concept);
 }
 
 static bool has_second_time(const struct reading *reading)
