@@ -46,7 +46,7 @@ int command_restore(int argc, char **argv)
     const char *path = options_read(&usage, argc, argv).items[0];
     struct settings *settings = configuration_load_for_store(config);
     struct error err;
-    bool restored = store_restore(path, settings->store.state_dir, &err);
+    bool restored = store_restore(path, &settings->store, &err);
 
     if (restored)
         puts("Restored. Start acuityd, and resend the feed from before the backup was taken.");

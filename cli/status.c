@@ -35,7 +35,7 @@ static bool ask_daemon(struct control_client *client, struct status_report *repo
 static bool read_store(const struct settings *settings, struct status_report *report,
                        struct error *err)
 {
-    struct store_reader *reader = store_reader_open(settings->store.state_dir, err);
+    struct store_reader *reader = store_reader_open(&settings->store, err);
     struct health health = {.now = time(NULL)};
     struct queue_status queue;
 

@@ -37,7 +37,7 @@ struct stored_view view_open(const char *config_path, const char *number, const 
     struct stored_view view = {.settings = configuration_load_for_store(config_path)};
     struct patient_number id = {text_of(number), text_of(authority)};
 
-    view.reader = store_reader_open(view.settings->store.state_dir, &view.error);
+    view.reader = store_reader_open(&view.settings->store, &view.error);
     view.failed = !view.reader || (number && !choose_patient(&view, id));
     return view;
 }

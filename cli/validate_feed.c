@@ -44,7 +44,7 @@ static bool find_oldest_kept(void *context, const struct stored_entry *entry)
  * validated. Past admissions are known only as far back as retention has left their messages. */
 static bool play_store(struct settings *settings, struct replay *replay, struct error *err)
 {
-    struct store_reader *reader = store_reader_open(settings->store.state_dir, err);
+    struct store_reader *reader = store_reader_open(&settings->store, err);
     int64_t *since = &settings->scoring.history_since;
     struct oldest_kept oldest = {NO_TIME};
 

@@ -179,9 +179,11 @@ static void *allocate_for_libev(void *memory, long size)
     return NULL;
 }
 
-/* Signals are watched first, so that one sent during a long recovery waits for the loop. */
+/* Signals come first, so that one sent during a long start ends an upgrade, or waits for the loop.
+ */
 static bool prepare_process(struct run *run, struct error *err)
 {
+    service_hold_stop_signals(true);
     log_as_service();
     umask(S_IRWXG | S_IRWXO);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then a failed write, like a full disk */
@@ -227,6 +229,9 @@ static int serve(struct run *run)
     configuration_warn(run->daemon.settings);
 
     bool started = start_parts(run, &err);
+    bool stopped = service_is_asked_to_stop();
+
+    service_hold_stop_signals(false);
     if (started) {
         log_info("ready: version " ACUITYD_VERSION ", configuration %016" PRIx64,
                  run->daemon.settings->digest);
@@ -237,7 +242,7 @@ static int serve(struct run *run)
     }
     stop_parts(run);
     log_end_period();
-    return started ? EXIT_SUCCESS : EXIT_FAILURE;
+    return started || stopped ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int daemon_run(const char *config_path)

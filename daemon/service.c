@@ -5,6 +5,7 @@
 #include "daemon/crash_guard.h"
 #include "daemon/intake.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <systemd/sd-daemon.h>
 
@@ -83,4 +84,29 @@ void service_say_ready(const char *status)
 void service_say_reloading(void)
 {
     sd_notify(0, "RELOADING=1");
+}
+
+/* The time allowed must cover the last flush of a large store, during which nothing is said. */
+bool service_say_upgrading(int percent)
+{
+    sd_notifyf(0, "STATUS=Upgrading the store: %d%%\nEXTEND_TIMEOUT_USEC=600000000", percent);
+    return !service_is_asked_to_stop();
+}
+
+void service_hold_stop_signals(bool held)
+{
+    sigset_t signals;
+
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    pthread_sigmask(held ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
+}
+
+bool service_is_asked_to_stop(void)
+{
+    sigset_t pending;
+
+    return sigpending(&pending) == 0 &&
+           (sigismember(&pending, SIGTERM) || sigismember(&pending, SIGINT));
 }

@@ -7,6 +7,7 @@
 #include "daemon/crash_guard.h"
 #include "daemon/destinations.h"
 #include "daemon/intake.h"
+#include "daemon/service.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -156,13 +157,14 @@ static void on_retention(struct ev_loop *loop, ev_timer *watcher, UNUSED int eve
 
 bool storage_start(struct daemon *daemon, struct error *err)
 {
-    const struct store_config *config = &daemon->settings->store;
+    struct store_config config = daemon->settings->store;
     struct storage *storage = daemon->storage = xcalloc(1, sizeof *storage);
 
-    daemon->store = store_open(config, err);
-    if (!daemon->store || !crash_guard_open(config->state_dir, err))
+    config.upgrade.progress = service_say_upgrading;
+    daemon->store = store_open(&config, err);
+    if (!daemon->store || !crash_guard_open(config.state_dir, err))
         return false;
-    daemon->control = control_listen(daemon->loop, config->state_dir, err);
+    daemon->control = control_listen(daemon->loop, config.state_dir, err);
     if (!daemon->control)
         return false;
     storage_reload(daemon);

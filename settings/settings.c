@@ -98,6 +98,7 @@ struct settings *settings_load(const char *path, struct error *err)
         settings_free(settings);
         return NULL;
     }
+    settings->store.upgrade.scoring = &settings->scoring;
     settings->scoring.digest = scoring_digest(root, settings);
     settings->digest = digest(root, settings->models, settings->scoring.digest);
     return settings;

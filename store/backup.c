@@ -2,6 +2,7 @@
  * checked as it is made, and holds nothing that has been deleted. A restore copies it back. */
 #include "base/memory.h"
 #include "store/folder.h"
+#include "store/format1/upgrade.h"
 #include "store/reader.h"
 #include "store/row.h"
 #include "store/schema.h"
@@ -67,12 +68,10 @@ bool store_reader_backup(struct store_reader *reader, const char *path, struct e
 static bool fill_draft(const char *backup_path, struct database *draft, struct error *err)
 {
     struct database *db = reader_connect(backup_path, true);
-    int64_t format = schema_format(db, backup_path, err);
 
-    if (format != STORE_FORMAT) {
-        /* Format 1 is converted here. */
+    if (!schema_format(db, backup_path, err)) {
         db_close(db);
-        return format && FAIL(err, "%s needs an upgrade", backup_path);
+        return false;
     }
 
     struct store_reader *reader = store_reader_adopt(db, "", err);
@@ -90,8 +89,10 @@ static bool fill_draft(const char *backup_path, struct database *draft, struct e
     return copied;
 }
 
-static bool restore_locked(const char *backup_path, const char *state_dir, struct error *err)
+static bool restore_locked(const char *backup_path, const struct store_config *config,
+                           struct error *err)
 {
+    const char *state_dir = config->state_dir;
     struct path path = path_in(state_dir, MAIN_FILE);
     struct path name = path_with(path.text, DRAFT_SUFFIX);
 
@@ -102,7 +103,9 @@ static bool restore_locked(const char *backup_path, const char *state_dir, struc
         return false;
 
     struct database *draft = db_open(name.text, DATABASE_DRAFT);
-    bool restored = fill_draft(backup_path, draft, err);
+    bool restored = format1_labels(backup_path)
+                        ? format1_restore(backup_path, draft, state_dir, &config->upgrade, err)
+                        : fill_draft(backup_path, draft, err);
 
     /* With a log, a reader of the restored store cannot keep the daemon from starting. */
     db_start_log(draft);
@@ -114,17 +117,17 @@ static bool restore_locked(const char *backup_path, const char *state_dir, struc
     return restored;
 }
 
-bool store_restore(const char *backup_path, const char *state_dir, struct error *err)
+bool store_restore(const char *backup_path, const struct store_config *config, struct error *err)
 {
     if (access(backup_path, R_OK) != 0)
         return FAIL(err, "cannot read %s: %s", backup_path, strerror(errno));
 
-    int lock_fd = folder_lock(state_dir, err);
+    int lock_fd = folder_lock(config->state_dir, err);
 
     if (lock_fd < 0)
         return false;
 
-    bool restored = restore_locked(backup_path, state_dir, err);
+    bool restored = restore_locked(backup_path, config, err);
 
     close(lock_fd);
     return restored;

@@ -1,6 +1,7 @@
 #include "store/files.h"
 
 #include "store/folder.h"
+#include "store/format1/upgrade.h"
 #include "store/load.h"
 #include "store/schema.h"
 
@@ -22,7 +23,7 @@ bool store_exists(const char *state_dir)
         if (path_exists(path.text))
             return true;
     }
-    return false;
+    return format1_left_files(state_dir);
 }
 
 struct witness witness_read(const char *folder)
@@ -179,8 +180,7 @@ static bool attach(struct store *store, const struct witness *witness, struct er
     int64_t format = schema_format(store->db, store->path, err);
 
     if (format != STORE_FORMAT)
-        return format &&
-               FAIL(err, "%s has format %" PRId64 ", and needs an upgrade", store->path, format);
+        return format && fail_as_mixed(store->folder, err);
     tables_attach(store, store->db);
     return store_outcome(store, err) && files_check_state(store, witness, err);
 }
@@ -193,11 +193,14 @@ bool files_open(struct store *store, struct error *err)
     if (!check_lock(store, err))
         return false;
     file_remove_database(draft.text);
-    /* Format 1 is upgraded here. */
+    if (!witness.run && format1_labels(store->path) &&
+        !format1_upgrade(store->folder, &store->upgrade, err))
+        return false;
     if (!store->witness && !store_exists(store->folder) && !create_store(store->path, err))
         return false;
     if (!attach(store, &witness, err))
         return false;
+    format1_remove_leftovers(store->folder);
     db_start_log(store->db);
     if (!witness.run && !start_run(store, err))
         return false;

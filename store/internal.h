@@ -41,7 +41,8 @@ struct retention {
 
 struct store {
     char *folder, *path;
-    struct database *db; /* NULL while it waits for store_recover() */
+    struct upgrade_config upgrade; /* used only as it is opened */
+    struct database *db;           /* NULL while it waits for store_recover() */
     bool in_transaction;
     bool failed, met_damage;
     struct error error; /* of the failure, or else of the last damage */

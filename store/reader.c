@@ -4,6 +4,7 @@
 #include "store/entries.h"
 #include "store/files.h"
 #include "store/folder.h"
+#include "store/format1/upgrade.h"
 #include "store/schema.h"
 
 #include <stdlib.h>
@@ -54,21 +55,30 @@ static struct store_reader *open_files(const char *state_dir, const struct witne
 
     if (format == STORE_FORMAT)
         return store_reader_adopt(db, state_dir, err);
-    /* Format 1 is converted here. */
     if (format)
-        error_set(err, "%s needs an upgrade", path.text);
+        error_set(err, "%s is damaged (its log is another store's); restore a backup", path.text);
     db_close(db);
     return NULL;
 }
 
-struct store_reader *store_reader_open(const char *state_dir, struct error *err)
+struct store_reader *store_reader_open(const struct store_config *config, struct error *err)
 {
+    const char *state_dir = config->state_dir;
+    struct path path = path_in(state_dir, MAIN_FILE);
+
     if (!store_exists(state_dir)) {
         error_set(err, "there is no store in %s", state_dir);
         return NULL;
     }
 
     struct witness witness = witness_read(state_dir);
+
+    if (!witness.run && format1_labels(path.text)) {
+        struct database *copy = format1_open_copy(state_dir, &config->upgrade, err);
+
+        return copy ? store_reader_adopt(copy, state_dir, err) : NULL;
+    }
+
     struct store_reader *reader = open_files(state_dir, &witness, err);
 
     /* The daemon may have been restarted meanwhile. */

@@ -11,7 +11,7 @@ struct store_reader;
 struct database;
 
 /* Returns NULL on failure, as when the folder holds no store. */
-struct store_reader *store_reader_open(const char *state_dir, struct error *err);
+struct store_reader *store_reader_open(const struct store_config *config, struct error *err);
 /* As that, but takes over a connection to a store of today's format. */
 struct store_reader *store_reader_adopt(struct database *db, const char *state_dir,
                                         struct error *err);
@@ -57,4 +57,5 @@ MUST_CHECK bool store_reader_backup(struct store_reader *reader, const char *pat
                                     struct error *err);
 
 /* Makes a store from a backup, in a folder that holds none. */
-MUST_CHECK bool store_restore(const char *backup_path, const char *state_dir, struct error *err);
+MUST_CHECK bool store_restore(const char *backup_path, const struct store_config *config,
+                              struct error *err);

@@ -47,6 +47,7 @@ struct store *store_open(const struct store_config *config, struct error *err)
     store->failed = true;
     store->blocked_since = NO_TIME;
     store->retention.config = config->retention;
+    store->upgrade = config->upgrade;
     records_open(store, (size_t)config->cache_records, false);
     store->event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (store->event_fd < 0) {

@@ -12,8 +12,8 @@
 #include "store/format1/items.h"
 
 #define OLD_WITNESS "last-commit"
-enum { OLD_JOURNAL_COUNT = 2 };
-extern const char *const old_journal_names[OLD_JOURNAL_COUNT];
+#define OLD_JOURNAL_A "journal-a.db"
+#define OLD_JOURNAL_B "journal-b.db"
 
 struct old_totals {
     int64_t messages, results, refused, quarantined, conflicts;

@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-const char *const old_journal_names[OLD_JOURNAL_COUNT] = {"journal-a.db", "journal-b.db"};
+enum { JOURNAL_COUNT = 2 };
 
 /* In the machine's own byte order. It was not flushed, so it may be behind, but is never ahead. */
 struct witness {
@@ -248,7 +248,7 @@ static bool load(struct old_store *store, struct old_file *const *journals,
                is_unused(store, journals[1], witness, folder, err);
     if (main_was_replaced(store, witness))
         return two_stores(folder, err);
-    for (size_t i = 0; i < OLD_JOURNAL_COUNT; i++) {
+    for (size_t i = 0; i < JOURNAL_COUNT; i++) {
         if (!path_exists(journals[i]->path))
             return FAIL(err, "the store is damaged: %s is missing; restore a backup",
                         journals[i]->path);
@@ -258,11 +258,11 @@ static bool load(struct old_store *store, struct old_file *const *journals,
 
 bool old_tail_load(struct old_store *store, const char *folder, struct error *err)
 {
-    struct old_file *journals[OLD_JOURNAL_COUNT];
+    struct old_file *journals[JOURNAL_COUNT];
     struct witness witness = {0};
 
-    for (size_t i = 0; i < OLD_JOURNAL_COUNT; i++) {
-        struct path path = path_in(folder, old_journal_names[i]);
+    for (size_t i = 0; i < JOURNAL_COUNT; i++) {
+        struct path path = path_in(folder, i ? OLD_JOURNAL_B : OLD_JOURNAL_A);
 
         journals[i] = old_file_open(path.text, true);
     }
@@ -270,7 +270,7 @@ bool old_tail_load(struct old_store *store, const char *folder, struct error *er
     bool loaded =
         read_witness(folder, &witness, err) && load(store, journals, &witness, folder, err);
 
-    for (size_t i = 0; i < OLD_JOURNAL_COUNT; i++)
+    for (size_t i = 0; i < JOURNAL_COUNT; i++)
         old_file_close(journals[i]);
     return loaded;
 }

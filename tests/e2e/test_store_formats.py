@@ -1,24 +1,18 @@
-"""Every store that an earlier version wrote must open and carry on. store_fixture.py makes them."""
+"""A crashed store of format 1, small enough that what it should give can be worked out from the
+charts. test_upgrade.py has a fuller one."""
 
 import tarfile
 from pathlib import Path
-
-import pytest
 
 from daemon import Daemon, Destination
 from messages import NORMAL, oru, pid, pv1
 from stores import explained, exported, ids, person, states
 
-ARCHIVES = sorted(Path(__file__).with_name("old_stores").glob("*.tar.xz"))
+ARCHIVE = Path(__file__).with_name("old_stores") / "format-1.tar.xz"
 
 
-def test_there_is_a_store_of_the_first_format():
-    assert "format-1.tar.xz" in [archive.name for archive in ARCHIVES]
-
-
-@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda archive: archive.name)
-def test_an_old_store_carries_on(tmp_path, archive):
-    with tarfile.open(archive) as packed:
+def test_an_old_store_carries_on(tmp_path):
+    with tarfile.open(ARCHIVE) as packed:
         packed.extractall(tmp_path)
     feed = (tmp_path / "feed.hl7").read_bytes().decode()
     with Destination() as ward:
