@@ -1,6 +1,7 @@
 # make               builds build/acuityd and build/acuity
 # make demo          plays a small feed through the daemon, and shows the scores that come back
 # make test          runs the tests; SANITIZE=1 does so under AddressSanitizer and UBSan
+# make test-threads  runs the tests of threaded code under ThreadSanitizer
 # make torture       runs the long versions of the daemon's fault tests
 # make lint          checks format, includes and types; FILES="a.c b.py" checks only those
 # make bench         measures acuityd beside a peer and the limit of this disk; needs Node.js
@@ -18,7 +19,10 @@ endif
 PYTHON = /usr/bin/python3
 CFLAGS ?= -O2 -g
 
-ifdef SANITIZE
+ifeq ($(SANITIZE),thread)
+BUILD ?= build/sanitize-thread
+override CFLAGS += -O1 -fsanitize=thread
+else ifdef SANITIZE
 BUILD ?= build/sanitize
 override CFLAGS += -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 else
@@ -41,16 +45,19 @@ CORE = $(BUILD)/libcore.a
 ANALYSIS = $(BUILD)/libanalysis.a
 PROGRAMS = $(BUILD)/acuityd $(BUILD)/acuity
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
+THREADED_TESTS = $(patsubst %,tests/e2e/test_%.py,crashes delivery hl7_files intake reload \
+	store_commands store_erase upgrade)
 
 # The groups of .ci/packages that each goal needs.
 NEEDS.demo = build
 NEEDS.test = build test
+NEEDS.test-threads = build test
 NEEDS.torture = build test
 NEEDS.lint = build test lint
 NEEDS.fuzz = build fuzz
 NEEDED = $(if $(filter no,$(PACKAGES)),,$(sort $(foreach goal,$(MAKECMDGOALS),$(NEEDS.$(goal)))))
 
-.PHONY: all packages demo test test-programs torture lint clean
+.PHONY: all packages demo test test-programs test-threads torture lint clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 all: $(PROGRAMS)
@@ -91,9 +98,14 @@ test-programs: $(PROGRAMS) $(UNIT_TESTS)
 test: test-programs
 	@ACUITY_BUILD=$(BUILD) $(PYTHON) -B tests/run.py $(TESTS)
 
+# ThreadSanitizer cannot place its own memory where a kernel randomises addresses widely.
+test-threads: packages
+	@TSAN_OPTIONS=halt_on_error=1 setarch --addr-no-randomize $(MAKE) --no-print-directory \
+		SANITIZE=thread PACKAGES=no test TESTS="--numprocesses=auto $(THREADED_TESTS) $(TESTS)"
+
 torture: $(PROGRAMS)
 	@ACUITY_BUILD=$(BUILD) ACUITY_TORTURE=1 $(PYTHON) -B tests/run.py -rP \
-		$(patsubst %,tests/e2e/test_%.py,intake delivery crashes disk load) $(TESTS)
+		$(patsubst %,tests/e2e/test_%.py,intake delivery crashes power_cuts disk load) $(TESTS)
 
 lint: packages
 	@$(PYTHON) -B .ci/lint.py $(FILES)
