@@ -17,9 +17,10 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
-IGNORED = {"id", "details.chart"}
+IGNORED = {"id", "chart"}
 NAMED_VALUES = {"status", "band", "reason", "replaces"}
 ALERTING_BANDS = {"low-medium", "medium", "high"}
+ALERTING_FLAGS = {"review_discharge", "oxygen_rising", "unrecordable", "would_escalate"}
 
 Result = dict[str, Any]
 Key = tuple[object, ...]
@@ -50,8 +51,8 @@ def score(build: Path, config: Path, feed: Path) -> dict[Key, str]:
 def is_flagged(result: Result) -> bool:
     """Whether its ORU has an abnormal flag."""
     flags = result.get("flags", [])
-    return "review_discharge" in flags or (result.get("band") in ALERTING_BANDS
-                                           and "historical" not in flags)
+    return "historical" not in flags and (result.get("band") in ALERTING_BANDS
+                                          or not ALERTING_FLAGS.isdisjoint(flags))
 
 
 def changes(old: Result, new: Result) -> Iterator[str]:
