@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "daemon/send_order.h"
 #include "net/connection.h"
 #include "parsers/ack.h"
 
@@ -13,11 +14,24 @@ enum { RESULTS_IN_A_ROW_WHEN_BEHIND = 4, LARGEST_REPLY = 1024 * 1024 };
 /* Timers fire late by up to this, so pacing may make that much up. */
 static const double PACING_SLACK_SECONDS = 0.002;
 
+/* With nothing to send, it looks this often for a parked result that has come due. */
+static const double IDLE_SECONDS = 1;
+
+/* A retry that keeps a fresh result waiting gets this long, or a few times the last reply's. */
+static const double SHORTEST_GRACE_SECONDS = 1, REPLY_TIMES_OF_GRACE = 4;
+
 enum phase {
     PHASE_IDLE,
     PHASE_DIALLING,
     PHASE_AWAITING_REPLY, /* until the timer */
-    PHASE_RESTING,        /* until the timer: backing off, or keeping the pace */
+    PHASE_RESTING,        /* until the timer: after a failure to connect, or keeping the pace */
+    PHASE_PAUSING,        /* after a result has failed: until the timer, or a fresh one */
+};
+
+/* A retry that was cut short, and when it would have timed out. */
+struct abandoned {
+    char id[RESULT_ID_LENGTH + 1];
+    double until;
 };
 
 struct destination {
@@ -31,17 +45,31 @@ struct destination {
     struct connection *connection; /* or NULL */
     bool connection_has_answered;
 
-    /* The result in flight, or else the last one that was. */
-    int64_t position;
-    char id[RESULT_ID_LENGTH + 1];
-    int refusals;
+    struct send_order order;
+    struct attempt attempt;  /* the one in flight, or else the last */
     const char *stray_reply; /* what was wrong with the last reply to it, or NULL */
+    bool is_cut_short;       /* it has been given less than the usual time for its reply */
+    int64_t first_refused;   /* the number of the first result since the last acceptance, or 0 */
 
-    double retry_seconds; /* the last wait; 0 once a result has been settled */
-    double next_send;     /* by the monotonic clock, when paced */
+    double retry_seconds; /* the last wait; 0 once a result has been accepted or parked */
+    double reply_seconds; /* how long the last reply took */
+    /* By the monotonic clock. */
+    double sent, next_send;
+    struct {
+        struct abandoned *items;
+        size_t count, capacity;
+    } abandoned;
     size_t results_in_a_row;
     struct arena scratch;
 };
+
+static double monotonic_seconds(void)
+{
+    struct timespec clock;
+
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    return (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
+}
 
 static void enter(struct destination *destination, enum phase phase, double seconds)
 {
@@ -50,14 +78,14 @@ static void enter(struct destination *destination, enum phase phase, double seco
     ev_timer_again(destination->daemon->loop, &destination->timer);
 }
 
-static void back_off(struct destination *destination)
+static void back_off(struct destination *destination, enum phase phase)
 {
     const struct destination_settings *settings = destination->settings;
     double seconds = GREATER(2 * destination->retry_seconds, settings->first_retry_seconds);
 
     destination->retry_seconds = LESSER(seconds, settings->longest_retry_seconds);
     destination->results_in_a_row = 0;
-    enter(destination, PHASE_RESTING, destination->retry_seconds);
+    enter(destination, phase, destination->retry_seconds);
 }
 
 static void hang_up(struct destination *destination)
@@ -69,7 +97,7 @@ static void hang_up(struct destination *destination)
 }
 
 /* An outage is logged when it starts, and again whenever its cause changes. */
-static void fail(struct destination *destination, const char *cause)
+static void note_outage(struct destination *destination, const char *cause)
 {
     struct destination_counters *counters = &destination->counters;
 
@@ -79,13 +107,10 @@ static void fail(struct destination *destination, const char *cause)
     error_set(&counters->cause, "%s", cause);
     counters->failing = true;
     counters->failures++;
-    back_off(destination);
 }
 
-static void move_on(struct destination *destination)
+static void go_on(struct destination *destination)
 {
-    destination->retry_seconds = 0;
-    destination->results_in_a_row++;
     enter(destination, PHASE_IDLE, 0);
     destination_wake(destination);
 }
@@ -94,35 +119,81 @@ static void take_acceptance(struct destination *destination)
 {
     struct destination_counters *counters = &destination->counters;
 
-    store_queue_delivered(destination->daemon->store, counters->route_key, destination->position,
-                          daemon_now(destination->daemon));
+    send_order_accepted(&destination->order, &destination->attempt,
+                        daemon_now(destination->daemon));
+    if (counters->refusing)
+        log_info("destination %s is accepting results again", counters->name);
+    counters->refusing = false;
     counters->delivered++;
     counters->last_delivered = daemon_now(destination->daemon);
-    move_on(destination);
+    destination->first_refused = 0;
+    destination->retry_seconds = 0;
+    destination->results_in_a_row++;
+    go_on(destination);
 }
 
-/* The peer's own words may name a patient, so they go to the store and not to the log. */
-static void take_refusal(struct destination *destination, const struct ack *ack)
+/* The peer's own words may name a patient, so they go to the store, and `summary` to the log. */
+static void take_failure(struct destination *destination, struct failure failure,
+                         struct text summary)
 {
     struct destination_counters *counters = &destination->counters;
-    struct buffer reason = {0};
+
+    failure.attempts_before_parking = destination->settings->attempts;
+    switch (send_order_failed(&destination->order, &destination->attempt, failure,
+                              daemon_now(destination->daemon))) {
+    case SEQUEL_BACK_OFF:
+        back_off(destination, PHASE_PAUSING);
+        return;
+    case SEQUEL_PARKED:
+        counters->parked++;
+        destination->retry_seconds = 0;
+        log_error("destination %s: parked result %s (%.*s); it will be tried again, and "
+                  "'acuity resend --list' says more",
+                  counters->name, destination->attempt.id, TEXT_ARGS(summary));
+        break;
+    case SEQUEL_GO_ON:
+        break;
+    }
+    go_on(destination);
+}
+
+/* A result that was already refused while others were accepted says nothing of the destination. */
+static void note_refusal(struct destination *destination)
+{
+    struct destination_counters *counters = &destination->counters;
+    const struct attempt *attempt = &destination->attempt;
 
     counters->refusals++;
-    if (++destination->refusals < destination->settings->attempts) {
-        back_off(destination);
+    if (attempt->kind == ATTEMPT_RETRY &&
+        (attempt->parkings > 1 || destination->order.is_accepting))
         return;
-    }
+    if (!destination->first_refused)
+        destination->first_refused = attempt->number;
+    if (attempt->number == destination->first_refused || counters->refusing)
+        return;
+    counters->refusing = true;
+    log_error("destination %s is refusing every result", counters->name);
+}
+
+static void take_refusal(struct destination *destination, const struct ack *ack)
+{
+    struct buffer reason = {0};
+
+    note_refusal(destination);
     buffer_printf(&reason, "%.*s%s%.*s", TEXT_ARGS(ack->code), ack->reason.length ? ": " : "",
                   TEXT_ARGS(ack->reason));
-    store_queue_park(destination->daemon->store, counters->route_key, destination->position,
-                     buffer_text(&reason), daemon_now(destination->daemon));
+    take_failure(destination, (struct failure){true, buffer_text(&reason)}, ack->code);
     buffer_free(&reason);
-    counters->parked++;
-    log_error("destination %s: parked result %s, which it refused %d times with %.*s; "
-              "'acuity resend --list' shows why",
-              counters->name, destination->id, destination->refusals, TEXT_ARGS(ack->code));
-    destination->refusals = 0;
-    move_on(destination);
+}
+
+/* A parked result that goes unanswered again is no outage. */
+static void take_silence(struct destination *destination, const char *cause)
+{
+    if (destination->attempt.kind == ATTEMPT_RETRY)
+        destination->counters.failures++;
+    else
+        note_outage(destination, cause);
+    take_failure(destination, (struct failure){false, text_of(cause)}, text_of(cause));
 }
 
 /* NULL if it answers the result in flight. */
@@ -130,7 +201,7 @@ static const char *why_stray(const struct destination *destination, const struct
 {
     if (destination->phase != PHASE_AWAITING_REPLY)
         return "none was awaited";
-    if (ack_answers(ack, text_of(destination->id)))
+    if (ack_answers(ack, text_of(destination->attempt.id)))
         return NULL;
     return "its MSA-2 was not the result's MSH-10";
 }
@@ -138,6 +209,7 @@ static const char *why_stray(const struct destination *destination, const struct
 static void take_reply(struct destination *destination, const struct ack *ack)
 {
     destination->connection_has_answered = true;
+    destination->reply_seconds = monotonic_seconds() - destination->sent;
     if (destination->counters.failing)
         log_info("destination %s is answering again", destination->counters.name);
     destination->counters.failing = false;
@@ -172,8 +244,7 @@ static void on_opened(void *context, UNUSED struct connection *connection)
     struct destination *destination = context;
 
     destination->counters.connected = true;
-    enter(destination, PHASE_IDLE, 0);
-    destination_wake(destination);
+    go_on(destination);
 }
 
 /* Peers close idle links, and some close after each reply. So losing a connection that has been
@@ -184,14 +255,18 @@ static void on_closed(void *context, UNUSED struct connection *connection, const
 
     destination->connection = NULL;
     destination->counters.connected = false;
-    if (destination->phase == PHASE_IDLE || destination->phase == PHASE_RESTING)
+    if (destination->phase != PHASE_DIALLING && destination->phase != PHASE_AWAITING_REPLY)
         return;
-    if (!destination->connection_has_answered) {
-        fail(destination, cause ? cause : "it closed the connection without a reply");
-        return;
+    cause = cause ? cause : "it closed the connection without a reply";
+    if (destination->connection_has_answered) {
+        go_on(destination);
+    } else if (destination->phase == PHASE_DIALLING || tls_is_cause(cause)) {
+        /* No result is to blame. In TLS 1.3, our certificate is refused only after the send. */
+        note_outage(destination, cause);
+        back_off(destination, PHASE_RESTING);
+    } else {
+        take_silence(destination, cause);
     }
-    enter(destination, PHASE_IDLE, 0);
-    destination_wake(destination);
 }
 
 static void on_timer(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
@@ -200,15 +275,22 @@ static void on_timer(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int 
     const char *stray = destination->stray_reply;
     struct error cause;
 
-    if (destination->phase == PHASE_RESTING) {
-        enter(destination, PHASE_IDLE, 0);
-        destination_wake(destination);
+    if (destination->phase != PHASE_AWAITING_REPLY) {
+        go_on(destination);
         return;
     }
-    error_set(&cause, "no reply in %g seconds%s%s", destination->settings->reply_seconds,
-              stray ? ", but for one that was ignored because " : "", stray ? stray : "");
+    if (destination->is_cut_short) {
+        struct abandoned retry = {"", destination->sent + destination->settings->reply_seconds};
+
+        memcpy(retry.id, destination->attempt.id, sizeof retry.id);
+        LIST_APPEND(&destination->abandoned, retry);
+        error_set(&cause, "no reply before a fresh result had to be sent");
+    } else {
+        error_set(&cause, "no reply in %g seconds%s%s", destination->settings->reply_seconds,
+                  stray ? ", but for one that was ignored because " : "", stray ? stray : "");
+    }
     hang_up(destination);
-    fail(destination, cause.text);
+    take_silence(destination, cause.text);
 }
 
 static void dial(struct destination *destination)
@@ -228,40 +310,86 @@ static void dial(struct destination *destination)
 static double pace(struct destination *destination)
 {
     double rate = destination->settings->max_per_second;
-    struct timespec clock;
+    double now = monotonic_seconds();
 
     if (rate <= 0)
         return 0;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-
-    double now = (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
     if (now < destination->next_send)
         return destination->next_send - now;
     destination->next_send = GREATER(destination->next_send, now - PACING_SLACK_SECONDS) + 1 / rate;
     return 0;
 }
 
-static void send_result(struct destination *destination, const struct queued *head)
+/* A peer that is still at work on an abandoned retry could file it on top of its correction. */
+static double seconds_until_safe(struct destination *destination, const struct attempt *attempt)
 {
-    struct text id = text_head(head->id, RESULT_ID_LENGTH);
+    double now = monotonic_seconds(), seconds = 0;
+    size_t kept = 0;
 
-    if (head->position != destination->position)
-        destination->refusals = 0;
-    destination->position = head->position;
-    *(char *)mempcpy(destination->id, id.at, id.length) = '\0';
+    for (size_t i = 0; i < destination->abandoned.count; i++) {
+        struct abandoned retry = destination->abandoned.items[i];
+
+        if (retry.until <= now)
+            continue;
+        destination->abandoned.items[kept++] = retry;
+        if (store_result_replaces(destination->daemon->store, attempt->number, text_of(retry.id)))
+            seconds = retry.until - now;
+    }
+    destination->abandoned.count = kept;
+    return seconds;
+}
+
+static void cut_short(struct destination *destination)
+{
+    double grace =
+        GREATER(SHORTEST_GRACE_SECONDS, REPLY_TIMES_OF_GRACE * destination->reply_seconds);
+    double left = destination->sent + grace - monotonic_seconds();
+
+    if (grace >= destination->settings->reply_seconds)
+        return;
+    destination->is_cut_short = true;
+    enter(destination, PHASE_AWAITING_REPLY, GREATER(left, PACING_SLACK_SECONDS));
+}
+
+static void give_way_to_fresh_result(struct destination *destination)
+{
+    bool is_awaiting = destination->phase == PHASE_AWAITING_REPLY && !destination->is_cut_short;
+
+    if ((!is_awaiting && destination->phase != PHASE_PAUSING) ||
+        !send_order_is_held_up(&destination->order, &destination->attempt))
+        return;
+    if (is_awaiting)
+        cut_short(destination);
+    else
+        enter(destination, PHASE_IDLE, 0);
+}
+
+static void send_result(struct destination *destination, const struct attempt *attempt,
+                        struct text bytes)
+{
+    destination->attempt = *attempt;
     destination->stray_reply = NULL;
-    connection_send(destination->connection, head->bytes);
+    destination->is_cut_short = false;
+    destination->sent = monotonic_seconds();
+    connection_send(destination->connection, bytes);
     enter(destination, PHASE_AWAITING_REPLY, destination->settings->reply_seconds);
+    give_way_to_fresh_result(destination);
 }
 
 void destination_wake(struct destination *destination)
 {
-    struct queued head;
+    struct attempt attempt;
+    struct text bytes;
 
-    if (destination->phase != PHASE_IDLE || destination->halted)
+    if (destination->halted)
         return;
-    if (!store_queue_head(destination->daemon->store, destination->counters.route_key, &head)) {
+    give_way_to_fresh_result(destination);
+    if (destination->phase != PHASE_IDLE)
+        return;
+    if (!send_order_next(&destination->order, daemon_now(destination->daemon), &attempt, &bytes)) {
         destination->results_in_a_row = 0;
+        if (!ev_is_active(&destination->timer))
+            enter(destination, PHASE_IDLE, IDLE_SECONDS);
         return;
     }
     if (!destination->connection) {
@@ -269,11 +397,11 @@ void destination_wake(struct destination *destination)
         return;
     }
 
-    double wait = pace(destination);
-    if (wait > 0)
+    double wait = seconds_until_safe(destination, &attempt);
+    if (wait > 0 || (wait = pace(destination)) > 0)
         enter(destination, PHASE_RESTING, wait);
     else
-        send_result(destination, &head);
+        send_result(destination, &attempt, bytes);
 }
 
 struct destination *destination_new(struct daemon *daemon,
@@ -284,6 +412,7 @@ struct destination *destination_new(struct daemon *daemon,
     *destination = (struct destination){
         .daemon = daemon,
         .settings = settings,
+        .order = {daemon->store, settings->route.key},
         .counters = {.name = settings->name, .route_key = settings->route.key},
     };
     ev_init(&destination->timer, on_timer);
@@ -299,12 +428,13 @@ void destination_update(struct destination *destination,
 
     if (moved) {
         hang_up(destination);
-        destination->refusals = 0;
+        destination->order.head_failures = 0;
+        destination->order.is_silent = false;
     }
     if (settings->max_per_second != old->max_per_second)
         destination->next_send = 0;
     /* A reload is how an operator mends an outage, so it ends any back-off. */
-    if (moved || destination->phase == PHASE_RESTING)
+    if (moved || destination->phase == PHASE_RESTING || destination->phase == PHASE_PAUSING)
         enter(destination, PHASE_IDLE, 0);
     destination->retry_seconds = 0;
     destination->settings = settings;
@@ -316,6 +446,7 @@ void destination_free(struct destination *destination)
     hang_up(destination);
     ev_timer_stop(destination->daemon->loop, &destination->timer);
     arena_free(&destination->scratch);
+    free(destination->abandoned.items);
     free(destination);
 }
 

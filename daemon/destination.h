@@ -1,7 +1,7 @@
-/* destination.h - sends one queue to its destination, in order, with one result in flight.
+/* destination.h - the link to one destination, with one result in flight.
  *
- * A result leaves the queue when a reply with its id accepts it, or when it has been refused too
- * often and is parked. Silence, a broken connection and any other reply only bring a repeat. */
+ * A result is delivered when a reply with its id accepts it. send_order.h decides what follows a
+ * refusal or a silence. A failure to connect counts against no result. */
 #pragma once
 
 #include "daemon/daemon.h"
@@ -16,7 +16,7 @@ void destination_update(struct destination *destination,
                         const struct destination_settings *settings);
 void destination_free(struct destination *destination);
 
-/* Sends the head of the queue, unless it is busy or must wait. */
+/* Sends the next result, unless it is busy or must wait. */
 void destination_wake(struct destination *destination);
 
 /* From now on it finishes what is in flight, and starts nothing. */

@@ -1,5 +1,7 @@
 #include "net/tls_cause.h"
 
+#include "net/tls.h"
+
 #include <openssl/err.h>
 #include <string.h>
 
@@ -80,6 +82,11 @@ void tls_explain_failure(const SSL *tls, struct error *err)
     else
         error_set(err, "TLS: %s", protocol ? protocol : library_words(code));
     ERR_clear_error();
+}
+
+bool tls_is_cause(const char *cause)
+{
+    return strncmp(cause, "TLS: ", strlen("TLS: ")) == 0;
 }
 
 const char *tls_explain_file(void)

@@ -47,9 +47,11 @@ struct queue {
     bool changed;
 
     int64_t durable_position;
-    int64_t passed;     /* the last position that left from the head */
-    struct letter head; /* as last read; its place is 0 once it may have changed */
-    struct buffer oru;  /* the head's */
+    int64_t passed;      /* the last position that left from the head */
+    struct letter head;  /* as last read; its place is 0 once it may have changed */
+    struct buffer oru;   /* the head's */
+    struct letter other; /* the last other letter to be read */
+    struct buffer other_oru;
 };
 
 static int64_t queue_place(const struct queue *queue, int64_t position)
@@ -98,6 +100,7 @@ void queues_free(struct store *store)
     for (size_t i = 0; i < store->queues.count; i++) {
         free(store->queues.items[i].name);
         buffer_free(&store->queues.items[i].oru);
+        buffer_free(&store->queues.items[i].other_oru);
     }
     free(store->queues.items);
     store->queues.items = NULL;
@@ -395,48 +398,113 @@ static bool find_head(struct store *store, struct queue *queue)
                        queue_place(queue, queue->durable_position), &queue->head, &queue->oru);
 }
 
+static struct queued queued_of(const struct queue *queue, const struct letter *letter,
+                               const struct buffer *oru)
+{
+    bool is_parked = letter->place >= parked_place(queue, 0);
+
+    return (struct queued){.position = is_parked ? 0 : letter->place - queue_place(queue, 0),
+                           .number = letter->result,
+                           .since = letter->since,
+                           .parkings = letter->parkings,
+                           .id = text_of(letter->id),
+                           .bytes = buffer_text(oru)};
+}
+
 bool store_queue_head(struct store *store, uint32_t route_key, struct queued *head)
 {
     struct queue *queue = find_queue(store, route_key);
 
     if (!find_head(store, queue))
         return false;
-    *head =
-        (struct queued){queue->head.place - queue_place(queue, 0), queue->head.since,
-                        queue->head.parkings, text_of(queue->head.id), buffer_text(&queue->oru)};
+    *head = queued_of(queue, &queue->head, &queue->oru);
     return true;
 }
 
-static bool leave_head(struct store *store, struct queue *queue, int64_t position,
-                       struct stored_delivery delivery)
+static bool read_other(struct store *store, struct queue *queue, int64_t first, int64_t last)
 {
-    if (!find_head(store, queue) || queue->head.place != queue_place(queue, position))
+    return !store->failed && read_letter(store, first, last, &queue->other, &queue->other_oru);
+}
+
+bool store_queue_after(struct store *store, uint32_t route_key, int64_t position,
+                       struct queued *result)
+{
+    struct queue *queue = find_queue(store, route_key);
+
+    if (!queue || !read_other(store, queue, queue_place(queue, position + 1),
+                              queue_place(queue, queue->durable_position)))
+        return false;
+    *result = queued_of(queue, &queue->other, &queue->other_oru);
+    return true;
+}
+
+bool store_queue_may_overtake(struct store *store, uint32_t route_key, const struct queued *result)
+{
+    enum { MOST_SEARCHED = 256 }; /* ids have no index */
+    struct queue *queue = find_queue(store, route_key);
+
+    if (!find_head(store, queue))
         return false;
 
-    struct letter letter = queue->head;
+    int64_t place = queue_place(queue, result->position);
+    if (place - queue->head.place > MOST_SEARCHED)
+        return db_number(store->db,
+                         "SELECT 1 FROM stored_results WHERE number = ?1 AND replaces IS NULL",
+                         VALUES(NUMBER(result->number)));
+    return !db_number(store->db,
+                      "SELECT 1 FROM outbox WHERE place >= ?1 AND place < ?2"
+                      " AND id = (SELECT replaces FROM stored_results WHERE number = ?3)",
+                      VALUES(NUMBER(queue->head.place), NUMBER(place), NUMBER(result->number)));
+}
 
-    queue->passed = position;
+bool store_result_replaces(struct store *store, int64_t number, struct text id)
+{
+    return db_number(store->db, "SELECT 1 FROM stored_results WHERE number = ?1 AND replaces = ?2",
+                     VALUES(NUMBER(number), WORDS(id)));
+}
+
+/* Records what became of the letter at that place, if it is still there. */
+static bool conclude(struct store *store, struct queue *queue, int64_t place,
+                     struct stored_delivery delivery)
+{
+    bool is_head = find_head(store, queue) && queue->head.place == place;
+
+    if (!is_head && !read_other(store, queue, place, place))
+        return false;
+
+    struct letter letter = is_head ? queue->head : queue->other;
+
+    if (is_head)
+        queue->passed = place - queue_place(queue, 0);
     move_out(store, queue, letter, delivery);
     if (delivery.state == DELIVERY_PARKED) {
         letter.place = parked_place(queue, letter.result);
         letter.since = delivery.changed;
         letter.parkings++;
-        add_letter(store, queue, &letter, buffer_text(&queue->oru));
+        add_letter(store, queue, &letter, buffer_text(is_head ? &queue->oru : &queue->other_oru));
     }
     return store_is_sound(store);
 }
 
+static bool leave_queue(struct store *store, uint32_t route_key, int64_t position,
+                        struct stored_delivery delivery)
+{
+    struct queue *queue = find_queue(store, route_key);
+
+    return queue && conclude(store, queue, queue_place(queue, position), delivery);
+}
+
 void store_queue_delivered(struct store *store, uint32_t route_key, int64_t position, int64_t now)
 {
-    leave_head(store, find_queue(store, route_key), position,
-               (struct stored_delivery){.state = DELIVERY_DELIVERED, .changed = now});
+    leave_queue(store, route_key, position,
+                (struct stored_delivery){.state = DELIVERY_DELIVERED, .changed = now});
 }
 
 void store_queue_park(struct store *store, uint32_t route_key, int64_t position, struct text reason,
                       int64_t now)
 {
-    leave_head(
-        store, find_queue(store, route_key), position,
+    leave_queue(
+        store, route_key, position,
         (struct stored_delivery){.state = DELIVERY_PARKED, .changed = now, .reason = reason});
 }
 
@@ -445,8 +513,8 @@ bool store_queue_discard(struct store *store, uint32_t route_key, int64_t now)
     struct queued head;
 
     return store_queue_head(store, route_key, &head) &&
-           leave_head(store, find_queue(store, route_key), head.position,
-                      (struct stored_delivery){.state = DELIVERY_DROPPED, .changed = now});
+           leave_queue(store, route_key, head.position,
+                       (struct stored_delivery){.state = DELIVERY_DROPPED, .changed = now});
 }
 
 /* Parked results */
@@ -454,7 +522,7 @@ bool store_queue_discard(struct store *store, uint32_t route_key, int64_t now)
 static bool next_parked(struct store *store, const struct queue *queue, int64_t after,
                         struct letter *letter)
 {
-    return queue && queue->parked &&
+    return queue && queue->parked && !store->failed &&
            read_letter(store, parked_place(queue, after + 1),
                        parked_place(queue, store->state.last_result), letter, NULL);
 }
@@ -466,7 +534,8 @@ bool store_parked_next(struct store *store, uint32_t route_key, int64_t after,
 
     if (!next_parked(store, find_queue(store, route_key), after, &letter))
         return false;
-    *parked = (struct parked){letter.result, "", letter.since, letter.parkings};
+    *parked = (struct parked){letter.result, "", letter.since, letter.parkings,
+                              result_is_replaced(store, text_of(letter.id))};
     memcpy(parked->id, letter.id, sizeof parked->id);
     return true;
 }
@@ -482,6 +551,45 @@ static void drop(struct store *store, struct queue *queue, const struct letter *
 {
     move_out(store, queue, *letter,
              (struct stored_delivery){.state = DELIVERY_DROPPED, .changed = now});
+}
+
+bool store_parked_read(struct store *store, uint32_t route_key, int64_t number, int64_t now,
+                       struct queued *result)
+{
+    struct queue *queue = find_queue(store, route_key);
+
+    if (!queue ||
+        !read_other(store, queue, parked_place(queue, number), parked_place(queue, number)))
+        return false;
+    if (result_is_replaced(store, text_of(queue->other.id))) {
+        drop(store, queue, &queue->other, now);
+        return false;
+    }
+    *result = queued_of(queue, &queue->other, &queue->other_oru);
+    return store_is_sound(store);
+}
+
+static void conclude_parked(struct store *store, uint32_t route_key, int64_t number,
+                            struct stored_delivery delivery)
+{
+    struct queue *queue = find_queue(store, route_key);
+
+    if (queue)
+        conclude(store, queue, parked_place(queue, number), delivery);
+}
+
+void store_parked_delivered(struct store *store, uint32_t route_key, int64_t number, int64_t now)
+{
+    conclude_parked(store, route_key, number,
+                    (struct stored_delivery){.state = DELIVERY_DELIVERED, .changed = now});
+}
+
+void store_parked_again(struct store *store, uint32_t route_key, int64_t number, struct text reason,
+                        int64_t now)
+{
+    conclude_parked(
+        store, route_key, number,
+        (struct stored_delivery){.state = DELIVERY_PARKED, .changed = now, .reason = reason});
 }
 
 bool store_parked_retry(struct store *store, uint32_t route_key, int64_t number, int64_t now)

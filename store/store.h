@@ -91,11 +91,12 @@ void store_set_retention(struct store *store, struct retention_config retention)
 /* Delivery queues, one for each route key. A queue outlives its destination's configuration. */
 
 struct queued {
-    int64_t position;
+    int64_t position;  /* 0 if it is parked */
+    int64_t number;    /* the result's */
     int64_t since;     /* when it joined the queue */
     int64_t parkings;  /* how often it has been parked before */
     struct text id;    /* the result's id, and so the MSH-10 */
-    struct text bytes; /* the ORU; both last until the next call on the store */
+    struct text bytes; /* the ORU; both last until the store next reads a result */
 };
 
 /* Records the destination's name, for listings. Call at start-up and after each reload. */
@@ -106,7 +107,17 @@ void store_name_queue(struct store *store, uint32_t route_key, const char *name)
  * read is reported by store_poll(). */
 bool store_queue_head(struct store *store, uint32_t route_key, struct queued *head);
 
-/* Both move past the head, and do nothing if it is no longer at `position`. They are saved with the
+/* The same for the first that lies beyond `position`. */
+bool store_queue_after(struct store *store, uint32_t route_key, int64_t position,
+                       struct queued *result);
+
+/* False if a waiting result that this one replaces may lie ahead of it. */
+bool store_queue_may_overtake(struct store *store, uint32_t route_key, const struct queued *result);
+
+/* Whether the result of that number replaces the one with that id. */
+bool store_result_replaces(struct store *store, int64_t number, struct text id);
+
+/* Both take a result from the queue, if it is still at `position`. They are saved with the
  * next commit or tick, so a crash may repeat a few deliveries. The reason is kept for `acuity
  * resend`, and is erased with the patient. */
 void store_queue_delivered(struct store *store, uint32_t route_key, int64_t position, int64_t now);
@@ -120,11 +131,21 @@ struct parked {
     char id[RESULT_ID_LENGTH + 1];
     int64_t parked;   /* when it last was */
     int64_t parkings; /* from 1 */
+    bool is_replaced; /* or withdrawn, so that it must never be sent */
 };
 
 /* Gives the destination's first parked result whose number is above `after`, if there is one. */
 bool store_parked_next(struct store *store, uint32_t route_key, int64_t after,
                        struct parked *parked);
+
+/* Gives a parked result, to be tried where it lies. One that is replaced is dropped instead. */
+bool store_parked_read(struct store *store, uint32_t route_key, int64_t number, int64_t now,
+                       struct queued *result);
+
+/* The outcomes of such a try. Both do nothing if the result is no longer parked. */
+void store_parked_delivered(struct store *store, uint32_t route_key, int64_t number, int64_t now);
+void store_parked_again(struct store *store, uint32_t route_key, int64_t number, struct text reason,
+                        int64_t now);
 
 /* Puts a parked result at the end of its queue, with the same bytes, and returns true. One that has
  * since been replaced or withdrawn is dropped instead, so that it can never overwrite its

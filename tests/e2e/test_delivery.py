@@ -1,85 +1,25 @@
 """Results reach destinations in order, at least once, however those behave."""
 
-import itertools
+import json
 import time
 
 import pytest
 
-from daemon import PATIENCE, Daemon, Destination, ack, control_id, field, frame, wait_until
+from daemon import PATIENCE, Daemon, Destination, ack, field, wait_until
 from messages import NORMAL, obx, oru, pid, pv1
 from programs import SANITIZED
+from scripts import (accept, accept_and_hang_up, accept_another_id, accept_no_id, accept_slowly,
+                     accept_twice, at_first, close_mid_frame, hang_up, refuse, refuse_with_no_id,
+                     reject, runs, say_nothing, talk_nonsense)
 from traffic import (HASTY, accepts, patient_of, patients, pipeline, scale, site, unbroken_run,
                      vitals, wait_for_last, ward_feed)
 
 FIVE = ["0", "1", "2", "3", "4"]
 
 
-def accept(link, result):
-    link.write(ack(result))
-
-
-def say_nothing(link, result):
-    pass
-
-
-def hang_up(link, result):
-    link.close()
-
-
-def close_mid_frame(link, result):
-    link.write(ack(result)[:-2])
-    hang_up(link, result)
-
-
-def accept_another_id(link, result):
-    link.write(ack(result, answers="SOMETHING-ELSE"))
-
-
-def accept_no_id(link, result):
-    link.write(ack(result, answers=""))
-
-
-def talk_nonsense(link, result):
-    link.write(frame("OK") + b"HTTP/1.1 400 Bad Request\r\n\r\n")
-
-
-def refuse(link, result):
-    link.write(ack(result, "AE"))
-
-
-def reject(link, result):
-    link.write(ack(result, "AR"))
-
-
-def refuse_with_no_id(link, result):
-    link.write(ack(result, "CE", answers=""))
-
-
-def accept_twice(link, result):
-    link.write(ack(result, "CA") + ack(result, "AA"))
-
-
-def accept_and_hang_up(link, result):
-    accept(link, result)
-    hang_up(link, result)
-
-
-def accept_slowly(link, result):
-    for byte in ack(result):
-        link.write(bytes([byte]))
-        time.sleep(0.0005)
-
-
-def at_first(fault, patient, times):
-    """A script that treats one patient's result badly, so many times."""
-    tries = itertools.count()
-    return lambda link, result: (
-        fault if patient_of(result) == patient and next(tries) < times else accept)(link, result)
-
-
-def runs(results):
-    """The patients of the results, without adjacent repeats."""
-    return [patient for patient, _ in itertools.groupby(patients(results))]
+def failures(daemon):
+    status = json.loads(daemon.acuity("status", "--json", status=None).stdout)
+    return status["destinations"][0]["failures"]
 
 
 @pytest.mark.parametrize("fault", [say_nothing, hang_up, close_mid_frame, accept_another_id,
@@ -116,39 +56,21 @@ def test_a_doubled_reply_is_not_taken_for_the_next_result(tmp_path):
     assert "MSA-2" in daemon.log()
 
 
-def test_a_refused_result_is_parked_so_that_others_flow_and_can_be_resent(tmp_path):
-    def refuse_by_name(link, result):
-        link.write(ack(result, "AE").replace(b"\r\x1c", b"|No bed for SAMPLE\r\x1c"))
-
-    with Destination(at_first(refuse_by_name, "1", 3)) as ward:
-        with Daemon(tmp_path, site(ward.config(attempts_before_parking=3, **HASTY))) as daemon:
-            daemon.feed(map(vitals, FIVE))
-            parked = ward.wait_for(5)[1]
-            daemon.stop()
-            daemon.start().feed([vitals(5)])
-            ward.wait_for(6)
-            assert patients(ward.received) == ["0", "1", "1", "1", "2", "3", "4", "5"]
-            assert f"parked result {control_id(parked)}" in daemon.log()
-            assert "SAMPLE" not in daemon.log()
-            assert "No bed for SAMPLE" in daemon.acuity("resend", "--list").stdout
-            daemon.acuity("resend")
-            wait_until(lambda: ward.received[8:] == [parked], "the parked result")
-
-
 def test_an_outage_parks_nothing_and_is_logged_once(tmp_path):
-    with Destination(hang_up) as ward, Daemon(tmp_path, site(ward)) as daemon:
+    with Destination(listening=False) as ward, Daemon(tmp_path, site(ward)) as daemon:
         daemon.feed(map(vitals, FIVE))
-        wait_until(lambda: len(ward.received) > 10)
-        ward.script = accept
+        wait_until(lambda: failures(daemon) > 10)
+        ward.start()
         ward.wait_for(5)
-    assert runs(ward.received) == FIVE
+    assert patients(ward.received) == FIVE and "parked" not in daemon.log()
     assert daemon.log().count("will be sent again") == daemon.log().count("answering again") == 1
 
 
 def test_retries_back_off(tmp_path):
     times = []
     with Destination(lambda *given: (times.append(time.monotonic()), hang_up(*given))) as ward:
-        with Daemon(tmp_path, site(ward.config(first_retry_seconds=0.02))) as daemon:
+        patient = ward.config(first_retry_seconds=0.02, attempts_before_parking=9)
+        with Daemon(tmp_path, site(patient)) as daemon:
             daemon.feed([vitals(0)])
             wait_until(lambda: len(times) > 5)
     assert times[5] - times[0] > 0.9 * 0.02 * (1 + 2 + 4 + 8 + 16)
