@@ -204,7 +204,8 @@ static void fail_retry(struct send_order *order, const struct attempt *attempt,
 {
     if (order->is_accepting || attempt->parkings > 1)
         store_parked_again(order->store, order->route_key, attempt->number, failure.reason, now);
-    if (!order->is_accepting)
+    /* A destination in doubt is only probed, and slow failures must not crowd out the queue. */
+    if (!order->is_accepting || (!failure.is_refusal && has_head(order)))
         order->scan_resumes = now + FIRST_RETRY_SECONDS;
     if (++order->failed_retries == MOST_FAILED_RETRIES)
         order->is_accepting = false;
