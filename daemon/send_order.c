@@ -29,7 +29,9 @@ static bool may_be_blameless(const struct send_order *order, const struct parked
 
 static bool is_due(const struct send_order *order, const struct parked *parked, int64_t now)
 {
-    int64_t doublings = may_be_blameless(order, parked) ? 0 : LESSER(parked->parkings - 1, 16);
+    /* One that is replaced comes due only to be dropped. */
+    bool is_soon = parked->is_replaced || may_be_blameless(order, parked);
+    int64_t doublings = is_soon ? 0 : LESSER(parked->parkings - 1, 16);
     int64_t wait = LESSER((int64_t)FIRST_RETRY_SECONDS << doublings, LONGEST_RETRY_SECONDS);
     bool clock_went_back = now < parked->parked;
 
@@ -49,7 +51,7 @@ static bool find_due(struct send_order *order, int64_t now, struct queued *resul
                 order->failing_since = 0;
             break;
         }
-        if ((parked.is_replaced || is_due(order, &parked, now)) &&
+        if (is_due(order, &parked, now) &&
             store_parked_read(order->store, order->route_key, parked.number, now, result))
             return true;
         order->scanned = parked.number;

@@ -58,6 +58,19 @@ static const char *claimant_of(const struct queue_status *queue, const struct se
     return NULL;
 }
 
+static void report_parked(struct health *health, const struct queue_status *queue)
+{
+    struct buffer ids = {0};
+
+    for (size_t i = 0; i < PARKED_IDS_SHOWN && *queue->parked_ids[i]; i++)
+        buffer_printf(&ids, "%s%s", i ? ", " : "", queue->parked_ids[i]);
+    health_add_problem(health, HEALTH_WARNING, "ResultsParked",
+                       "Results that %s did not take are parked: %" PRId64 " (%.*s%s).",
+                       queue->name, queue->parked, TEXT_ARGS(buffer_text(&ids)),
+                       queue->parked > PARKED_IDS_SHOWN ? " and others" : "");
+    buffer_free(&ids);
+}
+
 void health_add_queue(struct health *health, const struct queue_status *queue,
                       const struct settings *settings)
 {
@@ -81,8 +94,7 @@ void health_add_queue(struct health *health, const struct queue_status *queue,
                            "The oldest result for %s has waited %s.", name,
                            duration_words(age).text);
     if (queue->parked)
-        health_add_problem(health, HEALTH_WARNING, "ResultsParked",
-                           "Results that %s refused are parked: %" PRId64 ".", name, queue->parked);
+        report_parked(health, queue);
 }
 
 void health_add_store(struct health *health, const struct store_status *store)

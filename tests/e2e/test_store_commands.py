@@ -128,11 +128,13 @@ def test_resend_queues_parked_results_in_order_unless_replaced(tmp_path, stopped
         daemon.feed([oru(100, {"pulse": 140}, status="C", sent=210)])
         wait_until(lambda: states(daemon)[3:] == ["delivered"])
         first, stale, third, _ = ward.received
+        daemon.reload({})  # so that nothing is retried by itself
         with paused(daemon, stopped):
             listing = daemon.acuity("resend", "--list").stdout
             assert "not every" in daemon.acuity("resend", "f" * 20, status=1).stderr
             assert "no destination" in daemon.acuity("resend", "--destination=x", status=1).stderr
             report = daemon.acuity("resend").stdout
+        daemon.reload({"destinations": [ward.config()]})
         wait_until(lambda: states(daemon) == ["delivered", "dropped", "delivered", "delivered"])
         assert daemon.acuity("resend").stdout == "No results are parked.\n"
     assert [line.split()[0] for line in listing.splitlines()] == ids([first, stale, third])
