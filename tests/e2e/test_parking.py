@@ -1,6 +1,7 @@
 """A result that a destination will not take blocks no other, and is tried again by itself."""
 
 import json
+import random
 import threading
 
 import pytest
@@ -9,8 +10,9 @@ from daemon import Daemon, Destination, ack, control_id, wait_until
 from faults import preloaded
 from messages import NORMAL, oru, pid, pv1
 from scripts import accept, hang_up, refuse, reject, runs, say_nothing
-from traffic import HASTY, patient_of, patients, site, vitals
-from wards import Sent, on_file
+from traffic import (HASTY, SEED, patient_of, patients, scale, site, unbroken_run, vitals,
+                     ward_feed)
+from wards import Sent, chains, on_file
 
 FAULTS = [refuse, hang_up, say_nothing]
 GOOD = [str(n) for n in range(8)]
@@ -244,3 +246,34 @@ def test_a_destination_that_missed_a_withdrawal_still_ends_right(tmp_path):
             wait_until(lambda: len(ward.filed) == 2)
     last, = on_file(map(Sent, ward.filed))
     assert {"NEWS2", "NEWS2_PULSE"} <= last.withdrawn and "NEWS2_PARTIAL" in last.lines
+
+
+@pytest.mark.parametrize("seed", range(1000 * SEED, 1000 * SEED + scale(3, 60)))
+def test_however_a_destination_misbehaves_its_record_ends_right(tmp_path, seed):
+    """Its moods come and go: it takes all, none, or only some patients' results."""
+    rng, feed, clock = random.Random(seed), ward_feed(240, seed), 0
+    right = list(map(Sent, unbroken_run(tmp_path, feed)))
+
+    def last_of_each_chain(results):
+        return {chain[-1].id for chain in chains(results)}
+
+    def has_caught_up():
+        return last_of_each_chain(map(Sent, ward.filed[:])) == last_of_each_chain(right)
+
+    with Fussy(refuse) as ward, sending_to(tmp_path, ward, longest_retry_seconds=0.01) as daemon:
+        for start in range(0, len(feed), 20):
+            share, tries = rng.choice([0, 0.3, 0.3, 1]), len(ward.received)
+            disliked = {str(n) for n in range(30) if rng.random() < share}
+            ward.fault = rng.choice([refuse, hang_up])
+            ward.dislikes = lambda result, disliked=disliked: patient_of(result) in disliked
+            daemon.feed(feed[start:start + 20])
+            wait_until(lambda: len(ward.received) > tries + 4)
+            if rng.random() < 0.3:
+                restart_later(daemon, clock := clock + 600)
+        ward.relent()
+        restart_later(daemon, clock + 3600)
+        wait_until(has_caught_up, "the last result of every chain")
+    place = {result.id: n for n, result in enumerate(right)}
+    for chain in chains(map(Sent, ward.filed)):
+        places = [place[result.id] for result in chain]
+        assert places == sorted(places), "a stale result overwrote its correction"

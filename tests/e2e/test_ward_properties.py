@@ -132,7 +132,7 @@ def test_after_a_mapping_is_mended_the_record_shows_what_a_fresh_run_would(tmp_p
         assert current(hospital.feed(*feed)) != expected
         before = len(hospital.destination.received)
         hospital.mend(**site_with([]))
-        if seed % 2:
+        if (seed + seed // 8) % 2:
             wait_until(lambda: len(hospital.destination.received) > before, "the rebuild")
             hospital.daemon.kill()
             hospital.daemon.start()
