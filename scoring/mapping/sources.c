@@ -126,15 +126,55 @@ static void sweep(struct observation **sorted, size_t count, bool backwards)
     }
 }
 
-static void ignore_idle_twins(struct reader *reader)
+static bool repeats(const struct observation *later, const struct observation *earlier)
+{
+    return later->value_count && earlier->value_count && is_same_source(later, earlier) &&
+           later->action == earlier->action &&
+           !((later->flags ^ earlier->flags) & READING_PRELIMINARY);
+}
+
+/* A lying and a standing pressure may come under one code, time and OBX-4. The second would replace
+ * the first, so it is given a sub-ID of its own, and the worse counts. */
+static void tell_repeats_apart(struct observation **sorted, size_t count)
+{
+    enum { REACH = 8 };
+
+    for (size_t i = 1; i < count; i++) {
+        struct observation *later = sorted[i];
+
+        if (!has_value(later) || !concept_is_vital_sign(concept_of(later)))
+            continue;
+        for (size_t k = i - LESSER(i, (size_t)REACH); k < i; k++) {
+            if (sorted[k]->time == later->time && repeats(later, sorted[k]))
+                later->sub_id = (later->sub_id + 2) | 1;
+        }
+    }
+}
+
+/* Most messages give each concept once, and need no sorting. */
+static bool may_have_twins(const struct observation *items, size_t count)
+{
+    enum { BITS = 64 };
+    uint64_t seen[CONCEPT_COUNT / BITS] = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        uint64_t *word = &seen[concept_of(&items[i]) / BITS];
+        uint64_t bit = (uint64_t)1 << concept_of(&items[i]) % BITS;
+
+        if (*word & bit)
+            return true;
+        *word |= bit;
+    }
+    return false;
+}
+
+static void weigh_twins(struct reader *reader)
 {
     struct observation *items = reader->subject->observations.items;
     size_t count = reader->subject->observations.count;
     size_t kept = 0;
 
-    while (kept < count && worth_of(&items[kept]) >= WORTH_PLAUSIBLE)
-        kept++;
-    if (kept == count)
+    if (!may_have_twins(items, count))
         return;
 
     struct observation **sorted = arena_alloc(reader->arena, count * sizeof(struct observation *));
@@ -143,7 +183,8 @@ static void ignore_idle_twins(struct reader *reader)
     qsort(sorted, count, sizeof(struct observation *), by_concept_and_time);
     sweep(sorted, count, false);
     sweep(sorted, count, true);
-    for (size_t i = kept; i < count; i++) {
+    tell_repeats_apart(sorted, count);
+    for (size_t i = 0; i < count; i++) {
         if (items[i].value_count)
             items[kept++] = items[i];
     }
@@ -166,5 +207,5 @@ static void confirm_laboratory(struct subject *subject)
 void reader_weigh_sources(struct reader *reader)
 {
     confirm_laboratory(reader->subject);
-    ignore_idle_twins(reader);
+    weigh_twins(reader);
 }

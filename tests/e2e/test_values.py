@@ -226,8 +226,10 @@ def test_a_site_s_own_modes_of_arrival_are_read_from_the_usual_field():
 
 
 def test_an_empty_field_changes_nothing_and_a_null_clears():
-    results = news2([adt("A01", 0, "ZPD|Y"), adt("A08", 5, "ZPD|"), oru(10, NORMAL),
-                     adt("A08", 100, 'ZPD|""'), oru(110, NORMAL)], FIELDS)
+    who = pid(born="19950412")
+    results = news2([adt("A01", 0, "ZPD|Y", who=who), adt("A08", 5, "ZPD|", who=who),
+                     oru(10, NORMAL, who=who), adt("A08", 100, 'ZPD|""', who=who),
+                     oru(110, NORMAL, who=who)], FIELDS)
     assert [results[0]["status"], results[-1]["status"]] == ["not_scored", "complete"]
 
 
@@ -272,3 +274,18 @@ def test_a_respiration_rate_of_85_is_no_adult_s(born, status):
     [result] = news2([oru(0, NORMAL | {"resp_rate": 85}, who=pid(born=born))])
     assert result["status"] == status
     assert ("resp_rate" in result.get("rejected", {})) == (status == "incomplete")
+
+
+def pressures(values, status="F", sent=None):
+    lines = [obx("systolic_bp", value, 0, status) for value in values]
+    return oru(0, NORMAL | {"systolic_bp": None}, *lines, sent=sent)
+
+
+@pytest.mark.parametrize("values", [(82, 125), (125, 82), (125, 82, 130)])
+def test_the_worst_of_one_row_sent_several_times_counts(values):
+    """Lying and standing pressures share a code and a time. One of 90 or less scores 3."""
+    assert news2([pressures(values)])[-1]["value"] == 3
+    corrected = pressures([value + 40 for value in values], "C", sent=5)
+    assert news2([pressures(values), corrected])[-1]["value"] == 0
+    deleted = pressures(values, "D", sent=5)
+    assert news2([pressures(values), deleted])[-1]["missing"] == ["systolic_bp"]
