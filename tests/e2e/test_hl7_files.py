@@ -140,7 +140,7 @@ def test_the_corpus_over_mllp(tmp_path):
     listed = listed_corpus()
     with Daemon(tmp_path) as daemon, daemon.connect() as link:
         for row in corpus():
-            if not int(row["messages"]):
+            if not int(row["messages"]) or row["msh9_1"] == "ACK":  # a reply gets none
                 continue
             data = (public("hl7/corpus") / row["file"]).read_bytes()
             link.write(frame(data.translate(None, b"\x0b\x1c")))
