@@ -87,6 +87,22 @@ def first_day():
         message("SIU^S12", 61, pid(2)), adt("A01", 62, **person(14)), adt("A01", 63, **person(15))]
 
 
+def mistakes():
+    """Version 1 passed over A37. It undoes a link of 22 and a merge of 24, and one of 26 that is
+    then made again."""
+    national = {"who": pid(fields={3: "9434765870^^^NHS^NH"}), "visit": pv1("V22")}
+
+    def merge(at, survivor, retired):
+        return adt("A40", at, f"MRG|{retired}^^^GENERAL^MR", who=pid(survivor), visit=None)
+
+    return [adt("A01", 66, **national), *(adt("A01", 66, **person(n)) for n in range(23, 27)),
+            adt("A01", 67, who=pid(fields={3: "21^^^GENERAL^MR~9434765870^^^NHS^NH"}),
+                visit=pv1("V21")),
+            adt("A37", 68, national["who"], who=pid(21), visit=None),
+            merge(67, 23, 24), adt("A37", 68, pid(24), who=pid(23), visit=None),
+            merge(67, 25, 26), adt("A37", 68, pid(26), who=pid(25), visit=None), merge(69, 25, 26)]
+
+
 def to_be_erased():
     return [oru(70, NORMAL, **person(9, "ERASED^PAT")),
             adt("A17", 71, pid(2), pv1("V2", ward="W5"), **person(9, "ERASED^PAT"))]
@@ -160,7 +176,7 @@ def live_until_killed(daemon, ward, archive, erased):
     ward.stop()
 
     quarantine(daemon)
-    daemon.feed(erased + long_stay())
+    daemon.feed(mistakes() + erased + long_stay())
     daemon.acuity("erase", 9)
     daemon.acuity("resend", exported(daemon, "--patient", 7)[0]["id"])
     daemon.stop()

@@ -180,7 +180,8 @@ def test_a_correction_reaches_a_destination_that_no_longer_takes_the_score(tmp_p
         daemon.configure(daemon.config | {"destinations": [ward.config(scores=[])]})
         with daemon:
             daemon.feed(expected("later_feed")[:1])
-            assert field(ward.wait_for(1)[0], "OBR", 3) == field(expected("later_orus")[0], "OBR", 3)
+            sent, = wait_until(lambda: [sent for sent in ward.received if patient_of(sent) == "2"])
+    assert field(sent, "OBR", 3) == field(expected("later_orus")[0], "OBR", 3)
 
 
 @every_form
@@ -191,6 +192,17 @@ def test_numbers_that_stored_adt_lists_together_are_linked(tmp_path, form):
         result = exported(daemon)[-1]
         assert (result["visit"], result["status"], result["value"]) == ("V20", "complete", 3)
         assert explained(daemon, "20") == explained(daemon, "9434765919")
+
+
+@pytest.mark.parametrize("number, visit, patient", [
+    ("9434765870^^^NHS^NH", "V22", "9434765870"), ("24^^^GENERAL^MR", "V24", "24"),
+    ("26^^^GENERAL^MR", "V26", "25")], ids=["link", "merge", "merged again"])
+def test_what_a_stored_a37_undid_stays_undone(tmp_path, number, visit, patient):
+    with old_site(tmp_path, "stopped") as daemon:
+        daemon.feed([oru(1800, NORMAL, who=pid(fields={3: number}), visit=pv1(visit))])
+        assert [(result["patient"], result["visit"]) for result in explained(
+            daemon, number.split("^")[0])] == [(patient, visit)]
+        assert explained(daemon, "21") == explained(daemon, "23") == []
 
 
 def test_a_planned_visit_that_retention_had_retired_is_scored(tmp_path):
