@@ -5,7 +5,7 @@
 #include "admin/admin.h"
 
 extern const struct admin_request import_request, erase_request, wipe_request, resend_request,
-    discard_request;
+    discard_request, rescore_request, jobs_request;
 
 /* Import */
 
@@ -62,3 +62,13 @@ MUST_CHECK bool request_resend(struct admin_client *client, const struct parked_
 /* Drops up to `most` of the results that wait for a destination, oldest first. */
 MUST_CHECK bool request_discard(struct admin_client *client, uint32_t route_key, int64_t most,
                                 struct resend_report *report, struct error *err);
+
+/* Rebuilding */
+
+/* Queues a rebuild of the patient, or of every open stay if the number is empty. */
+MUST_CHECK bool request_rescore(struct admin_client *client, struct patient_number id,
+                                struct error *err);
+
+/* Fills in the counts of waiting and abandoned jobs. */
+MUST_CHECK bool request_jobs(struct admin_client *client, struct job_status *jobs,
+                             struct error *err);

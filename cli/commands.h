@@ -19,6 +19,7 @@ int command_import(int argc, char **argv);
 int command_explain(int argc, char **argv);
 int command_resend(int argc, char **argv);
 int command_reload(int argc, char **argv);
+int command_rescore(int argc, char **argv);
 int command_erase(int argc, char **argv);
 int command_backup(int argc, char **argv);
 int command_restore(int argc, char **argv);

@@ -20,6 +20,7 @@ static const struct command commands[] = {
     {"import", command_import, "Load past messages into the store, as history"},
     {"explain", command_explain, "Show why a patient has each score, and where it was sent"},
     {"resend", command_resend, "List parked results, and queue them again"},
+    {"rescore", command_rescore, "Work out open stays again, or list what that would change"},
     {"reload", command_reload, "Have the daemon read its configuration again"},
     {"erase", command_erase, "Remove a patient from the store"},
     {"backup", command_backup, "Copy the store to a file, while the daemon runs"},

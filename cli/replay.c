@@ -20,8 +20,8 @@ static void follow(struct replay *replay, const struct engine_output *output)
         memory_messages_index(memory_records_messages(replay->records), output);
         if (replay->observe)
             replay->observe(replay->context, output);
-        if (output->verdict == VERDICT_FAILED || !engine_jobs(replay->engine, &jobs, &err) ||
-            !jobs.waiting)
+        if (output->verdict == VERDICT_FAILED || !engine_may_have_jobs(replay->engine) ||
+            !engine_jobs(replay->engine, &jobs, &err) || !jobs.waiting)
             return;
         output = engine_work(replay->engine, NO_TIME);
     }

@@ -11,6 +11,7 @@
 #include "daemon/feeds.h"
 #include "daemon/http.h"
 #include "daemon/intake.h"
+#include "daemon/jobs.h"
 #include "daemon/monitor.h"
 #include "daemon/service.h"
 #include "daemon/storage.h"
@@ -42,6 +43,7 @@ static const struct part parts[] = {
     {destinations_start, .reload = destinations_reload, .drain = destinations_drain,
      .is_drained = destinations_are_drained, .stop = destinations_stop},
     {intake_start, .drain = intake_drain, .is_drained = intake_is_drained, .stop = intake_stop},
+    {jobs_start, .reload = jobs_reload, .drain = jobs_drain, .stop = jobs_stop},
     {feeds_start, feeds_prepare, feeds_reload, feeds_drain, .stop = feeds_stop},
     {http_start, http_prepare, .stop = http_stop},
     {service_start, .drain = service_drain, .stop = service_stop},

@@ -26,6 +26,7 @@ struct daemon {
     struct storage *storage;
     struct destinations *destinations;
     struct intake *intake;
+    struct jobs *jobs;
     struct feed *feeds;
     struct monitor *monitor;
     struct http *http;

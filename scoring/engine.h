@@ -148,6 +148,10 @@ struct job_status {
     uint64_t next;     /* stands for the job that engine_work() would take, to count its crashes */
 };
 
+/* Reads nothing. It is false only if engine_jobs() has found none, and none has been added since.
+ */
+bool engine_may_have_jobs(const struct engine *engine);
+
 MUST_CHECK bool engine_jobs(struct engine *engine, struct job_status *status, struct error *err);
 
 /* Does a few milliseconds of the next job. The verdict is VERDICT_APPLIED or VERDICT_FAILED, and

@@ -11,6 +11,11 @@
 /* No stay stays open for longer without a message. */
 #define LONGEST_SILENCE (30 * DAY)
 
+bool engine_may_have_jobs(const struct engine *engine)
+{
+    return !engine->workspace.has_no_jobs;
+}
+
 bool engine_jobs(struct engine *engine, struct job_status *status, struct error *err)
 {
     struct workspace *workspace = engine_begin(engine).workspace;
@@ -20,6 +25,7 @@ bool engine_jobs(struct engine *engine, struct job_status *status, struct error 
     *status = (struct job_status){totals->waiting, totals->abandoned};
     if (totals->waiting && jobs_first(workspace, &job))
         status->next = (uint64_t)job.key * JOB_TYPE_COUNT + job.type;
+    workspace->has_no_jobs = totals->waiting == 0 && !workspace->failed;
     return workspace_commit(workspace, err);
 }
 
@@ -148,6 +154,8 @@ const struct engine_output *engine_note_settings(struct engine *engine)
     struct changes changes = begin_job(engine);
     struct job_totals *totals = jobs_totals(changes.workspace);
 
+    /* A commit that failed may have brought back a job that had seemed done. */
+    changes.workspace->has_no_jobs = false;
     if (totals->has_digest && totals->digest != engine->config->digest)
         start_sweep(changes.workspace);
     totals->has_digest = totals->record.changed = true;

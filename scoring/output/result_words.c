@@ -44,8 +44,11 @@ static void add_complete(struct buffer *out, const struct finding *finding)
 
 void result_add_summary(struct buffer *out, const struct result *result)
 {
-    const struct finding *finding = &result->finding;
+    finding_add_summary(out, &result->finding);
+}
 
+void finding_add_summary(struct buffer *out, const struct finding *finding)
+{
     if (finding->status == STATUS_COMPLETE) {
         add_complete(out, finding);
     } else if (finding->status == STATUS_INCOMPLETE) {

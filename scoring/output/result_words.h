@@ -5,6 +5,7 @@
 
 /* "7 (high)", "at least 5; missing: temperature", "12.5%" or "not scored: under 16". */
 void result_add_summary(struct buffer *out, const struct result *result);
+void finding_add_summary(struct buffer *out, const struct finding *finding);
 
 /* Sentences that give the reason, what was rejected, the drivers and the cautions, and then the
  * score's own note, if that is not NULL. There may be none. */

@@ -146,8 +146,9 @@ static void merge_patient(const struct party *party)
 
 static void take_visit(const struct party *party, struct visit *visit)
 {
-    visit_set_account(party->changes, moves_reassign_visit(party->changes, visit, party->patient),
-                      &party->subject->visit);
+    visit = moves_reassign_visit(party->changes, visit, party->patient);
+    visit->number_used = party->number_used;
+    visit_set_account(party->changes, visit, &party->subject->visit);
 }
 
 static void move_visit(const struct party *party)

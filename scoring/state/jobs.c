@@ -39,6 +39,7 @@ static void set_listed(struct workspace *workspace, struct job job, unsigned kin
 
 void jobs_add(struct workspace *workspace, struct job job)
 {
+    workspace->has_no_jobs = false;
     set_listed(workspace, job, KIND_WAITING, true);
 }
 

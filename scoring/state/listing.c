@@ -143,14 +143,16 @@ static struct visit *visit_before(struct changes *changes, const struct patient 
     struct history_walk walk = history_walk(changes->workspace, patient,
                                             KIND_BIT(HISTORY_INPATIENT), NO_TIME, visit->start - 1);
 
-    if (!(visit->listed_kinds & KIND_BIT(HISTORY_INPATIENT)) || !history_next(&walk))
+    /* An admission that is cancelled keeps its orders, and so those that it was given. */
+    if (visit->class != CLASS_INPATIENT || !visit->listed_kinds || visit->stage == STAGE_PLANNED ||
+        !history_next(&walk))
         return NULL;
 
     /* The next site's admission often comes before the last one's discharge. */
     struct visit *before = visit_load(changes->workspace, walk.visit_key);
     int64_t over =
         before->stage == STAGE_ENDED ? before->end : before->last_heard + PRESENT_AFTER_SET;
-    bool is_known_over = before->stage == STAGE_ENDED || visit_is_registered_stay(visit);
+    bool is_known_over = before->stage == STAGE_ENDED || visit->described != NO_TIME;
     return is_known_over && start <= over + CONTINUES_WITHIN ? before : NULL;
 }
 

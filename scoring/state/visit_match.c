@@ -3,7 +3,7 @@
 #include "scoring/state/stated.h"
 
 /* A visit that is still open can lie behind a few shorter ones that began after it. */
-enum { MOST_OVERLAPPING = 8 };
+enum { MOST_OVERLAPPING = 8, MOST_PASSED_VISITS = 32 };
 
 /* How long after a stay is closed, or its last set since, a set that names no visit still joins it.
  */
@@ -191,19 +191,37 @@ static int64_t closed_until(const struct visit *visit)
     return visit->stage == STAGE_CANCELLED && visit->had_admit_event ? visit->last_heard : NO_TIME;
 }
 
-static struct visit *stay_just_closed(struct changes *changes, const struct patient *patient,
+/* The latest stay to have begun by then, if it is closed. */
+static struct visit *last_closed_stay(struct changes *changes, const struct patient *patient,
                                       int64_t time)
 {
     struct history_walk walk =
         history_walk(changes->workspace, patient, KIND_BIT(HISTORY_ANY), NO_TIME, time);
 
-    for (int tried = 0; tried < MOST_OVERLAPPING && history_next(&walk); tried++) {
+    for (int tried = 0; tried < MOST_PASSED_VISITS && history_next(&walk); tried++) {
         struct visit *visit = visit_load(changes->workspace, walk.visit_key);
 
         if (closed_until(visit) != NO_TIME)
-            return time <= closed_until(visit) + FOLLOWS_STAY_FOR ? visit : NULL;
+            return visit;
     }
     return NULL;
+}
+
+/* Where no stay is open, what comes from the bedside follows the last one, closed as it is. `found`
+ * is the visit that the message names or falls in, or NULL. */
+static struct visit *follow_closed_stay(struct changes *changes, const struct patient *patient,
+                                        struct visit *found, int64_t time)
+{
+    struct visit *stay = last_closed_stay(changes, patient, time);
+
+    if (!stay || time > closed_until(stay) + FOLLOWS_STAY_FOR)
+        return found;
+    if (!found || (found->described == NO_TIME && !found->was_emergency))
+        return stay;
+    return found->described != NO_TIME && found->start < stay->start &&
+                   found->partner_key != stay->record.key
+               ? stay
+               : found;
 }
 
 struct visit *visit_match_for_result(struct changes *changes, const struct patient *patient,
@@ -227,11 +245,10 @@ struct visit *visit_match_for_result(struct changes *changes, const struct patie
                    ? found
                    : stay;
 
-    bool is_unregistered = !found || found->described == NO_TIME || !names_visit;
-    stay = at_bedside && is_unregistered && stated->class != CLASS_EMERGENCY
-               ? stay_just_closed(changes, patient, time)
-               : NULL;
-    return stay && (!found || found->start < closed_until(stay)) ? stay : found;
+    return at_bedside &&
+                   (stated->class != CLASS_EMERGENCY || (found && found->described != NO_TIME))
+               ? follow_closed_stay(changes, patient, found, time)
+               : found;
 }
 
 void visit_set_number(struct changes *changes, struct visit *visit,

@@ -58,6 +58,7 @@ struct workspace {
     struct buffer scratch; /* for any function's use, until it calls another */
     bool failed;
     struct error error;
+    bool has_no_jobs; /* as was last seen; it outlasts workspace_begin() */
 
     struct {
         struct record **items;
