@@ -241,8 +241,7 @@ bool engine_link_numbers(struct engine *engine, struct text bytes, struct error 
     engine->output.facts = mapped.facts;
     changes.imported = true;
     changes.moves_left = 0;
-    if (mapped.outcome == MAPPING_READ && event_is_adt(facts->event) &&
-        facts->event != EVENT_UNLINK) {
+    if (mapped.outcome == MAPPING_READ && event_is_adt(facts->event)) {
         for (size_t i = 0; i < facts->subjects.count; i++)
             events_link(&changes, &facts->subjects.items[i]);
     }

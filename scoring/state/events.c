@@ -363,7 +363,22 @@ void events_link(struct changes *changes, const struct subject *subject)
     if (!holder)
         return;
 
+    if (changes->facts->event == EVENT_UNLINK) {
+        unlink_people(changes, subject);
+        listing_update(changes);
+        return;
+    }
+
     struct patient *patient = identity_resolve(changes, subject).patient;
+    holder = is_stated(subject->prior.id.number)
+                 ? identity_holder(changes->workspace, subject->prior.id)
+                 : NULL;
+    /* Format 1 made every merge, so only one that follows an A37 is still to be made. */
+    struct patient *prior =
+        holder ? patient_load(changes->workspace, holder->patient_key) : patient;
+    if (changes->facts->event == EVENT_MERGE_PATIENT && prior != patient &&
+        (prior->parted_from || patient->parted_from))
+        links_merge(changes, patient, prior, subject);
     if (identity_current(patient, subject->person.id))
         links_add_listed(changes, patient, &subject->person);
     listing_update(changes);
