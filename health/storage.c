@@ -91,8 +91,8 @@ void health_add_queue(struct health *health, const struct queue_status *queue,
                            queue->name, queue->waiting);
     else if (age > LATE_SECONDS)
         health_add_problem(health, HEALTH_WARNING, "DeliveryLate",
-                           "The oldest result for %s has waited %s.", name,
-                           duration_words(age).text);
+                           "The oldest result for %s has waited %s. Results waiting: %" PRId64 ".",
+                           name, duration_words(age).text, queue->waiting);
     if (queue->parked)
         report_parked(health, queue);
 }

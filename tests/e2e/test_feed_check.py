@@ -9,8 +9,9 @@ import pytest
 import yaml
 
 from daemon import Destination, ack, wait_until
+from faults import poisoned, preloaded
 from messages import NORMAL, adt, message, obx, oru, pid, pv1, segment
-from programs import ROOT, acuity
+from programs import ROOT, acuity, json_lines
 from test_alerts import ADVICE
 from test_status import Watched, minutes_ago
 
@@ -228,9 +229,28 @@ def test_a_doubt_about_a_patient_is_a_problem(tmp_path, name):
         daemon.feed([adt("A01", 91, **patient(9)), oru(92, NORMAL, **patient(9))])
         assert daemon.problems() == {name} and "1 patient" in words(daemon, name)
         assert "SAMPLE" not in daemon.everything_shown()
+        [listed] = json_lines(daemon.acuity("export", "problems").stdout)
+        assert listed["doubts"]
         daemon.feed(cure)
         assert daemon.problems() == (set() if cure else {name})
     assert inspected(cause) == {name}
+
+
+def test_an_abandoned_rebuild_is_a_problem_until_one_succeeds(tmp_path):
+    with Watched(tmp_path) as daemon:
+        daemon.feed([adt("A01", minutes_ago(9)), poisoned(oru(minutes_ago(5), NORMAL))])
+    daemon.configure({"timezone": "Europe/Paris"})
+    daemon.env = preloaded(POISON="abort")
+    assert daemon.spawn().wait() < 0 and daemon.spawn().wait() < 0
+    with daemon:
+        wait_until(lambda: daemon.problems() == {"RebuildAbandoned"})
+        assert words(daemon, "RebuildAbandoned").endswith(": 1.")
+        wait_until(lambda: daemon.status()["overview"]["jobs_waiting"] == 0)
+    daemon.env = {}
+    with daemon:
+        assert daemon.problems() == {"RebuildAbandoned"}
+        daemon.reload({"timezone": "Europe/London"})
+        wait_until(lambda: not daemon.problems())
 
 
 def test_a_destination_that_refuses_everything_is_a_problem_until_it_accepts(tmp_path):

@@ -160,7 +160,7 @@ def test_a_patient_whose_rebuild_crashes_twice_is_left_as_they_were(hospital):
     assert [daemon.spawn().wait() for _ in range(2)] == [-signal.SIGSEGV] * 2
     daemon.start()
     hospital.wait_to_show({"A": 5, "ODD": 2, "B": 5})
-    wait_until(lambda: "rebuil" in daemon.acuity("status", "--json", status=None).stdout.lower())
+    wait_until(lambda: "RebuildAbandoned" in daemon.acuity("status", status=None).stdout)
 
 
 def test_only_a_change_of_scoring_settings_starts_a_rebuild(hospital):
