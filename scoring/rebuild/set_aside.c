@@ -42,6 +42,7 @@ static void publish(struct engine *engine, struct changes *changes, const struct
 
     memcpy(publisher.fingerprint, facts->fingerprint, sizeof publisher.fingerprint);
     publisher.arrived = changes->arrived;
+    publisher.follows_import = publisher.mode != ENGINE_IMPORT;
     engine->output.cause_number = changes->number;
     engine->output.facts.sent = engine->output.facts.recorded = engine->output.facts.occurred =
         publisher.cause.sent;

@@ -247,6 +247,19 @@ static void set_aside(struct changes *changes, struct patient *patient, int birt
     patient->record.changed = true;
 }
 
+/* A message that only its birth date keeps from a patient is scored apart, and is also kept for
+ * that patient in case ADT confirms the date. Returns their key, or 0. */
+static int64_t keep_for_namesake(struct changes *changes, const struct subject *subject,
+                                 const struct patient *own)
+{
+    struct patient *namesake = identity_but_for_birth_date(changes, subject, own);
+
+    if (!namesake)
+        return 0;
+    set_aside(changes, namesake, subject->person.birth_date);
+    return namesake->record.key;
+}
+
 static void confirm_birth_dates(struct changes *changes, struct patient *patient)
 {
     for (size_t i = 0; i < patient->set_aside.count; i++) {
@@ -335,6 +348,8 @@ struct applied events_apply(struct changes *changes, const struct subject *subje
         applied.birth_date_conflict = true;
         return applied;
     }
+    if (!event_is_adt(event))
+        applied.prior_key = keep_for_namesake(changes, subject, patient);
     if (rules[event].reads_prior)
         party.prior = links_prior(changes, patient, &subject->prior);
     if (party.prior != patient)

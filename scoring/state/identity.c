@@ -288,6 +288,23 @@ struct identity identity_find(struct changes *changes, const struct subject *sub
     return own;
 }
 
+struct patient *identity_but_for_birth_date(struct changes *changes, const struct subject *subject,
+                                            const struct patient *own)
+{
+    if (own->described != NO_TIME || subject->person.birth_date <= 0 ||
+        numbers_load(changes->workspace, subject->person.id.number)->holders.count < 2)
+        return NULL;
+
+    struct subject undated = *subject;
+    undated.person.birth_date = 0;
+
+    struct patient *other = identity_find(changes, &undated).patient;
+    return other && other->described != NO_TIME &&
+                   patient_contradicts(other, subject->person.birth_date)
+               ? other
+               : NULL;
+}
+
 struct known_number *identity_entry(const struct patient *record, struct patient_number id)
 {
     struct known_number *found = NULL;

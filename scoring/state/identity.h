@@ -18,6 +18,11 @@ struct identity identity_find(struct changes *changes, const struct subject *sub
 /* The same, but it creates the patient if there is none, and learns what it can of the number. */
 struct identity identity_resolve(struct changes *changes, const struct subject *subject);
 
+/* The patient whom ADT knows, and whom the message would be about but for its birth date; or NULL.
+ * `own` is the patient that it was taken to be about. */
+struct patient *identity_but_for_birth_date(struct changes *changes, const struct subject *subject,
+                                            const struct patient *own);
+
 /* The holder of that very number, authority and type, or NULL: the test for a link or a merge. */
 struct holder *identity_holder(struct workspace *workspace, struct patient_number id);
 
