@@ -5,6 +5,7 @@
 # make torture       runs the long versions of the daemon's fault tests
 # make lint          checks format, includes and types; FILES="a.c b.py" checks only those
 # make bench         measures acuityd beside a peer and the limit of this disk; needs Node.js
+# make compare       compares results with those of an earlier build, in the folder OLD
 # make fuzz          fuzzes the parsers and the engine, for FUZZ_SECONDS each
 # make install       installs under PREFIX, inside DESTDIR; make uninstall undoes it
 # make deb           builds the Debian package in build/
@@ -45,8 +46,9 @@ CORE = $(BUILD)/libcore.a
 ANALYSIS = $(BUILD)/libanalysis.a
 PROGRAMS = $(BUILD)/acuityd $(BUILD)/acuity
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
-THREADED_TESTS = $(patsubst %,tests/e2e/test_%.py,crashes delivery hl7_files intake reload \
-	store_commands store_erase upgrade)
+# Reading files and fitting a lasso use threads. The daemon's tests guard any that it is given.
+THREADED_TESTS = $(patsubst %,tests/e2e/test_%.py,hl7_files properties phenotype_evaluate crashes \
+	intake reload)
 
 # The groups of .ci/packages that each goal needs.
 NEEDS.demo = build

@@ -76,6 +76,8 @@ static bool check_first(struct conversion *conversion, const char *folder, struc
                     "converting the store needs %" PRId64 " MB of free space in %s, "
                     "which has %" PRId64 " MB",
                     needed / MEGABYTE + 1, folder, available / MEGABYTE);
+    log_info("converting the store needs up to %" PRId64 " MB of free space",
+             needed / MEGABYTE + 1);
     conversion->rows = size.records + size.messages;
     old_store_verify(conversion->old);
     return old_store_check(conversion->old, err);

@@ -1,8 +1,9 @@
 """Scores one feed with two builds, and counts each kind of difference between their results.
 
 Results are paired by the message that caused them, their score, visit and time. Their ids and the
-chart's checksum may differ, but not whether they replace another. With no file it compares two invented feeds: a tidy one, and one with
-late entries and corrections. The exit status is 1 if anything differs.
+chart's checksum may differ, but not whether they replace another. With no file it compares two
+invented feeds: a tidy one, and one with late entries and corrections. The exit status is 1 if
+anything differs.
 """
 
 import argparse

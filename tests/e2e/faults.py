@@ -49,8 +49,9 @@ def pages_of_each_table(path):
     with contextlib.closing(sqlite3.connect(f"file:{path}?immutable=1", uri=True)) as database:
         for name, kind, start, size, used in database.execute(
                 "SELECT name, pagetype, pgoffset, pgsize, payload FROM dbstat WHERE payload"):
-            rows = (range(start + 4, start + 4 + used) if kind == "overflow" else
-                    range(start + int.from_bytes(content[start + 5:start + 7], "big"), start + size))
+            first_row = start + int.from_bytes(content[start + 5:start + 7], "big")
+            rows = (range(start + 4, start + 4 + used) if kind == "overflow"
+                    else range(first_row, start + size))
             if start:  # the first page has the file's header before its own
                 tables.setdefault(name, []).append(rows)
     return tables

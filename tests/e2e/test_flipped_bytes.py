@@ -108,7 +108,7 @@ def check_daemon(sound, daemon, ward):
 
 
 def check_backup(sound, daemon):
-    """Returns whether one is made. It has indexes of its own, so damage to those need not stop it."""
+    """Returns whether one is made. It has its own indexes, so a damaged one need not stop it."""
     path = daemon.folder / "backup.db"
     assert (attempt(daemon, "backup", path) is not None) == path.exists()
     if path.exists():

@@ -18,6 +18,7 @@ import daemon as harness
 from daemon import HOST, PATIENCE, Daemon, Destination, Link, field, wait_until
 from messages import NORMAL, oru, pid, pv1
 from programs import ROOT
+from test_upgrade import expected, lay_out
 
 DEB = os.environ.get("ACUITY_DEB")
 UNDER_SYSTEMD = Path(__file__).with_name("under-systemd")
@@ -175,6 +176,21 @@ def test_nothing_is_lost_through_reload_restart_kill_and_upgrade():
         assert [field(result, "PID", 3).split("^")[0]
                 for result in ward.wait_for(len(sent))] == sent
         print(len(sent), "messages")
+
+
+@installed
+def test_the_service_upgrades_a_crashed_store_of_the_first_format():
+    run("systemctl", "stop", "acuityd")
+    shutil.rmtree(STORE)
+    lay_out(STORE, "killed")
+    run("chown", "-R", "acuityd:", STORE)
+    run("acuity", "explain", "2")
+    assert owners() == {"acuityd"}
+    run("systemctl", "start", "acuityd")
+    assert "upgraded the store" in journal() and service("StatusText") == "Running"
+    assert (run("acuity", "export", "messages", "--all").split()
+            == expected("export messages --all").split())
+    send(reading(1))
 
 
 @installed

@@ -2,8 +2,10 @@
 version 1.0.0, and that version's own exports and deliveries are the expected values."""
 
 import contextlib
+import fcntl
 import functools
 import json
+import os
 import random
 import shutil
 import signal
@@ -299,7 +301,29 @@ def test_it_does_not_begin_without_room(tmp_path):
     daemon.wrapper += ["sh", "-c", f'cp -a "{tmp_path}/old" "{state}"; "$@"; status=$?; '
                        f'diff -r "{tmp_path}/old" "{state}" && exit $status; exit 99', "sh"]
     assert daemon.spawn().wait() == 1
-    assert "MB of free space" in daemon.log()
+    assert f"MB of free space in {state}" in daemon.log()
+
+
+def test_a_write_that_fails_leaves_the_store_as_it_was(tmp_path):
+    daemon = old_site(tmp_path, "killed", wrapper=["prlimit", "--fsize=200000"])
+    before = old_files(daemon)
+    assert daemon.spawn().wait() == 1 and "was not upgraded" in daemon.log()
+    assert old_files(daemon) == before
+
+
+def test_a_store_that_is_in_use_is_not_read(tmp_path):
+    daemon = old_site(tmp_path, "killed")
+    lock = os.open(daemon.state_dir, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    assert "an older acuityd is running" in daemon.acuity("export", "messages", status=1).stderr
+    os.close(lock)
+
+
+def test_journals_without_their_main_file_are_not_taken_for_an_empty_folder(tmp_path):
+    daemon = old_site(tmp_path, "killed")
+    for path in daemon.state_dir.glob("store.db*"):
+        path.unlink()
+    assert is_refused(daemon)
 
 
 @pytest.mark.parametrize("length", [0, 100, 1024, 1536])
