@@ -105,6 +105,9 @@ def sick_set(rng, scale):
 
 def falls_ill(story):
     rng, habits, at = story.rng, story.habits, story.at + 3
+    as_adt_has_it = story.needs_visit or story.charted_visit is None
+    if not as_adt_has_it and not story.stay_is_open and len(story.events) * EVENT_EVERY >= DAY:
+        story.doubt_the_scale()  # nothing need tie the set to a stay that ended a day ago
     scale = story.scale_is_known and (2 if story.scale_orders else 1)
     readings, story.total = sick_set(rng, scale)
     if "autumn" in habits:
@@ -120,7 +123,6 @@ def falls_ill(story):
     story.times = [at, at - HOUR] if {"autumn", "wrong clock"} <= habits else [at]
 
     born = "19581204" if "birth date" in habits else story.born
-    as_adt_has_it = story.needs_visit or story.charted_visit is None
     visit = story.place() if as_adt_has_it else story.charted_visit
     names = {"who": known_as(story.charted_as or f"{story.number}^^^GENERAL^MR", born=born),
              "visit": visit, "order": story.new("F")}

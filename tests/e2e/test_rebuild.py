@@ -80,6 +80,17 @@ def test_only_differences_are_sent_and_only_for_open_stays(hospital):
     assert [result.patient for result in results[len(before):]] == ["A"]
 
 
+@pytest.mark.parametrize("wrong_zone", ["UTC", "Asia/Dubai", "America/Chicago"])
+def test_a_rebuild_that_sends_an_old_total_also_says_that_scoring_has_stopped(tmp_path, wrong_zone):
+    at = now() - 15 * HOUR
+    feed = [adt("A01", at), order(at + 10, "REFERRAL"), oru(at + 60, NORMAL),
+            order(at + 200, "EOL", placer="P2"), oru(at + 210, SICK), oru(at + 410, SICK)]
+    with Hospital(tmp_path, mapping=UNMAPPED, timezone=wrong_zone) as hospital:
+        assert hospital.feed(*(in_local_time(text, "UTC") for text in feed)) == []
+        hospital.mend(mapping=MENDED)
+        assert "NEWS2_NOT_SCORED" in hospital.wait_to_show({"1001": None})[-1].lines
+
+
 def test_a_mended_time_zone_moves_the_results(tmp_path):
     at = now() - 6 * HOUR
     feed = [adt("A01", at - HOUR), oru(at, SICK)]
@@ -192,6 +203,15 @@ def test_an_import_sends_nothing_until_its_message_comes_live(hospital):
     hospital.load([sick])
     assert hospital.feed() == []
     assert [(result.total, result.alert) for result in hospital.feed(sick, sick)] == [(19, "HH")]
+
+
+def test_an_import_that_comes_live_is_sent_once_its_birth_date_is_confirmed(hospital):
+    at, corrected = now(), pid(born="19581204")
+    sick = oru(at - 2, SICK, who=corrected)
+    hospital.feed(adt("A01", at - 99))
+    hospital.load([sick])
+    hospital.feed(sick, adt("A08", at, who=corrected))
+    assert hospital.wait_to_show({"1001": 19})[-1].alert == "HH"
 
 
 def test_a_test_message_is_not_imported(hospital):

@@ -85,6 +85,12 @@ def test_a_laboratory_s_visit_takes_no_sets_from_a_stay_that_was_ended_in_error(
     assert (result["visit"], outcome(result)) == ("V1", (5, "H"))
 
 
+def test_a_monitor_s_visit_takes_no_sets_from_a_stay_that_was_ended_in_error():
+    result = last(adt("A01", 0), discharge(100), monitor(300, {"pulse": 72}, visit=pv1("BED7")),
+                  order(DAY, "SCALE2"), oru(DAY + 60, ON_OXYGEN, visit=""))
+    assert (result["visit"], outcome(result)) == ("V1", (5, "H"))
+
+
 def test_readings_under_a_monitor_s_visit_number_count_for_the_stay():
     results = news2(adt("A01", 0), order(30, "SCALE2"),
                     monitor(100, {"pulse": 135}, visit=pv1("BED7")),
