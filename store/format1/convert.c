@@ -51,14 +51,14 @@ static int should_stop(void *context)
     return conversion->stopped;
 }
 
-/* Half as much again as the rows hold allows for the unused ends of pages. */
+/* The extra three fifths are the unused ends of pages, when each message just fills half of one. */
 static int64_t space_needed(struct old_size size, const struct old_totals *totals)
 {
     enum { EACH_RECORD = 50, EACH_MESSAGE = 100, EACH_RESULT = 200, BESIDES = 8 * MEGABYTE };
     double results_a_message = (double)totals->results / (double)GREATER(totals->messages, 1);
     int64_t results = (int64_t)(results_a_message * (double)size.messages);
 
-    return (size.record_bytes + size.block_bytes + size.oru_bytes) * 3 / 2 +
+    return (size.record_bytes + size.block_bytes + size.oru_bytes) * 8 / 5 +
            size.records * EACH_RECORD + size.messages * EACH_MESSAGE + results * EACH_RESULT +
            BESIDES;
 }

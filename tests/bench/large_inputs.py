@@ -1,7 +1,7 @@
 """Shows whether the daemon's time grows in proportion to very large inputs.
 
 Each kind is sent to a fresh daemon at a quarter of its full size and at its full size. The time is
-that of the processor, over all threads, so a ratio near 4 means proportion.
+that of the processor, until the daemon is idle, so a ratio near 4 means proportion.
 """
 
 import argparse
@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
@@ -70,6 +71,15 @@ def busy_seconds(pid: int) -> float:
                for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
 
 
+def busy_seconds_once_idle(pid: int) -> float:
+    """A message that reaches many results leaves a job, which runs after its reply."""
+    before, after = -1.0, busy_seconds(pid)
+    while after - before > 0.005:
+        time.sleep(0.5)
+        before, after = after, busy_seconds(pid)
+    return after
+
+
 def send(port: int, messages: list[str]) -> None:
     with socket.create_connection(("127.0.0.1", port)) as link:
         for text in messages:
@@ -96,8 +106,9 @@ def measure(build: Path, messages: list[str]) -> tuple[float, int]:
                     sys.exit("acuityd did not start")
                 before = busy_seconds(daemon.pid)
                 send(port, messages)
+                seconds = busy_seconds_once_idle(daemon.pid) - before
                 peak = Path(f"/proc/{daemon.pid}/status").read_text().split("VmHWM:")[1].split()[0]
-                return busy_seconds(daemon.pid) - before, int(peak) // 1024
+                return seconds, int(peak) // 1024
             finally:
                 daemon.terminate()
 

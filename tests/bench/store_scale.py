@@ -103,7 +103,7 @@ def run_commands(store: Store) -> None:
     store.time("export messages", "export", "messages")
     store.time("export results", "export", "results")
     store.time("backup", "backup", str(store.bench.folder / "backup.db"))
-    store.time("erase", "erase", a_patient(store.bench.messages))
+    store.time("erase", "erase", "--force", a_patient(store.bench.messages))
 
 
 def report(small: Store, large: Store) -> None:
