@@ -101,6 +101,27 @@ def test_a_mended_time_zone_moves_the_results(tmp_path):
                    == [(at, "HH")], "the result to move")
 
 
+def test_an_edited_chart_is_applied_to_the_patients_in_hospital(tmp_path):
+    def write_chart(fastest_normal):
+        chart.write_text(json.dumps({
+            "name": "pulse_only", "code": "PULSE_ONLY", "title": "Pulse alone",
+            "parameters": [{"input": "pulse", "round_to": 1, "rows": [
+                {"to": fastest_normal, "points": 0}, {"from": fastest_normal + 1, "points": 1}]}],
+            "examples": [{"inputs": {"pulse": 200}, "total": 1}]}))
+
+    def totals():
+        return [result.lines["PULSE_ONLY"] for result in hospital.received()
+                if result.score == "PULSE_ONLY" and result.patient == "1001"]
+
+    chart = tmp_path / "pulse_only.yaml"
+    write_chart(120)
+    with Hospital(tmp_path, {"scores": ["news2", "pulse_only"]}, charts=[chart]) as hospital:
+        hospital.feed(adt("A01", now() - 60), oru(now() - 10, NORMAL | {"pulse": 110}))
+        write_chart(100)
+        hospital.daemon.reload()
+        wait_until(lambda: totals() == ["0", "1"], "the result to be replaced")
+
+
 def test_no_id_carries_two_contents_however_often_the_mapping_changes(hospital):
     hospital.feed(*on_scale_2("A", 10))
     for mapping, total in [(MENDED, 5), (UNMAPPED, 2)] * 2:

@@ -173,3 +173,16 @@ def test_carried_oxygen_and_orders_bring_nothing_forward():
     result = last(adt("A01", 0), order(5, "SCALE2"), oru(10, ON_OXYGEN),
                   oru(10 * HOUR, NORMAL | {"oxygen_flow": None}))
     assert (result["value"], result["due"]) == (5, stamp(11 * HOUR))
+
+
+def test_a_correction_from_a_slow_clock_is_reported_no_earlier_than_its_result(tmp_path):
+    first, corrected = delivered(tmp_path, oru(0, NORMAL, sent=50),
+                                 oru(0, {"pulse": 135}, status="C", sent=20))
+    assert (corrected.chain, corrected.total) == (first.chain, 3)
+    assert corrected.reported >= first.reported == 50
+
+
+@pytest.mark.parametrize("version, value_type", [("2.5.1", "TS"), ("2.6", "DTM"), ("2.8", "DTM")])
+def test_a_time_is_sent_as_the_type_that_its_version_has(tmp_path, version, value_type):
+    result, = delivered(tmp_path, oru(0, NORMAL), record={"oru": {"version": version}})
+    assert f"|{value_type}|NEWS2_NEXT_DUE^" in result.text
