@@ -133,9 +133,9 @@ int command_resend(int argc, char **argv)
     const struct usage usage = {
         "acuity resend",
         "[ID]...",
-        "Lists the results that were parked because a destination refused them, and puts\n"
-        "them at the end of their queues. One that has since been replaced or withdrawn is\n"
-        "dropped instead. With ids, only those results.",
+        "Lists the results that were parked because a destination did not take them, and\n"
+        "queues them now, without waiting for their next retry. One that has since been\n"
+        "replaced or withdrawn is dropped instead. With ids, only those results.",
         options,
         0,
         ANY_NUMBER};

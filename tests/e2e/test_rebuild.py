@@ -105,9 +105,11 @@ def test_an_edited_chart_is_applied_to_the_patients_in_hospital(tmp_path):
     def write_chart(fastest_normal):
         chart.write_text(json.dumps({
             "name": "pulse_only", "code": "PULSE_ONLY", "title": "Pulse alone",
+            "for": {"from_age": 16},
+            "bands": [{"name": "any", "from": 0, "observe_within_minutes": 60, "response": "None"}],
             "parameters": [{"input": "pulse", "round_to": 1, "rows": [
                 {"to": fastest_normal, "points": 0}, {"from": fastest_normal + 1, "points": 1}]}],
-            "examples": [{"inputs": {"pulse": 200}, "total": 1}]}))
+            "examples": [{"inputs": {"pulse": 200}, "total": 1, "band": "any"}]}))
 
     def totals():
         return [result.lines["PULSE_ONLY"] for result in hospital.received()
