@@ -6,6 +6,7 @@
 """
 
 import atexit
+import collections
 import json
 import os
 import select
@@ -24,7 +25,7 @@ from programs import ACUITYD, acuity
 HOST = "127.0.0.1"
 PATIENCE = int(os.environ.get("ACUITY_PATIENCE", 60))  # seconds; reached only when a test fails
 
-_reserved = []
+_reserved = collections.deque(maxlen=300)  # so that a long run does not run out of descriptors
 
 
 def free_port():
