@@ -239,7 +239,7 @@ def test_commands_run_as_root_leave_the_store_to_the_service():
         run("systemctl", state, "acuityd")
         for command in (["import", "-"], ["resend"], ["explain", f"P{number}"],
                         ["export", "results"], ["backup", f"/run/backup{number}"],
-                        ["erase", f"P{number}"]):
+                        ["rescore"], ["erase", "--force", f"P{number}"]):
             run("acuity", *command, input=reading(number))
             assert owners() == {"acuityd"}, command
     STORE.rename(STORE.with_suffix(".old"))
