@@ -63,7 +63,9 @@ static void aim_at(struct erasure *erasure, const struct patient_match *match)
     erasure->keys = (struct patient_keys){copy, match->key_count};
     for (size_t i = 0; i < match->number_count; i++) {
         struct patient_number id = {arena_copy(&redactor->arena, match->numbers[i].number),
-                                    arena_copy(&redactor->arena, match->numbers[i].authority)};
+                                    arena_copy(&redactor->arena, match->numbers[i].authority),
+                                    arena_copy(&redactor->arena, match->numbers[i].oid),
+                                    arena_copy(&redactor->arena, match->numbers[i].type)};
 
         ARENA_APPEND(&redactor->arena, &redactor->numbers, id);
         aim = hash_text(id.authority, hash_text(id.number, aim));

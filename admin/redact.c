@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-enum { MOST_NAMES = 64, PID_NAME = 5 };
+enum { MOST_NAMES = 64, PID_NUMBERS = 3, PID_NAME = 5 };
 
 /* Where a PID gives its own patient's numbers. */
 static const size_t own_number_fields[] = {2, 3, 4};
@@ -53,52 +53,126 @@ static bool names_loosely(const struct redactor *redactor, struct text text)
     return false;
 }
 
-/* An authority that either side leaves out matches any. */
-static bool authority_matches(const struct hl7_message *message, struct text stated,
-                              struct text authority)
-{
-    if (!stated.length || !authority.length)
-        return true;
-    while (stated.length) {
-        struct text part = text_split(&stated, message->delimiters.subcomponent);
+/* How the assigning authority and type of a CX compare with those of one of the patient's numbers.
+ */
+enum domain { OTHER_DOMAIN, DOMAIN_UNSTATED, SAME_DOMAIN };
 
-        if (text_equal_any_case(text_trim(hl7_decode(message, part)), authority))
-            return true;
-    }
-    return false;
+static struct text part_of(const struct hl7_message *message, struct text id, size_t component)
+{
+    return text_trim(hl7_decode(message, hl7_component(message, id, component)));
 }
 
-static bool field_has_patient(const struct redactor *redactor, const struct hl7_message *message,
-                              struct text field)
+static bool type_matches(struct text stated, struct text own)
 {
+    if (text_is_any_case(stated, "MRN"))
+        stated = TEXT("MR");
+    if (stated.length && own.length)
+        return text_equal_any_case(stated, own);
+    /* Accounts and visits are numbered apart from patients. */
+    return !text_is_any_case(stated, "AN") && !text_is_any_case(stated, "VN");
+}
+
+static enum domain compare_domain(const struct hl7_message *message, struct text id,
+                                  const struct patient_number *own)
+{
+    struct text stated = hl7_component(message, id, 4);
+
+    if (!type_matches(part_of(message, id, 5), own->type))
+        return OTHER_DOMAIN;
+    if (!stated.length || !own->authority.length)
+        return stated.length || own->authority.length ? DOMAIN_UNSTATED : SAME_DOMAIN;
+    while (stated.length) {
+        struct text part =
+            text_trim(hl7_decode(message, text_split(&stated, message->delimiters.subcomponent)));
+
+        if (text_equal_any_case(part, own->authority) || (part.length && text_equal(part, own->oid)))
+            return SAME_DOMAIN;
+    }
+    return OTHER_DOMAIN;
+}
+
+/* The closest domain in which the field has one of the patient's numbers. With `like`, only numbers
+ * of that one's domain count. */
+static enum domain find_patient(const struct redactor *redactor, const struct hl7_message *message,
+                                struct text field, const struct patient_number *like)
+{
+    enum domain best = OTHER_DOMAIN;
+
     while (field.length) {
         struct text id = text_split(&field, message->delimiters.repetition);
-        struct text number = text_trim(hl7_decode(message, hl7_component(message, id, 1)));
+        struct text number = part_of(message, id, 1);
 
         for (size_t i = 0; i < redactor->numbers.count; i++) {
             const struct patient_number *own = &redactor->numbers.items[i];
 
             if (text_equal(number, own->number) &&
-                authority_matches(message, hl7_component(message, id, 4), own->authority))
-                return true;
+                (!like || compare_domain(message, id, like) == SAME_DOMAIN))
+                best = GREATER(best, compare_domain(message, id, own));
         }
+    }
+    return best;
+}
+
+static bool field_has_patient(const struct redactor *redactor, const struct hl7_message *message,
+                              struct text field)
+{
+    return find_patient(redactor, message, field, NULL) != OTHER_DOMAIN;
+}
+
+/* Whether the field has a number in one of the patient's domains, and none of theirs there. */
+static bool names_another(const struct redactor *redactor, const struct hl7_message *message,
+                          struct text field)
+{
+    for (size_t i = 0; i < redactor->numbers.count; i++) {
+        const struct patient_number *own = &redactor->numbers.items[i];
+        bool in_domain = false;
+
+        for (struct text rest = field; rest.length && !in_domain;) {
+            struct text id = text_split(&rest, message->delimiters.repetition);
+
+            in_domain = part_of(message, id, 1).length &&
+                        compare_domain(message, id, own) == SAME_DOMAIN;
+        }
+        if (in_domain && find_patient(redactor, message, field, own) == OTHER_DOMAIN)
+            return true;
     }
     return false;
 }
 
+/* How many of the family and given names agree with the closest of the patient's, or -1 if there is
+ * nothing to compare. */
+static int names_agreeing(const struct redactor *redactor, const struct hl7_message *message,
+                          struct text field)
+{
+    struct text family = hl7_component(message, field, 1), given = hl7_component(message, field, 2);
+    int best = -1;
+
+    for (size_t i = 0; family.length && i < redactor->names.count; i++)
+        best = GREATER(best, text_equal_any_case(family, redactor->names.items[i].family) +
+                                 text_equal_any_case(given, redactor->names.items[i].given));
+    return best;
+}
+
+/* Where the numbers leave a doubt, the name decides, so that no stranger's message is lost. */
 static bool pid_is_patient(const struct redactor *redactor, const struct hl7_message *message,
                            const struct hl7_segment *pid)
 {
+    struct text name = hl7_field(pid, PID_NAME);
+    enum domain found = OTHER_DOMAIN;
     bool numbered = false;
 
     for (size_t i = 0; i < COUNT_OF(own_number_fields); i++) {
         struct text field = hl7_field(pid, own_number_fields[i]);
+        enum domain domain = find_patient(redactor, message, field, NULL);
 
-        if (field_has_patient(redactor, message, field))
-            return true;
+        found = GREATER(found, domain);
         numbered |= hl7_component(message, field, 1).length > 0;
     }
-    return !numbered && names_loosely(redactor, hl7_field(pid, PID_NAME));
+    if (found == OTHER_DOMAIN)
+        return !numbered && names_loosely(redactor, name);
+    if (names_another(redactor, message, hl7_field(pid, PID_NUMBERS)))
+        return names_agreeing(redactor, message, name) == 2;
+    return found == SAME_DOMAIN || names_agreeing(redactor, message, name) != 0;
 }
 
 static void learn_name(struct redactor *redactor, struct text family, struct text given)

@@ -118,6 +118,24 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "acuityd has answered messages with an error."}
 
+      - alert: StoreDamaged
+        expr: acuityd_store_damaged_rows > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Rows of the store are damaged, so a patient who needs one is not scored."
+
+      - alert: StoreNearLimit
+        expr: acuityd_store_bytes > 0.8 * acuityd_store_limit_bytes
+        labels: {severity: warning}
+        annotations:
+          summary: "The store is near the largest size that it may have."
+
+      - alert: StoreReaderBlocking
+        expr: acuityd_store_blocked_seconds > 600
+        labels: {severity: warning}
+        annotations:
+          summary: "A reader keeps the store's log from being emptied."
+
       - alert: DiskLow
         expr: acuityd_disk_free_bytes < 0.1 * acuityd_disk_bytes
         labels: {severity: warning}

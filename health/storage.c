@@ -7,7 +7,8 @@
 
 /* conf/alerts.yml has the same thresholds. */
 static const int64_t LATE_SECONDS = 5 * MINUTE;
-static const double LOW_DISK_SHARE = 0.1;
+static const double LOW_DISK_SHARE = 0.1, NEAR_LIMIT_SHARE = 0.8;
+static const int64_t BLOCKED_SECONDS = 10 * MINUTE;
 
 static const struct health_column queue_columns[] = {
     {"destination", "Destination", CELL_NAME},
@@ -36,6 +37,12 @@ static const struct health_column store_columns[] = {
     {"disk_free_bytes", "Disk left", CELL_BYTES, "disk_free_bytes",
      "Space left on the store's file system."},
     {"disk_bytes", "Disk size", CELL_BYTES, "disk_bytes", "The size of the store's file system."},
+    {"limit_bytes", NULL, CELL_BYTES, "store_limit_bytes",
+     "The size beyond which the store cannot grow, whatever room its disk has."},
+    {"damaged_rows", NULL, CELL_COUNT, "store_damaged_rows",
+     "Rows of the store that have been found damaged, and not mended."},
+    {"blocked_seconds", NULL, CELL_SECONDS, "store_blocked_seconds",
+     "How long a reader has kept the store's log from being emptied, or 0."},
     {0},
 };
 
@@ -97,17 +104,39 @@ void health_add_queue(struct health *health, const struct queue_status *queue,
         report_parked(health, queue);
 }
 
+static void add_problems(struct health *health, const struct store_status *store, int64_t blocked)
+{
+    if (store->damaged_rows)
+        health_add_problem(health, HEALTH_WARNING, "StoreDamaged",
+                           "Rows of the store are damaged: %" PRId64
+                           ". A patient who needs one is not scored.",
+                           store->damaged_rows);
+    if ((double)store->bytes_free < LOW_DISK_SHARE * (double)store->bytes_total)
+        health_add_problem(health, HEALTH_WARNING, "DiskLow", "The store's disk has %s left of %s.",
+                           size_words((double)store->bytes_free).text,
+                           size_words((double)store->bytes_total).text);
+    if ((double)store->bytes_on_disk > NEAR_LIMIT_SHARE * (double)store->bytes_limit)
+        health_add_problem(health, HEALTH_WARNING, "StoreNearLimit",
+                           "The store takes %s, and cannot grow beyond %s.",
+                           size_words((double)store->bytes_on_disk).text,
+                           size_words((double)store->bytes_limit).text);
+    if (blocked > BLOCKED_SECONDS)
+        health_add_problem(health, HEALTH_WARNING, "StoreReaderBlocking",
+                           "Another program has been reading the store for %s, so its log grows.",
+                           duration_words(blocked).text);
+}
+
 void health_add_store(struct health *health, const struct store_status *store)
 {
     const struct store_totals *totals = &store->totals;
+    int64_t blocked =
+        store->blocked_since == NO_TIME ? 0 : GREATER(health->now - store->blocked_since, 0);
 
     health_add_table(health, &store_layout);
     HEALTH_ADD_ROW(health, NUMBER(totals->messages), NUMBER(totals->results),
                    NUMBER(totals->refused), NUMBER(totals->quarantined), NUMBER(totals->conflicts),
                    NUMBER(store->bytes_on_disk), NUMBER(store->bytes_free),
-                   NUMBER(store->bytes_total));
-    if ((double)store->bytes_free < LOW_DISK_SHARE * (double)store->bytes_total)
-        health_add_problem(health, HEALTH_WARNING, "DiskLow", "The store's disk has %s left of %s.",
-                           size_words((double)store->bytes_free).text,
-                           size_words((double)store->bytes_total).text);
+                   NUMBER(store->bytes_total), NUMBER(store->bytes_limit),
+                   NUMBER(store->damaged_rows), NUMBER(blocked));
+    add_problems(health, store, blocked);
 }

@@ -1,4 +1,4 @@
-/* entries.h - the tables of messages and of results. */
+/* entries.h - the tables of messages, of their patients and of results. */
 #pragma once
 
 #include "store/internal.h"
@@ -34,7 +34,20 @@ bool entry_read(struct store *store, int64_t number, struct held_entry *held);
 void entry_replace(struct store *store, const struct held_entry *held,
                    const struct stored_entry *changed);
 
-bool entry_is_about(const struct stored_entry *entry, int64_t patient_key);
+/* NULL if it has none. */
+const struct entry_mention *entry_mention_of(const struct stored_entry *entry, int64_t patient_key);
+/* On attaching: calls mentions_note() for the entries that the index lacks. */
+void entries_note_unindexed(struct store *store);
+
+/* mentions.c */
+
+/* The first only remembers the entry's mentions. The second may also save them. */
+void mentions_note(struct store *store, const struct stored_entry *entry);
+void mentions_add(struct store *store, const struct stored_entry *entry);
+void mentions_replace(struct store *store, const struct stored_entry *old,
+                      const struct stored_entry *new);
+void mentions_save(struct store *store);
+int64_t mention_after(struct store *store, int64_t patient_key, int64_t after);
 
 /* results.c */
 

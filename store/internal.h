@@ -14,6 +14,7 @@ enum expiry { EXPIRY_MESSAGES = 0, EXPIRY_RESULTS = 1, EXPIRY_FINGERPRINTS = 2, 
 struct state {
     int64_t run; /* random from a start until a clean stop, and then 0, as in a backup */
     int64_t last_message, last_result;
+    int64_t last_indexed; /* in `mentions` */
     int64_t jobs, refused, quarantined, conflicts;
     int64_t first_live_day;
     int64_t feed_time;             /* the present, by the feed's own times */
@@ -26,6 +27,10 @@ struct witness {
     int64_t run; /* as in the table `state`; 0 if there is no witness */
     int64_t last_message;
     int64_t run_is_in_file; /* whether the database has that run even without its log */
+};
+
+struct unindexed_mention {
+    int64_t patient_key, message;
 };
 
 struct damaged_row {
@@ -55,6 +60,10 @@ struct store {
         struct queue *items;
         size_t count, capacity;
     } queues;
+    struct {
+        struct unindexed_mention *items;
+        size_t count, capacity;
+    } unindexed;
     struct {
         struct damaged_row *items;
         size_t count, capacity, saved;
@@ -87,7 +96,6 @@ struct database *tables_detach(struct store *store);
 void tables_free(struct store *store);
 /* Writes out what has changed only in memory, and commits. */
 void tables_commit(struct store *store);
-void state_save(struct store *store, const struct state *state);
 
 /* The connection, in a transaction. */
 struct database *store_writing(struct store *store);

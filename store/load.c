@@ -54,6 +54,7 @@ bool load_end(struct load *load, const struct store_totals *totals, int64_t firs
     state->quarantined = totals->quarantined;
     state->conflicts = totals->conflicts;
     state->first_live_day = first_live_day;
+    mentions_save(store);
     tables_commit(store);
 
     bool loaded = store_outcome(store, err);

@@ -1,4 +1,4 @@
-/* messages.c - the table `messages`, and `mentions`, which is its index by patient. */
+/* messages.c - the table `messages`. */
 #include "base/memory.h"
 #include "store/entries.h"
 #include "store/row.h"
@@ -64,19 +64,12 @@ static void tidy_mentions(struct stored_entry *entry)
     }
 }
 
-static const struct entry_mention *find_mention(const struct stored_entry *entry, int64_t key)
+const struct entry_mention *entry_mention_of(const struct stored_entry *entry, int64_t patient_key)
 {
     if (!entry->mention_count)
         return NULL;
-    return bsearch(&(struct entry_mention){key}, entry->mentions, entry->mention_count,
+    return bsearch(&(struct entry_mention){patient_key}, entry->mentions, entry->mention_count,
                    sizeof *entry->mentions, by_patient);
-}
-
-bool entry_is_about(const struct stored_entry *entry, int64_t patient_key)
-{
-    const struct entry_mention *mention = find_mention(entry, patient_key);
-
-    return mention && !mention->by_result_only;
 }
 
 /* A message about several patients, or none, must be erasable by itself. */
@@ -117,9 +110,6 @@ static void insert(struct store *store, const struct stored_entry *entry)
         struct entry_mention mention = entry->mentions[i];
 
         pack_unsigned(patients, (uint64_t)mention.patient_key * 2 + mention.by_result_only);
-        row_write(store, TABLE_MENTIONS,
-                  "INSERT INTO mentions VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
-                  ROW(NUMBER(mention.patient_key), NUMBER(entry->number)));
     }
     row_insert(store, TABLE_MESSAGES,
                ROW(NUMBER(entry->number), NUMBER(entry->received), time_value(entry->sent),
@@ -152,30 +142,20 @@ void entry_add(struct store *store, const struct stored_entry *entry,
     tidy_mentions(&whole);
     insert(store, &whole);
     store->state.last_message = entry->number;
+    mentions_add(store, &whole);
 }
 
 int64_t entry_after(struct store *store, struct entry_filter filter, int64_t after)
 {
-    const struct db_value *values = VALUES(NUMBER(after), NUMBER(filter.patient_key));
-    struct cursor cursor;
-
     if (!store_is_sound(store))
         return 0;
-    if (!filter.patient_key)
-        return db_number(store->db,
-                         filter.only_problems
-                             ? "SELECT min(number) FROM messages"
-                               " WHERE number > ?1 AND (flags & 14) + doubts > 0"
-                             : "SELECT min(number) FROM messages WHERE number > ?1",
-                         values);
-    cursor_open(&cursor, store, TABLE_MENTIONS,
-                "SELECT * FROM mentions WHERE patient_key = ?2 AND message > ?1 ORDER BY message",
-                values, filter.patient_key);
-
-    int64_t number = cursor_next(&cursor) ? row_number(&cursor.row, 1) : 0;
-
-    cursor_close(&cursor);
-    return number;
+    if (filter.patient_key)
+        return mention_after(store, filter.patient_key, after);
+    return db_number(store->db,
+                     filter.only_problems ? "SELECT min(number) FROM messages"
+                                            " WHERE number > ?1 AND (flags & 14) + doubts > 0"
+                                          : "SELECT min(number) FROM messages WHERE number > ?1",
+                     VALUES(NUMBER(after)));
 }
 
 static void unpack_mentions(struct held_entry *held, struct text packed)
@@ -237,6 +217,23 @@ bool entry_read(struct store *store, int64_t number, struct held_entry *held)
     return read;
 }
 
+void entries_note_unindexed(struct store *store)
+{
+    struct held_entry *held = held_entry_new();
+    struct cursor cursor;
+
+    store->unindexed.count = 0;
+    cursor_open(&cursor, store, TABLE_MESSAGES,
+                "SELECT * FROM messages WHERE number > ?1 ORDER BY number",
+                VALUES(NUMBER(store->state.last_indexed)), store->state.last_indexed);
+    while (cursor_next(&cursor)) {
+        held->entry = (struct stored_entry){cursor.number};
+        unpack_mentions(held, row_bytes(&cursor.row, MESSAGE_PATIENTS));
+        mentions_note(store, &held->entry);
+    }
+    held_entry_free(held);
+}
+
 /* It is deleted and added again, as a row that merely shrinks would free no page. */
 void entry_replace(struct store *store, const struct held_entry *held,
                    const struct stored_entry *changed)
@@ -248,12 +245,7 @@ void entry_replace(struct store *store, const struct held_entry *held,
     if (!has_use)
         new.mention_count = 0;
     tidy_mentions(&new);
-    for (size_t i = 0; i < old->mention_count; i++) {
-        if (!find_mention(&new, old->mentions[i].patient_key))
-            db_run(store_writing(store),
-                   "DELETE FROM mentions WHERE patient_key = ?1 AND message = ?2",
-                   VALUES(NUMBER(old->mentions[i].patient_key), NUMBER(old->number)));
-    }
+    mentions_replace(store, old, &new);
     db_run(store_writing(store), "DELETE FROM messages WHERE number = ?1",
            VALUES(NUMBER(old->number)));
     seal_release(store, held->key_number);

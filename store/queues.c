@@ -12,6 +12,9 @@
 
 enum { RANGE_BITS = 44 };
 
+/* A shorter queue is counted at each start, which spares most commits a page to save its length. */
+enum { LONG_QUEUE = 256 };
+
 enum {
     OUTBOX_PLACE,
     OUTBOX_RESULT,
@@ -45,6 +48,7 @@ struct queue {
     char *name;
     int64_t last_position, waiting, parked;
     bool changed;
+    int64_t saved_waiting; /* 0 stands for any short length */
 
     int64_t durable_position;
     int64_t passed;      /* the last position that left from the head */
@@ -113,17 +117,24 @@ static int64_t count_between(struct store *store, int64_t from, int64_t before)
                      VALUES(NUMBER(from), NUMBER(before)));
 }
 
+static void count_waiting(struct store *store, struct queue *queue)
+{
+    int64_t start = queue_place(queue, 0), end = parked_place(queue, 0);
+    int64_t last =
+        db_number(store->db, "SELECT max(place) FROM outbox WHERE place < ?1", VALUES(NUMBER(end)));
+
+    queue->waiting = count_between(store, start, end);
+    queue->last_position = GREATER(queue->last_position, last - start);
+}
+
 /* For a destination whose row is damaged. Its name is given again at each start, and if its route
  * key is wrong, its queue shows as unclaimed. */
 static void recount(struct store *store, struct queue *queue)
 {
-    int64_t start = queue_place(queue, 0), middle = parked_place(queue, 0);
-    int64_t last = db_number(store->db, "SELECT max(place) FROM outbox WHERE place < ?1",
-                             VALUES(NUMBER(middle)));
-
-    queue->waiting = count_between(store, start, middle);
-    queue->parked = count_between(store, middle, middle + (middle - start));
-    queue->last_position = queue->waiting ? last - start : 0;
+    queue->last_position = 0;
+    queue->parked = count_between(store, parked_place(queue, 0),
+                                  parked_place(queue, (int64_t)1 << RANGE_BITS));
+    count_waiting(store, queue);
     queue->changed = true;
 }
 
@@ -150,8 +161,11 @@ void queues_load(struct store *store)
                               xstrndup(name.at, name.length), column_number(rows, 3),
                               column_number(rows, 4),         column_number(rows, 5)};
 
+        queue.saved_waiting = queue.waiting;
         if (!destination_is_sound(store, queue.number))
             recount(store, &queue);
+        else if (!queue.saved_waiting)
+            count_waiting(store, &queue);
         LIST_APPEND(&store->queues, queue);
     }
     queues_note_durable(store);
@@ -161,15 +175,18 @@ void queues_save(struct store *store)
 {
     for (size_t i = 0; i < store->queues.count; i++) {
         struct queue *queue = &store->queues.items[i];
+        int64_t waiting = queue->waiting < LONG_QUEUE ? 0 : queue->waiting;
 
-        if (queue->changed)
+        if (queue->changed || waiting != queue->saved_waiting ||
+            (waiting && queue->last_position != queue->durable_position))
             row_write(store, TABLE_DESTINATIONS,
                       "INSERT INTO destinations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
                       " ON CONFLICT (number) DO UPDATE SET route_key = ?2, name = ?3,"
                       " last_position = ?4, waiting = ?5, parked = ?6, checksum = ?7",
                       ROW(NUMBER(queue->number), NUMBER(queue->route_key),
                           WORDS(text_of(queue->name)), NUMBER(queue->last_position),
-                          NUMBER(queue->waiting), NUMBER(queue->parked)));
+                          waiting ? NUMBER(waiting) : NO_VALUE, NUMBER(queue->parked)));
+        queue->saved_waiting = waiting;
         queue->changed = false;
     }
 }
@@ -203,8 +220,10 @@ void queue_reserve(struct store *store, uint32_t route_key, int64_t last_positio
 
 static void count_letter(struct queue *queue, int64_t place, int change)
 {
-    *(place < parked_place(queue, 0) ? &queue->waiting : &queue->parked) += change;
-    queue->changed = true;
+    bool is_parked = place >= parked_place(queue, 0);
+
+    *(is_parked ? &queue->parked : &queue->waiting) += change;
+    queue->changed |= is_parked;
 }
 
 static void add_letter(struct store *store, struct queue *queue, const struct letter *letter,
@@ -285,7 +304,7 @@ void delivery_add(struct store *store, const struct stored_result *result,
 
     if (!delivery.position)
         delivery.position = queue->last_position + 1;
-    queue_reserve(store, delivery.route_key, delivery.position);
+    queue->last_position = GREATER(queue->last_position, delivery.position);
     save_delivery(store, queue, result->number, &delivery,
                   seal_reason(store, result->patient_key, delivery.reason));
     if (delivery.state != DELIVERY_WAITING && delivery.state != DELIVERY_PARKED)

@@ -20,7 +20,7 @@
 #define HASH_INITIAL_NUM_BUCKETS_LOG2 14U
 #define HASH_INITIAL_NUM_BUCKETS (1U << HASH_INITIAL_NUM_BUCKETS_LOG2)
 
-enum { MOST_SAVED_BYTES = 6 << 20, MOST_CHANGED_BYTES = 1 << 20 };
+enum { MOST_SAVED_BYTES = 4 << 20, MOST_CHANGED_BYTES = 1 << 20 };
 
 struct cached_record {
     UT_hash_handle hh;
@@ -208,7 +208,9 @@ static void put_record(void *context, int64_t key, int64_t owner, struct text by
 
 static bool can_be_replayed(const struct stored_entry *entry, int64_t patient_key)
 {
-    return entry->message.length && entry_is_about(entry, patient_key) &&
+    const struct entry_mention *mention = entry_mention_of(entry, patient_key);
+
+    return entry->message.length && mention && !mention->by_result_only &&
            !(entry->flags & (ENTRY_REFUSED | ENTRY_QUARANTINED | ENTRY_REDACTED));
 }
 

@@ -13,8 +13,8 @@ enum { MOST_DAMAGED_ROWS = 1000 };
 #define UP_TO_6 UP_TO_5 ", ?6"
 #define UP_TO_7 UP_TO_6 ", ?7"
 #define UP_TO_8 UP_TO_7 ", ?8"
-#define UP_TO_14 UP_TO_8 ", ?9, ?10, ?11, ?12, ?13, ?14"
-#define UP_TO_16 UP_TO_14 ", ?15, ?16"
+#define UP_TO_15 UP_TO_8 ", ?9, ?10, ?11, ?12, ?13, ?14, ?15"
+#define UP_TO_16 UP_TO_15 ", ?16"
 #define UP_TO_21 UP_TO_16 ", ?17, ?18, ?19, ?20, ?21"
 
 #define TABLE(name, first_column, columns)                                                         \
@@ -29,7 +29,7 @@ static const struct {
     int columns; /* with the checksum */
     const char *insert, *select_all, *select_one;
 } tables[TABLE_COUNT] = {
-    [TABLE_STATE] = TABLE("state", "id", 14),
+    [TABLE_STATE] = TABLE("state", "id", 15),
     [TABLE_KEYS] = TABLE("keys", "number", 5),
     [TABLE_IDENTITIES] = TABLE("identities", "number", 8),
     [TABLE_RECORDS] = TABLE("records", "key", 3),

@@ -10,9 +10,9 @@ enum { APPLICATION_ID = 0x41435459 /* "ACTY" */ };
  * secrets or their text. */
 static const char tables[] =
     "CREATE TABLE state (id {int} PRIMARY KEY, run {int}, last_message {int}, last_result {int},"
-    "  jobs {int}, refused {int}, quarantined {int}, conflicts {int}, first_live_day {int},"
-    "  feed_time {int}, messages_expired {int}, results_expired {int}, fingerprints_expired {int},"
-    "  checksum {int});"
+    "  last_indexed {int}, jobs {int}, refused {int}, quarantined {int}, conflicts {int},"
+    "  first_live_day {int}, feed_time {int}, messages_expired {int}, results_expired {int},"
+    "  fingerprints_expired {int}, checksum {int});"
 
     "CREATE TABLE keys (number {int} PRIMARY KEY, owner {int}, live {int}, secret {bytes},"
     "  checksum {int});"

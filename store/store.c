@@ -1,6 +1,7 @@
 /* store.c - the store of the process that holds the lock: its commits, checkpoints and recovery. */
 #include "base/log.h"
 #include "base/memory.h"
+#include "store/entries.h"
 #include "store/erasing.h"
 #include "store/files.h"
 #include "store/folder.h"
@@ -13,7 +14,7 @@
 
 /* A checkpoint holds up the next commit, for a time that grows with the log. So one is made at a
  * tick if that is worth its flushes, and between commits only on a very busy feed. */
-enum { LOG_BYTES_AT_TICK = 1 << 20, LOG_BYTES_AT_COMMIT = 8 << 20 };
+enum { LOG_BYTES_AT_TICK = 4 << 20, LOG_BYTES_AT_COMMIT = 16 << 20 };
 
 enum { TICKS_A_REVIEW = 10 };
 
@@ -84,6 +85,8 @@ void store_close(struct store *store)
 {
     if (!store)
         return;
+    if (!store->failed)
+        mentions_save(store);
     if (commit(store) && !files_end_run(store) && store_is_sound(store))
         log_warning("another program is reading the store, so its latest changes stay in %s-wal",
                     store->path);
@@ -171,6 +174,7 @@ void store_tick(struct store *store, int64_t now)
     if (store->failed)
         return;
     retention_tick(store, now);
+    mentions_save(store);
     if (store->awaited)
         eventfd_write(store->event_fd, 1);
     if (!commit(store))

@@ -37,12 +37,12 @@ bool store_outcome(struct store *store, struct error *err)
     return good;
 }
 
-void state_save(struct store *store, const struct state *state)
+static void state_save(struct store *store, const struct state *state)
 {
     db_run(store_writing(store), "DELETE FROM state", NULL);
     row_insert(store, TABLE_STATE,
                ROW(NUMBER(1), NUMBER(state->run), NUMBER(state->last_message),
-                   NUMBER(state->last_result), NUMBER(state->jobs), NUMBER(state->refused),
+                   NUMBER(state->last_result), NUMBER(state->last_indexed), NUMBER(state->jobs), NUMBER(state->refused),
                    NUMBER(state->quarantined), NUMBER(state->conflicts),
                    time_value(state->first_live_day), time_value(state->feed_time),
                    NUMBER(state->expired[0]), NUMBER(state->expired[1]),
@@ -61,11 +61,18 @@ static void state_load(struct store *store)
         return;
     }
     *state = (struct state){
-        row_number(row, 1), row_number(row, 2),
-        row_number(row, 3), row_number(row, 4),
-        row_number(row, 5), row_number(row, 6),
-        row_number(row, 7), row_time(row, 8),
-        row_time(row, 9),   {row_number(row, 10), row_number(row, 11), row_number(row, 12)}};
+        .run = row_number(row, 1),
+        .last_message = row_number(row, 2),
+        .last_result = row_number(row, 3),
+        .last_indexed = row_number(row, 4),
+        .jobs = row_number(row, 5),
+        .refused = row_number(row, 6),
+        .quarantined = row_number(row, 7),
+        .conflicts = row_number(row, 8),
+        .first_live_day = row_time(row, 9),
+        .feed_time = row_time(row, 10),
+        .expired = {row_number(row, 11), row_number(row, 12), row_number(row, 13)},
+    };
     cursor_close(&cursor);
 
     int64_t message = db_number(store->db, "SELECT max(number) FROM messages", NULL);
@@ -82,6 +89,7 @@ void tables_attach(struct store *store, struct database *db)
     state_load(store);
     damage_load(store);
     queues_load(store);
+    entries_note_unindexed(store);
     store->damage.saved = store->damage.count ? SIZE_MAX : 0;
     store->size_limit = db_size_limit(db);
     store->met_damage = false;
@@ -118,6 +126,7 @@ void tables_free(struct store *store)
     buffer_free(&store->opened);
     free(store->records);
     free(store->damage.items);
+    free(store->unindexed.items);
     free(store->folder);
     free(store->path);
 }

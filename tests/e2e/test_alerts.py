@@ -26,7 +26,8 @@ HEALTHY = dict.fromkeys(JUDGED, 0) | {
     "queue_configured": 1, "queue_parked": 0, "store_quarantined_total": 1, "code_stopped": 0,
     "destination_failing": 0, "recently_complete_ratio": 0.9, "store_refused_total": 7,
     "destination_refusing": 0, "rebuilds_abandoned": 0,
-    "disk_free_bytes": 11, "disk_bytes": 100,
+    "store_damaged_rows": 0, "store_bytes": 79, "store_limit_bytes": 100,
+    "store_blocked_seconds": 599, "disk_free_bytes": 11, "disk_bytes": 100,
     "feed_certificate_expiry_timestamp_seconds": 32 * 86400, "reload_refused": 0,
     "destination_certificate_expiry_timestamp_seconds": 32 * 86400}
 
@@ -50,6 +51,9 @@ FAULTS = [  # what changes after a healthy spell, and for how many minutes
     ("RebuildAbandoned", {"rebuilds_abandoned": 1}, 1),
     ("MessagesRefused", {"store_refused_total": 8}, 5),
     (None, {"store_refused_total": 8}, 62),
+    ("StoreDamaged", {"store_damaged_rows": 1}, 1),
+    ("StoreNearLimit", {"store_bytes": 81}, 1),
+    ("StoreReaderBlocking", {"store_blocked_seconds": 601}, 1),
     ("DiskLow", {"disk_free_bytes": 9}, 1),
     ("CertificateExpiring", {"feed_certificate_expiry_timestamp_seconds": 29 * 86400}, 1),
     ("CertificateExpiring", {"destination_certificate_expiry_timestamp_seconds": 86400}, 1),
