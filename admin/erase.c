@@ -74,7 +74,6 @@ static void aim_at(struct erasure *erasure, const struct patient_match *match)
     if (aim == progress->aim)
         return;
     *progress = (struct progress){.force = progress->force, .aim = aim, .report = progress->report};
-    progress->report.unreadable = 0;
     redactor->names.count = 0;
 }
 
@@ -100,25 +99,27 @@ static bool has_time(const struct erasure *erasure)
     return monotonic_seconds() < erasure->deadline;
 }
 
+static const struct stored_entry *next_entry(struct erasure *erasure, int64_t key, int64_t *number)
+{
+    return store_next_entry(erasure->admin->store, key, number,
+                            &erasure->progress.report.met_damage);
+}
+
 /* Each of the three stages returns whether it has come to its end. */
 static bool learn_names(struct erasure *erasure)
 {
     struct progress *progress = &erasure->progress;
     const struct stored_entry *entry = NULL;
 
-    while (progress->keys_learnt < erasure->keys.count) {
-        enum entry_search search =
-            store_next_entry(erasure->admin->store, erasure->keys.items[progress->keys_learnt],
-                             &progress->learnt, &entry);
+    for (; progress->keys_learnt < erasure->keys.count; progress->keys_learnt++) {
+        int64_t key = erasure->keys.items[progress->keys_learnt];
 
-        if (search == ENTRY_FOUND)
+        while ((entry = next_entry(erasure, key, &progress->learnt))) {
             redactor_learn(&erasure->redactor, entry->message);
-        if (search == ENTRY_NO_MORE) {
-            progress->keys_learnt++;
-            progress->learnt = 0;
-        } else if (!has_time(erasure)) {
-            return false;
+            if (!has_time(erasure))
+                return false;
         }
+        progress->learnt = 0;
     }
     return true;
 }
@@ -170,23 +171,15 @@ static bool search_others(struct erasure *erasure)
 {
     const struct stored_entry *entry = NULL;
 
-    do {
-        enum entry_search search =
-            store_next_entry(erasure->admin->store, 0, &erasure->progress.searched, &entry);
-
-        if (search == ENTRY_NO_MORE)
-            return true;
-        if (search == ENTRY_DAMAGED) {
-            erasure->progress.report.unreadable++;
-            continue;
-        }
-
+    while ((entry = next_entry(erasure, 0, &erasure->progress.searched))) {
         struct mention_counts counts = count_mentions(erasure, entry);
 
         if (!counts.any_own)
             erase_from(erasure, entry, counts);
-    } while (has_time(erasure));
-    return false;
+        if (!has_time(erasure))
+            return false;
+    }
+    return true;
 }
 
 /* What is erased leaves the index, so this needs no note of how far it has got. */
@@ -195,13 +188,8 @@ static bool erase_own(struct erasure *erasure)
     const struct stored_entry *entry = NULL;
 
     for (size_t i = 0; i < erasure->keys.count; i++) {
-        enum entry_search search;
-
-        for (int64_t number = 0;
-             (search = store_next_entry(erasure->admin->store, erasure->keys.items[i], &number,
-                                        &entry)) != ENTRY_NO_MORE;) {
-            struct mention_counts counts =
-                search == ENTRY_FOUND ? count_mentions(erasure, entry) : (struct mention_counts){0};
+        for (int64_t number = 0; (entry = next_entry(erasure, erasure->keys.items[i], &number));) {
+            struct mention_counts counts = count_mentions(erasure, entry);
 
             if (!counts.any_own)
                 continue;

@@ -85,7 +85,8 @@ static enum domain compare_domain(const struct hl7_message *message, struct text
         struct text part =
             text_trim(hl7_decode(message, text_split(&stated, message->delimiters.subcomponent)));
 
-        if (text_equal_any_case(part, own->authority) || (part.length && text_equal(part, own->oid)))
+        if (text_equal_any_case(part, own->authority) ||
+            (part.length && text_equal(part, own->oid)))
             return SAME_DOMAIN;
     }
     return OTHER_DOMAIN;
@@ -130,8 +131,8 @@ static bool names_another(const struct redactor *redactor, const struct hl7_mess
         for (struct text rest = field; rest.length && !in_domain;) {
             struct text id = text_split(&rest, message->delimiters.repetition);
 
-            in_domain = part_of(message, id, 1).length &&
-                        compare_domain(message, id, own) == SAME_DOMAIN;
+            in_domain =
+                part_of(message, id, 1).length && compare_domain(message, id, own) == SAME_DOMAIN;
         }
         if (in_domain && find_patient(redactor, message, field, own) == OTHER_DOMAIN)
             return true;

@@ -29,7 +29,7 @@ MUST_CHECK bool request_import(struct admin_client *client, const struct text *m
 struct erasure_report {
     int64_t numbers; /* that led to the patient; 0 if there was no such patient */
     int64_t messages_deleted, messages_redacted, results_deleted, deliveries_cancelled;
-    int64_t unreadable; /* damaged messages, which could not be searched */
+    bool met_damage; /* so some messages could not be searched */
 };
 
 /* Removes the patient from the store's tables. An empty authority matches any, and it is an error

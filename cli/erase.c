@@ -49,9 +49,8 @@ static bool erase(struct admin_client *client, struct patient_number id, bool fo
     if (found_any(&report))
         print_report(&report);
     return wipe(client, wait, err) &&
-           (!report.unreadable ||
-            FAIL(err, "%" PRId64 " stored messages are damaged, and could not be searched",
-                 report.unreadable)) &&
+           (!report.met_damage ||
+            FAIL(err, "some stored messages are damaged, and could not be searched")) &&
            (found_any(&report) || FAIL(err, "the store holds nothing under that number, and no old "
                                             "copy of anything already erased"));
 }

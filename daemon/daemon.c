@@ -49,8 +49,9 @@ static const struct part parts[] = {
     {service_start, .drain = service_drain, .stop = service_stop},
 };
 
-/* What is still undelivered or unanswered after this waits for the next start. */
-enum { LONGEST_DRAIN_SECONDS = 5 };
+/* What is still undelivered or unanswered after this waits for the next start. That leaves a second
+ * of the five that a stop may take for the store's last flushes. */
+enum { LONGEST_DRAIN_SECONDS = 4 };
 
 enum { LARGEST_HEAP_BLOCK = 1024 * 1024 };
 

@@ -222,7 +222,7 @@ void intake_answer_durable(struct daemon *daemon)
 {
     answer(daemon);
     if (daemon->intake->frames_held)
-        take_turn_in_this_pass(daemon);
+        take_turn_in_next_pass(daemon->loop, &daemon->intake->turn);
 }
 
 void intake_cut_off(struct daemon *daemon)
@@ -237,11 +237,6 @@ void intake_cut_off(struct daemon *daemon)
         discard(intake, exchange);
     }
     regulate(daemon);
-}
-
-bool intake_awaits_flush(const struct daemon *daemon)
-{
-    return daemon->intake->unanswered.head || (daemon->intake->frames_held && !can_score(daemon));
 }
 
 bool intake_start(struct daemon *daemon, UNUSED struct error *err)

@@ -17,5 +17,3 @@ void intake_answer_durable(struct daemon *daemon);
 
 /* After the store has failed: closes every connection that is owed a reply, without one. */
 void intake_cut_off(struct daemon *daemon);
-
-bool intake_awaits_flush(const struct daemon *daemon);

@@ -178,14 +178,23 @@ void db_script(struct database *db, const char *sql)
     buffer_free(&own);
 }
 
+static bool prepare_in(struct database *db, struct statement *slot, const char *sql)
+{
+    int code =
+        sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &slot->prepared, NULL);
+
+    /* The statement is sound, so the fault is in the file's description of its tables. */
+    if (code == SQLITE_ERROR)
+        db_damaged(db, sqlite3_errmsg(db->handle));
+    return succeeded(db, code);
+}
+
 static sqlite3_stmt *prepare(struct database *db, const char *sql)
 {
     for (size_t tried = 0; tried < STATEMENT_SLOTS; tried++) {
         struct statement *slot = &db->statements[((uintptr_t)sql / 8 + tried) % STATEMENT_SLOTS];
 
-        if (!slot->sql &&
-            succeeded(db, sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT,
-                                             &slot->prepared, NULL)))
+        if (!slot->sql && prepare_in(db, slot, sql))
             slot->sql = sql;
         if (slot->sql == sql || db->failed)
             return db->failed ? NULL : slot->prepared;

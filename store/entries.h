@@ -20,14 +20,9 @@ void held_entry_free(struct held_entry *held);
 void entry_add(struct store *store, const struct stored_entry *entry,
                const struct stored_result *results, size_t result_count);
 
-/* Which entries to walk. */
-struct entry_filter {
-    int64_t patient_key; /* if set, only those that mention it */
-    bool only_problems;
-};
-
-/* The number of the first entry after this one, or 0 if there is none. */
-int64_t entry_after(struct store *store, struct entry_filter filter, int64_t after);
+/* Reads the first sound entry after *number, or the first that mentions the key unless that is 0,
+ * and moves *number to it. */
+bool entry_next(struct store *store, int64_t patient_key, int64_t *number, struct held_entry *held);
 /* False if it is absent or damaged. */
 bool entry_read(struct store *store, int64_t number, struct held_entry *held);
 /* Puts a changed copy in its place, or deletes it if the copy holds nothing. */
@@ -41,12 +36,16 @@ void entries_note_unindexed(struct store *store);
 
 /* mentions.c */
 
+/* Messages that were refused, quarantined or doubted are indexed under this. */
+enum { PROBLEMS_KEY = -1 };
+
 /* The first only remembers the entry's mentions. The second may also save them. */
 void mentions_note(struct store *store, const struct stored_entry *entry);
 void mentions_add(struct store *store, const struct stored_entry *entry);
 void mentions_replace(struct store *store, const struct stored_entry *old,
                       const struct stored_entry *new);
 void mentions_save(struct store *store);
+/* The number of the key's first entry after this one, or 0. */
 int64_t mention_after(struct store *store, int64_t patient_key, int64_t after);
 
 /* results.c */

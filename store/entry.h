@@ -52,7 +52,7 @@ enum delivery_state {
     DELIVERY_STATE_COUNT
 };
 
-static_assert(ENTRY_PROBLEMS == 14 && DELIVERY_STATE_COUNT == 4, "the schema's SQL has these");
+static_assert(ENTRY_JOB == 64 && DELIVERY_DROPPED == 3, "these numbers are stored");
 
 /* A result's way to one destination. */
 struct stored_delivery {

@@ -3,18 +3,17 @@
 #include "store/entries.h"
 #include "store/seal.h"
 
-enum entry_search store_next_entry(struct store *store, int64_t patient_key, int64_t *number,
-                                   const struct stored_entry **entry)
+const struct stored_entry *store_next_entry(struct store *store, int64_t patient_key,
+                                            int64_t *number, bool *met_damage)
 {
-    int64_t next = entry_after(store, (struct entry_filter){patient_key}, *number);
-
-    if (!store_is_sound(store) || !next)
-        return ENTRY_NO_MORE;
     if (!store->past)
         store->past = held_entry_new();
-    *number = next;
-    *entry = &store->past->entry;
-    return entry_read(store, next, store->past) ? ENTRY_FOUND : ENTRY_DAMAGED;
+    store->met_damage = false;
+
+    bool found = entry_next(store, patient_key, number, store->past);
+
+    *met_damage |= store->met_damage;
+    return found ? &store->past->entry : NULL;
 }
 
 void store_cut_entry(struct store *store, struct patient_keys keys, struct text left)

@@ -9,12 +9,10 @@ struct patient_keys {
     size_t count;
 };
 
-enum entry_search { ENTRY_FOUND, ENTRY_DAMAGED, ENTRY_NO_MORE };
-
-/* Moves *number on to the next entry, or to the next that mentions the key unless that is 0. The
- * entry lasts until the next call. */
-enum entry_search store_next_entry(struct store *store, int64_t patient_key, int64_t *number,
-                                   const struct stored_entry **entry);
+/* Moves *number on to the next entry, or to the next that mentions the key unless that is 0, and
+ * gives it; or NULL. It lasts until the next call. Sets *met_damage if it passes a damaged one. */
+const struct stored_entry *store_next_entry(struct store *store, int64_t patient_key,
+                                            int64_t *number, bool *met_damage);
 
 /* Replaces the entry that was last given, which loses its mentions of these patients and keeps
  * `left` of its message. */

@@ -65,13 +65,15 @@ bool files_check_before(const char *folder, const struct witness *witness, struc
 
     if (stat(path.text, &file) != 0)
         return FAIL(err, "cannot open %s: %s%s", path.text, strerror(errno),
-                    errno == ENOENT ? "; restore a backup" : "");
+                    errno == ENOENT ? "; restore a backup, or empty the folder to start afresh"
+                                    : "");
     /* SQLite would take it for a new database, and delete its log. */
     if (!file.st_size)
         return FAIL(err, "%s is damaged (it is empty); restore a backup", path.text);
     if (witness->run && witness->run_is_in_file && is_of_another_run(path.text, witness->run))
         return fail_as_mixed(folder, err);
-    return true;
+    return !witness->run || file.st_size >= witness->file_bytes ||
+           FAIL(err, "%s is damaged (it has been cut short); restore a backup", path.text);
 }
 
 bool files_check_state(const struct store *store, const struct witness *witness, struct error *err)
@@ -136,11 +138,10 @@ static bool map_witness(struct store *store, struct witness witness, struct erro
 /* In this order, a crash at any point leaves files that agree. */
 bool files_end_run(struct store *store)
 {
-    struct path path = path_in(store->folder, WITNESS_FILE);
     struct error err;
 
-    if (!db_checkpoint(store->db, CHECKPOINT_REUSE) || unlink(path.text) != 0 ||
-        !file_flush_folder(path.text, &err))
+    if (!db_checkpoint(store->db, CHECKPOINT_REUSE) ||
+        !map_witness(store, (struct witness){0}, &err))
         return false;
     store->state.run = 0;
     store->state.changed = true;
@@ -182,7 +183,7 @@ static bool attach(struct store *store, const struct witness *witness, struct er
     if (format != STORE_FORMAT)
         return format && fail_as_mixed(store->folder, err);
     tables_attach(store, store->db);
-    return store_outcome(store, err) && files_check_state(store, witness, err);
+    return store_check(store, err) && files_check_state(store, witness, err);
 }
 
 bool files_open(struct store *store, struct error *err)
@@ -210,10 +211,11 @@ bool files_open(struct store *store, struct error *err)
     bool emptied = db_checkpoint(store->db, CHECKPOINT_TRUNCATE);
 
     store->wipe_wanted = !emptied;
-    if (!store_outcome(store, err))
+    if (!store_check(store, err))
         return false;
     return map_witness(store,
                        (struct witness){store->state.run, store->state.last_message,
+                                        emptied ? file_size(store->path) : 0,
                                         emptied || (witness.run && witness.run_is_in_file)},
                        err);
 }

@@ -1,8 +1,9 @@
 /* files.h - opens the store's files, having checked that they are whole and belong together.
  *
  * SQLite takes a damaged log for one that ends early, and applies a log to whatever file has the
- * right name, and says nothing of either. A tiny file, the witness, shows both. It exists from a
- * start until a clean stop. After a power cut it may be behind, but it is never ahead. */
+ * right name, and says nothing of either. A tiny file, the witness, shows both. It is zeroed by a
+ * clean stop, and then shows only that the folder has had a store. After a power cut it may be
+ * behind, but it is never ahead. */
 #pragma once
 
 #include "store/internal.h"

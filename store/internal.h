@@ -24,8 +24,9 @@ struct state {
 
 /* See files.h. */
 struct witness {
-    int64_t run; /* as in the table `state`; 0 if there is no witness */
+    int64_t run; /* as in the table `state`; 0 after a clean stop */
     int64_t last_message;
+    int64_t file_bytes;     /* the database's size at the last checkpoint; it never shrinks */
     int64_t run_is_in_file; /* whether the database has that run even without its log */
 };
 
@@ -36,6 +37,12 @@ struct unindexed_mention {
 struct damaged_row {
     int table; /* enum table */
     int64_t number;
+};
+
+struct damage_search {
+    int table; /* enum table */
+    bool has_begun, has_found;
+    int64_t last;
 };
 
 struct retention {
@@ -73,6 +80,7 @@ struct store {
     struct held_entry *past; /* what the engine was last given */
 
     /* Only for the store that holds the lock. */
+    bool holds_lock;
     int lock_fd, event_fd;
     struct witness *witness;  /* mapped from its file */
     struct witness witnessed; /* the same, safe from whatever is done to that file */
@@ -81,7 +89,7 @@ struct store {
     size_t backlog;
     bool wipe_wanted, is_blocked; /* by a reader, at the last checkpoint */
     int64_t blocked_since, size_limit;
-    unsigned ticks;
+    struct damage_search search;
     struct retention retention;
 };
 

@@ -27,8 +27,21 @@ void mentions_save(struct store *store)
     store->state.changed = true;
 }
 
+static bool is_problem(const struct stored_entry *entry)
+{
+    return entry->flags & ENTRY_PROBLEMS || entry->doubts;
+}
+
+static void remove_mention(struct store *store, int64_t patient_key, int64_t message)
+{
+    db_run(store_writing(store), "DELETE FROM mentions WHERE patient_key = ?1 AND message = ?2",
+           VALUES(NUMBER(patient_key), NUMBER(message)));
+}
+
 void mentions_note(struct store *store, const struct stored_entry *entry)
 {
+    if (is_problem(entry))
+        LIST_APPEND(&store->unindexed, ((struct unindexed_mention){PROBLEMS_KEY, entry->number}));
     for (size_t i = 0; i < entry->mention_count; i++)
         LIST_APPEND(&store->unindexed,
                     ((struct unindexed_mention){entry->mentions[i].patient_key, entry->number}));
@@ -46,11 +59,11 @@ void mentions_replace(struct store *store, const struct stored_entry *old,
 {
     if (old->number > store->state.last_indexed)
         mentions_save(store);
+    if (is_problem(old) && !new->message.length && !new->refusal.length)
+        remove_mention(store, PROBLEMS_KEY, old->number);
     for (size_t i = 0; i < old->mention_count; i++) {
         if (!entry_mention_of(new, old->mentions[i].patient_key))
-            db_run(store_writing(store),
-                   "DELETE FROM mentions WHERE patient_key = ?1 AND message = ?2",
-                   VALUES(NUMBER(old->mentions[i].patient_key), NUMBER(old->number)));
+            remove_mention(store, old->mentions[i].patient_key, old->number);
     }
     for (size_t i = 0; i < new->mention_count; i++) {
         if (!entry_mention_of(old, new->mentions[i].patient_key))
@@ -62,9 +75,7 @@ int64_t mention_after(struct store *store, int64_t patient_key, int64_t after)
 {
     struct cursor cursor;
 
-    cursor_open(&cursor, store, TABLE_MENTIONS,
-                "SELECT * FROM mentions WHERE patient_key = ?1 AND message > ?2 ORDER BY message",
-                VALUES(NUMBER(patient_key), NUMBER(after)), patient_key);
+    cursor_open_within(&cursor, store, TABLE_MENTIONS, patient_key, after + 1);
 
     int64_t number = cursor_next(&cursor) ? row_number(&cursor.row, 1) : 0;
 

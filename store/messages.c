@@ -145,19 +145,6 @@ void entry_add(struct store *store, const struct stored_entry *entry,
     mentions_add(store, &whole);
 }
 
-int64_t entry_after(struct store *store, struct entry_filter filter, int64_t after)
-{
-    if (!store_is_sound(store))
-        return 0;
-    if (filter.patient_key)
-        return mention_after(store, filter.patient_key, after);
-    return db_number(store->db,
-                     filter.only_problems ? "SELECT min(number) FROM messages"
-                                            " WHERE number > ?1 AND (flags & 14) + doubts > 0"
-                                          : "SELECT min(number) FROM messages WHERE number > ?1",
-                     VALUES(NUMBER(after)));
-}
-
 static void unpack_mentions(struct held_entry *held, struct text packed)
 {
     struct stored_entry *entry = &held->entry;
@@ -217,17 +204,37 @@ bool entry_read(struct store *store, int64_t number, struct held_entry *held)
     return read;
 }
 
+bool entry_next(struct store *store, int64_t patient_key, int64_t *number, struct held_entry *held)
+{
+    struct cursor cursor;
+    int64_t next = *number;
+    bool found = false;
+
+    if (patient_key) {
+        while (!found && (next = mention_after(store, patient_key, next)))
+            found = entry_read(store, next, held);
+    } else {
+        cursor_open_range(&cursor, store, TABLE_MESSAGES, next + 1, INT64_MAX);
+        while (!found && cursor_next(&cursor))
+            found = take_entry(store, &cursor.row, held);
+        cursor_close(&cursor);
+    }
+    if (found)
+        *number = held->entry.number;
+    return found;
+}
+
 void entries_note_unindexed(struct store *store)
 {
     struct held_entry *held = held_entry_new();
     struct cursor cursor;
 
     store->unindexed.count = 0;
-    cursor_open(&cursor, store, TABLE_MESSAGES,
-                "SELECT * FROM messages WHERE number > ?1 ORDER BY number",
-                VALUES(NUMBER(store->state.last_indexed)), store->state.last_indexed);
+    cursor_open_range(&cursor, store, TABLE_MESSAGES, store->state.last_indexed + 1, INT64_MAX);
     while (cursor_next(&cursor)) {
-        held->entry = (struct stored_entry){cursor.number};
+        held->entry = (struct stored_entry){
+            cursor.number, .flags = (unsigned)row_number(&cursor.row, MESSAGE_FLAGS),
+            .doubts = (unsigned)row_number(&cursor.row, MESSAGE_DOUBTS)};
         unpack_mentions(held, row_bytes(&cursor.row, MESSAGE_PATIENTS));
         mentions_note(store, &held->entry);
     }

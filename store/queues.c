@@ -47,7 +47,7 @@ struct queue {
     uint32_t route_key;
     char *name;
     int64_t last_position, waiting, parked;
-    bool changed;
+    bool changed, was_damaged;
     int64_t saved_waiting; /* 0 stands for any short length */
 
     int64_t durable_position;
@@ -127,15 +127,15 @@ static void count_waiting(struct store *store, struct queue *queue)
     queue->last_position = GREATER(queue->last_position, last - start);
 }
 
-/* For a destination whose row is damaged. Its name is given again at each start, and if its route
- * key is wrong, its queue shows as unclaimed. */
+/* For a destination whose row is damaged. If its route key is wrong, store_name_queue() knows it by
+ * its name; if that is wrong too, its queue shows as unclaimed. */
 static void recount(struct store *store, struct queue *queue)
 {
     queue->last_position = 0;
-    queue->parked = count_between(store, parked_place(queue, 0),
-                                  parked_place(queue, (int64_t)1 << RANGE_BITS));
+    queue->parked =
+        count_between(store, parked_place(queue, 0), parked_place(queue, (int64_t)1 << RANGE_BITS));
     count_waiting(store, queue);
-    queue->changed = true;
+    queue->was_damaged = queue->changed = true;
 }
 
 static bool destination_is_sound(struct store *store, int64_t number)
@@ -157,9 +157,9 @@ void queues_load(struct store *store)
     queues_free(store);
     while (db_next(store->db, rows)) {
         struct text name = column_bytes(rows, 2);
-        struct queue queue = {column_number(rows, 0),         (uint32_t)column_number(rows, 1),
-                              xstrndup(name.at, name.length), column_number(rows, 3),
-                              column_number(rows, 4),         column_number(rows, 5)};
+        struct queue queue = {(int64_t)store->queues.count + 1, (uint32_t)column_number(rows, 1),
+                              xstrndup(name.at, name.length),   column_number(rows, 3),
+                              column_number(rows, 4),           column_number(rows, 5)};
 
         queue.saved_waiting = queue.waiting;
         if (!destination_is_sound(store, queue.number))
@@ -171,13 +171,26 @@ void queues_load(struct store *store)
     queues_note_durable(store);
 }
 
+static bool any_was_damaged(const struct store *store)
+{
+    for (size_t i = 0; i < store->queues.count; i++) {
+        if (store->queues.items[i].was_damaged && store->queues.items[i].changed)
+            return true;
+    }
+    return false;
+}
+
 void queues_save(struct store *store)
 {
+    bool afresh = any_was_damaged(store);
+
+    if (afresh)
+        db_run(store_writing(store), "DELETE FROM destinations", NULL);
     for (size_t i = 0; i < store->queues.count; i++) {
         struct queue *queue = &store->queues.items[i];
         int64_t waiting = queue->waiting < LONG_QUEUE ? 0 : queue->waiting;
 
-        if (queue->changed || waiting != queue->saved_waiting ||
+        if (afresh || queue->changed || waiting != queue->saved_waiting ||
             (waiting && queue->last_position != queue->durable_position))
             row_write(store, TABLE_DESTINATIONS,
                       "INSERT INTO destinations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
@@ -199,6 +212,15 @@ void queues_note_durable(struct store *store)
 
 void store_name_queue(struct store *store, uint32_t route_key, const char *name)
 {
+    for (size_t i = 0; i < store->queues.count && !find_queue(store, route_key); i++) {
+        struct queue *lost = &store->queues.items[i];
+
+        if (lost->was_damaged && strcmp(lost->name, name) == 0) {
+            lost->route_key = route_key;
+            lost->changed = true;
+        }
+    }
+
     struct queue *queue = queue_of(store, route_key);
 
     if (strcmp(queue->name, name) == 0)
@@ -253,9 +275,7 @@ static bool read_letter(struct store *store, int64_t first, int64_t last, struct
     const struct row *row = &cursor.row;
 
     letter->place = 0;
-    cursor_open(&cursor, store, TABLE_OUTBOX,
-                "SELECT * FROM outbox WHERE place >= ?1 AND place <= ?2 ORDER BY place",
-                VALUES(NUMBER(first), NUMBER(last)), first);
+    cursor_open_range(&cursor, store, TABLE_OUTBOX, first, last);
     while (!letter->place && cursor_next(&cursor)) {
         struct text id = text_head(row_bytes(row, OUTBOX_ID), RESULT_ID_LENGTH);
 
@@ -326,13 +346,12 @@ static struct text recall(struct store *store, const struct queue *queue,
         *position = letter->place - queue_place(queue, 0);
         return NO_TEXT;
     }
-    cursor_open(&cursor, store, TABLE_DELIVERIES,
-                "SELECT * FROM stored_deliveries WHERE result = ?1 AND destination = ?2",
-                VALUES(NUMBER(letter->result), NUMBER(queue->number)), letter->result);
-    while (cursor_next(&cursor)) {
+    cursor_open_within(&cursor, store, TABLE_DELIVERIES, letter->result, queue->number);
+    if (cursor_next(&cursor) && row_number(&cursor.row, DELIVERY_DESTINATION) == queue->number) {
         *position = row_number(&cursor.row, DELIVERY_POSITION);
         buffer_add(&store->plain, row_bytes(&cursor.row, DELIVERY_REASON));
     }
+    cursor_close(&cursor);
     return buffer_text(&store->plain);
 }
 

@@ -35,7 +35,7 @@ struct store_reader *store_reader_adopt(struct database *db, const char *state_d
     store->blocked_since = NO_TIME;
     records_open(store, 0, true);
     tables_attach(store, db);
-    if (store_outcome(store, err))
+    if (store_check(store, err))
         return reader;
     store_reader_close(reader);
     return NULL;
@@ -137,21 +137,34 @@ bool store_reader_parked_next(struct store_reader *reader, uint32_t route_key, i
     return store_parked_next(&reader->store, route_key, after, parked);
 }
 
-/* Merges the walks of several filters. */
-static bool walk(struct store_reader *reader, const struct entry_filter *filters, size_t count,
-                 entry_visitor visitor, void *context, struct error *err)
+bool store_reader_each(struct store_reader *reader, entry_visitor visitor, void *context,
+                       struct error *err)
+{
+    struct held_entry *held = held_entry_new();
+
+    for (int64_t number = 0; entry_next(&reader->store, 0, &number, held);) {
+        if (!visitor(context, &held->entry))
+            break;
+    }
+    held_entry_free(held);
+    return store_reader_check(reader, err);
+}
+
+/* Merges the patients' lists in the index. */
+bool store_reader_each_of(struct store_reader *reader, struct patient_keys keys,
+                          entry_visitor visitor, void *context, struct error *err)
 {
     struct store *store = &reader->store;
     struct held_entry *held = held_entry_new();
-    int64_t *next = xcalloc(count, sizeof *next);
+    int64_t *next = xcalloc(keys.count, sizeof *next);
 
     for (int64_t number = 0;;) {
         int64_t last = number;
 
         number = INT64_MAX;
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = 0; i < keys.count; i++) {
             if (next[i] == last)
-                next[i] = entry_after(store, filters[i], last);
+                next[i] = mention_after(store, keys.items[i], last);
             number = next[i] > last ? LESSER(number, next[i]) : number;
         }
         if (number == INT64_MAX ||
@@ -163,30 +176,12 @@ static bool walk(struct store_reader *reader, const struct entry_filter *filters
     return store_reader_check(reader, err);
 }
 
-bool store_reader_each(struct store_reader *reader, entry_visitor visitor, void *context,
-                       struct error *err)
-{
-    return walk(reader, &(struct entry_filter){0}, 1, visitor, context, err);
-}
-
-bool store_reader_each_of(struct store_reader *reader, struct patient_keys keys,
-                          entry_visitor visitor, void *context, struct error *err)
-{
-    struct entry_filter *filters = xcalloc(keys.count, sizeof *filters);
-
-    for (size_t i = 0; i < keys.count; i++)
-        filters[i].patient_key = keys.items[i];
-
-    bool read = walk(reader, filters, keys.count, visitor, context, err);
-
-    free(filters);
-    return read;
-}
-
 bool store_reader_each_problem(struct store_reader *reader, entry_visitor visitor, void *context,
                                struct error *err)
 {
-    return walk(reader, &(struct entry_filter){.only_problems = true}, 1, visitor, context, err);
+    const int64_t key = PROBLEMS_KEY;
+
+    return store_reader_each_of(reader, (struct patient_keys){&key, 1}, visitor, context, err);
 }
 
 const struct stored_result *store_reader_result(struct store_reader *reader, int64_t number)

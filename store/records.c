@@ -161,15 +161,16 @@ void records_add_status(const struct store *store, struct store_status *status)
 static struct cached_record *load(struct store *store, int64_t key)
 {
     struct cursor cursor;
-    bool readable = true;
 
     store->records->reads++;
     store->opened.length = 0;
     cursor_open_at(&cursor, store, TABLE_RECORDS, key);
-    if (cursor_next(&cursor))
-        readable = unseal(store, row_bytes(&cursor.row, 1), &store->opened);
+
+    bool readable = cursor_next(&cursor) ? unseal(store, row_bytes(&cursor.row, 1), &store->opened)
+                                         : !cursor.met_damage;
+
     cursor_close(&cursor);
-    if (!readable || cursor.met_damage || store->failed)
+    if (!readable || store->failed)
         return NULL;
     return keep(store->records, key, NO_OWNER, buffer_text(&store->opened), false);
 }
@@ -218,7 +219,6 @@ static bool next_message(void *context, int64_t patient_key, int64_t after,
                          struct past_message *message, struct error *err)
 {
     struct store *store = context;
-    struct entry_filter filter = {patient_key};
 
     if (!store->past)
         store->past = held_entry_new();
@@ -227,8 +227,8 @@ static bool next_message(void *context, int64_t patient_key, int64_t after,
 
     *message = (struct past_message){0};
     store->met_damage = false;
-    while (!message->number && (after = entry_after(store, filter, after))) {
-        if (entry_read(store, after, store->past) && can_be_replayed(entry, patient_key))
+    while (!message->number && entry_next(store, patient_key, &after, store->past)) {
+        if (can_be_replayed(entry, patient_key))
             *message = (struct past_message){after, entry->received, entry->flags & ENTRY_IMPORTED,
                                              entry->message};
     }

@@ -2,9 +2,9 @@
  * identify a patient. */
 #include "base/hash.h"
 #include "base/memory.h"
+#include "store/damage.h"
 #include "store/entries.h"
 #include "store/erasing.h"
-#include "store/row.h"
 #include "store/seal.h"
 
 #include <math.h>

@@ -112,10 +112,9 @@ static bool expire(struct store *store, struct engine *engine, struct round *rou
     return true;
 }
 
-static bool is_due(struct store *store, struct round *round, int64_t number)
+static bool is_due(const struct store *store, const struct round *round)
 {
-    return entry_read(store, number, round->held) &&
-           has_expired(round, life_of(&store->retention.config, round->kind), &round->held->entry);
+    return has_expired(round, life_of(&store->retention.config, round->kind), &round->held->entry);
 }
 
 static void review_retained(struct store *store, struct engine *engine, struct round *round)
@@ -126,8 +125,8 @@ static void review_retained(struct store *store, struct engine *engine, struct r
 
     round->last_retained = number;
     round->retained_are_done = !number;
-    if (number && (entry_after(store, (struct entry_filter){0}, number - 1) != number ||
-                   (is_due(store, round, number) && expire(store, engine, round))))
+    if (number && (!entry_read(store, number, round->held) ||
+                   (is_due(store, round) && expire(store, engine, round))))
         db_run(store_writing(store), "DELETE FROM retained WHERE kind = ?1 AND message = ?2",
                VALUES(NUMBER(round->kind), NUMBER(number)));
 }
@@ -147,14 +146,13 @@ static bool advance_mark(struct store *store, struct engine *engine, struct roun
     size_t count = 0;
     int64_t number = *mark;
 
-    while ((number = entry_after(store, (struct entry_filter){0}, number)) &&
-           !is_due(store, round, number)) {
-        if (count == LOOK_AHEAD)
+    for (;;) {
+        if (count == LOOK_AHEAD || !entry_next(store, 0, &number, round->held))
             return false;
+        if (is_due(store, round))
+            break;
         young[count++] = number;
     }
-    if (!number)
-        return false;
     if (!expire(store, engine, round))
         retain(store, round->kind, number);
     while (count)

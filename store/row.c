@@ -1,12 +1,7 @@
 #include "store/row.h"
 
 #include "base/hash.h"
-#include "base/log.h"
-#include "base/memory.h"
-
-#include <inttypes.h>
-
-enum { MOST_DAMAGED_ROWS = 1000 };
+#include "store/damage.h"
 
 #define UP_TO_3 "?1, ?2, ?3"
 #define UP_TO_5 UP_TO_3 ", ?4, ?5"
@@ -17,31 +12,42 @@ enum { MOST_DAMAGED_ROWS = 1000 };
 #define UP_TO_16 UP_TO_15 ", ?16"
 #define UP_TO_21 UP_TO_16 ", ?17, ?18, ?19, ?20, ?21"
 
-#define TABLE(name, first_column, columns)                                                         \
+#define TABLE(name, key, columns)                                                                  \
     {                                                                                              \
         name, columns, "INSERT INTO " name " VALUES (" UP_TO_##columns ")",                        \
-            "SELECT * FROM " name " ORDER BY " first_column,                                       \
-            "SELECT * FROM " name " WHERE " first_column " = ?1"                                   \
+            "SELECT * FROM " name " WHERE " key " >= ?1 ORDER BY " key,                            \
+            "SELECT * FROM " name " WHERE " key " < ?1 ORDER BY " key " DESC"                      \
+    }
+
+#define PAIR_TABLE(name, key, second, columns)                                                     \
+    {                                                                                              \
+        name, columns, "INSERT INTO " name " VALUES (" UP_TO_##columns ")",                        \
+            "SELECT * FROM " name " WHERE (" key ", " second ") >= (?1, ?2)"                       \
+            " ORDER BY " key ", " second,                                                          \
+            "SELECT * FROM " name " WHERE (" key ", " second ") < (?1, ?2)"                        \
+            " ORDER BY " key " DESC, " second " DESC",                                             \
+            true                                                                                   \
     }
 
 static const struct {
     const char *name;
     int columns; /* with the checksum */
-    const char *insert, *select_all, *select_one;
+    const char *insert, *select_from, *select_before;
+    bool shares_numbers;
 } tables[TABLE_COUNT] = {
     [TABLE_STATE] = TABLE("state", "id", 15),
     [TABLE_KEYS] = TABLE("keys", "number", 5),
     [TABLE_IDENTITIES] = TABLE("identities", "number", 8),
     [TABLE_RECORDS] = TABLE("records", "key", 3),
     [TABLE_MESSAGES] = TABLE("messages", "number", 16),
-    [TABLE_MENTIONS] = TABLE("mentions", "patient_key", 3),
+    [TABLE_MENTIONS] = PAIR_TABLE("mentions", "patient_key", "message", 3),
     [TABLE_RESULTS] = TABLE("stored_results", "number", 21),
     [TABLE_DESTINATIONS] = TABLE("destinations", "number", 7),
-    [TABLE_DELIVERIES] = TABLE("stored_deliveries", "result", 8),
+    [TABLE_DELIVERIES] = PAIR_TABLE("stored_deliveries", "result", "destination", 8),
     [TABLE_OUTBOX] = TABLE("outbox", "place", 8),
-    [TABLE_RETAINED] = TABLE("retained", "kind", 3),
+    [TABLE_RETAINED] = PAIR_TABLE("retained", "kind", "message", 3),
     [TABLE_AUDIT] = TABLE("audit", "number", 6),
-    [TABLE_DAMAGE] = TABLE("damage", "in_table", 3),
+    [TABLE_DAMAGE] = TABLE("damage", "number", 3),
 };
 
 static_assert(DB_NULL == 0 && DB_NUMBER == 1 && DB_REAL == 2 && DB_WORDS == 3 && DB_BYTES == 4,
@@ -79,34 +85,95 @@ void row_insert(struct store *store, enum table table, struct row *row)
     row_write(store, table, tables[table].insert, row);
 }
 
-void cursor_open(struct cursor *cursor, struct store *store, enum table table, const char *sql,
-                 const struct db_value *values, int64_t near)
+const char *table_name(enum table table)
+{
+    return table < TABLE_COUNT ? tables[table].name : "";
+}
+
+void cursor_open_query(struct cursor *cursor, struct store *store, enum table table,
+                       const char *sql, const struct db_value *values)
 {
     cursor->store = store;
     cursor->table = table;
     cursor->rows = store_is_sound(store) ? db_query(store->db, sql, values) : NULL;
-    cursor->number = near;
+    cursor->first = cursor->number = INT64_MIN;
+    cursor->last = INT64_MAX;
+    cursor->before_sql = NULL;
     cursor->met_damage = false;
 }
 
-void cursor_open_all(struct cursor *cursor, struct store *store, enum table table)
+static void open_between(struct cursor *cursor, struct store *store, enum table table,
+                         int64_t first, int64_t second, int64_t last)
 {
-    cursor_open(cursor, store, table, tables[table].select_all, NULL, 0);
+    cursor->bounds[0] = NUMBER(first);
+    cursor->bounds[1] = NUMBER(second);
+    cursor_open_query(cursor, store, table, tables[table].select_from, cursor->bounds);
+    cursor->first = first;
+    cursor->last = last;
+    cursor->before_sql = tables[table].select_before;
+}
+
+void cursor_open_range(struct cursor *cursor, struct store *store, enum table table, int64_t first,
+                       int64_t last)
+{
+    open_between(cursor, store, table, first, INT64_MIN, last);
 }
 
 void cursor_open_at(struct cursor *cursor, struct store *store, enum table table, int64_t number)
 {
-    cursor_open(cursor, store, table, tables[table].select_one, VALUES(NUMBER(number)), number);
+    open_between(cursor, store, table, number, INT64_MIN, number);
 }
 
-static bool take_row(struct cursor *cursor)
+void cursor_open_all(struct cursor *cursor, struct store *store, enum table table)
 {
-    int last = tables[cursor->table].columns - 1;
+    open_between(cursor, store, table, INT64_MIN, INT64_MIN, INT64_MAX);
+}
+
+void cursor_open_within(struct cursor *cursor, struct store *store, enum table table,
+                        int64_t number, int64_t second)
+{
+    open_between(cursor, store, table, number, second, number);
+}
+
+static bool take_row(enum table table, struct rows *rows, struct row *row)
+{
+    int last = tables[table].columns - 1;
 
     for (int i = 0; i <= last; i++)
-        cursor->row.values[i] = column_value(cursor->rows, i);
-    cursor->number = row_number(&cursor->row, 0);
-    return row_number(&cursor->row, last) == checksum(&cursor->row, last);
+        row->values[i] = column_value(rows, i);
+    return row_number(row, last) == checksum(row, last);
+}
+
+static void note(struct cursor *cursor, enum table table, int64_t number)
+{
+    cursor->met_damage = true;
+    damage_note(cursor->store, table, number);
+}
+
+static void check_row_before(struct cursor *cursor)
+{
+    struct database *db = cursor->store->db;
+    struct rows *rows = db_query(db, cursor->before_sql, cursor->bounds);
+    struct row row;
+
+    cursor->before_sql = NULL;
+    if (db_next(db, rows) &&
+        (!take_row(cursor->table, rows, &row) || row_number(&row, 0) > cursor->first))
+        note(cursor, cursor->table, row_number(&row, 0));
+    db_finish(rows);
+}
+
+/* To the next sound row, in the range or beyond it. */
+static bool step(struct cursor *cursor)
+{
+    while (db_next(cursor->store->db, cursor->rows)) {
+        bool sound = take_row(cursor->table, cursor->rows, &cursor->row);
+
+        if (sound && row_number(&cursor->row, 0) >= cursor->first)
+            return true;
+        note(cursor, cursor->table, row_number(&cursor->row, 0));
+    }
+    return false;
 }
 
 bool cursor_next(struct cursor *cursor)
@@ -115,16 +182,20 @@ bool cursor_next(struct cursor *cursor)
 
     if (!cursor->rows)
         return false;
-    while (db_next(store->db, cursor->rows)) {
-        if (take_row(cursor))
-            return true;
-        cursor->met_damage = true;
-        damage_note(store, cursor->table, cursor->number);
-    }
-    cursor->rows = NULL;
+
+    bool found = step(cursor) && row_number(&cursor->row, 0) <= cursor->last;
+
+    if (found)
+        cursor->number = row_number(&cursor->row, 0);
+    if (found && cursor->number == cursor->first && !tables[cursor->table].shares_numbers)
+        cursor->before_sql = NULL;
+    if (cursor->before_sql)
+        check_row_before(cursor);
+    if (found && !db_failed(store->db))
+        return true;
+    cursor_close(cursor);
     if (db_is_damaged(store->db) && !store->failed) {
-        cursor->met_damage = true;
-        damage_note(store, TABLE_COUNT, 0);
+        note(cursor, TABLE_COUNT, 0);
         db_pass_damage(store->db);
     }
     store_is_sound(store);
@@ -135,93 +206,4 @@ void cursor_close(struct cursor *cursor)
 {
     db_finish(cursor->rows);
     cursor->rows = NULL;
-}
-
-static const char *table_name(int table)
-{
-    return table < TABLE_COUNT ? tables[table].name : "";
-}
-
-static bool add_to_list(struct store *store, struct damaged_row row)
-{
-    for (size_t i = 0; i < store->damage.count; i++) {
-        if (store->damage.items[i].table == row.table &&
-            store->damage.items[i].number == row.number)
-            return false;
-    }
-    if (store->damage.count == MOST_DAMAGED_ROWS)
-        return false;
-    LIST_APPEND(&store->damage, row);
-    return true;
-}
-
-void damage_note(struct store *store, enum table table, int64_t number)
-{
-    struct error what = {"a page is malformed"};
-
-    if (store->failed)
-        return;
-    if (table < TABLE_COUNT)
-        error_set(&what, "row %" PRId64 " of the table %s", number, tables[table].name);
-    error_set(&store->error, "%s is damaged (%s); restore a backup", store->path, what.text);
-    store->met_damage = true;
-    if (add_to_list(store, (struct damaged_row){(int)table, number}) && store->witness)
-        log_error("%s", store->error.text);
-}
-
-void damage_load(struct store *store)
-{
-    struct cursor cursor;
-
-    for (cursor_open_all(&cursor, store, TABLE_DAMAGE); cursor_next(&cursor);) {
-        int table = 0;
-
-        while (table < TABLE_COUNT && !text_is(row_bytes(&cursor.row, 0), tables[table].name))
-            table++;
-        add_to_list(store, (struct damaged_row){table, row_number(&cursor.row, 1)});
-    }
-}
-
-void damage_save(struct store *store)
-{
-    if (store->damage.saved == store->damage.count)
-        return;
-    db_run(store_writing(store), "DELETE FROM damage", NULL);
-    for (size_t i = 0; i < store->damage.count; i++) {
-        struct damaged_row row = store->damage.items[i];
-
-        row_insert(store, TABLE_DAMAGE,
-                   ROW(WORDS(text_of(table_name(row.table))), NUMBER(row.number)));
-    }
-    store->damage.saved = store->damage.count;
-}
-
-static bool is_still_damaged(struct store *store, struct damaged_row row, bool pages_too)
-{
-    struct cursor cursor;
-    bool found = false;
-
-    if (row.table == TABLE_COUNT) {
-        if (!pages_too)
-            return true;
-        db_verify(store->db);
-
-        bool damaged = db_failed(store->db);
-        db_pass_damage(store->db);
-        return damaged;
-    }
-    for (cursor_open_at(&cursor, store, row.table, row.number); cursor_next(&cursor);)
-        found = true;
-    /* No key is ever deleted. */
-    return cursor.met_damage || store->failed || (row.table == TABLE_KEYS && !found);
-}
-
-void damage_review(struct store *store, bool pages_too)
-{
-    for (size_t i = store->damage.count; i-- > 0;) {
-        if (is_still_damaged(store, store->damage.items[i], pages_too))
-            continue;
-        store->damage.items[i] = store->damage.items[--store->damage.count];
-        store->damage.saved = SIZE_MAX;
-    }
 }

@@ -1,4 +1,4 @@
-/* row.h - rows that end in a checksum, and the list of those found damaged.
+/* row.h - rows that end in a checksum.
  *
  * The database notices a malformed page, but not a changed value. So every row is written and read
  * whole, through these calls. */
@@ -61,29 +61,36 @@ void row_insert(struct store *store, enum table table, struct row *row);
 /* Runs a statement whose parameters are the row's values and then its checksum. */
 void row_write(struct store *store, enum table table, const char *sql, struct row *row);
 
-/* A walk over whole rows of one table. */
+/* A walk over whole rows of one table, in the order of their numbers.
+ *
+ * A row whose number is damaged would seem to be absent. But a search for it ends beside it, so a
+ * cursor also checks the rows just outside its range. */
 struct cursor {
     struct store *store;
     enum table table;
     struct rows *rows;
-    int64_t number; /* of the row last met or sought, sound or not */
+    int64_t first, last;
+    const char *before_sql; /* for the row before the range, until that has been checked */
+    struct db_value bounds[2];
     bool met_damage;
+    int64_t number;
     struct row row; /* its bytes last until the next step */
 };
 
-/* `sql` selects every column. `near` is the number of a row that it should reach. */
-void cursor_open(struct cursor *cursor, struct store *store, enum table table, const char *sql,
-                 const struct db_value *values, int64_t near);
-void cursor_open_all(struct cursor *cursor, struct store *store, enum table table);
+void cursor_open_range(struct cursor *cursor, struct store *store, enum table table, int64_t first,
+                       int64_t last);
 void cursor_open_at(struct cursor *cursor, struct store *store, enum table table, int64_t number);
+void cursor_open_all(struct cursor *cursor, struct store *store, enum table table);
+/* For a table whose key has two parts: the rows of this number, from that second value on. */
+void cursor_open_within(struct cursor *cursor, struct store *store, enum table table,
+                        int64_t number, int64_t second);
+/* Any query that selects every column. */
+void cursor_open_query(struct cursor *cursor, struct store *store, enum table table,
+                       const char *sql, const struct db_value *values);
+
 /* Notes each damaged row, and passes over it. Call it until it is false, or else cursor_close(). */
 bool cursor_next(struct cursor *cursor);
 void cursor_close(struct cursor *cursor);
 
-/* A table of TABLE_COUNT stands for a page that no row can be named for. */
-void damage_note(struct store *store, enum table table, int64_t number);
-void damage_load(struct store *store);
-void damage_save(struct store *store);
-/* Takes the rows that are sound again, or gone, off the list. `pages_too` reads the whole file, if
- * a page is on it. Call it outside a transaction. */
-void damage_review(struct store *store, bool pages_too);
+/* "" for TABLE_COUNT. */
+const char *table_name(enum table table);

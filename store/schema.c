@@ -29,7 +29,6 @@ static const char tables[] =
     "  doubts {int}, cause {int}, version TEXT, configuration {int}, fingerprint_0 {int},"
     "  fingerprint_1 {int}, content_time {int}, first_result {int}, result_count {int},"
     "  patients {bytes}, sealed {bytes}, checksum {int});"
-    "CREATE INDEX problems ON messages (number) WHERE (flags & 14) + doubts > 0;"
 
     "CREATE TABLE mentions (patient_key {int}, message {int}, checksum {int},"
     "  PRIMARY KEY (patient_key, message)) {clustered};"

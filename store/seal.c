@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "store/row.h"
+#include "store/damage.h"
 
 #include <openssl/evp.h>
 #include <openssl/rand.h>
@@ -89,7 +89,7 @@ static const struct key *read_key(struct cursor *cursor)
 {
     struct key key = {0};
 
-    while (cursor_next(cursor)) {
+    while (!key.number && cursor_next(cursor)) {
         struct text secret = row_bytes(&cursor->row, KEY_SECRET);
 
         if (!row_number(&cursor->row, KEY_LIVE) || secret.length != SECRET_BYTES)
@@ -98,6 +98,7 @@ static const struct key *read_key(struct cursor *cursor)
         key.owner = row_number(&cursor->row, KEY_OWNER);
         memcpy(key.secret, secret.at, SECRET_BYTES);
     }
+    cursor_close(cursor);
     return key.number ? remember(cursor->store, &key) : NULL;
 }
 
@@ -120,9 +121,10 @@ static const struct key *find_by_owner(struct store *store, int64_t owner)
 
     if (key->number && key->owner == owner)
         return key;
-    cursor_open(&cursor, store, TABLE_KEYS, "SELECT * FROM keys WHERE owner = ?1 AND live = 1",
-                VALUES(NUMBER(owner)), 0);
-    return read_key(&cursor);
+    cursor_open_query(&cursor, store, TABLE_KEYS,
+                      "SELECT * FROM keys WHERE owner = ?1 AND live = 1", VALUES(NUMBER(owner)));
+    key = read_key(&cursor);
+    return key && key->owner == owner ? key : NULL;
 }
 
 static void save_key(struct store *store, const struct key *key, bool live)
@@ -168,9 +170,8 @@ void seal_release(struct store *store, int64_t key_number)
 
 void seal_destroy_owner(struct store *store, int64_t owner)
 {
-    const struct key *key = find_by_owner(store, owner);
-
-    if (key)
+    /* An owner whose key could not be read was given another. */
+    for (const struct key *key; (key = find_by_owner(store, owner));)
         destroy(store, key);
 }
 

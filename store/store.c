@@ -1,11 +1,11 @@
 /* store.c - the store of the process that holds the lock: its commits, checkpoints and recovery. */
 #include "base/log.h"
 #include "base/memory.h"
+#include "store/damage.h"
 #include "store/entries.h"
 #include "store/erasing.h"
 #include "store/files.h"
 #include "store/folder.h"
-#include "store/row.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -15,8 +15,6 @@
 /* A checkpoint holds up the next commit, for a time that grows with the log. So one is made at a
  * tick if that is worth its flushes, and between commits only on a very busy feed. */
 enum { LOG_BYTES_AT_TICK = 4 << 20, LOG_BYTES_AT_COMMIT = 16 << 20 };
-
-enum { TICKS_A_REVIEW = 10 };
 
 bool store_recover(struct store *store, struct error *err)
 {
@@ -44,6 +42,7 @@ struct store *store_open(const struct store_config *config, struct error *err)
 
     store->folder = xstrdup(config->state_dir);
     store->path = xstrdup(path.text);
+    store->holds_lock = true;
     store->lock_fd = lock_fd;
     store->failed = true;
     store->blocked_since = NO_TIME;
@@ -54,7 +53,7 @@ struct store *store_open(const struct store_config *config, struct error *err)
     if (store->event_fd < 0) {
         error_set(err, "cannot open the store: %s", strerror(errno));
     } else if (store_recover(store, err)) {
-        damage_review(store, true);
+        damage_review_pages(store);
         return store;
     }
     store_close(store);
@@ -71,7 +70,8 @@ static bool commit(struct store *store)
     db_check_files(store->db);
     if (!store_is_sound(store))
         return false;
-    store->witness->last_message = store->witnessed.last_message = store->state.last_message;
+    store->witnessed.last_message = store->state.last_message;
+    *store->witness = store->witnessed;
     queues_note_durable(store);
     store->durable = store->ticket++;
     store->awaited = false;
@@ -127,6 +127,7 @@ static bool checkpoint(struct store *store)
         db_checkpoint(store->db, store->wipe_wanted ? CHECKPOINT_TRUNCATE : CHECKPOINT_REUSE);
 
     if (done) {
+        store->witnessed.file_bytes = file_size(store->path);
         store->wipe_wanted = false;
         store->blocked_since = NO_TIME;
     }
@@ -179,8 +180,7 @@ void store_tick(struct store *store, int64_t now)
         eventfd_write(store->event_fd, 1);
     if (!commit(store))
         return;
-    if (++store->ticks % TICKS_A_REVIEW == 0)
-        damage_review(store, false);
+    damage_search(store);
     if (store->wipe_wanted || store->is_blocked || db_log_growth(store->db) >= LOG_BYTES_AT_TICK)
         checkpoint(store);
     if (store->is_blocked && store->blocked_since == NO_TIME)

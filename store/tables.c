@@ -1,6 +1,6 @@
 /* tables.c - what a store, a reader and a load all do with their connection. */
+#include "store/damage.h"
 #include "store/entries.h"
-#include "store/row.h"
 #include "store/schema.h"
 #include "store/seal.h"
 
@@ -22,7 +22,7 @@ bool store_is_sound(struct store *store)
     if (db_is_damaged(store->db))
         damage_note(store, TABLE_COUNT, 0);
     store->failed = !db_check(store->db, &store->error);
-    if (store->witness)
+    if (store->holds_lock)
         eventfd_write(store->event_fd, 1);
     return false;
 }
@@ -42,8 +42,8 @@ static void state_save(struct store *store, const struct state *state)
     db_run(store_writing(store), "DELETE FROM state", NULL);
     row_insert(store, TABLE_STATE,
                ROW(NUMBER(1), NUMBER(state->run), NUMBER(state->last_message),
-                   NUMBER(state->last_result), NUMBER(state->last_indexed), NUMBER(state->jobs), NUMBER(state->refused),
-                   NUMBER(state->quarantined), NUMBER(state->conflicts),
+                   NUMBER(state->last_result), NUMBER(state->last_indexed), NUMBER(state->jobs),
+                   NUMBER(state->refused), NUMBER(state->quarantined), NUMBER(state->conflicts),
                    time_value(state->first_live_day), time_value(state->feed_time),
                    NUMBER(state->expired[0]), NUMBER(state->expired[1]),
                    NUMBER(state->expired[2])));
@@ -90,9 +90,7 @@ void tables_attach(struct store *store, struct database *db)
     damage_load(store);
     queues_load(store);
     entries_note_unindexed(store);
-    store->damage.saved = store->damage.count ? SIZE_MAX : 0;
     store->size_limit = db_size_limit(db);
-    store->met_damage = false;
     store_is_sound(store);
 }
 

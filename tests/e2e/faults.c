@@ -1,8 +1,9 @@
 /* Preloaded into acuityd, to break it from outside.
  *
  * A message that is converted from another character set, and holds POISON, does what the variable
- * POISON says. While the file named by STALL exists, no flush returns. The wall clock is
- * AHEAD by that many seconds. SQLite keeps to the setting SYNCHRONOUS, whatever it is told. */
+ * POISON says. While the file named by STALL exists, no flush returns, and each takes at least
+ * FLUSH_MS. The wall clock is AHEAD by that many seconds. SQLite keeps to the setting SYNCHRONOUS,
+ * whatever it is told. */
 #include <dlfcn.h>
 #include <iconv.h>
 #include <signal.h>
@@ -13,7 +14,6 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
-#include <sysexits.h>
 #include <unistd.h>
 
 static void fail(const char *how)
@@ -25,8 +25,6 @@ static void fail(const char *how)
         abort();
     if (strcmp(how, "kill") == 0)
         raise(SIGKILL);
-    if (strcmp(how, "no memory") == 0)
-        _exit(EX_OSERR);
     while (strcmp(how, "spin") == 0)
         continue;
     while (strcmp(how, "wait") == 0)
@@ -50,7 +48,12 @@ static int flush(const char *name, int descriptor)
 {
     int (*real)(int) = dlsym(RTLD_NEXT, name);
     const char *flag = getenv("STALL");
+    const char *delay = getenv("FLUSH_MS");
 
+    if (delay)
+        usleep(1000 * (useconds_t)strtoul(delay, NULL, 10));
+    if (flag && access(flag, F_OK) == 0)
+        fputs("stalled\n", stderr);
     while (flag && access(flag, F_OK) == 0)
         usleep(1000);
     return real(descriptor);

@@ -1,18 +1,18 @@
 """What the tests of the store's commands share."""
 
 import contextlib
-import ctypes
 import random
-import re
 import sqlite3
 
 import pytest
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from daemon import ack, control_id
 from messages import NORMAL, adt, oru, pid, pv1
 from programs import json_lines
 
-FRAME_START = b"\x28\xb5\x2f\xfd"  # of every Zstandard frame
+SEALED_COLUMNS = [("messages", "sealed"), ("records", "sealed"), ("stored_results", "sealed"),
+                  ("outbox", "sealed"), ("stored_deliveries", "sealed_reason")]
 
 running_or_stopped = pytest.mark.parametrize("stopped", [False, True], ids=["running", "stopped"])
 
@@ -66,27 +66,43 @@ def refuse_if(condition):
     return lambda link, message: link.write(ack(message, "AE" if condition(message) else "AA"))
 
 
-def expand(frame):
-    zstd = ctypes.CDLL("libzstd.so.1")
-    zstd.ZSTD_getFrameContentSize.restype = zstd.ZSTD_decompress.restype = ctypes.c_int64
-    size = zstd.ZSTD_getFrameContentSize(frame, ctypes.c_size_t(len(frame)))
-    plain = ctypes.create_string_buffer(size)
-    assert zstd.ZSTD_decompress(plain, ctypes.c_size_t(size), frame,
-                                ctypes.c_size_t(len(frame))) == size
-    return plain.raw
+def query(daemon, sql, *values):
+    """As another program would read the store."""
+    address = f"file:{daemon.state_dir}/store.db?mode=ro"
+    with contextlib.closing(sqlite3.connect(address, uri=True)) as database:
+        return database.execute(sql, values).fetchall()
 
 
-def everything_in(state_dir):
-    """Every byte of the folder's files, and every compressed value expanded. No compressed value
-    may lie in the files but those that the tables hold, or it could be hiding something."""
-    files = {path.name: path.read_bytes() for path in state_dir.iterdir() if path.is_file()}
-    with contextlib.closing(sqlite3.connect(f"file:{state_dir}/store.db?mode=ro", uri=True)) as db:
-        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        frames = [row[0] for row in db.execute("SELECT bytes FROM blocks UNION ALL "
-                                               "SELECT bytes FROM queue")]
-    raw = b"".join(files.values())
-    starts = {raw[found.start():found.start() + 64]
-              for found in re.finditer(re.escape(FRAME_START), raw)}
-    strays = [start for start in starts
-              if not any(start.startswith(frame[:64]) for frame in frames)]
-    return raw + b"".join(map(expand, frames)), strays
+def file_bytes(folder):
+    return b"".join(path.read_bytes() for path in folder.iterdir() if path.is_file())
+
+
+def sealed_values(daemon):
+    """The key, the sealed bytes and the plain bytes of each sealed value, as docs/store.md says."""
+    keys = dict(query(daemon, "SELECT number, secret FROM keys WHERE live"))
+    for table, column in SEALED_COLUMNS:
+        for value, in query(daemon, f"SELECT {column} FROM {table} WHERE {column} IS NOT NULL"):
+            size = next(index for index, byte in enumerate(value) if byte < 0x80) + 1
+            number = sum((byte & 0x7f) << 7 * index for index, byte in enumerate(value[:size]))
+            nonce, sealed = value[size:size + 12], value[size + 12:]
+            if number:
+                yield keys[number], sealed, AESGCM(keys[number]).decrypt(nonce, sealed, None)
+            else:
+                yield None, value[size:], value[size:]
+
+
+class Traces:
+    """Looks for words in a store: in its files, and in all that the keys in them could open."""
+
+    def __init__(self, daemon, words):
+        self.daemon, self.words, self.once_held = daemon, words, {}
+
+    def found(self):
+        assert query(self.daemon, "PRAGMA integrity_check") == [("ok",)]
+        for key, sealed, plain in sealed_values(self.daemon):
+            if key and any(word in plain for word in self.words):
+                self.once_held[key, sealed] = plain
+        raw = file_bytes(self.daemon.state_dir)
+        opened = b"".join(plain for (key, sealed), plain in self.once_held.items() if key in raw
+                          and any(sealed[at:at + 16] in raw for at in range(0, len(sealed) - 15, 16)))
+        return [word for word in self.words if word in raw or word in opened]

@@ -71,8 +71,8 @@ def test_a_flush_comes_between_each_message_and_its_reply_and_result(tmp_path):
         ward.wait_for(len(feed))
     calls = successful_calls(tmp_path)
     for n, text in enumerate(feed):
-        # The end of a page may cut either of these in two.
-        written = first_write(calls, str(daemon.state_dir), f"|{control_id(text)}|P|", f"|P{n:03}^")
+        # Messages are encrypted, but the same commit has the patient's number in `identities`.
+        written = first_write(calls, str(daemon.state_dir), f"P{n:03}GENERAL")
         for sent in (f"MSA|AA|{control_id(text)}\\r", f"|P{n:03}^"):
             assert is_flushed_between(calls, written, first_write(calls, "socket:", sent)), sent
 
@@ -139,6 +139,8 @@ def feed_through_restarts(daemon, feed, rng, arm):
             time.sleep(0.01)
         statuses += [] if daemon.running() else [daemon.wait()]
         daemon.kill()
+        # Running out of memory twice on one message would set it aside, as it is meant to.
+        (daemon.state_dir / "crashes").unlink()
     return statuses
 
 

@@ -1,12 +1,14 @@
 """A message that crashes the daemon cannot block its feed, and nothing else is quarantined."""
 
+import os
+import resource
 import signal
 
 import pytest
 
 from daemon import Daemon, Destination, field, frame, wait_until
 from faults import poisoned, preloaded
-from programs import json_lines
+from programs import SANITIZED, json_lines
 from traffic import accepts, patients, site, vitals
 
 POISON = poisoned(vitals(1, at=10))
@@ -70,12 +72,33 @@ def assert_is_scored(daemon, ward):
     assert "quarantined" not in daemon.log()
 
 
-@pytest.mark.parametrize("how, times", [("kill", 3), ("no memory", 3), ("fault", 1)])
-def test_kills_lack_of_memory_and_a_single_crash_quarantine_nothing(tmp_path, how, times):
+@pytest.mark.parametrize("how, times", [("kill", 3), ("fault", 1)])
+def test_kills_and_a_single_crash_quarantine_nothing(tmp_path, how, times):
     with Destination() as ward:
         daemon = Daemon(tmp_path, site(ward), preloaded(POISON=how))
         assert all(crash(daemon) for _ in range(times))
         assert_is_scored(daemon, ward)
+
+
+@pytest.mark.skipif(SANITIZED, reason="AddressSanitizer cannot run under a limit on memory")
+def test_a_message_that_exhausts_the_memory_is_quarantined(tmp_path):
+    huge = vitals(1) + "OBX|1|NM|8867-4^^LN||70|/min\r" * 50_000
+    with Destination() as ward:
+        daemon, statuses = Daemon(tmp_path, site(ward)), []
+        while len(statuses) < 4:
+            daemon.start().feed([vitals(2)])
+            room = daemon.memory("VmData") + 8 * len(huge)
+            resource.prlimit(daemon.process.pid, resource.RLIMIT_DATA, (room, room))
+            with daemon.connect() as link:
+                if accepts(link.ask(huge), huge):
+                    break
+            statuses.append(daemon.wait())
+        daemon.feed([vitals(3)])
+        wait_until(lambda: "3" in patients(ward.received))
+        daemon.stop()
+    assert statuses in ([os.EX_OSERR] * 2, [os.EX_OSERR] * 3)
+    problem, = json_lines(daemon.acuity("export", "problems").stdout)
+    assert (problem["problem"], problem["message"]) == ("quarantined", huge)
 
 
 def abort_when(daemon, is_stuck):

@@ -136,7 +136,7 @@ def test_a_stalled_flush_holds_back_replies_and_results_and_stops_the_watchdog(t
         with daemon.connect() as sender, daemon.connect() as resender:
             sender.write(frame(text := vitals(1)))
             resender.write(frame(text))
-            wait_until(lambda: daemon.read_notices() and "not being fed" in daemon.log())
+            wait_until(lambda: "stalled" in daemon.log())
             fed = daemon.read_notices().count("WATCHDOG=1")
             time.sleep(0.3)
             assert daemon.read_notices().count("WATCHDOG=1") == fed

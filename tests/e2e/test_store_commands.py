@@ -9,7 +9,7 @@ import pytest
 from daemon import Daemon, Destination, control_id, field, wait_until
 from messages import NORMAL, adt, iso, oru, pid, pv1, score
 from programs import json_lines
-from stores import (FRAME_START, explained, exported, ids, paused, person, refuse_if,
+from stores import (explained, exported, ids, paused, person, refuse_if,
                     running_or_stopped, states, ward_round)
 
 DAY = 24 * 60
@@ -38,7 +38,9 @@ def test_explain_gives_inputs_points_sources_and_deliveries(tmp_path, stopped):
     assert new["value"] == 5 and "replaced_by" not in new
     assert new["inputs"]["pulse"] == {"value": 135, "unit": "/min", "points": 3, "time": iso(5),
                                       "message": control_id(first)}
-    assert new["deliveries"] == [{"destination": "ward", "state": "delivered"}]
+    delivery, = new["deliveries"]
+    assert (delivery["destination"], delivery["state"]) == ("ward", "delivered")
+    assert new["received"] <= delivery["acknowledged"] and delivery["acknowledged"] in text
     assert ["135", "/min", "3", "points", iso(5), "from", "message", control_id(first)] in [
         line.split()[1:] for line in text.splitlines()]
     assert "2 results; the last 1" in text and "To ward: delivered" in text
@@ -115,7 +117,8 @@ def test_import_names_what_it_cannot_use_and_loads_the_rest(tmp_path):
     done = daemon.acuity("import", path, tmp_path / "absent", status=1)
     assert f"{path}: line 1: message 1" in done.stderr and "absent" in done.stderr
     assert len(exported(daemon)) == 1
-    assert [path.name for path in daemon.state_dir.glob("journal*")] == []
+    assert [path.name for path in daemon.state_dir.glob("store.db*")
+            if path.stat().st_size and path.suffix != ".db-shm"] == ["store.db"]
 
 
 @running_or_stopped
@@ -198,7 +201,7 @@ def test_a_damaged_backup_is_not_restored(tmp_path):
     old.acuity("import", write(tmp_path, ward_round(10, 20)))
     old.acuity("backup", copy)
     whole = copy.read_bytes()
-    frame = whole.index(FRAME_START) + 100
+    frame = whole.index(b"2003GENERAL")
     for damaged in (whole[:len(whole) // 2], b"", b"text" * 2000,
                     whole[:frame] + bytes([whole[frame] ^ 1]) + whole[frame + 1:]):
         copy.write_bytes(damaged)
@@ -228,7 +231,7 @@ def test_root_leaves_the_services_files_to_the_service(tmp_path):
     daemon.state_dir.mkdir()
     os.chown(daemon.state_dir, 4242, 4242)
     daemon.acuity("import", "-", stdin=oru(0, NORMAL).encode())
-    daemon.acuity("erase", "1001")
+    daemon.acuity("erase", "--force", "1001")
     daemon.acuity("backup", tmp_path / "copy.db")
     daemon.start().stop()
     assert {path.stat().st_uid for path in daemon.state_dir.iterdir()} == {4242}
