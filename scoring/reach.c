@@ -14,8 +14,7 @@ struct spans {
 
 static bool is_about(const struct source *source, const struct changed_reading *changed)
 {
-    return source->concept == changed->concept && (changed->charted || !source->charted_only) &&
-           (changed->place != IN_EARLIER_STAY || source->across_visits);
+    return source->concept == changed->concept && (changed->charted || !source->charted_only);
 }
 
 static bool may_have_changed(const struct visit *visit, const struct source *source)
@@ -47,40 +46,94 @@ bool reach_outlasts_visit(const struct scoring_config *config, enum concept conc
     return reach >= 0 && time + reach >= from;
 }
 
-static void pass_on(struct changes *changes, const struct visit *visit,
-                    struct changed_reading changed)
+bool reach_spans_visits(const struct scoring_config *config)
 {
-    int64_t reach =
-        changed.place == IN_VISIT ? reach_across_visits(changes->config, changed.concept) : -1;
-
-    if (reach < 0)
-        return;
-
-    struct history_walk walk =
-        history_walk(changes->workspace, patient_load(changes->workspace, visit->patient_key),
-                     KIND_BIT(HISTORY_ANY), NO_TIME, changed.time + reach);
-    changed.place = IN_EARLIER_STAY;
-    for (int count = 0; count < MOST_VISITS_RESCORED && history_next(&walk); count++) {
-        struct visit *other = visit_load(changes->workspace, walk.visit_key);
-
-        if (other != visit && other->last_heard >= changed.time)
-            changes_add_reading(changes, other, changed);
-        else if (walk.start < changed.time - reach)
-            break;
+    for (size_t i = 0; i < config->score_count; i++) {
+        if (config->scores[i]->looks_across_visits)
+            return true;
     }
+    return false;
+}
+
+static void take_in(struct span *hull, struct span span)
+{
+    *hull = (struct span){LESSER(hull->from, span.from), GREATER(hull->to, span.to)};
+}
+
+/* The times at which the visit's changes can count in other visits. */
+static struct span span_passed_on(const struct changes *changes, const struct visit *visit)
+{
+    struct span hull = {END_OF_TIME, NO_TIME};
+
+    for (size_t i = 0; i < visit->changes.readings.count; i++) {
+        const struct changed_reading *changed = &visit->changes.readings.items[i];
+        int64_t reach = reach_across_visits(changes->config, changed->concept);
+
+        if (changed->place == IN_VISIT && reach >= 0)
+            take_in(&hull,
+                    (struct span){changed->time, LESSER(changed->time + reach, END_OF_TIME)});
+    }
+    /* A transfer and a rebuild change readings without listing them. */
+    if (visit->changes.has_span && !visit_is_gone(visit)) {
+        struct moment first = timeline_earliest(visit_timeline(changes->workspace, visit),
+                                                READING_KINDS, NO_TIME, END_OF_TIME);
+
+        if (first.count)
+            take_in(&hull, (struct span){first.time, END_OF_TIME});
+    }
+    return hull;
+}
+
+/* To each of the patient's visits that has times in the span, but for `source`. */
+static void pass_on(struct changes *changes, const struct patient *patient,
+                    const struct visit *source, struct span span)
+{
+    /* A visit can hold readings from a little before its start. */
+    struct history_walk walk = history_walk(changes->workspace, patient, KIND_BIT(HISTORY_ANY),
+                                            NO_TIME, LESSER(span.to + DAY, END_OF_TIME));
+
+    for (int count = 0, over = 0;
+         count < MOST_VISITS_RESCORED && over < MOST_VISITS_BETWEEN && history_next(&walk);
+         count++) {
+        struct visit *visit = visit_load(changes->workspace, walk.visit_key);
+
+        over += visit_is_over_before(visit, span.from);
+        if (visit == source || visit->retired || visit_is_over_before(visit, span.from))
+            continue;
+        changes_note_details(changes, visit);
+        if (!visit->changes.inherits)
+            visit->changes.inherited = span;
+        visit->changes.inherits = true;
+        take_in(&visit->changes.inherited, span);
+    }
+}
+
+/* `last` saves doing so again for each visit of a patient who is merged or deleted. */
+static void pass_on_everything(struct changes *changes, int64_t key, const struct patient **last)
+{
+    const struct patient *patient = patient_find(changes->workspace, key);
+
+    if (patient && patient != *last)
+        pass_on(changes, patient, NULL, ALL_TIME);
+    *last = patient;
 }
 
 void reach_later_visits(struct changes *changes)
 {
-    bool any = false;
+    size_t count = reach_spans_visits(changes->config) ? changes->touched.count : 0;
+    const struct patient *loser = NULL;
+    const struct patient *gainer = NULL;
 
-    for (size_t i = 0; i < changes->config->score_count; i++)
-        any |= changes->config->scores[i]->looks_across_visits;
-    for (size_t i = 0, count = any ? changes->touched.count : 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const struct visit *visit = changes->touched.items[i];
+        struct span span = span_passed_on(changes, visit);
 
-        for (size_t k = 0; k < visit->changes.readings.count; k++)
-            pass_on(changes, visit, visit->changes.readings.items[k]);
+        if (visit->changes.taken_from) {
+            pass_on_everything(changes, visit->changes.taken_from, &loser);
+            pass_on_everything(changes, visit->patient_key, &gainer);
+        } else if (span.from <= span.to) {
+            pass_on(changes, patient_load(changes->workspace, visit->patient_key), visit, span);
+        }
     }
 }
 
@@ -151,6 +204,23 @@ static int64_t add_result_times(const struct stay *stay, const struct score *sco
     return moment.time;
 }
 
+/* What retention kept for later visits has had its results, which are no longer held. */
+static bool is_trigger(const struct stay *stay, const struct score *score, enum concept concept)
+{
+    return score_is_triggered_by(score, concept) &&
+           !(stay->visit->retired && reach_across_visits(stay->config, concept) >= 0);
+}
+
+/* So that a monitor does not slow the search for a laboratory's results. */
+static struct kinds trigger_kinds(const struct score *score)
+{
+    for (size_t i = 0; i < score->source_count; i++) {
+        if (score->sources[i].triggers && concept_is_vital_sign(score->sources[i].concept))
+            return READING_KINDS;
+    }
+    return OTHER_READING_KINDS;
+}
+
 static int64_t add_trigger_times(const struct stay *stay, const struct score *score,
                                  struct span span, size_t limit, struct times *times)
 {
@@ -159,12 +229,12 @@ static int64_t add_trigger_times(const struct stay *stay, const struct score *sc
     struct reading reading;
 
     for (size_t count = 0; count < limit; count += found.time >= span.from) {
-        if (!stay_earliest(&own, READING_KINDS, found.time + 1, span.to, &found))
+        if (!stay_earliest(&own, trigger_kinds(score), found.time + 1, span.to, &found))
             return span.to;
         while (readings_next(&found, &reading)) {
             int64_t time = result_time(score, reading.time, reading.set_time);
 
-            if (time >= span.from && score_is_triggered_by(score, reading.concept))
+            if (time >= span.from && is_trigger(stay, score, reading.concept))
                 add_time(&stay->workspace->arena, times, time);
         }
     }
@@ -195,20 +265,16 @@ int64_t reach_latest_time(const struct stay *stay, const struct score *score, st
         while (readings_next(&found, &reading)) {
             int64_t time = result_time(score, reading.time, reading.set_time);
 
-            if (time <= to && score_is_triggered_by(score, reading.concept))
+            if (time <= to && is_trigger(stay, score, reading.concept))
                 latest = GREATER(latest, time);
         }
     }
     return latest;
 }
 
-static void take_in(struct span *hull, struct span span)
-{
-    *hull = (struct span){LESSER(hull->from, span.from), GREATER(hull->to, span.to)};
-}
-
-/* The results that changed readings bring about, and the spans in which they count for others. */
-static void gather(const struct stay *stay, const struct score *score, struct times *times,
+/* The results that changed readings bring about, and the spans in which they count for others.
+ * Returns whether a trigger in those spans may have had no result until now. */
+static bool gather(const struct stay *stay, const struct score *score, struct times *times,
                    struct spans *spans)
 {
     const struct visit_changes *changes = &stay->visit->changes;
@@ -217,6 +283,7 @@ static void gather(const struct stay *stay, const struct score *score, struct ti
     bool has_later =
         timeline_latest(stay->timelines[0], kinds_in(&results), changes->earliest, END_OF_TIME)
             .count;
+    bool qualifies = false;
 
     for (const struct source *source = score->sources;
          source < score->sources + score->source_count; source++) {
@@ -228,10 +295,12 @@ static void gather(const struct stay *stay, const struct score *score, struct ti
                 continue;
             if (source->triggers && changed->place == IN_VISIT)
                 add_time(arena, times, result_time(score, changed->time, changed->set_time));
-            if (has_later || source->ahead)
+            qualifies |= source->qualifies || score->cadence == EACH_READING;
+            if (has_later || source->ahead || qualifies)
                 ARENA_APPEND(arena, spans, span_of(stay, source, changed));
         }
     }
+    return qualifies;
 }
 
 bool reach_changed_times(const struct stay *stay, const struct score *score, size_t limit,
@@ -241,9 +310,11 @@ bool reach_changed_times(const struct stay *stay, const struct score *score, siz
     struct spans spans = {0};
     int64_t done = NO_TIME - 1;
     bool is_whole = true;
+    bool inherits = changes->inherits && score->looks_across_visits;
+    bool qualifies = (changes->readings.count && gather(stay, score, times, &spans)) || inherits;
 
-    if (changes->readings.count)
-        gather(stay, score, times, &spans);
+    if (inherits)
+        ARENA_APPEND(&stay->workspace->arena, &spans, changes->inherited);
     times_sort(times);
     if (times->count)
         take_in(hull, (struct span){times->items[0], times->items[times->count - 1]});
@@ -260,7 +331,8 @@ bool reach_changed_times(const struct stay *stay, const struct score *score, siz
 
         take_in(hull, spans.items[i]);
         if (is_whole && rest.from <= rest.to && times->count <= 3 * limit)
-            is_whole = add_result_times(stay, score, rest, limit, times) == rest.to;
+            is_whole = (qualifies ? reach_times_in : add_result_times)(stay, score, rest, limit,
+                                                                       times) == rest.to;
         done = GREATER(done, rest.to);
     }
     is_whole &= times->count <= 3 * limit;

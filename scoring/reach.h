@@ -12,7 +12,10 @@ struct times {
 /* Also drops repeats. */
 void times_sort(struct times *times);
 
-/* Passes changed readings on to the patient's later visits, where some score looks that far. */
+/* Whether any score uses the readings of a patient's earlier visits. */
+bool reach_spans_visits(const struct scoring_config *config);
+
+/* Passes changes on to the patient's later visits, where some score looks that far. */
 void reach_later_visits(struct changes *changes);
 
 /* For a score with one result in a visit, whose time is given, or NO_TIME if there is none. */

@@ -9,9 +9,6 @@
 #include "scoring/state/recent.h"
 #include "scoring/state/seen.h"
 
-/* A stay that is still open can lie behind this many that began after it. */
-enum { MOST_OVERLAPPING = 64 };
-
 /* The earliest visit in progress, of those kinds, or NULL. */
 static const struct visit *open_visit(struct workspace *workspace, const struct patient *patient,
                                       uint64_t kinds, int64_t now)
@@ -19,7 +16,7 @@ static const struct visit *open_visit(struct workspace *workspace, const struct 
     struct history_walk walk = history_walk(workspace, patient, kinds, NO_TIME, END_OF_TIME);
     const struct visit *earliest = NULL;
 
-    for (int count = 0; count < MOST_OVERLAPPING && history_next(&walk); count++) {
+    for (int count = 0; count < MOST_VISITS_BETWEEN && history_next(&walk); count++) {
         const struct visit *visit = visit_load(workspace, walk.visit_key);
 
         if (visit_is_in_progress(visit, now))
@@ -137,9 +134,23 @@ bool registry_forget_message(struct engine *engine, const uint64_t fingerprint[2
     return workspace_commit(workspace, err);
 }
 
-static bool is_over_before(const struct visit *visit, int64_t time)
+/* The earliest time at which the patient can have a result that is still kept up to date. */
+static int64_t live_since(struct workspace *workspace, const struct patient *patient,
+                          int64_t before)
 {
-    return GREATER(visit_last_moment(visit), visit->last_heard) < time;
+    struct history_walk walk =
+        history_walk(workspace, patient, KIND_BIT(HISTORY_ANY), NO_TIME, before + DAY);
+    int64_t since = before;
+
+    for (int count = 0; count < MOST_VISITS_BETWEEN && history_next(&walk); count++) {
+        const struct visit *visit = visit_load(workspace, walk.visit_key);
+
+        if (!visit_is_over_before(visit, before))
+            since = LESSER(since, visit_first_moment(visit));
+        if (!visit_is_over_before(visit, before) && visit->partner_key)
+            since = LESSER(since, visit_first_moment(visit_load(workspace, visit->partner_key)));
+    }
+    return since;
 }
 
 /* Empties the timeline, but for the readings that a score can still use in later visits. */
@@ -151,13 +162,18 @@ static void drop_readings(struct changes *changes, const struct visit *visit, in
         struct entry *items;
         size_t count, capacity;
     } kept = {0};
-    bool drops_any = !visit->retired;
+    bool keeps_some = reach_spans_visits(changes->config);
+    bool drops_any = !keeps_some;
 
-    while ((moment = timeline_earliest(timeline, OTHER_READING_KINDS, moment.time + 1, END_OF_TIME))
-               .count) {
-        for (const struct entry *entry = moment.entries; entry < moment.entries + moment.count;
-             entry++) {
-            if (kinds_have(OTHER_READING_KINDS, entry->kind) &&
+    if (timeline_latest(timeline, ALL_KINDS, NO_TIME, END_OF_TIME).count == 0)
+        return;
+    if (keeps_some)
+        before = live_since(changes->workspace,
+                            patient_load(changes->workspace, visit->patient_key), before);
+    while (keeps_some &&
+           (moment = timeline_earliest(timeline, ALL_KINDS, moment.time + 1, END_OF_TIME)).count) {
+        for (const struct entry *entry = moment.entries; moment.count--; entry++) {
+            if (kinds_have(READING_KINDS, entry->kind) &&
                 reach_outlasts_visit(changes->config, kind_number(entry->kind), entry->time,
                                      before))
                 ARENA_APPEND(&changes->workspace->arena, &kept, *entry);
@@ -165,9 +181,7 @@ static void drop_readings(struct changes *changes, const struct visit *visit, in
                 drops_any = true;
         }
     }
-    if (!drops_any &&
-        timeline_latest(timeline, KINDS_WITH(~OTHER_READING_KINDS.bits), NO_TIME, END_OF_TIME)
-                .count == 0)
+    if (!drops_any)
         return;
     timeline_clear(timeline);
     for (size_t i = 0; i < kept.count; i++)
@@ -176,9 +190,10 @@ static void drop_readings(struct changes *changes, const struct visit *visit, in
 
 static void retire(struct changes *changes, struct visit *visit, int64_t before)
 {
-    if (!is_over_before(visit, before) || visit->transfers.count || visit->review_to != NO_TIME ||
+    if (!visit_is_over_before(visit, before) || visit->transfers.count ||
+        visit->review_to != NO_TIME ||
         (visit->partner_key &&
-         !is_over_before(visit_load(changes->workspace, visit->partner_key), before)))
+         !visit_is_over_before(visit_load(changes->workspace, visit->partner_key), before)))
         return;
     drop_readings(changes, visit, before);
     visit->result_places.count = visit->shown.count = visit->guests.count = 0;

@@ -276,9 +276,10 @@ void chart_finish(struct arena *arena, struct chart *chart)
                      ((struct source){chart->settings[i].concept, ANY_TIME, .is_replaced = true}));
 
     const struct source others[] = {
-        {CONCEPT_AGE, ANY_TIME, ANY_TIME, .is_replaced = true},
+        {CONCEPT_AGE, ANY_TIME, ANY_TIME, .is_replaced = true,
+         .qualifies = chart->ages.most < OLDEST_AGE},
         {CONCEPT_PREGNANT, ANY_TIME, .triggers = chart->pregnant == MUST_NOT_BE,
-         .is_replaced = true},
+         .is_replaced = true, .qualifies = chart->pregnant == MUST_BE},
         {CONCEPT_END_OF_LIFE, ANY_TIME, .triggers = chart->end_of_life, .is_replaced = true},
     };
     for (size_t i = 0; i < COUNT_OF(others); i++)

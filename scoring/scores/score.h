@@ -30,6 +30,8 @@ struct source {
     bool is_replaced;
     bool charted_only;
     bool across_visits; /* it counts in the patient's later visits too */
+    /* It can give a result to a set that had none. With EACH_READING, any source can. */
+    bool qualifies;
 };
 
 /* For `back` and `ahead`. */

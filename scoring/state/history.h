@@ -27,6 +27,9 @@ _Static_assert(HISTORY_DIABETES == 22, "these numbers are stored");
 /* How far back a score looks at other visits, those that it remembers aside. */
 #define HISTORY_SPAN (365 * DAY)
 
+/* A stay that is still open can lie behind this many that began after it. */
+enum { MOST_VISITS_BETWEEN = 64 };
+
 /* Walks the visits of some kinds, latest first, without loading them:
  *
  *     struct history_walk walk = history_walk(workspace, patient, kinds, from, to);

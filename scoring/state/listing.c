@@ -244,6 +244,7 @@ void listing_detach(struct changes *changes, struct visit *visit)
 
     unlink_stay(changes, visit);
     list_visit(changes, patient, visit, 0);
+    visit->changes.taken_from = patient->record.key;
     link_neighbours(changes, patient, visit);
     changes_note_visit(changes, visit);
 }

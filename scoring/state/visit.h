@@ -67,7 +67,7 @@ struct job_cause {
 struct changed_reading {
     enum concept concept;
     bool charted, is_order;
-    enum { IN_VISIT, IN_PARTNER, IN_EARLIER_STAY } place;
+    enum { IN_VISIT, IN_PARTNER } place;
     int64_t time, set_time;
 };
 
@@ -81,7 +81,9 @@ struct visit_changes {
     bool afresh;    /* as if none had gone out, after a rebuild */
     bool charted;   /* some reading that is not a device's or a laboratory's */
     bool unmatched; /* the message's patient number is doubtful */
-    bool has_span;
+    bool has_span, inherits;
+    struct span inherited; /* in which what it takes from the patient's other visits may differ */
+    int64_t taken_from;    /* the key of the patient whose history it has left, or 0 */
     struct span span;      /* in which every result must be worked out again */
     uint64_t concept_bits; /* the KIND_BITs of the concepts in `readings` */
     int64_t earliest;      /* of their times */
@@ -224,6 +226,11 @@ int64_t visit_first_moment(const struct visit *visit);
 /* Its end, or else when it lapses for want of messages. */
 int64_t visit_last_moment(const struct visit *visit);
 int64_t visit_lapse(const struct visit *visit);
+
+static inline bool visit_is_over_before(const struct visit *visit, int64_t time)
+{
+    return GREATER(visit_last_moment(visit), visit->last_heard) < time;
+}
 
 enum departure {
     DEPARTURE_UNKNOWN, /* PV1-36 is empty, or a local code */
