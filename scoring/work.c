@@ -1,4 +1,5 @@
 /* The engine's jobs, a slice at a time. */
+#include "base/hash.h"
 #include "scoring/engine_state.h"
 #include "scoring/rebuild/rebuild.h"
 #include "scoring/rescore.h"
@@ -23,8 +24,11 @@ bool engine_jobs(struct engine *engine, struct job_status *status, struct error 
     struct job job;
 
     *status = (struct job_status){totals->waiting, totals->abandoned};
-    if (totals->waiting && jobs_first(workspace, &job))
-        status->next = (uint64_t)job.key * JOB_TYPE_COUNT + job.type;
+    if (totals->waiting && jobs_first(workspace, &job)) {
+        const int64_t identity[] = {job.type, job.key, totals->requests};
+
+        status->next = hash_text((struct text){(const char *)identity, sizeof identity}, 0);
+    }
     workspace->has_no_jobs = totals->waiting == 0 && !workspace->failed;
     return workspace_commit(workspace, err);
 }
@@ -168,6 +172,9 @@ const struct engine_output *engine_queue_rebuild(struct engine *engine, int64_t 
     struct changes changes = begin_job(engine);
     struct patient *patient = patient_key ? patient_find(changes.workspace, patient_key) : NULL;
 
+    /* So its crashes are counted afresh. A job that messages bring back gets no such new start. */
+    jobs_totals(changes.workspace)->requests++;
+    jobs_totals(changes.workspace)->record.changed = true;
     if (patient)
         links_queue_rebuild(changes.workspace, patient, false);
     else if (!patient_key)

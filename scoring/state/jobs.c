@@ -10,7 +10,7 @@ enum { KIND_WAITING = 0, KIND_ABANDONED = 1 };
 static const struct field totals_fields[] = {
     [0] = {FIELD_INT64, IN(waiting)},     [1] = {FIELD_INT64, IN(abandoned)},
     [2] = {FIELD_BOOL, IN(has_digest)},   [3] = {FIELD_INT64, IN(digest)},
-    [4] = {FIELD_INT64, IN(sweep_place)},
+    [4] = {FIELD_INT64, IN(sweep_place)}, [5] = {FIELD_INT64, IN(requests)},
 };
 static const struct record_class totals_class = {RECORD_JOB_TOTALS,
                                                  LAYOUT(struct job_totals, totals_fields)};

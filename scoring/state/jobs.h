@@ -25,6 +25,7 @@ struct job_totals {
     bool has_digest;
     uint64_t digest;     /* of the scoring settings that were last noted */
     int64_t sweep_place; /* how far the sweep has come, or 0 before it begins */
+    int64_t requests;    /* for a rebuild, by an operator */
 };
 
 struct job_totals *jobs_totals(struct workspace *workspace);

@@ -186,6 +186,7 @@ def test_a_quarantined_message_is_skipped(hospital):
 
 
 def test_a_patient_whose_rebuild_crashes_twice_is_left_as_they_were(hospital):
+    """Until an operator asks for another try."""
     daemon = hospital.daemon
     hospital.feed(*on_scale_2("A", 10), *map(poisoned, on_scale_2("ODD", 10)), *on_scale_2("B", 10))
     daemon.stop()
@@ -195,6 +196,13 @@ def test_a_patient_whose_rebuild_crashes_twice_is_left_as_they_were(hospital):
     daemon.start()
     hospital.wait_to_show({"A": 5, "ODD": 2, "B": 5})
     wait_until(lambda: "RebuildAbandoned" in daemon.acuity("status", status=None).stdout)
+    daemon.stop()
+    daemon.env = {}
+    daemon.start()
+    assert totals_on_show(hospital.feed())["ODD"] == 2
+    daemon.acuity("rescore", "ODD")
+    hospital.wait_to_show({"A": 5, "ODD": 5, "B": 5})
+    wait_until(lambda: "RebuildAbandoned" not in daemon.acuity("status", status=None).stdout)
 
 
 def test_only_a_change_of_scoring_settings_starts_a_rebuild(hospital):
