@@ -86,6 +86,10 @@ static inline const struct chart *chart_of(const struct score *score)
  * is wrong, and the error names the file and line. */
 struct chart *chart_load(struct arena *arena, const char *path, struct error *err);
 
+/* The same, from YAML that is in the arena, or from NULL if that could not be loaded. */
+struct yaml_node;
+struct chart *chart_read(struct arena *arena, const struct yaml_node *root, struct error *err);
+
 enum built_in_chart { CHART_NEWS2, CHART_NEWS_2012, BUILT_IN_CHART_COUNT };
 const struct chart *built_in_chart(enum built_in_chart which);
 

@@ -79,6 +79,15 @@ static bool read_population(const struct chart_file *file, const struct yaml_nod
                                                        "end_of_life can only be no, or left out");
 }
 
+bool chart_has_setting(const struct chart *chart, enum concept concept)
+{
+    for (size_t i = 0; i < chart->setting_count; i++) {
+        if (chart->settings[i].concept == concept)
+            return true;
+    }
+    return false;
+}
+
 static bool read_settings(const struct chart_file *file, const struct yaml_node *list)
 {
     static const char *const keys[] = {"input", "default", "line", NULL};
@@ -94,14 +103,17 @@ static bool read_settings(const struct chart_file *file, const struct yaml_node 
 
         if (!yaml_check_keys(node, keys, file->err) || !yaml_require(node, "input", file->err) ||
             !yaml_require(node, "default", file->err) ||
-            !chart_read_concept(file, input, input->text, &setting->concept) ||
-            !chart_read_value(file, yaml_find(node, "default"), setting->concept,
-                              &setting->fallback))
+            !chart_read_concept(file, input, input->text, &setting->concept))
             return false;
         if (concepts[setting->concept].type == VALUE_QUANTITY ||
             concept_is_vital_sign(setting->concept))
             return CHART_FAIL(file, input, "%s is measured, so it cannot be a setting",
                               input->text);
+        if (chart_has_setting(chart, setting->concept))
+            return CHART_FAIL(file, input, "%s is a setting twice", input->text);
+        if (!chart_read_possible_value(file, yaml_find(node, "default"), setting->concept,
+                                       &setting->fallback))
+            return false;
     }
     return true;
 }
@@ -140,6 +152,12 @@ static bool read_band(const struct chart_file *file, const struct yaml_node *nod
     return true;
 }
 
+/* A doubled letter is HL7's mark of a critical result. */
+static int urgency_of(const struct band *band)
+{
+    return band->alert[0] && band->alert[1] ? 3 : band->alert[0] == 'H' ? 2 : band->escalates;
+}
+
 /* The last band that fits applies, so one that stood out of order would hide a worse one. */
 static bool rank_band(const struct chart_file *file, const struct yaml_node *node,
                       struct chart_band *band)
@@ -155,8 +173,28 @@ static bool rank_band(const struct chart_file *file, const struct yaml_node *nod
                                 : earlier->totals.least > band->totals.least)
             return CHART_FAIL(file, node,
                               "bands must be listed from the least serious to the most");
+        if (urgency_of(&earlier->band) > urgency_of(&band->band))
+            return CHART_FAIL(file, node, "this band's alert, %s, is milder than a lower one's, %s",
+                              band->band.alert, earlier->band.alert);
+        if (band->due_within > earlier->due_within && earlier->due_within >= 0)
+            return CHART_FAIL(file, node, "this band is observed less often than a lower one");
     }
     return true;
+}
+
+/* One that nobody can reach is a slip, which would leave its alert silent. */
+static bool check_reachable(const struct chart_file *file, const struct yaml_node *node,
+                            const struct chart_band *band, struct range totals)
+{
+    int highest = 0;
+
+    for (size_t i = 0; i < file->chart->parameter_count; i++)
+        highest = GREATER(highest, file->chart->parameters[i].most_points);
+    if (band->any_parameter > highest)
+        return CHART_FAIL(file, node, "no parameter can score %d", band->any_parameter);
+    return (band->totals.least <= totals.most && band->totals.most >= totals.least) ||
+           CHART_FAIL(file, node, "no total can reach this band: they run from 0 to %d",
+                      (int)totals.most);
 }
 
 static bool read_bands(const struct chart_file *file, const struct yaml_node *list)
@@ -169,18 +207,19 @@ static bool read_bands(const struct chart_file *file, const struct yaml_node *li
 
     if (entries.count > MOST_BANDS)
         return CHART_FAIL(file, list, "there can be at most %d bands", MOST_BANDS);
+    for (size_t i = 0; i < chart->parameter_count; i++)
+        domain.most += chart->parameters[i].most_points;
     chart->bands = arena_zeroed(file->arena, entries.count, sizeof *chart->bands);
     for (; chart->band_count < entries.count; chart->band_count++) {
         const struct yaml_node *node = &entries.items[chart->band_count];
         struct chart_band *band = &chart->bands[chart->band_count];
 
-        if (!read_band(file, node, band) || !rank_band(file, node, band))
+        if (!read_band(file, node, band) || !rank_band(file, node, band) ||
+            !check_reachable(file, node, band, domain))
             return false;
         if (!band->any_parameter)
             totals[count++] = (struct ranged){band->totals, node};
     }
-    for (size_t i = 0; i < chart->parameter_count; i++)
-        domain.most += chart->parameters[i].most_points;
     return count ? chart_check_cover(file, totals, count, CONCEPT_OF_TOTAL, 1, domain)
                  : CHART_FAIL(file, list, "no band covers any total");
 }
@@ -204,8 +243,7 @@ static bool read_oxygen_rules(const struct chart_file *file, const struct yaml_n
     return true;
 }
 
-static struct chart *read_chart(struct arena *arena, const struct yaml_node *root,
-                                struct error *err)
+struct chart *chart_read(struct arena *arena, const struct yaml_node *root, struct error *err)
 {
     static const char *const required[] = {"name",       "code",  "title",   "for",
                                            "parameters", "bands", "examples"};
@@ -241,7 +279,7 @@ static struct chart *read_chart(struct arena *arena, const struct yaml_node *roo
 
 struct chart *chart_load(struct arena *arena, const char *path, struct error *err)
 {
-    return read_chart(arena, yaml_load_file(arena, path, err), err);
+    return chart_read(arena, yaml_load_file(arena, path, err), err);
 }
 
 static struct chart *built_in[BUILT_IN_CHART_COUNT];
@@ -251,7 +289,7 @@ static struct chart *load_built_in(const char *name, struct text contents)
 {
     static struct arena arena;
     struct error err;
-    struct chart *chart = read_chart(&arena, yaml_load(&arena, name, contents, &err), &err);
+    struct chart *chart = chart_read(&arena, yaml_load(&arena, name, contents, &err), &err);
 
     if (!chart) {
         log_error("%s", err.text);

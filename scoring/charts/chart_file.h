@@ -16,6 +16,9 @@ struct chart_file {
 MUST_CHECK bool chart_read_code(const struct chart_file *file, const struct yaml_node *node,
                                 const char **code);
 
+/* chart_file.c. Among those read so far. */
+bool chart_has_setting(const struct chart *chart, enum concept concept);
+
 /* values.c */
 
 /* A concept that messages carry, by the name given. */
@@ -24,6 +27,10 @@ MUST_CHECK bool chart_read_concept(const struct chart_file *file, const struct y
 /* A number, an answer, or yes or no, as suits the concept. An age is in whole years. */
 MUST_CHECK bool chart_read_value(const struct chart_file *file, const struct yaml_node *node,
                                  enum concept concept, int64_t *value);
+/* The same, for a value that the concept must be able to have on this chart. */
+MUST_CHECK bool chart_read_possible_value(const struct chart_file *file,
+                                          const struct yaml_node *node, enum concept concept,
+                                          int64_t *value);
 void chart_add_value(struct buffer *out, enum concept concept, int64_t value);
 /* The keys from, over, to and under of a map. `step` lies between one value and the next. */
 MUST_CHECK bool chart_read_range(const struct chart_file *file, const struct yaml_node *map,

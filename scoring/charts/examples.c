@@ -26,7 +26,7 @@ static bool read_input(const struct chart_file *file, const struct yaml_node *no
     struct reading reading = {0};
 
     if (!chart_read_concept(file, node, node->key, &reading.concept) ||
-        !chart_read_value(file, node, reading.concept, &reading.value))
+        !chart_read_possible_value(file, node, reading.concept, &reading.value))
         return false;
     for (size_t i = 0; i < example->patient.count; i++) {
         if (example->patient.items[i].concept == reading.concept) {

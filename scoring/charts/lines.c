@@ -5,6 +5,8 @@
 
 #define POINTS "{score}"
 
+enum { MOST_LINES = 8 };
+
 struct lines {
     struct line *items;
     size_t count, capacity;
@@ -113,6 +115,7 @@ static bool read_line(const struct chart_file *file, const struct yaml_node *nod
                       struct lines *lines)
 {
     static const char *const keys[] = {"code", "text", "snomed", "when", NULL};
+    static const char *const setting_keys[] = {"code", "text", "snomed", NULL};
     struct conditions *when = arena_alloc(file->arena, sizeof *when);
     const struct concept_row *concept = &concepts[line.argument];
     char *code = joined(file->arena, file->chart->score.code, "_", concept->name);
@@ -124,12 +127,18 @@ static bool read_line(const struct chart_file *file, const struct yaml_node *nod
     line.code = code;
     line.text = text;
     line.context = when;
-    if (!yaml_check_keys(node, keys, file->err) ||
+    if (!yaml_check_keys(node, line.write == line_points ? keys : setting_keys, file->err) ||
         !chart_read_code(file, yaml_find(node, "code"), &line.code) ||
         !yaml_string(yaml_find(node, "text"), &line.text, file->err) ||
         !read_snomed(file, yaml_find(node, "snomed"), &line.snomed) ||
         !chart_read_conditions(file, yaml_find(node, "when"), when))
         return false;
+    for (size_t i = 0; i < when->count; i++) {
+        if (!chart_has_setting(file->chart, when->items[i].concept))
+            return CHART_FAIL(file, yaml_find(node, "when"),
+                              "a line can depend only on a setting, and %s is none",
+                              concepts[when->items[i].concept].name);
+    }
     ARENA_APPEND(file->arena, lines, line);
     return true;
 }
@@ -145,6 +154,9 @@ static bool read_input_lines(const struct chart_file *file, const struct yaml_no
         struct yaml_list given = yaml_list(yaml_find(&parameters.items[i], "lines"));
         struct line line = {NULL, NULL, "NM", line_points, chart->parameters[i].concept, POINTS};
 
+        if (given.count > MOST_LINES)
+            return CHART_FAIL(file, &parameters.items[i], "a parameter has at most %d lines",
+                              MOST_LINES);
         for (size_t k = 0; k < GREATER(given.count, 1); k++) {
             if (!read_line(file, given.count ? &given.items[k] : NULL, line, lines))
                 return false;
@@ -184,7 +196,7 @@ static bool check_codes_differ(const struct chart_file *file, const struct yaml_
 {
     for (size_t i = 0; i < lines->count; i++) {
         for (size_t k = 0; k < i; k++) {
-            if (strcmp(lines->items[i].code, lines->items[k].code) == 0)
+            if (text_is_any_case(text_of(lines->items[i].code), lines->items[k].code))
                 return CHART_FAIL(file, yaml_find(root, "parameters"), "two lines have the code %s",
                                   lines->items[i].code);
         }

@@ -47,12 +47,14 @@ static void take_values(const struct parameter *parameter, struct scored_reading
     int64_t step = reading->concept == parameter->concept ? parameter->step
                    : reading->concept == CONCEPT_FIO2     ? MILLIONTHS
                                                           : 1;
-    int64_t value = (reading->value + step / 2) / step * step;
+    int64_t raised = reading->value + step / 2;
+    int64_t value = raised - (raised % step + step) % step; /* down, even if it is negative */
+    int64_t lowest = LESSER(0, concepts[reading->concept].least);
     int64_t beyond = reading->flags & READING_OR_EQUAL ? 0 : step;
     struct range range = {value, value};
 
     if (reading->flags & READING_BELOW)
-        range = (struct range){LESSER(0, value - beyond), GREATER(value - beyond, 0)};
+        range = (struct range){LESSER(lowest, value - beyond), GREATER(value - beyond, lowest)};
     else if (reading->flags & READING_ABOVE)
         range = (struct range){value + beyond, NO_LIMIT};
 

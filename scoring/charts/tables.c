@@ -19,14 +19,18 @@ static bool read_row(const struct chart_file *file, const struct yaml_node *node
     struct ranged row = {.node = node};
     int64_t points = 0;
 
-    if (!yaml_check_keys(node, values.count ? value_keys : range_keys, file->err) ||
+    if (!yaml_check_keys(node, yaml_find(node, "is") ? value_keys : range_keys, file->err) ||
         !yaml_require(node, "points", file->err) ||
         !yaml_integer(yaml_find(node, "points"), 0, MOST_POINTS, &points, file->err))
         return false;
+    if (yaml_find(node, "is") && !values.count)
+        return CHART_FAIL(file, node, "'is' needs a value");
     row.points = (int)points;
     for (size_t i = 0; i < values.count; i++) {
         if (!chart_read_value(file, &values.items[i], parameter->concept, &row.range.least))
             return false;
+        if (row.range.least % parameter->step)
+            return CHART_FAIL(file, node, "%s is finer than round_to", values.items[i].text);
         row.range.most = row.range.least;
         ARENA_APPEND(file->arena, rows, row);
     }
@@ -86,6 +90,8 @@ static bool read_input(const struct chart_file *file, const struct yaml_node *no
         return false;
     if (*concept == CONCEPT_AGE)
         return CHART_FAIL(file, node, "age can choose a table, with 'when', but earns no points");
+    if (chart_has_setting(file->chart, *concept))
+        return CHART_FAIL(file, node, "%s is a setting, so it cannot earn points", node->text);
     return !chart_parameter(file->chart, *concept) ||
            CHART_FAIL(file, node, "%s is a parameter twice", node->text);
 }
@@ -120,15 +126,6 @@ static bool read_parameter(const struct chart_file *file, const struct yaml_node
     return true;
 }
 
-static bool is_setting(const struct chart *chart, enum concept concept)
-{
-    for (size_t i = 0; i < chart->setting_count; i++) {
-        if (chart->settings[i].concept == concept)
-            return true;
-    }
-    return false;
-}
-
 static bool is_listed(const struct conditions *conditions, enum concept concept)
 {
     for (size_t i = 0; i < conditions->count; i++) {
@@ -148,7 +145,7 @@ static bool list_dependencies(const struct chart_file *file, const struct yaml_n
             struct parameter *other = chart_parameter(file->chart, concept);
 
             if (other ? other->tables[0].when.count
-                      : concept != CONCEPT_AGE && !is_setting(file->chart, concept))
+                      : concept != CONCEPT_AGE && !chart_has_setting(file->chart, concept))
                 return CHART_FAIL(file, node,
                                   "a table cannot depend on %s: only on age, a setting, or a "
                                   "parameter that depends on nothing",

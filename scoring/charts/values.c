@@ -42,6 +42,17 @@ bool chart_read_value(const struct chart_file *file, const struct yaml_node *nod
     return true;
 }
 
+bool chart_read_possible_value(const struct chart_file *file, const struct yaml_node *node,
+                               enum concept concept, int64_t *value)
+{
+    struct range domain = chart_domain(file->chart, concept);
+
+    return chart_read_value(file, node, concept, value) &&
+           ((*value >= domain.least && *value <= domain.most) ||
+            CHART_FAIL(file, node, "%s cannot be %s on this chart", concepts[concept].name,
+                       node->text));
+}
+
 /* One end of a range, which has a key that includes its value and another that does not. */
 static bool read_end(const struct chart_file *file, const struct yaml_node *map,
                      const char *const keys[2], enum concept concept, int64_t step, int64_t *end)
@@ -87,7 +98,7 @@ static bool read_condition(const struct chart_file *file, const struct yaml_node
     if (node->kind == YAML_MAP)
         return yaml_check_keys(node, keys, file->err) &&
                chart_read_range(file, node, condition->concept, 1, &condition->range);
-    if (!chart_read_value(file, node, condition->concept, &condition->range.least))
+    if (!chart_read_possible_value(file, node, condition->concept, &condition->range.least))
         return false;
     condition->range.most = condition->range.least;
     return true;

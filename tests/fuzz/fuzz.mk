@@ -3,6 +3,8 @@
 
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS = $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_SEEDS.engine = tests/fuzz/seeds/hl7
+FUZZ_SEEDS.chart = conf/charts
 FUZZ_CC ?= clang-14
 FUZZ_CFLAGS = -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
 	-D__SANITIZE_ADDRESS__
@@ -22,6 +24,6 @@ $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs
 	@mkdir -p build/fuzz/corpus/$*
 	@build/fuzz/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 -dict=tests/fuzz/words.dict \
 		-artifact_prefix=build/fuzz/$*- build/fuzz/corpus/$* \
-		tests/fuzz/seeds/$(subst engine,hl7,$*) 2>build/fuzz/$*.log \
+		$(or $(FUZZ_SEEDS.$*),tests/fuzz/seeds/$*) 2>build/fuzz/$*.log \
 		|| { tail -n 60 build/fuzz/$*.log; exit 1; }
 	@echo "fuzz $*: $$(tail -n 1 build/fuzz/$*.log)"

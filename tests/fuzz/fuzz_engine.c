@@ -1,9 +1,14 @@
-/* A feed through the whole engine: no message fails, and every ORU that it sends can be parsed. */
+/* A feed through the whole engine, and then a rebuild: no message fails, every job ends, and every
+ * ORU that it sends can be parsed. */
 #include "parsers/hl7_split.h"
 #include "scoring/engine.h"
+#include "scoring/memory_messages.h"
 #include "scoring/output/result_json.h"
 #include "settings/settings.h"
 #include "tests/fuzz/fuzz.h"
+
+/* Far more than any input that libFuzzer makes can need. */
+enum { MOST_SLICES = 10000 };
 
 static void check_delivery(const struct issued_result *issued, struct text bytes)
 {
@@ -32,6 +37,27 @@ static void check_result(const struct issued_result *issued)
         check_delivery(issued, issued->deliveries[i].bytes);
 }
 
+static void follow(struct record_source records, const struct engine_output *output)
+{
+    REQUIRE(output->verdict != VERDICT_FAILED);
+    memory_messages_index(memory_records_messages(records), output);
+    for (size_t i = 0; i < output->results.count; i++)
+        check_result(output->results.items[i]);
+}
+
+static void finish_jobs(struct engine *engine, struct record_source records)
+{
+    struct job_status jobs;
+    struct error err;
+
+    for (int slices = 0;; slices++) {
+        REQUIRE(engine_jobs(engine, &jobs, &err) && slices < MOST_SLICES);
+        if (!jobs.waiting)
+            return;
+        follow(records, engine_work(engine, NO_TIME));
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct settings *settings;
@@ -48,10 +74,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const struct engine_output *output =
             engine_process(engine, piece.bytes, ENGINE_LIVE, NO_TIME);
 
-        REQUIRE(output->verdict != VERDICT_FAILED);
-        for (size_t i = 0; i < output->results.count; i++)
-            check_result(output->results.items[i]);
+        memory_messages_add(memory_records_messages(records), piece.bytes);
+        follow(records, output);
+        finish_jobs(engine, records);
     }
+    follow(records, engine_queue_rebuild(engine, 0));
+    finish_jobs(engine, records);
     engine_free(engine);
     memory_records_free(records);
     return 0;
