@@ -200,6 +200,7 @@ void moves_merge_patients(struct changes *changes, struct patient *survivor, str
         swap_histories(survivor, other);
     other->merged_into = survivor->record.key;
     other->merged_at = changes->facts->sent;
+    other->merged_by = changes->number;
     ARENA_APPEND(&workspace->arena, &survivor->merged_keys, other->record.key);
     patient_absorb(workspace, survivor, other);
     put_all_back(changes, loose);

@@ -45,6 +45,7 @@ static const struct field patient_fields[] = {
     [17] = {FIELD_INT64, IN(patient, rebuild_step)},
     [18] = {FIELD_BOOL, IN(patient, rebuild_past_stays)},
     [19] = {FIELD_INT64, IN(patient, parted_from)},
+    [20] = {FIELD_INT64, IN(patient, merged_by)},
 };
 static const struct record_class patient_class = {RECORD_PATIENT,
                                                   LAYOUT(struct patient, patient_fields)};
