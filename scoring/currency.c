@@ -4,6 +4,8 @@
 
 /* How many results from a fast clock are looked past. */
 enum { MOST_AHEAD = 64 };
+enum { MOST_OTHER_STAYS = 4 };
+#define TRANSFER_TAKES HOUR
 
 int64_t latest_complete_time(const struct stay *stay, uint32_t score_number, int64_t from,
                              int64_t now)
@@ -11,13 +13,15 @@ int64_t latest_complete_time(const struct stay *stay, uint32_t score_number, int
     struct kind_list complete = {0};
     struct readings found = {.time = now + 1};
     struct chain chain;
+    int64_t death = stay_death_time(stay);
 
     kind_list_add(&complete, kind_of(GROUP_COMPLETE_RESULT, score_number));
     for (int step = 0;
          step < MOST_AHEAD && stay_latest(stay, kinds_in(&complete), from, found.time - 1, &found);
          step++) {
         chain_unpack(stay->workspace, readings_next_entry(&found)->payload, &chain);
-        if (!chain.is_ahead)
+        /* What a monitor sends after a death says nothing of a patient who was found alive. */
+        if (!chain.is_ahead && !(chain.was_historical && death != NO_TIME && found.time > death))
             return found.time;
     }
     return NO_TIME;
@@ -37,22 +41,67 @@ bool is_followed_by_alert(const struct timed_result *result, int64_t now)
     return !chain.was_historical && finding_escalates(&finding);
 }
 
-/* A monitor goes on sending after a death. A nurse who charts a pulse puts the death in doubt. */
-static bool shows_life(const struct timed_result *result, int64_t death)
+static bool has_charted_pulse(const struct stay *stay, int64_t from, int64_t to)
 {
     const struct kind_list pulses = readings_of(CONCEPT_PULSE, CHARTED);
     struct readings found;
     struct reading pulse;
 
-    if (!stay_latest(result->stay, CHARTED_VITAL_KINDS, result->time, result->time, &found))
-        return false;
-    stay_latest(result->stay, kinds_in(&pulses), GREATER(death + 1, result->time - HOUR),
-                result->time, &found);
+    stay_latest(stay, kinds_in(&pulses), from, to, &found);
     while (readings_next(&found, &pulse)) {
         if (!pulse.rejection && pulse.value > 0)
             return true;
     }
     return false;
+}
+
+/* A monitor goes on sending after a death. A nurse who charts a pulse puts the death in doubt, and
+ * one who does so over a day later disproves it. */
+static bool shows_life(const struct timed_result *result, int64_t death)
+{
+    const struct stay *stay = result->stay;
+    struct readings found;
+
+    return has_charted_pulse(stay, death + DAY + 1, result->time) ||
+           (stay_latest(stay, CHARTED_VITAL_KINDS, result->time, result->time, &found) &&
+            has_charted_pulse(stay, GREATER(death + 1, result->time - HOUR), result->time));
+}
+
+/* The end of a visit is not the patient's leaving if they are in another stay, as after a transfer
+ * or a day case. Its last results then hold until that stay has one. */
+static bool holds_in_other_stay(const struct timed_result *result, int64_t now)
+{
+    const struct stay *stay = result->stay;
+    struct history_walk walk =
+        history_walk(stay->workspace, stay->patient, KIND_BIT(HISTORY_REGISTERED_STAY), NO_TIME,
+                     LESSER(now, stay_last_visit(stay)->end + TRANSFER_TAKES));
+
+    for (int tried = 0;
+         result->time > now - CONTINUES_WITHIN && tried < MOST_OTHER_STAYS && history_next(&walk);
+         tried++) {
+        struct visit *visit = visit_load(stay->workspace, walk.visit_key);
+
+        if (visit == stay->visit || visit == stay->partner || visit_last_moment(visit) < now)
+            continue;
+
+        const struct stay other = stay_open(stay->workspace, stay->config, visit);
+        return latest_complete_time(&other, result->score_number, result->time + 1, now) == NO_TIME;
+    }
+    return false;
+}
+
+/* In the hour that autumn repeats, a time that looks later may be the earlier. */
+static bool is_superseded(const struct timed_result *result, int64_t now)
+{
+    const struct timezone_rules *zone = result->stay->config->zone;
+    int64_t later = latest_complete_time(result->stay, result->score_number, result->time + 1, now);
+
+    if (later == NO_TIME)
+        return false;
+
+    int64_t offset = timezone_offset(zone, later);
+    return offset != timezone_offset(zone, result->time) ||
+           offset <= timezone_offset(zone, result->time + HOUR);
 }
 
 uint64_t currency_flags(const struct timed_result *result, int64_t now)
@@ -66,9 +115,10 @@ uint64_t currency_flags(const struct timed_result *result, int64_t now)
         flags = FLAG_BIT(FLAG_AFTER_DEATH) | (shows_life(result, death) ? 0 : historical);
     else if (last->stage == STAGE_ENDED && result->time > last->end)
         flags = FLAG_BIT(FLAG_AFTER_DISCHARGE);
-    else if ((death != NO_TIME && death <= now) || (last->stage == STAGE_ENDED && last->end < now))
+    else if ((death != NO_TIME && death <= now) ||
+             (last->stage == STAGE_ENDED && last->end < now && !holds_in_other_stay(result, now)))
         flags = historical;
-    if (latest_complete_time(result->stay, result->score_number, result->time + 1, now) != NO_TIME)
+    if (is_superseded(result, now))
         flags |= historical;
     return flags;
 }

@@ -139,15 +139,28 @@ struct observation {
     int64_t time;   /* never NO_TIME */
     bool untimed;   /* that is only the message's time */
     /* Hashes, which a correction is matched by. One code has one hash, with or without its coding
-     * system and in whichever triplet it comes. The other two are 0 when their field is empty. */
+     * system and in whichever triplet it comes. The others are 0 when their field is empty. */
     uint32_t code;
     uint32_t order;  /* OBR-3 */
     uint32_t sub_id; /* OBX-4 */
+    uint32_t issuer; /* the system that OBR-3 names */
     /* At least one, also for a removal. "2L NC" is two: on oxygen, and a flow. */
     struct concept_value values[MOST_VALUES];
     size_t value_count;
     const struct hl7_segment *segment; /* where it was read */
 };
+
+static inline bool observation_gives(const struct observation *observation, enum concept concept,
+                                     int64_t value, enum rejection rejection)
+{
+    for (size_t i = 0; i < observation->value_count; i++) {
+        const struct concept_value *own = &observation->values[i];
+
+        if (own->concept == concept && own->value == value && own->rejection == rejection)
+            return true;
+    }
+    return false;
+}
 
 enum order_action {
     ORDER_START,  /* a new, changed or released order */
@@ -161,6 +174,8 @@ enum order_action {
 struct order {
     enum order_action action;
     uint32_t placer, filler; /* hashes of the two numbers; 0 if not stated */
+    uint32_t issuer;         /* the system that the placer number names, or 0 */
+    bool restates;           /* it starts the order only if that has not been ended */
     bool has_setting;
     struct concept_value setting; /* what the order asks for, also when it ends */
     int64_t time;                 /* when it starts, or is ended; never NO_TIME */
@@ -232,7 +247,8 @@ struct subject {
         struct cancelled_request {
             uint32_t order; /* as in struct observation; never 0 */
             int64_t time;   /* OBR-7, else the message's */
-        } * items;          /* OBR-25 X with no OBX */
+            uint32_t issuer;
+        } * items; /* OBR-25 X with no OBX */
         size_t count, capacity;
     } cancelled_requests;
     bool updates_diagnoses; /* BAR^P12: they are changes to the list, and not all of it */

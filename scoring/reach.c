@@ -158,6 +158,30 @@ bool reach_includes_visit(const struct stay *stay, const struct score *score, in
     return false;
 }
 
+static bool has_weak_reading(struct readings *found)
+{
+    struct reading reading;
+
+    while (readings_next(found, &reading)) {
+        if (reading_is_weak(&reading))
+            return true;
+    }
+    return false;
+}
+
+/* The last time, up to `to`, before a later reading replaces the changed one. */
+static int64_t counts_until(const struct stay *stay, struct kinds rivals,
+                            const struct changed_reading *changed, int64_t to)
+{
+    struct readings other = {.time = changed->time};
+
+    for (int step = 0; stay_earliest(stay, rivals, other.time + 1, to, &other); step++) {
+        if (step == MOST_WEAK_READINGS || !has_weak_reading(&other))
+            return other.time - 1;
+    }
+    return to;
+}
+
 static struct span span_of(const struct stay *stay, const struct source *source,
                            const struct changed_reading *changed)
 {
@@ -170,8 +194,7 @@ static struct span span_of(const struct stay *stay, const struct source *source,
 
     if (!source->is_replaced || changed->is_order)
         return span;
-    if (stay_earliest(stay, kinds_in(&rivals), changed->time + 1, span.to, &other))
-        span.to = other.time - 1;
+    span.to = counts_until(stay, kinds_in(&rivals), changed, span.to);
     if (source->ahead && stay_latest(stay, kinds_in(&rivals), NO_TIME, changed->time - 1, &other))
         span.from = changed->time;
     return span;

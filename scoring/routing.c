@@ -132,9 +132,16 @@ static bool wants_incomplete(const struct offer *offer)
     return false;
 }
 
-static bool is_from_device(const struct visit *visit)
+/* A late set also changes the results of the monitor since, which stay the monitor's. */
+static bool is_from_device(const struct offer *offer)
 {
-    return visit->changes.readings.count && !visit->changes.charted && !visit->changes.has_span;
+    const struct visit *visit = offer->routing->visit;
+    int64_t time = offer->issued->result.time;
+
+    return (visit->changes.readings.count && !visit->changes.charted && !visit->changes.has_span) ||
+           !timeline_latest(visit_timeline(offer->routing->workspace, visit), CHARTED_KINDS, time,
+                            time)
+                .count;
 }
 
 static bool has_risen(const struct finding *finding, const struct shown *shown)
@@ -147,6 +154,19 @@ static bool has_risen(const struct finding *finding, const struct shown *shown)
            shown->stopped != (finding->status == STATUS_NOT_SCORED);
 }
 
+/* A turn for the worse that is over by the time it comes is told once in an hour. */
+static bool is_news_of_the_past(const struct offer *offer)
+{
+    struct shown *shown = offer->shown;
+    int64_t time = offer->issued->result.time;
+
+    if (!finding_escalates(offer->finding) || shown->escalates ||
+        (shown->past_told && llabs(time - shown->past_told) < DEVICE_REPEAT))
+        return false;
+    shown->past_told = time;
+    return true;
+}
+
 /* Also keeps the time of a fall. */
 static bool is_worth_sending(const struct offer *offer)
 {
@@ -154,10 +174,10 @@ static bool is_worth_sending(const struct offer *offer)
     struct shown *shown = offer->shown;
     int64_t time = offer->issued->result.time;
 
-    if (!shown || !is_from_device(offer->routing->visit))
+    if (!shown || !is_from_device(offer))
         return true;
     if (is_historical(finding))
-        return has_risen(finding, shown) && finding_escalates(finding) && !shown->escalates;
+        return is_news_of_the_past(offer);
     if (finding->band.rank >= shown->rank && finding->value > shown->value - NOTABLE_RISE)
         shown->falling_since = NO_TIME;
     else if (shown->falling_since == NO_TIME)

@@ -5,6 +5,7 @@
 #include "scoring/state/orders.h"
 
 enum { OLDEST_PREGNANCY = 60 };
+#define RESUMES_WITHIN HOUR
 
 /* The patient at one time. */
 struct occasion {
@@ -19,6 +20,29 @@ static int age_at(const struct stay *stay, int64_t time)
     int years = 0;
 
     return stay_age(stay, time, &years) ? years : -1;
+}
+
+/* An unknown patient is often registered as born on the day that they arrive. */
+static bool has_placeholder_birth_date(const struct stay *stay)
+{
+    int64_t start = stay_start(stay);
+    struct civil_time day = calendar_split(start + timezone_offset(stay->config->zone, start));
+
+    return (stay->visit->was_emergency || stay->partner) && !visit_is_newborn(stay->visit) &&
+           stay->patient->birth_date == day.year * 10000 + day.month * 100 + day.day;
+}
+
+/* An age that would keep the patient off the chart counts as unknown if anything is against it. */
+static int age_for(const struct chart *chart, const struct stay *stay, int64_t time)
+{
+    int age = age_at(stay, time);
+    struct reading stated;
+
+    if (age < 0 || age >= chart->ages.least)
+        return age;
+    if (stay_in_force(stay, CONCEPT_AGE, time, &stated) && !stated.rejection)
+        return stated.value / MILLIONTHS > chart->ages.least ? -1 : age;
+    return has_placeholder_birth_date(stay) ? -1 : age;
 }
 
 static bool is_parameter(const struct chart *chart, enum concept concept)
@@ -64,6 +88,16 @@ static bool has_figures_in(const struct occasion *at, int64_t from, int64_t to)
     return chain.status == STATUS_COMPLETE || chain.status == STATUS_INCOMPLETE;
 }
 
+/* When somebody ends end-of-life care, the sets that still count are scored after all. */
+static bool is_about_to_resume(const struct occasion *at)
+{
+    struct setting_in_force later;
+
+    return stay_setting(at->stay, CONCEPT_END_OF_LIFE, at->time + RESUMES_WITHIN, &later) &&
+           later.reading.value == 0 &&
+           (later.reading.marks & MARK_ENDED || !(later.reading.marks & MARK_ORDER)) && has_set(at);
+}
+
 /* REASON_NOT_IN_COHORT is for a patient whom nobody would expect on this chart. */
 static enum reason exclusion(const struct occasion *at, uint64_t *flags)
 {
@@ -76,7 +110,8 @@ static enum reason exclusion(const struct occasion *at, uint64_t *flags)
         return REASON_NOT_IN_COHORT;
     if (at->age >= 0 && at->age < chart->ages.least)
         return REASON_UNDER_AGE;
-    if (chart->end_of_life && stay_setting_is_on(at->stay, CONCEPT_END_OF_LIFE, at->time))
+    if (chart->end_of_life && stay_setting_is_on(at->stay, CONCEPT_END_OF_LIFE, at->time) &&
+        !is_about_to_resume(at))
         return REASON_END_OF_LIFE;
     /* A result that went out before a pregnancy was known stands, whatever that is dated. */
     if (chart->pregnant == MUST_NOT_BE && is_pregnant &&
@@ -167,7 +202,8 @@ static bool would_escalate(const struct occasion *at)
 static bool evaluate(const struct score *score, const struct stay *stay, struct finding *finding,
                      int64_t *time)
 {
-    const struct occasion at = {chart_of(score), stay, *time, age_at(stay, *time)};
+    const struct occasion at = {chart_of(score), stay, *time,
+                                age_for(chart_of(score), stay, *time)};
     bool is_set = has_set(&at);
     enum reason reason = exclusion(&at, &finding->flags);
 
@@ -181,7 +217,7 @@ static bool evaluate(const struct score *score, const struct stay *stay, struct 
         return true;
     }
     finding->status = STATUS_NOT_SCORED;
-    if (is_set && reason == REASON_PREGNANT && would_escalate(&at))
+    if (reason == REASON_PREGNANT && would_escalate(&at))
         finding->flags |= FLAG_BIT(FLAG_WOULD_ESCALATE);
     return reason != REASON_NOT_IN_COHORT;
 }
@@ -269,7 +305,7 @@ void chart_finish(struct arena *arena, struct chart *chart)
         add_parameter_sources(arena, chart, &chart->parameters[i], &sources);
     for (size_t i = 0; i < oxygen.count && chart->watches_oxygen; i++)
         ARENA_APPEND(arena, &sources,
-                     ((struct source){oxygen.members[i], OXYGEN_RISE_SPAN + SET_SPAN,
+                     ((struct source){oxygen.members[i], OXYGEN_RISE_SPAN + OXYGEN_RISE_STANDS,
                                       .charted_only = true}));
     for (size_t i = 0; i < chart->setting_count; i++)
         ARENA_APPEND(arena, &sources,
@@ -281,6 +317,7 @@ void chart_finish(struct arena *arena, struct chart *chart)
         {CONCEPT_PREGNANT, ANY_TIME, .triggers = chart->pregnant == MUST_NOT_BE,
          .is_replaced = true, .qualifies = chart->pregnant == MUST_BE},
         {CONCEPT_END_OF_LIFE, ANY_TIME, .triggers = chart->end_of_life, .is_replaced = true},
+        {CONCEPT_END_OF_LIFE, 0, RESUMES_WITHIN},
     };
     for (size_t i = 0; i < COUNT_OF(others); i++)
         ARENA_APPEND(arena, &sources, others[i]);

@@ -70,7 +70,8 @@ static struct scored_reading latest_of(const struct search_for *search, enum con
     return worst_of(search, &found);
 }
 
-/* ACVPU counts before the coma score of its own set, unless it is "alert" and that score is low. */
+/* ACVPU counts before the coma score of its own set, or a better one just after it, unless it is
+ * "alert" and that score is low. */
 static struct scored_reading settle_consciousness(const struct search_for *search,
                                                   struct scored_reading scored, int64_t from,
                                                   int64_t to)
@@ -82,7 +83,8 @@ static struct scored_reading settle_consciousness(const struct search_for *searc
     if (scored.reading.concept == CONCEPT_GCS) {
         struct scored_reading recorded = latest_of(search, CONCEPT_CONSCIOUSNESS, from, to);
 
-        if (recorded.found && is_acvpu(&recorded) && recorded.reading.set_time == set_time)
+        if (recorded.found && is_acvpu(&recorded) &&
+            (recorded.reading.set_time == set_time || recorded.least > scored.least))
             scored = recorded;
     }
     if (!is_acvpu(&scored) || scored.value != ACVPU_ALERT)
@@ -113,6 +115,43 @@ struct kind_list input_kinds(const struct parameter *parameter, enum origin orig
                : readings_of(parameter->concept, origin);
 }
 
+/* Whether an earlier reading that scores more would count before this one. A flow and a
+ * concentration in one set say the same thing, whichever is timed last. */
+static bool gives_way(const struct scored_reading *scored, const struct scored_reading *earlier,
+                      int64_t time)
+{
+    const struct reading *reading = &scored->reading;
+
+    return (reading_is_weak(reading) && (reading->rejection || reading->set_time != time)) ||
+           (concept_family(reading->concept) == CONCEPT_ON_OXYGEN &&
+            earlier->reading.set_time == reading->set_time);
+}
+
+static struct scored_reading look_behind(const struct search_for *search, struct readings *found,
+                                         struct scored_reading scored, struct span span)
+{
+    struct scored_reading passed = scored;
+
+    for (int step = 0; step < MOST_WEAK_READINGS; step++) {
+        int64_t from = reading_is_weak(&passed.reading) ? span.from
+                       : concept_family(passed.reading.concept) == CONCEPT_ON_OXYGEN
+                           ? GREATER(span.from, passed.reading.set_time - SET_SPAN)
+                           : found->time;
+
+        if (from >= found->time ||
+            !stay_latest(search->stay, found->kinds, from, found->time - 1, found))
+            break;
+
+        struct scored_reading earlier = input_pick(search, found, span.from, found->time);
+        if (!gives_way(&passed, &earlier, span.to))
+            break;
+        if (earlier.least > scored.least)
+            scored = earlier;
+        passed = earlier;
+    }
+    return scored;
+}
+
 static struct scored_reading latest(const struct search_for *search, enum origin origin,
                                     int64_t from, int64_t time)
 {
@@ -123,7 +162,8 @@ static struct scored_reading latest(const struct search_for *search, enum origin
         return (struct scored_reading){0};
 
     /* Past its window only "on oxygen" is found at all; "air" expires like any reading. */
-    struct scored_reading scored = input_pick(search, &found, from, time);
+    struct scored_reading scored = look_behind(
+        search, &found, input_pick(search, &found, from, time), (struct span){from, time});
     if (scored.reading.time < time - search->parameter->window) {
         scored.flags |= FLAG_BIT(FLAG_CARRIED);
         scored.found = scored.values.least > 0;
@@ -131,9 +171,9 @@ static struct scored_reading latest(const struct search_for *search, enum origin
     return scored;
 }
 
-/* A device or a laboratory never lowers the points of a charted reading, and does not hide that one
- * could not be taken unless it has a value. At equal points the later counts, or else the more
- * doubtful. */
+/* A device or a laboratory never lowers the points of a charted reading, and without a value it
+ * hides neither one that was just taken nor that one could not be. At equal points the later
+ * counts, or else the more doubtful. */
 static bool uncharted_counts(const struct scored_reading *uncharted,
                              const struct scored_reading *charted)
 {
@@ -141,7 +181,9 @@ static bool uncharted_counts(const struct scored_reading *uncharted,
         return uncharted->found;
     if (uncharted->least != charted->least)
         return uncharted->least > charted->least;
-    if (uncharted->reading.rejection && charted->reading.flags & READING_UNRECORDABLE)
+    if (uncharted->reading.rejection &&
+        (charted->reading.flags & READING_UNRECORDABLE ||
+         uncharted->reading.time <= charted->reading.time + SET_SPAN))
         return false;
     return uncharted->reading.time != charted->reading.time || uncharted->most > charted->most;
 }

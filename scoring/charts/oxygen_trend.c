@@ -74,8 +74,11 @@ bool oxygen_is_rising(const struct stay *stay, int64_t time)
     for (size_t i = 0; i < COUNT_OF(measures); i++) {
         const struct kind_list kinds = readings_of(measures[i].concept, ANY_ORIGIN);
         struct readings latest;
+        struct readings newer;
 
-        if (!stay_latest(stay, kinds_in(&kinds), time - SET_SPAN, time, &latest))
+        if (!stay_latest(stay, kinds_in(&kinds), time - OXYGEN_RISE_STANDS, time, &latest) ||
+            (latest.time + SET_SPAN < time &&
+             stay_latest(stay, kinds_in(&family), latest.time + SET_SPAN + 1, time, &newer)))
             continue;
         latest.kinds = kinds_in(&family);
         if (has_risen(stay, &measures[i], latest))

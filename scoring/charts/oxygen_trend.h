@@ -5,5 +5,8 @@
 
 #define OXYGEN_RISE_SPAN DAY
 
-/* Whether the set at that time is the first to show one. After it, only a further rise counts. */
+/* How long a rise stands if no amount follows it. Its own set may have come too late to alert. */
+#define OXYGEN_RISE_STANDS HOUR
+
+/* Whether the latest amount is the first to show one. After it, only a further rise counts. */
 bool oxygen_is_rising(const struct stay *stay, int64_t time);

@@ -301,5 +301,6 @@ void reader_take_obx(struct reader *reader, const struct hl7_segment *obx)
     observation->untimed |= untimed;
     observation->code = lexicon_hash(match.measure->concept, match.code);
     observation->order = reader->request.number;
+    observation->issuer = reader->request.issuer;
     observation->sub_id = reader_hash(message, hl7_field(obx, 4));
 }

@@ -200,6 +200,8 @@ void reader_finish_order(struct reader *reader)
         .action = read_action(reader),
         .placer = reader_placer_number(reader),
         .filler = reader_filler_number(reader),
+        .issuer = reader_issuer(reader, 2),
+        .restates = control_is(reader, 1, "RE XO XX XR"),
         .segment = request->detail ? request->detail : request->control,
     };
 

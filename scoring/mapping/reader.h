@@ -21,10 +21,10 @@ struct request {
     /* In a message of results. */
     bool is_own;       /* one of acuityd's results, which has come back */
     bool is_cancelled; /* OBR-25 is X, and no OBX has followed */
-    bool is_read;      /* the next three have been worked out */
+    bool is_read;      /* the rest have been worked out */
     bool is_timed;     /* by OBR-7 or SPM-17 */
     struct timing time;
-    uint32_t number;
+    uint32_t number, issuer;
 
     /* In a message of orders. */
     const struct hl7_segment *first_schedule, *last_schedule; /* TQ1 */
@@ -102,6 +102,8 @@ struct timing reader_obx_time(struct reader *reader, const struct hl7_segment *o
 void reader_take_control(struct reader *reader, const struct hl7_segment *orc);
 uint32_t reader_placer_number(const struct reader *reader);
 uint32_t reader_filler_number(const struct reader *reader);
+/* A hash of the system that field 2 or 3 of the OBR names, or else that of the ORC; or 0. */
+uint32_t reader_issuer(const struct reader *reader, size_t field);
 /* Never 0, but for an empty value. These hashes are stored. */
 uint32_t reader_hash(const struct hl7_message *message, struct text value);
 

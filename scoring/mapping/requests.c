@@ -34,6 +34,15 @@ uint32_t reader_filler_number(const struct reader *reader)
                      reader->request.control_filler);
 }
 
+uint32_t reader_issuer(const struct reader *reader, size_t field)
+{
+    struct text number = reader_shared_field(reader->request.detail, field);
+
+    if (!number.length)
+        number = reader_shared_field(reader->request.control, field);
+    return reader_hash(reader->message, hl7_component(reader->message, number, 2));
+}
+
 static bool has_time(struct reader *reader, struct text field)
 {
     return clock_read(&reader->clock, field).quality != TIMING_ABSENT;
@@ -58,6 +67,7 @@ static void read_request(struct reader *reader)
     struct text observed = reader_shared_field(request->detail, 7);
     request->is_read = true;
     request->number = reader_filler_number(reader);
+    request->issuer = reader_issuer(reader, 3);
     request->time = clock_read_or(&reader->clock, observed,
                                   clock_read_or(&reader->clock, collected, reader->occurred));
     request->is_timed =
@@ -95,8 +105,9 @@ void reader_finish_request(struct reader *reader)
 
     if (request->is_cancelled && request->number) {
         reader->order_count++;
-        ARENA_APPEND(reader->arena, &reader->subject->cancelled_requests,
-                     ((struct cancelled_request){request->number, request->time.time}));
+        ARENA_APPEND(
+            reader->arena, &reader->subject->cancelled_requests,
+            ((struct cancelled_request){request->number, request->time.time, request->issuer}));
     }
     request->is_cancelled = false;
 }

@@ -77,6 +77,9 @@ static void adopt_from_neighbour(struct changes *changes, struct visit *stay, st
         *guest = other->guests.items[--other->guests.count];
         changes_touch(changes, other);
     } else if (other->described == NO_TIME && !other->was_emergency) {
+        /* An extract may lack the discharge of an old stay. */
+        if (changes->imported && other->heard_live && other->start > stay->last_heard + DAY)
+            return;
         if (other->last_heard >= span.from)
             adoption_note_guest(changes, stay, other->number, GREATER(span.from, other->start));
     } else if (other->stage == STAGE_ENDED && other->record.key != stay->partner_key) {

@@ -144,6 +144,16 @@ static void merge_patient(const struct party *party)
     merge_visit_of(party, party->patient);
 }
 
+/* A change of class may come with a new number. An emergency visit keeps its own, for its GAPS. */
+static void change_class(const struct party *party)
+{
+    const struct visit *before = numbered_visit(party, party->patient, party->subject->prior.visit);
+
+    if (before && before->class != CLASS_EMERGENCY)
+        merge_visit_of(party, party->patient);
+    apply_visit_event(party);
+}
+
 static void take_visit(const struct party *party, struct visit *visit)
 {
     visit = moves_reassign_visit(party->changes, visit, party->patient);
@@ -194,6 +204,8 @@ static const struct {
     [EVENT_UNLINK] = {apply_person},
     [EVENT_DELETE_PERSON] = {delete_person},
     [EVENT_DELETE_VISIT] = {delete_visit},
+    [EVENT_TO_INPATIENT] = {change_class},
+    [EVENT_TO_OUTPATIENT] = {change_class},
     [EVENT_MERGE_PATIENT] = {merge_patient, true},
     [EVENT_MERGE_VISIT] = {merge_visit, true},
     [EVENT_MERGE_ACCOUNT] = {move_account, true},

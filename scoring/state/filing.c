@@ -1,6 +1,7 @@
 #include "scoring/state/filing.h"
 
 #include "scoring/state/sets.h"
+#include "scoring/state/voids.h"
 
 enum {
     /* Readings of one code and time that differ in OBX-4, as two probes of one monitor do. */
@@ -55,6 +56,29 @@ static struct visit *visit_on(const struct stay *stay, size_t side)
     return side == 0 ? stay->visit : stay->partner;
 }
 
+static bool is_worth_a_void(const struct reading *reading)
+{
+    return concept_is_vital_sign(reading->concept) && reading_is_charted(reading);
+}
+
+/* Returns whether the reading, which the observation has removed, leaves one. */
+static bool leave_void(const struct filing *filing, struct visit *visit, const struct reading *gone)
+{
+    const struct observation *observation = filing->observation;
+    bool is_displaced = observation_has_value(observation) && gone->order && observation->order &&
+                        gone->order != observation->order;
+
+    if (!is_worth_a_void(gone) ||
+        (!is_displaced && observation_has_value(observation) && gone->time == filing->time &&
+         observation_gives(observation, gone->concept, gone->value, gone->rejection)))
+        return false;
+    void_add(filing->changes, visit, *gone,
+             observation->action == OBSERVATION_CORRECT ? MARK_CORRECTED
+             : is_displaced                             ? MARK_DISPLACED
+                                                        : 0);
+    return true;
+}
+
 /* Removes the readings with the observation's code at a time. If some have its OBX-4, only those
  * go; and a message does not remove its own readings that have another. */
 static bool remove_from(struct filing *filing, size_t side, int64_t time)
@@ -66,6 +90,8 @@ static bool remove_from(struct filing *filing, size_t side, int64_t time)
     size_t siblings = 0;
     bool by_sub_id = false;
     bool removed = false;
+    bool voided = false;
+    bool struck_own = false;
 
     for (size_t i = 0; i < moment.count; i++) {
         if (has_same_code(filing, &moment.entries[i], &reading)) {
@@ -81,8 +107,12 @@ static bool remove_from(struct filing *filing, size_t side, int64_t time)
         if (reading.sub_id != filing->observation->sub_id && (by_sub_id || entry->fresh) &&
             siblings < MOST_SIBLINGS)
             continue;
+
+        bool is_old = !entry->fresh;
         timeline_remove(timeline, time, i);
         changes_note_reading(filing->changes, visit, &reading);
+        voided |= is_old && leave_void(filing, visit, &reading);
+        struck_own |= reading.order == filing->observation->order;
         if (time == filing->time) {
             filing->visit = visit;
             filing->set_time = reading.set_time;
@@ -90,6 +120,9 @@ static bool remove_from(struct filing *filing, size_t side, int64_t time)
         siblings--;
         removed = true;
     }
+    if (voided)
+        voids_forget(filing->changes, visit, time, filing->observation->code,
+                     struck_own && !observation_has_value(filing->observation));
     return removed;
 }
 
@@ -121,7 +154,8 @@ static bool holds_original(const struct filing *filing, const struct readings *f
             const struct entry *entry = &found->moments[side].entries[i];
 
             if (!entry->fresh && has_same_code(filing, entry, &reading) &&
-                reading.order == observation->order && reading.sub_id == observation->sub_id)
+                reading.order == observation->order && reading.sub_id == observation->sub_id &&
+                reading_may_be_from(&reading, observation->issuer))
                 return true;
         }
     }
@@ -169,13 +203,15 @@ static void add_values(const struct filing *filing)
             .value = observation->values[i].value,
             .flags = observation->flags,
             .marks = (observation->action == OBSERVATION_CORRECT ? MARK_CORRECTED : 0) |
-                     (filing->changes->imported ? MARK_IMPORTED : 0),
+                     (filing->changes->imported ? MARK_IMPORTED : 0) |
+                     (filing->time > filing->changes->facts->sent + SET_SPAN ? MARK_AHEAD : 0),
             .sent = filing->changes->facts->sent,
             .time = filing->time,
             .set_time = filing->set_time,
             .code = observation->code,
             .order = observation->order,
             .sub_id = observation->sub_id,
+            .issuer = observation->issuer,
             .message = filing->changes->facts->control_id,
         };
 
@@ -234,6 +270,8 @@ static bool is_stale(const struct filing *filing)
     struct readings found;
     struct reading held;
 
+    if (voids_show_replay(filing->changes, filing->stay, observation))
+        return true;
     if (!stay_latest(filing->stay, filing->kinds, filing->time, filing->time, &found))
         return false;
     for (const struct entry *entry = NULL; (entry = readings_next_entry(&found));) {
@@ -271,8 +309,21 @@ static bool confirm_at(struct filing *filing, int64_t time)
     return any;
 }
 
+/* Whether the set that a deletion names has already lost that value. */
+static bool is_gone_already(const struct filing *filing)
+{
+    struct readings found;
+
+    stay_latest(filing->stay, filing->kinds, filing->time, filing->time, &found);
+    return !observation_has_value(filing->observation) && !holds_original(filing, &found) &&
+           voids_take_deletion(filing->changes, filing->stay, filing->observation);
+}
+
 static void amend(struct filing *filing)
 {
+    if (is_gone_already(filing))
+        return;
+
     int64_t original = remove_at(filing, filing->time) ? NO_TIME : original_time(filing);
 
     if (original == NO_TIME)
@@ -322,22 +373,39 @@ void file_observations(struct changes *changes, struct visit *visit,
     }
 }
 
-static void remove_request_at(struct changes *changes, const struct stay *stay, int64_t time,
-                              uint32_t order)
+/* Removes one reading of the request, if there is any. */
+static bool cancel_one(struct changes *changes, struct visit *visit, int64_t time,
+                       const struct cancelled_request *request)
+{
+    struct timeline timeline = visit_timeline(changes->workspace, visit);
+    struct moment moment = timeline_at(timeline, time);
+
+    for (size_t i = 0; i < moment.count; i++) {
+        if (moment.entries[i].fresh || !kinds_have(READING_KINDS, moment.entries[i].kind))
+            continue;
+
+        struct reading reading = reading_unpack(changes->workspace, &moment.entries[i]);
+        if (reading.order != request->order || !reading_may_be_from(&reading, request->issuer) ||
+            reading.marks & MARK_ORDER ||
+            (reading.concept == CONCEPT_VOID && !(reading.marks & MARK_DISPLACED)))
+            continue;
+        timeline_remove(timeline, time, i);
+        changes_note_reading(changes, visit, &reading);
+        if (is_worth_a_void(&reading)) {
+            void_add(changes, visit, reading, 0);
+            voids_forget(changes, visit, time, reading.code, true);
+        }
+        return true;
+    }
+    return false;
+}
+
+static void cancel_at(struct changes *changes, const struct stay *stay, int64_t time,
+                      const struct cancelled_request *request)
 {
     for (size_t side = 0; side < stay->timeline_count; side++) {
-        for (size_t i = timeline_at(stay->timelines[side], time).count; i-- > 0;) {
-            const struct entry *entry = &timeline_at(stay->timelines[side], time).entries[i];
-
-            if (entry->fresh || !kinds_have(READING_KINDS, entry->kind))
-                continue;
-
-            struct reading reading = reading_unpack(changes->workspace, entry);
-            if (reading.order == order && !(reading.marks & MARK_ORDER)) {
-                timeline_remove(stay->timelines[side], time, i);
-                changes_note_reading(changes, visit_on(stay, side), &reading);
-            }
-        }
+        while (cancel_one(changes, visit_on(stay, side), time, request))
+            continue;
     }
 }
 
@@ -355,7 +423,7 @@ void file_cancellation(struct changes *changes, struct visit *visit,
         for (int step = 0;
              step < CORRECTION_REACH && step_from(&stay, searches[i / 2], direction, &found);
              step++)
-            remove_request_at(changes, &stay, found.time, request->order);
+            cancel_at(changes, &stay, found.time, request);
     }
 }
 

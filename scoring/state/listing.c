@@ -10,6 +10,9 @@
 /* Arrivals of one second are spread over this many places, so that none holds very many. */
 enum { PLACES_PER_SECOND = 1 << 20 };
 
+/* How many visits of other classes are looked past for the stay before. */
+enum { MOST_VISITS_BETWEEN = 8 };
+
 static bool is_waiting(const struct visit *visit)
 {
     return visit_took_place(visit) && visit->stage == STAGE_OPEN &&
@@ -132,6 +135,27 @@ static void link_stay(struct changes *changes, const struct patient *patient, st
         changes_note_details(changes, visit_load(changes->workspace, visit->partner_key));
 }
 
+/* The latest other inpatient visit to have begun by its start. One that was cancelled counts, since
+ * that is how a wrong visit number is put right. */
+static struct visit *inpatient_visit_before(struct changes *changes, const struct patient *patient,
+                                            const struct visit *visit)
+{
+    struct history_walk walk =
+        history_walk(changes->workspace, patient, KIND_BIT(HISTORY_ANY), NO_TIME, visit->start);
+
+    for (int tried = 0; tried < MOST_VISITS_BETWEEN && history_next(&walk); tried++) {
+        struct visit *other = visit_load(changes->workspace, walk.visit_key);
+
+        if (other == visit || other->class != CLASS_INPATIENT)
+            continue;
+        if (other->stage == STAGE_CANCELLED
+                ? other->had_admit_event && other->record.key < visit->record.key
+                : visit_took_place(other) && other->start < visit->start)
+            return other;
+    }
+    return NULL;
+}
+
 /* The inpatient visit that ended, or was last heard of, just before this one began; or NULL. */
 static struct visit *visit_before(struct changes *changes, const struct patient *patient,
                                   const struct visit *visit)
@@ -140,19 +164,19 @@ static struct visit *visit_before(struct changes *changes, const struct patient 
         visit->continues_partner
             ? LESSER(visit->start, visit_load(changes->workspace, visit->partner_key)->start)
             : visit->start;
-    struct history_walk walk = history_walk(changes->workspace, patient,
-                                            KIND_BIT(HISTORY_INPATIENT), NO_TIME, visit->start - 1);
 
     /* An admission that is cancelled keeps its orders, and so those that it was given. */
-    if (visit->class != CLASS_INPATIENT || !visit->listed_kinds || visit->stage == STAGE_PLANNED ||
-        !history_next(&walk))
+    if (visit->class != CLASS_INPATIENT || !visit->listed_kinds || visit->stage == STAGE_PLANNED)
+        return NULL;
+
+    struct visit *before = inpatient_visit_before(changes, patient, visit);
+    if (!before)
         return NULL;
 
     /* The next site's admission often comes before the last one's discharge. */
-    struct visit *before = visit_load(changes->workspace, walk.visit_key);
     int64_t over =
         before->stage == STAGE_ENDED ? before->end : before->last_heard + PRESENT_AFTER_SET;
-    bool is_known_over = before->stage == STAGE_ENDED || visit->described != NO_TIME;
+    bool is_known_over = before->stage != STAGE_OPEN || visit->described != NO_TIME;
     return is_known_over && start <= over + CONTINUES_WITHIN ? before : NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "scoring/state/orders.h"
 
+#include "scoring/state/voids.h"
+
 enum {
     /* How many times of ordering are looked back through, and how many stays. */
     MOST_ORDER_TIMES = 1000,
@@ -120,12 +122,14 @@ struct ordering {
     struct visit *visit;
     const struct order *order;
     bool matched;  /* some order that was held has its number */
+    bool is_stale; /* it would start an order that later news has ended or cancelled */
     int64_t until; /* for a new order: a message that overtook it may have ended it already */
 };
 
 static bool has_number_of(const struct reading *held, const struct order *order)
 {
-    return (order->placer && held->order == order->placer) ||
+    return (order->placer && held->order == order->placer &&
+            reading_may_be_from(held, order->issuer)) ||
            (order->filler && held->sub_id == order->filler && !(order->placer && held->order));
 }
 
@@ -154,6 +158,10 @@ static bool change(struct ordering *ordering, struct reading *held)
     }
     switch (order->action) {
     case ORDER_START:
+        if (order->restates && held->marks & MARK_ENDED) {
+            ordering->is_stale = true;
+            return true;
+        }
         if (held->marks & MARK_ENDED && held->until > order->time)
             ordering->until = LESSER(ordering->until, held->until);
         held->until = LESSER(held->until, order->time);
@@ -181,6 +189,21 @@ static void note_order(const struct ordering *ordering, struct visit *holder,
                           (struct span){reading->time, END_OF_TIME});
 }
 
+/* The ending of an order can overtake it, or be followed by a replay. A vital sign's void has a
+ * code. */
+static void heed_void(struct ordering *ordering, const struct reading *held)
+{
+    const struct order *order = ordering->order;
+
+    if (held->code || !has_number_of(held, order) ||
+        (held->sent <= ordering->changes->facts->sent && !order->restates))
+        return;
+    if (held->marks & MARK_ENDED && held->time > order->time)
+        ordering->until = LESSER(ordering->until, held->time);
+    else
+        ordering->is_stale = true;
+}
+
 static void change_at(struct ordering *ordering, struct visit *holder, struct kinds kinds,
                       int64_t time)
 {
@@ -194,7 +217,9 @@ static void change_at(struct ordering *ordering, struct visit *holder, struct ki
             continue;
 
         struct reading held = reading_unpack(workspace, entry);
-        if (!is_meant(&held, ordering->order))
+        if (held.concept == CONCEPT_VOID)
+            heed_void(ordering, &held);
+        if (held.concept == CONCEPT_VOID || !is_meant(&held, ordering->order))
             continue;
         ordering->matched = true;
         timeline_remove(timeline, time, i);
@@ -211,6 +236,8 @@ static void change_in_stay(struct ordering *ordering, const struct stay *stay)
 
     for (size_t i = 0; i < COUNT_OF(orderables); i++)
         kind_list_add_readings(&kinds, orderables[i].concept, CHARTED);
+    if (ordering->order->action == ORDER_START)
+        kind_list_add_readings(&kinds, CONCEPT_VOID, CHARTED);
     for (int step = 0; step < MOST_ORDER_TIMES &&
                        stay_latest(stay, kinds_in(&kinds), NO_TIME, found.time - 1, &found);
          step++) {
@@ -220,24 +247,31 @@ static void change_in_stay(struct ordering *ordering, const struct stay *stay)
     }
 }
 
-static void add_order(const struct ordering *ordering, int64_t until, unsigned marks)
+static struct reading reading_of(const struct ordering *ordering)
 {
     const struct order *order = ordering->order;
-    struct changes *changes = ordering->changes;
-    struct reading reading = {
+
+    return (struct reading){
         .concept = order->setting.concept,
         .rejection = order->setting.rejection,
         .value = order->setting.value,
-        .marks = MARK_ORDER | marks | (changes->imported ? MARK_IMPORTED : 0),
+        .marks = ordering->changes->imported ? MARK_IMPORTED : 0,
         .time = order->time,
         .set_time = order->time,
-        .until = until,
         .order = order->placer,
         .sub_id = order->filler,
-        .message = changes->facts->control_id,
+        .issuer = order->issuer,
+        .message = ordering->changes->facts->control_id,
     };
+}
 
-    reading_add(visit_timeline(changes->workspace, ordering->visit), &reading);
+static void add_order(const struct ordering *ordering, int64_t until, unsigned marks)
+{
+    struct reading reading = reading_of(ordering);
+
+    reading.marks |= MARK_ORDER | marks;
+    reading.until = until;
+    reading_add(visit_timeline(ordering->changes->workspace, ordering->visit), &reading);
     note_order(ordering, ordering->visit, &reading);
 }
 
@@ -251,7 +285,11 @@ void file_order(struct changes *changes, struct visit *visit, const struct order
     for (int step = 0;
          ends && !ordering.matched && step < MOST_STAYS_CARRIED && open_previous(&stay); step++)
         change_in_stay(&ordering, &stay);
-    if (!order->has_setting)
+    if ((order->placer || order->filler) &&
+        (order->action == ORDER_CANCEL || (ends && !ordering.matched)))
+        void_add(changes, visit, reading_of(&ordering),
+                 order->action == ORDER_END ? MARK_ENDED : 0);
+    if (!order->has_setting || ordering.is_stale)
         return;
     if (order->action == ORDER_START)
         add_order(&ordering,

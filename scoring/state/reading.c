@@ -12,7 +12,7 @@ uint32_t reading_kind(const struct reading *reading)
 
 static bool has_second_time(const struct reading *reading)
 {
-    return reading->marks & (MARK_CORRECTED | MARK_ORDER);
+    return reading->marks & (MARK_CORRECTED | MARK_ORDER) || reading->concept == CONCEPT_VOID;
 }
 
 /* Readings are most of what is stored, so their fields go by position. What is rare comes last, and
@@ -30,10 +30,14 @@ struct text reading_pack(struct workspace *workspace, const struct reading *read
     pack_hash(out, reading->order);
     pack_unsigned(out, reading->sub_id);
     pack_text(out, reading->message);
-    if (reading->marks)
+    if (reading->marks || reading->issuer || reading->concept == CONCEPT_VOID)
         pack_unsigned(out, reading->marks);
     if (has_second_time(reading))
         pack_signed(out, reading->until);
+    if (reading->concept == CONCEPT_VOID)
+        pack_unsigned(out, reading->former_concept);
+    if (reading->issuer)
+        pack_hash(out, reading->issuer);
     return buffer_text(out);
 }
 
@@ -62,6 +66,10 @@ struct reading reading_unpack(struct workspace *workspace, const struct entry *e
         reading.marks = (unsigned)unpack_unsigned(&in);
     if (has_second_time(&reading))
         reading.until = unpack_signed(&in);
+    if (reading.concept == CONCEPT_VOID)
+        reading.former_concept = unpack_below(&in, CONCEPT_COUNT);
+    if (in.rest.length)
+        reading.issuer = unpack_hash(&in);
     if (in.damaged || concept >= CONCEPT_COUNT)
         workspace_report_damage(workspace, 0);
     return reading;

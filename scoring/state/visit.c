@@ -17,7 +17,7 @@ static const struct field shown_fields[] = {
     [2] = {FIELD_TIME, IN(shown, time)},      [3] = {FIELD_INT, IN(shown, value)},
     [4] = {FIELD_INT, IN(shown, rank)},       [5] = {FIELD_BOOL, IN(shown, escalates)},
     [6] = {FIELD_BOOL, IN(shown, stopped)},   [7] = {FIELD_TIME, IN(shown, falling_since)},
-    [8] = {FIELD_INT64, IN(shown, flags)},
+    [8] = {FIELD_INT64, IN(shown, flags)},    [9] = {FIELD_INT64, IN(shown, past_told)},
 };
 static const struct field guest_fields[] = {
     [0] = {FIELD_HASH, IN(guest, number)},

@@ -37,6 +37,7 @@ struct shown {
     bool stopped;          /* it has been told that the patient is not scored */
     uint64_t flags;        /* the FLAG_BITs that made it escalate */
     int64_t falling_since; /* when a device's results fell below it, or NO_TIME */
+    int64_t past_told; /* the time of a device's result since, which went out as history; or 0 */
 };
 
 /* Where the result of a score that has one in a visit lies in its timeline. */

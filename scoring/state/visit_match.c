@@ -1,5 +1,6 @@
 #include "scoring/state/visit_match.h"
 
+#include "scoring/state/orders.h"
 #include "scoring/state/stated.h"
 
 /* A visit that is still open can lie behind a few shorter ones that began after it. */
@@ -8,6 +9,13 @@ enum { MOST_OVERLAPPING = 8, MOST_PASSED_VISITS = 32 };
 /* How long after a stay is closed, or its last set since, a set that names no visit still joins it.
  */
 #define FOLLOWS_STAY_FOR DAY
+
+/* An admission this soon after the discharge of the same visit number only takes that back. */
+#define REOPENS_WITHIN HOUR
+
+/* A stay that has been silent for this long may have ended unannounced. */
+#define SILENT_BEFORE_NEXT (12 * HOUR)
+#define SILENT_AT_END_OF_LIFE (3 * DAY)
 
 static bool covers(const struct visit *visit, int64_t time)
 {
@@ -131,6 +139,34 @@ static struct visit *part_meant(struct changes *changes, const struct visit_fact
                : visit;
 }
 
+/* A number can be used again for a new stay, and leads to the latest. */
+static struct visit *meant_by_number(struct changes *changes, const struct patient *patient,
+                                     const struct visit_facts *stated, struct visit *latest,
+                                     int64_t time)
+{
+    bool is_admitted_from_it = latest->class != CLASS_INPATIENT && stated->class != latest->class &&
+                               latest->class != CLASS_UNKNOWN;
+
+    if (opens_visit(changes->facts->event) && latest->stage == STAGE_ENDED &&
+        latest->start_source != START_FIRST_HEARD && !is_time(stated->end) &&
+        changes_turn(changes).sent >= latest->staged &&
+        time > latest->end + (is_admitted_from_it ? CONTINUES_WITHIN : REOPENS_WITHIN))
+        return NULL;
+    if (time >= latest->start)
+        return latest;
+
+    struct visit *covering = visit_match_covering(changes, patient, time);
+    return covering && text_equal(covering->number, stated->number) ? covering : latest;
+}
+
+/* An inpatient goes to a clinic or to X-ray, whose own ADT may give no number. */
+static bool is_side_visit(enum event event, const struct visit_facts *stated,
+                          const struct visit *visit)
+{
+    return (closes_visit(event) || event == EVENT_UPDATE) && stated->class == CLASS_OUTPATIENT &&
+           visit->class == CLASS_INPATIENT && visit->has_own_number;
+}
+
 struct visit *visit_match_find(struct changes *changes, const struct patient *patient,
                                const struct visit_facts *stated, int64_t time)
 {
@@ -140,7 +176,7 @@ struct visit *visit_match_find(struct changes *changes, const struct patient *pa
     if (is_stated(stated->number)) {
         visit = history_find(changes->workspace, patient, VISIT_NUMBER, stated->number);
         if (visit)
-            return visit;
+            return meant_by_number(changes, patient, stated, visit, time);
         visit = find_by_account(changes, patient, stated->account, time);
         return visit && !visit->has_own_number && !is_over_by(visit, time) ? visit : NULL;
     }
@@ -149,29 +185,50 @@ struct visit *visit_match_find(struct changes *changes, const struct patient *pa
         return opens_visit(event) && is_over_by(visit, time) ? NULL
                                                              : part_meant(changes, stated, visit);
     visit = visit_match_covering(changes, patient, time);
+    if (visit && is_side_visit(event, stated, visit))
+        visit = covering_of_kinds(changes, patient, CLINIC_KINDS, time);
     return visit && can_mean(event, stated, visit, time) ? part_meant(changes, stated, visit)
                                                          : NULL;
 }
 
-/* A bedside system can go on using the number of a stay whose discharge never came. */
+static bool is_at_end_of_life(struct changes *changes, struct visit *visit, int64_t time)
+{
+    const struct stay stay = stay_open(changes->workspace, changes->config, visit);
+
+    return stay_setting_is_on(&stay, CONCEPT_END_OF_LIFE, time);
+}
+
+/* A bedside system can go on using the number of a stay whose discharge never came. But a day case
+ * is also a later stay, and it takes nothing from the ward's. */
 static bool is_overtaken(struct changes *changes, const struct patient *patient,
-                         const struct visit *visit, int64_t time)
+                         const struct visit_facts *stated, struct visit *visit, int64_t time)
 {
     const struct visit *next = history_first(changes->workspace, patient,
                                              KIND_BIT(HISTORY_REGISTERED_STAY), visit->start + 1);
 
-    return next && next->record.key != visit->partner_key && next->class == CLASS_INPATIENT &&
-           next->described > visit->described && covers(next, time);
+    if (!next || next->record.key == visit->partner_key || next->class != CLASS_INPATIENT ||
+        next->described <= visit->described || !covers(next, time))
+        return false;
+    return !is_stated(stated->ward) || text_equal_any_case(stated->ward, next->ward) ||
+           visit->last_heard < next->start - SILENT_BEFORE_NEXT ||
+           is_at_end_of_life(changes, visit, time);
 }
 
 static bool takes_results(struct changes *changes, const struct patient *patient,
-                          const struct visit *visit, int64_t time)
+                          const struct visit_facts *stated, struct visit *visit, int64_t time)
 {
     if (visit->described == NO_TIME || !visit_took_place(visit))
         return false;
     if (visit->stage == STAGE_ENDED)
         return time <= visit->end;
-    return !visit_is_registered_stay(visit) || !is_overtaken(changes, patient, visit, time);
+    return !visit_is_registered_stay(visit) || !is_overtaken(changes, patient, stated, visit, time);
+}
+
+/* A stay whose discharge was lost must not silence the sets of a visit that ADT has yet to open. */
+static bool would_silence(struct changes *changes, struct visit *stay, int64_t time)
+{
+    return stay->last_heard < time - SILENT_AT_END_OF_LIFE &&
+           is_at_end_of_life(changes, stay, time);
 }
 
 /* Some emergency departments send results and no ADT. Theirs is a visit of its own if it leads up
@@ -233,12 +290,14 @@ struct visit *visit_match_for_result(struct changes *changes, const struct patie
     struct visit *found = visit_match_find(changes, patient, stated, time);
 
     if (found && (names_visit || visit_is_registered_stay(found)) &&
-        takes_results(changes, patient, found, time))
+        takes_results(changes, patient, stated, found, time))
         return found;
 
     struct visit *stay = covering_of_kinds(changes, patient, stays, time);
     if (!stay)
         stay = about_to_start(changes, patient, stays, time);
+    if (stay && names_visit && at_bedside && would_silence(changes, stay, time))
+        return found;
     if (stay)
         return (!found || found->described == NO_TIME) && is_own_attendance(stated, stay, time) &&
                        (names_visit || found)

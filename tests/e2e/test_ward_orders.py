@@ -4,8 +4,8 @@ import pytest
 
 from daemon import Destination
 from messages import NORMAL, adt, iso, oru, pick, pid, pv1, segment, stamp, standing
-from wards import (DAY, MEDIUM, ON_OXYGEN, SICK, Hospital, delivered, last, news2, now, on_show,
-                   order, outcome)
+from wards import (DAY, HOUR, MEDIUM, ON_OXYGEN, SICK, Hospital, coded, delivered, last, news2, now,
+                   on_show, order, outcome)
 
 YOUNG = pid(born="19960101")
 PREGNANT = {"pregnant": "77386006^Pregnant^SCT"}
@@ -150,3 +150,17 @@ def test_an_obstetric_visit_is_scored_with_a_caution(tmp_path, patient_class, is
     result, = delivered(tmp_path, adt("A01", now() - 60, who=YOUNG, visit=visit),
                         oru(now(), SICK, who=YOUNG, visit=visit))
     assert (result.total, result.alert, "pregnan" in result.text) == (19, "HH", is_cautioned)
+
+
+@pytest.mark.parametrize("ending", [order(25, "EOL", "DC"), order(25, None, "DC"),
+                                    oru(25, {}, coded("EOL^^L", "no"))])
+def test_when_end_of_life_care_is_ended_the_set_just_taken_is_scored(ending):
+    assert outcome(last(order(0, "EOL"), oru(20, SICK), ending)) == (19, "HH")
+    assert last(order(-3 * HOUR, "EOL"), oru(-2 * HOUR, SICK), ending)["reason"] == "end_of_life"
+
+
+@pytest.mark.parametrize("readings, alert", [(SICK, "A"), (NORMAL, "")])
+def test_the_notice_of_a_pregnancy_keeps_the_flag_of_the_set_before_it(readings, alert):
+    who = pid(born="19950101")
+    notice = last(oru(0, readings, who=who), oru(5, {"pregnant": "yes"}, who=who))
+    assert (notice["reason"], notice["alert"]) == ("pregnant", alert)

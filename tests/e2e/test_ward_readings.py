@@ -2,7 +2,7 @@
 
 import pytest
 
-from messages import NORMAL, adt, oru, pick, pid, pv1, score
+from messages import NORMAL, adt, obx, oru, pick, pid, pv1, score, stamp
 from wards import (DAY, HOUR, MEDIUM, ON_OXYGEN, ORDER_CODES, SICK, coded, delivered,
                    last, mdc, monitor, news2, now, outcome, sent_by)
 
@@ -232,3 +232,60 @@ def covid_inputs(line):
     results = score([adt("A01", 0), oru(10, {}, coded("94500-6^^LN", "Detected")),
                      oru(30, NORMAL), oru(60, {}, line)], only="covid_14d")
     return results[-1]["inputs"]
+
+
+@pytest.mark.parametrize("value, status", [("", "X"), ("refused", "F")])
+def test_a_reading_that_was_not_done_is_no_sign_of_recovery(value, status):
+    rows = [obx(concept, value, 10, status) for concept in SICK if concept != "temperature"]
+    recheck = oru(10, {"temperature": "39.5"}, *rows)
+    assert outcome(last(oru(0, SICK), recheck)) == (19, "HH")
+    assert outcome(last(recheck, oru(0, SICK, sent=15))) == (19, "HH")
+    assert last(oru(0, NORMAL), recheck)["status"] == "incomplete"
+
+
+def test_of_a_flow_and_a_concentration_in_one_set_the_worse_counts():
+    venturi = oru(0, without("oxygen_flow") | {"fio2": 35}, obx("oxygen_flow", 0, 1))
+    assert last(venturi)["value"] == 2
+    assert last(venturi, oru(3, {"oxygen_flow": 0}))["value"] == 0
+
+
+@pytest.mark.parametrize("later, expected", [(2, (3, "A")), (30, (0, ""))])
+def test_a_coma_score_of_15_does_not_hide_confusion_charted_with_it(later, expected):
+    confused = oru(0, NORMAL | {"consciousness": "C"})
+    assert outcome(last(confused, oru(later, {"gcs": 15}))) == expected
+
+
+def test_a_probe_that_is_off_hides_no_reading_that_was_just_charted():
+    probe_off = monitor(1, {"spo2": ""}, "X")
+    assert last(oru(0, NORMAL), probe_off)["status"] == "complete"
+
+
+@pytest.mark.parametrize("since", [oru(70, {"temperature": "37.0"}), monitor(70, {"pulse": 70})])
+def test_a_rise_in_oxygen_that_is_saved_late_still_alerts(since):
+    result = last(oru(20, ON_OXYGEN), since, oru(60, NORMAL | {"oxygen_flow": 15}, sent=72))
+    assert (outcome(result), "oxygen_rising" in result["flags"]) == ((2, "A"), True)
+
+
+def test_a_late_set_on_a_monitored_patient_is_not_a_flood(tmp_path):
+    start = now() - 2 * HOUR
+    minutes = [monitor(start + n, {"pulse": 70}) for n in range(1, 40)]
+    results = delivered(tmp_path, oru(start, NORMAL), *minutes,
+                        oru(start + 10, MEDIUM, sent=start + 40))
+    assert [(result.time - start, result.total, result.alert) for result in results] == [
+        (0, 0, ""), (10, 5, ""), (39, 5, "H")]
+
+
+def test_a_monitor_left_on_after_a_death_is_not_a_flood(tmp_path):
+    start = now() - 2 * HOUR
+    death = adt("A08", start + 1, who=pid(fields={29: stamp(start + 1), 30: "Y"}))
+    minutes = [monitor(start + n, {"pulse": 30}) for n in range(2, 40)]
+    results = delivered(tmp_path, oru(start, NORMAL), death, *minutes)
+    assert [result.alert for result in results] == ["", ""]
+
+
+@pytest.mark.parametrize("visit, age", [(pv1(), 45), (pv1("E1", "E"), None)])
+def test_a_birth_date_of_today_does_not_silence_an_unknown_patient(visit, age):
+    names = {"who": pid(born="20260310"), "visit": visit}
+    result = last(adt("A04", 0, **names), oru(10, SICK | {"age": age}, **names))
+    assert (outcome(result), result["flags"]) == ((19, "HH"), ["age_unknown"])
+    assert last(oru(10, SICK, who=names["who"]))["reason"] == "under_age"

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from messages import NORMAL, adt, message, oru, pick, pid, pv1, score, segment, stamp, standing
-from wards import (DAY, HOUR, ON_OXYGEN, SICK, coded, delivered, discharge, last, monitor, news2,
-                   now, order, outcome, sent_by)
+from wards import (DAY, HOUR, ON_OXYGEN, SICK, Hospital, coded, delivered, discharge, last, monitor,
+                   news2, now, order, outcome, sent_by)
 
 CREATININE = coded("2160-0^^LN", 96, "umol/L")
 LABORATORY = pv1("LAB77", "I", "PATH")
@@ -186,3 +186,80 @@ def test_a_site_maps_its_own_discharge_codes(code, status, reason):
     result, = readmission(*coded_stay(code), mapping={"dispositions": nhs})
     assert (result["status"], result.get("reason")) == (status, reason)
     assert "destination_unknown" not in result.get("flags", [])
+
+
+@pytest.mark.parametrize("patient_class, named", [("O", "D1"), ("I", "D1"), ("I", "V1")])
+def test_the_end_of_a_day_case_does_not_make_an_inpatient_s_set_history(patient_class, named):
+    side = pv1("D1", patient_class, "DIALYSIS")
+    result = last(adt("A01", 0), adt("A04", 60, visit=side), adt("A03", 120, visit=side),
+                  oru(115, SICK, sent=123, visit=side if named == "D1" else pv1()))
+    assert outcome(result) == (19, "HH")
+
+
+def test_a_set_saved_just_after_a_transfer_alerts_until_the_next_ward_has_one():
+    transfer = [adt("A01", 0), discharge(120), adt("A01", 120, visit=pv1("V2"))]
+    late = oru(115, SICK, sent=130)
+    assert outcome(last(*transfer, late)) == (19, "HH")
+    assert outcome(last(*transfer, oru(125, NORMAL, visit=pv1("V2")), late)) == (19, "")
+    assert outcome(last(*transfer, oru(115, SICK, sent=DAY))) == (19, "")
+
+
+def test_a_day_case_takes_none_of_the_ward_s_orders_or_sets():
+    side = pv1("D1", "I", "ENDOSCOPY")
+    result = last(adt("A01", 0), order(5, "SCALE2"), adt("A01", 60, visit=side),
+                  order(70, "SCALE1", placer="P2"), oru(2 * DAY, NORMAL | {"spo2": 88}))
+    assert (result["visit"], outcome(result)) == ("V1", (3, "A"))
+
+
+@pytest.mark.parametrize("trigger", ["A03", "A08"])
+def test_a_clinic_s_adt_with_no_visit_number_leaves_the_stay_alone(trigger):
+    result = last(adt("A01", 0), adt(trigger, 30, visit=pv1("", "O", "XRAY")),
+                  oru(25, SICK, sent=35, visit=""))
+    assert (result["ward"], outcome(result)) == ("W4", (19, "HH"))
+
+
+@pytest.mark.parametrize("gap", [4 * HOUR, 35 * DAY])
+def test_a_visit_number_used_again_is_a_new_stay(gap):
+    first = [adt("A01", 0), oru(5, NORMAL), order(10, "EOL"), discharge(DAY), adt("A01", DAY + gap)]
+    assert outcome(last(*first, oru(DAY + gap + 30, SICK))) == (19, "HH")
+    corrected = last(*first, oru(5, SICK, status="C", sent=DAY + gap + 40))
+    assert (corrected["value"], "replaces" in corrected) == (19, True)
+
+
+def test_a_stay_whose_discharge_was_lost_does_not_silence_a_new_visit():
+    old = [adt("A01", 0), order(10, "EOL")]
+    assert outcome(last(*old, oru(19 * DAY, SICK, visit=pv1("V2")))) == (19, "HH")
+    assert last(*old, oru(DAY, SICK, visit=pv1("LAB1")))["reason"] == "end_of_life"
+
+
+def test_an_imported_stay_with_no_discharge_takes_nothing_from_a_live_visit(tmp_path):
+    at = now() - HOUR
+    with Hospital(tmp_path) as hospital:
+        hospital.feed(oru(at, SICK, visit=pv1("V2")))
+        hospital.load([adt("A01", at - 10 * DAY), order(at - 9 * DAY, "EOL")])
+        results = hospital.feed(oru(at + 20, SICK, visit=pv1("V2")))
+    assert [(result.total, result.alert) for result in results] == [(19, "HH")] * 2
+
+
+@pytest.mark.parametrize("before, change, after", [
+    ("O", [adt("A06", 20, "MRG|||||V1", visit=pv1("V2"))], "I"),
+    ("I", [adt("A07", 20, "MRG|||||V1", visit=pv1("V2", "O"))], "O"),
+    ("I", [adt("A11", 20), adt("A01", 21, visit=pv1("V2"))], "I")], ids=["A06", "A07", "A11"])
+def test_scale_2_outlasts_a_change_of_visit_number(before, change, after):
+    visit = pv1("V1", before)
+    assert outcome(last(adt("A01", 0, visit=visit), order(5, "SCALE2", visit=visit), *change,
+                        oru(30, ON_OXYGEN, visit=pv1("V2", after)))) == (5, "H")
+
+
+def test_a_monitor_does_not_make_history_of_a_set_that_shows_a_death_to_be_wrong():
+    results = news2(adt("A01", 0), oru(5, NORMAL),
+                    adt("A08", 10, who=pid(fields={29: stamp(10), 30: "Y"})),
+                    monitor(42, {"pulse": 135}), oru(40, SICK, sent=42))
+    assert (19, "HH") in map(outcome, results)
+
+
+def test_a_pulse_charted_over_a_day_after_a_death_disproves_it():
+    dead = [adt("A01", 0), adt("A08", 10, who=pid(fields={29: stamp(10), 30: "Y"}))]
+    racing = monitor(3 * DAY, {"pulse": 140})
+    assert outcome(last(*dead, racing)) == (3, "")
+    assert outcome(last(*dead, oru(2 * DAY, NORMAL), racing)) == (3, "A")

@@ -186,3 +186,18 @@ def test_a_correction_from_a_slow_clock_is_reported_no_earlier_than_its_result(t
 def test_a_time_is_sent_as_the_type_that_its_version_has(tmp_path, version, value_type):
     result, = delivered(tmp_path, oru(0, NORMAL), record={"oru": {"version": version}})
     assert f"|{value_type}|NEWS2_NEXT_DUE^" in result.text
+
+
+@pytest.mark.parametrize("ahead", [20, 12 * HOUR])
+def test_a_set_timed_ahead_does_not_override_one_taken_since(ahead):
+    mistimed = oru(ahead, NORMAL, sent=0)
+    sick, temperature = oru(ahead - 10, SICK), oru(ahead + 10, {"temperature": "39.5"})
+    assert outcome(last(mistimed, sick, temperature)) == (19, "HH")
+    assert outcome(last(mistimed, temperature, oru(ahead - 10, SICK, sent=ahead + 15))) == (19, "HH")
+
+
+def test_a_set_that_may_be_in_either_of_autumn_s_hours_alerts():
+    first = oru(CLOCKS_GO_BACK - 50, NORMAL, sent=CLOCKS_GO_BACK - 45)
+    second = oru(CLOCKS_GO_BACK + 5, SICK, sent=CLOCKS_GO_BACK + 16)
+    results = news2(in_local_time(first), in_local_time(second), timezone="Europe/London")
+    assert (19, "HH") in map(outcome, results)

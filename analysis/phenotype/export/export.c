@@ -206,7 +206,7 @@ static void write_readings(struct exporter *exporter, const struct stay *stay)
     for (int64_t from = NO_TIME; stay_earliest(stay, CHARTED_KINDS, from, END_OF_TIME, &found);
          from = found.time + 1) {
         while (readings_next(&found, &reading)) {
-            if (!reading.rejection)
+            if (!reading.rejection && reading.concept != CONCEPT_VOID)
                 write_reading(exporter, &reading);
         }
     }
