@@ -11,7 +11,7 @@
 enum { PLACES_PER_SECOND = 1 << 20 };
 
 /* How many visits of other classes are looked past for the stay before. */
-enum { MOST_VISITS_BETWEEN = 8 };
+enum { MOST_SIDE_VISITS = 8 };
 
 static bool is_waiting(const struct visit *visit)
 {
@@ -143,7 +143,7 @@ static struct visit *inpatient_visit_before(struct changes *changes, const struc
     struct history_walk walk =
         history_walk(changes->workspace, patient, KIND_BIT(HISTORY_ANY), NO_TIME, visit->start);
 
-    for (int tried = 0; tried < MOST_VISITS_BETWEEN && history_next(&walk); tried++) {
+    for (int tried = 0; tried < MOST_SIDE_VISITS && history_next(&walk); tried++) {
         struct visit *other = visit_load(changes->workspace, walk.visit_key);
 
         if (other == visit || other->class != CLASS_INPATIENT)
