@@ -107,8 +107,8 @@ test-threads: packages
 
 torture: $(PROGRAMS)
 	@ACUITY_BUILD=$(BUILD) ACUITY_TORTURE=1 $(PYTHON) -B tests/run.py -rP \
-		$(patsubst %,tests/e2e/test_%.py,intake delivery crashes power_cuts disk flipped_bytes \
-		load upgrade) $(TESTS)
+		$(patsubst %,tests/e2e/test_%.py,intake delivery parking ward_properties bounded_cost \
+		crashes power_cuts disk flipped_bytes load upgrade) $(TESTS)
 
 lint: packages
 	@$(PYTHON) -B .ci/lint.py $(FILES)
