@@ -1,4 +1,4 @@
-"""Writes a small hospital's store with a released build, for test_upgrade.py.
+"""Writes a small hospital's store with a released build, for the tests of old stores.
 
     ACUITY_BUILD=FOLDER /usr/bin/python3 -B tests/e2e/store_fixture.py \
         tests/e2e/old_stores/format-N-hospital.tar.xz
@@ -21,6 +21,7 @@ from pathlib import Path
 from daemon import Daemon, Destination, field, wait_until
 from faults import poisoned, preloaded
 from messages import NORMAL, START, adt, message, oru, pid, pv1, segment, stamp
+from programs import acuity
 from stores import exported, person, refuse_if
 from traffic import HASTY, SITE, patient_of
 
@@ -109,13 +110,13 @@ def to_be_erased():
 
 
 def long_stay():
-    """Enough for branches in its timelines, and for several runs in a queue."""
-    return [oru(100 + 10 * turn, NORMAL | {"pulse": 60 + turn % 70}, **person(15))
-            for turn in range(150)]
+    """Enough for branches in its timelines, and for several runs in a queue of format 1."""
+    return [oru(at, NORMAL | {"pulse": 60 + turn % 70}, **person(15))
+            for turn, at in enumerate(range(100, 1600, 10 if has_journals() else 70))]
 
 
 def last_moments():
-    """These are in the journals alone. The ward parks 16's result."""
+    """These are in the journals or the log alone. The ward parks 16's result."""
     return [adt("A01", 1700, **person(16)), oru(1705, NORMAL | {"resp_rate": 26}, **person(16)),
             oru(1710, NORMAL | {"temperature": "39.5"}, **person(2)),
             oru(1590, {"pulse": 45}, status="C", sent=1715, **person(15)),
@@ -131,6 +132,10 @@ def afterwards():
             oru(800, {"systolic_bp": 85}, status="C", sent=1803, **person(15)),
             oru(1804, NORMAL, **person(14)),
             oru(1805, NORMAL | {"triage_category": 3}, who=pid(1), visit=pv1("E1", "E", "ED"))]
+
+
+def has_journals():
+    return acuity("--version").stdout.split()[1].startswith("1.")
 
 
 def set_clock(daemon, minutes, **faults):
@@ -167,8 +172,9 @@ def live_until_killed(daemon, ward, archive, erased):
     daemon.configure(configuration(ward, archive, retention=RETENTION))
     set_clock(daemon, 65)
     with daemon:
-        wait_until(lambda: len(exported(daemon, "--patient", 4)) == 1, "retention")
         deliver(daemon, first_day(), "ward", "archive")
+    with daemon:
+        wait_until(lambda: not exported(daemon, "--patient", 1), "retention")
         with daemon.connect() as link:
             assert "MSA|AA" not in link.ask(message("ORU^R01", 64, "OBR|1"))
         daemon.acuity("resend", "--discard", exported(daemon, "--patient", 8)[0]["id"])
@@ -177,7 +183,7 @@ def live_until_killed(daemon, ward, archive, erased):
 
     quarantine(daemon)
     daemon.feed(mistakes() + erased + long_stay())
-    daemon.acuity("erase", 9)
+    daemon.acuity("erase", 9, *[] if has_journals() else ["--force"])
     daemon.acuity("resend", exported(daemon, "--patient", 7)[0]["id"])
     daemon.stop()
 
@@ -189,7 +195,8 @@ def live_until_killed(daemon, ward, archive, erased):
     wait_until(lambda: (daemon.state_dir / "store.db-wal").stat().st_size, "a settling")
     # With the main file locked nothing can be settled, so both journals are left with commits.
     with contextlib.closing(sqlite3.connect(daemon.state_dir / "store.db")) as lock:
-        lock.execute("BEGIN IMMEDIATE")
+        if has_journals():
+            lock.execute("BEGIN IMMEDIATE")
         deliver(daemon, last_moments(), "ward")
         daemon.kill()
         shutil.copytree(daemon.state_dir, daemon.folder / "killed",

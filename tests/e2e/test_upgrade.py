@@ -234,7 +234,9 @@ def test_commands_that_only_read_leave_it_fit_for_the_old_version(tmp_path, form
     assert daemon.acuity("resend", "--list").stdout.splitlines() == old_parked()
     assert "archive" in daemon.acuity("status").stdout
     daemon.acuity("export", "problems")
-    daemon.acuity("export", "omop", tmp_path / "omop")
+    daemon.acuity("export", "omop", "--output", tmp_path / "omop")
+    daemon.acuity("rescore", "--dry-run")
+    daemon.acuity("validate", "feed", "--bootstrap", 0)
     daemon.acuity("backup", tmp_path / "copy.db")
     assert old_files(daemon) == before
 
