@@ -88,10 +88,11 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
 
 
 def test_the_hazard_log_names_real_tests():
-    named = re.findall(r"`(\w+\.py)::(\w+)`", (ROOT / "docs/clinical-safety.md").read_text())
+    named = re.findall(r"`(\w+\.\w+)::(\w+)`", (ROOT / "docs/clinical-safety.md").read_text())
     assert len(named) > 40
     assert [test for file, test in named
-            if f"\ndef {test}(" not in (ROOT / "tests/e2e" / file).read_text()] == []
+            if not re.search(rf"\n(def|static void) {test}\(",
+                             next(ROOT.glob(f"tests/*/{file}")).read_text())] == []
 
 
 def test_the_manual_explains_every_flag_and_reason():
