@@ -91,7 +91,7 @@ def test_the_hazard_log_names_real_tests():
     named = re.findall(r"`(\w+\.\w+)::(\w+)`", (ROOT / "docs/clinical-safety.md").read_text())
     assert len(named) > 40
     assert [test for file, test in named
-            if not re.search(rf"\n(def|static void) {test}\(",
+            if not re.search(rf"\n(def |TEST\(){test}\b",
                              next(ROOT.glob(f"tests/*/{file}")).read_text())] == []
 
 

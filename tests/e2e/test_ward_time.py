@@ -201,3 +201,10 @@ def test_a_set_that_may_be_in_either_of_autumn_s_hours_alerts():
     second = oru(CLOCKS_GO_BACK + 5, SICK, sent=CLOCKS_GO_BACK + 16)
     results = news2(in_local_time(first), in_local_time(second), timezone="Europe/London")
     assert (19, "HH") in map(outcome, results)
+
+
+@pytest.mark.parametrize("fast, alert", [(30, "HH"), (-5, "")])
+def test_a_result_timed_after_its_own_arrival_makes_nothing_history(tmp_path, fast, alert):
+    results = delivered(tmp_path, oru(now() + fast, NORMAL),
+                        oru(now() - 10, SICK, sent=now() + 40))
+    assert [result.alert for result in results if result.total == 19] == [alert]
