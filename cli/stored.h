@@ -18,7 +18,7 @@ int exit_status(bool succeeded, const struct error *err);
 
 /* Reaches the daemon, or else opens its store. Returns NULL on failure. */
 struct admin_client *stored_connect(const struct settings *settings, bool create,
-                                      struct error *err);
+                                    struct error *err);
 
 /* A snapshot of the store, or of one patient in it. */
 struct stored_view {

@@ -187,11 +187,11 @@ static void log_round(const struct store *store, const struct round *round)
     const struct retention_config *config = &store->retention.config;
 
     if (round->deleted[EXPIRY_MESSAGES])
-        log_info("retention deleted %" PRId64 " messages that were over %" PRId64 " days old",
-                 round->deleted[EXPIRY_MESSAGES], config->messages_days);
+        log_info("messages deleted by retention (messages_days: %" PRId64 "): %" PRId64,
+                 config->messages_days, round->deleted[EXPIRY_MESSAGES]);
     if (round->deleted[EXPIRY_RESULTS])
-        log_info("retention deleted %" PRId64 " results that were over %" PRId64 " days old",
-                 round->deleted[EXPIRY_RESULTS], config->results_days);
+        log_info("results deleted by retention (results_days: %" PRId64 "): %" PRId64,
+                 config->results_days, round->deleted[EXPIRY_RESULTS]);
 }
 
 void retention_end_round(struct store *store)

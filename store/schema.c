@@ -66,15 +66,21 @@ static const char views[] =
     "  NULLIF(i.ward, '') AS ward, {time r.time} AS time, r.status, r.value, r.value_max,"
     "  r.probability, r.band, r.escalates, r.historical, r.replaces,"
     "  (SELECT max(later.id) FROM stored_results later WHERE later.replaces = r.id) AS replaced_by,"
-    "  {time r.made} AS made, r.patient_key"
+    "  {time r.made} AS made, r.patient_key, r.visit_key"
     " FROM stored_results r LEFT JOIN identities i ON i.number = r.identity WHERE r.alert IS NULL;"
 
-    "CREATE VIEW current_scores AS SELECT number, id, score, patient, authority, visit, ward, time,"
-    "  status, value, value_max, probability, band, escalates, historical, made"
-    " FROM (SELECT *, row_number() OVER (PARTITION BY patient_key, visit, score"
-    "                                    ORDER BY time DESC, number DESC) AS newest"
-    "       FROM results WHERE replaced_by IS NULL AND status <> 'withdrawn') standing"
-    " WHERE newest = 1;"
+    /* A visit keeps its key through a merge. Results of format 1 have none, and borrow that of any
+     * later one under the same numbers. One that is timed in the future counts from its making. */
+    "CREATE VIEW current_scores AS WITH standing AS ("
+    "  SELECT *, coalesce(visit_key, max(visit_key) OVER (PARTITION BY patient_key, visit)) AS stay"
+    "  FROM results WHERE replaced_by IS NULL AND status <> 'withdrawn'),"
+    " ranked AS ("
+    "  SELECT *, row_number() OVER ("
+    "    PARTITION BY score, coalesce(stay, -patient_key), CASE WHEN stay IS NULL THEN visit END"
+    "    ORDER BY CASE WHEN time < made THEN time ELSE made END DESC, number DESC) AS newest"
+    "  FROM standing)"
+    " SELECT number, id, score, patient, authority, visit, ward, time, status, value, value_max,"
+    "  probability, band, escalates, historical, made FROM ranked WHERE newest = 1;"
 
     "CREATE VIEW deliveries AS SELECT r.id AS result_id, t.name AS destination,"
     "  CASE d.state WHEN 0 THEN 'waiting' WHEN 1 THEN 'delivered' WHEN 2 THEN 'parked'"

@@ -14,7 +14,7 @@ import pytest
 
 from daemon import PATIENCE, Daemon, Destination, control_id, frame, wait_until
 from faults import Injector, preloaded
-from programs import SANITIZED
+from programs import ACUITY, SANITIZED
 from traffic import (SEED, accepts, pipeline, scale, send_until_cut_off, send_with_retries, site,
                      unbroken_run, vitals, wait_for_last, ward_feed)
 
@@ -194,6 +194,18 @@ def test_a_full_disk_cuts_senders_off_and_it_resumes_when_space_returns(tmp_path
         filler.unlink()
         send_with_retries(daemon, feed[accepted:], window=10)
         assert wait_for_last(ward) == unbroken_run(tmp_path, feed)
+
+
+def test_a_stopped_store_can_be_read_on_a_full_disk(tmp_path):
+    feed = ward_feed(20)
+    with Daemon(tmp_path / "roomy", site()) as roomy:
+        roomy.feed(feed)
+    small = on_small_disk(tmp_path, site(), size="1m")
+    script = (f"mkdir {small.config['state_dir']} && cd {small.config['state_dir']} && "
+              f"cp {roomy.state_dir}/* . && ! cat /dev/zero > ../filler && "
+              f"{ACUITY} export messages --config {small.config_path}")
+    printed = subprocess.run([*small.wrapper, "sh", "-c", script], capture_output=True, check=True)
+    assert printed.stdout.decode() == "\n".join(feed) + "\n"
 
 
 def zero_the_start(path):

@@ -7,9 +7,10 @@ import threading
 import pytest
 
 from daemon import Daemon, Destination, control_id, field, wait_until
+from faults import preloaded
 from messages import NORMAL, adt, iso, oru, pid, pv1, score
 from programs import json_lines
-from stores import (explained, exported, ids, paused, person, refuse_if,
+from stores import (explained, exported, ids, paused, person, query, refuse_if,
                     running_or_stopped, states, ward_round)
 
 DAY = 24 * 60
@@ -207,6 +208,33 @@ def test_a_damaged_backup_is_not_restored(tmp_path):
         copy.write_bytes(damaged)
         assert "damaged" in new.acuity("restore", copy, status=1).stderr
         assert not (new.state_dir / "store.db").exists()
+
+
+def test_the_daemon_applies_retention_once_both_clocks_agree_and_logs_it(tmp_path):
+    with Daemon(tmp_path, {"retention": {"messages_days": 90}}) as daemon:
+        daemon.feed([adt("A01", 0), oru(5, NORMAL), adt("A03", 10)])
+    daemon.env = preloaded(AHEAD=100 * DAY * 60)
+    with daemon:
+        daemon.feed([kept := adt("A01", 100 * DAY, **person(2))])
+        daemon.reload({"retention": {"messages_days": 91}})
+        daemon.wait_for_log("messages deleted by retention")
+        assert daemon.stored_ids() == ids([kept])
+    assert daemon.log().count("deleted by retention") == 1 and "): 3\n" in daemon.log()
+    assert exported(daemon, "--patient", "1001")
+
+
+def test_import_refuses_another_processing_id(tmp_path):
+    daemon, test = Daemon(tmp_path), oru(0, NORMAL).replace("|P|2.5.1", "|T|2.5.1")
+    assert "MSH-11" in daemon.acuity("import", write(tmp_path, [test]), status=1).stderr
+    assert exported(daemon) == []
+
+
+def test_an_import_with_no_daemon_finishes_its_jobs(tmp_path):
+    feed = [oru(10 * n, NORMAL) for n in range(1500)] + [adt("A29", 20_000)]
+    daemon = Daemon(tmp_path)
+    daemon.acuity("import", write(tmp_path, feed))
+    assert [result["status"] for result in exported(daemon)].count("withdrawn") == 1500
+    assert query(daemon, "SELECT jobs FROM state") > [(0,)]
 
 
 def test_a_cache_of_one_changes_no_result(tmp_path):
