@@ -14,25 +14,25 @@
 
 #define TABLE(name, key, columns)                                                                  \
     {                                                                                              \
-        name, columns, "INSERT INTO " name " VALUES (" UP_TO_##columns ")",                        \
+        name, "INSERT INTO " name " VALUES (" UP_TO_##columns ")",                                 \
             "SELECT * FROM " name " WHERE " key " >= ?1 ORDER BY " key,                            \
-            "SELECT * FROM " name " WHERE " key " < ?1 ORDER BY " key " DESC"                      \
+            "SELECT * FROM " name " WHERE " key " < ?1 ORDER BY " key " DESC", columns             \
     }
 
 #define PAIR_TABLE(name, key, second, columns)                                                     \
     {                                                                                              \
-        name, columns, "INSERT INTO " name " VALUES (" UP_TO_##columns ")",                        \
+        name, "INSERT INTO " name " VALUES (" UP_TO_##columns ")",                                 \
             "SELECT * FROM " name " WHERE (" key ", " second ") >= (?1, ?2)"                       \
             " ORDER BY " key ", " second,                                                          \
             "SELECT * FROM " name " WHERE (" key ", " second ") < (?1, ?2)"                        \
             " ORDER BY " key " DESC, " second " DESC",                                             \
-            true                                                                                   \
+            columns, true                                                                          \
     }
 
 static const struct {
     const char *name;
-    int columns; /* with the checksum */
     const char *insert, *select_from, *select_before;
+    int columns; /* with the checksum */
     bool shares_numbers;
 } tables[TABLE_COUNT] = {
     [TABLE_STATE] = TABLE("state", "id", 15),
@@ -154,7 +154,7 @@ static void check_row_before(struct cursor *cursor)
 {
     struct database *db = cursor->store->db;
     struct rows *rows = db_query(db, cursor->before_sql, cursor->bounds);
-    struct row row;
+    struct row row = {0};
 
     cursor->before_sql = NULL;
     if (db_next(db, rows) &&

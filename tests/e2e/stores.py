@@ -103,6 +103,8 @@ class Traces:
             if key and any(word in plain for word in self.words):
                 self.once_held[key, sealed] = plain
         raw = file_bytes(self.daemon.state_dir)
-        opened = b"".join(plain for (key, sealed), plain in self.once_held.items() if key in raw
-                          and any(sealed[at:at + 16] in raw for at in range(0, len(sealed) - 15, 16)))
+        opened = b"".join(
+            plain for (key, sealed), plain in self.once_held.items()
+            if key in raw
+            and any(sealed[at:at + 16] in raw for at in range(0, len(sealed) - 15, 16)))
         return [word for word in self.words if word in raw or word in opened]

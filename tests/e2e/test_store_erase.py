@@ -57,7 +57,8 @@ def test_erasure_follows_merges_and_leaves_no_trace(tmp_path, stopped):
             assert traces.found() == []
         assert "Patient numbers erased:    2" in report and "redacted:  2" in report
         assert exported(daemon) == others
-        assert [problem["message"] for problem in json_lines(daemon.acuity("export", "problems").stdout)
+        problems = json_lines(daemon.acuity("export", "problems").stdout)
+        assert [problem["message"] for problem in problems
                 if problem["problem"] != "doubt"] == ["junk about nobody"]
         left = daemon.acuity("export", "messages", "--patient", "1001").stdout
         assert left.count("MSH|") == 3 and left.count("OBX|") == 14
@@ -105,7 +106,8 @@ def test_any_linked_number_erases_the_patient_and_no_strangers_message(tmp_path,
                  appointment("QX7731", "SOMEONE^ELSE"),
                  appointment("3003^^^GENERAL^MR~9990000018^^^NHS^NH", "ZYZZYVA^TWIN")]
     with Daemon(tmp_path) as daemon:
-        daemon.feed([adt("A01", 0, who=pid(fields={3: BOTH, 5: "ZYZZYVA^QUILL"})), *own, *strangers])
+        admission = adt("A01", 0, who=pid(fields={3: BOTH, 5: "ZYZZYVA^QUILL"}))
+        daemon.feed([admission, *own, *strangers])
         daemon.acuity("erase", "--force", number)
         assert daemon.acuity("export", "messages").stdout == "\n".join(strangers) + "\n"
 

@@ -46,6 +46,8 @@ static int64_t count_secrets(struct text bytes, struct buffer *secrets)
     int64_t found = 0;
     uint16_t start = 0;
 
+    if (!count)
+        return 0;
     qsort(secrets->bytes, count, SECRET_BYTES, by_secret);
     for (size_t i = 0; i < count; i++) {
         memcpy(&start, secrets->bytes + i * SECRET_BYTES, sizeof start);
