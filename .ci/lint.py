@@ -40,7 +40,7 @@ def is_shell_script(path: str) -> bool:
 def include_faults(path: str) -> list[str]:
     folder = Path(path).parts[0]
     if folder not in MAY_USE:
-        return []
+        return [] if folder == "tests" else [f"{path}: {folder}/ has no place in MAY_USE"]
     text = Path(path).read_text()
     faults = [f"{path}: {folder}/ may not use {used}/"
               for used in re.findall(r'^#include "(\w+)/', text, re.MULTILINE)

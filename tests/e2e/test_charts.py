@@ -189,6 +189,15 @@ def test_explain_shows_the_chart_s_points(hospital):
     assert "storm" in text and re.search(r"(?i)lactate +4 mmol/L +2\b", text), text
 
 
+def test_other_commands_work_beside_a_chart(hospital, tmp_path):
+    feed = [adt("A01", now() - 60), observed(now() - 5, NORMAL | STORM)]
+    hospital.feed(*feed)
+    path = written(tmp_path, "".join(feed), "feed.hl7")
+    assert '"tide"' in hospital.daemon.acuity("status", "--json").stdout
+    assert '"tide"' in hospital.daemon.acuity("inspect", "--json", path).stdout
+    assert "0 results would change" in hospital.daemon.acuity("rescore", "--dry-run").stdout
+
+
 def test_only_a_destination_that_names_the_chart_gets_it(hospital, tmp_path):
     with Destination() as usual, Destination() as only:
         hospital.mend(**site(tmp_path), destinations=[usual.config("usual"),
@@ -234,7 +243,8 @@ def test_the_checksum_follows_the_contents_and_not_the_layout(tmp_path):
 
 
 def test_a_reading_counts_for_its_own_window(tmp_path):
-    results = tides(tmp_path, observed(0, CALM), *(observed(at, {"pulse": 70}) for at in (240, 241)))
+    later = [observed(at, {"pulse": 70}) for at in (240, 241)]
+    results = tides(tmp_path, observed(0, CALM), *later)
     assert ["lactate" in missing for missing in pick(results, "missing")] == [False, False, True]
 
 

@@ -1,11 +1,12 @@
 # The configuration of fuzz_engine.c. Nothing connects to the destination.
 timezone: Europe/London
 history_since: 2020-01-01
+charts: [../../conf/charts/news.yaml]
 destinations:
   - name: all
     address: 127.0.0.1:1
     send_incomplete: always
-    scores: [news2, gaps, covid_3d_news2, covid_3d, covid_14d_news2, covid_14d, readmission]
+    scores: [news2, news, gaps, covid_3d_news2, covid_3d, covid_14d_news2, covid_14d, readmission]
 mapping:
   observations:
     - {code: R, concept: resp_rate}
