@@ -3,17 +3,16 @@
 #include "scoring/doubt.h"
 #include "scoring/state/adoption.h"
 #include "scoring/state/bedside.h"
+#include "scoring/state/deletion.h"
 #include "scoring/state/jobs.h"
 #include "scoring/state/lifecycle.h"
 #include "scoring/state/links.h"
 #include "scoring/state/listing.h"
+#include "scoring/state/merges.h"
 #include "scoring/state/moves.h"
 #include "scoring/state/recent.h"
 #include "scoring/state/stated.h"
 #include "scoring/state/visit_match.h"
-
-/* An A23 for a stay that ended this long before only tidies the sender's own files. */
-#define PURGED_AFTER (30 * DAY)
 
 static void apply_visit_event(const struct party *party)
 {
@@ -75,36 +74,6 @@ static void apply_person(const struct party *party)
     }
 }
 
-/* Senders delete the record that a merge has emptied. That must not take the survivor with it. */
-static void delete_person(const struct party *party)
-{
-    if (party->is_current)
-        moves_delete_patient(party->changes, party->patient);
-}
-
-/* Neither a number that a merge has retired, nor merely covering the time, is enough to delete. */
-static bool is_named(const struct visit *visit, const struct visit_facts *stated)
-{
-    if (is_stated(stated->number))
-        return !visit->has_own_number || text_equal(visit->number, stated->number);
-    if (is_stated(stated->account))
-        return text_equal(visit->account, stated->account);
-    return visit->number.length == 0;
-}
-
-static void delete_visit(const struct party *party)
-{
-    const struct visit_facts *stated = &party->subject->visit;
-    struct visit *visit =
-        visit_match_find(party->changes, party->patient, stated, party->changes->facts->occurred);
-    bool is_purge =
-        visit && visit->stage == STAGE_ENDED &&
-        GREATER(visit->end, visit->seen_after_end) < party->changes->facts->occurred - PURGED_AFTER;
-
-    if (visit && is_named(visit, stated) && !is_purge)
-        moves_delete_visit(party->changes, visit);
-}
-
 static struct visit *numbered_visit(const struct party *party, const struct patient *patient,
                                     struct text number)
 {
@@ -113,13 +82,26 @@ static struct visit *numbered_visit(const struct party *party, const struct pati
                : NULL;
 }
 
+/* A move or a merge does not undo a later one, nor take a visit that began after it was sent. */
+static bool takes_turn(const struct party *party, struct visit *visit)
+{
+    struct turn turn = changes_turn(party->changes);
+
+    if (turn.sent < visit->moved || moves_is_later_visit(party->changes, visit))
+        return false;
+    visit->moved = GREATER(visit->moved, turn.mark);
+    visit->record.changed = true;
+    return true;
+}
+
 static void merge_visit_of(const struct party *party, const struct patient *holder)
 {
     const struct visit_facts *stated = &party->subject->visit;
     struct text old_number = party->subject->prior.visit;
     struct visit *other = numbered_visit(party, holder, old_number);
 
-    if (!is_stated(stated->number) || !is_stated(old_number))
+    if (!is_stated(stated->number) || !is_stated(old_number) ||
+        (other && !takes_turn(party, other)))
         return;
     if (other)
         other = moves_reassign_visit(party->changes, other, party->patient);
@@ -156,6 +138,8 @@ static void change_class(const struct party *party)
 
 static void take_visit(const struct party *party, struct visit *visit)
 {
+    if (!takes_turn(party, visit))
+        return;
     visit = moves_reassign_visit(party->changes, visit, party->patient);
     visit->number_used = party->number_used;
     visit_set_account(party->changes, visit, &party->subject->visit);
@@ -164,12 +148,15 @@ static void take_visit(const struct party *party, struct visit *visit)
 static void move_visit(const struct party *party)
 {
     const struct subject *subject = party->subject;
-    struct visit *visit = numbered_visit(party, party->prior,
-                                         is_stated(subject->prior.visit) ? subject->prior.visit
-                                                                         : subject->visit.number);
+    struct text number =
+        is_stated(subject->prior.visit) ? subject->prior.visit : subject->visit.number;
+    struct visit *visit = numbered_visit(party, party->prior, number);
 
+    /* A move back may have overtaken the move that it undoes. */
     if (visit)
         take_visit(party, visit);
+    else if ((visit = numbered_visit(party, party->patient, number)))
+        takes_turn(party, visit);
 }
 
 static void move_account(const struct party *party)
@@ -363,15 +350,15 @@ struct applied events_apply(struct changes *changes, const struct subject *subje
     if (!event_is_adt(event))
         applied.prior_key = keep_for_namesake(changes, subject, patient);
     if (rules[event].reads_prior)
-        party.prior = links_prior(changes, patient, &subject->prior);
+        party.prior = merges_prior(changes, patient, subject);
     if (party.prior != patient)
         applied.prior_key = party.prior->record.key;
     if (event == EVENT_MERGE_PATIENT && party.prior == patient)
-        links_merge(changes, patient, patient, subject);
+        merges_apply(changes, patient, patient, subject);
     take_number(&party, &holder, identity.is_exact);
     describe_person(&party);
     if (event == EVENT_MERGE_PATIENT && party.prior != patient)
-        links_merge(changes, patient, party.prior, subject);
+        merges_apply(changes, patient, party.prior, subject);
     if (event_is_adt(event) && event != EVENT_UNLINK && party.is_current)
         links_add_listed(changes, patient, &subject->person);
     party.prior = patient_load(changes->workspace, party.prior->record.key);
@@ -405,7 +392,7 @@ void events_link(struct changes *changes, const struct subject *subject)
         holder ? patient_load(changes->workspace, holder->patient_key) : patient;
     if (changes->facts->event == EVENT_MERGE_PATIENT && prior != patient &&
         (prior->parted_from || patient->parted_from))
-        links_merge(changes, patient, prior, subject);
+        merges_apply(changes, patient, prior, subject);
     if (identity_current(patient, subject->person.id))
         links_add_listed(changes, patient, &subject->person);
     listing_update(changes);

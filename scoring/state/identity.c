@@ -328,17 +328,12 @@ struct known_number *identity_current(const struct patient *patient, struct pati
     return entry && !entry->retired ? entry : NULL;
 }
 
-static bool is_record_number(struct patient_number id)
-{
-    return !id.type.length || text_is(id.type, "MR");
-}
-
 bool identity_has_rival(const struct patient *patient, struct patient_number id)
 {
-    for (size_t i = 0; i < patient->numbers.count && is_record_number(id); i++) {
+    for (size_t i = 0; i < patient->numbers.count && patient_number_is_record(id); i++) {
         struct patient_number own = patient->numbers.items[i].id;
 
-        if (!patient->numbers.items[i].retired && is_record_number(own) &&
+        if (!patient->numbers.items[i].retired && patient_number_is_record(own) &&
             !text_equal(own.number, id.number) &&
             authority_is_same(holder_for(own).authority, holder_for(id).authority))
             return true;

@@ -15,9 +15,8 @@ void links_queue_rebuild(struct workspace *workspace, struct patient *patient, b
     jobs_add(workspace, (struct job){JOB_REBUILD, patient->record.key});
 }
 
-/* Returns false if the list is full. */
-static bool list_number(struct workspace *workspace, struct patient *patient,
-                        struct known_number number)
+bool links_list_number(struct workspace *workspace, struct patient *patient,
+                       struct known_number number)
 {
     struct known_number *entry = identity_entry(patient, number.id);
 
@@ -40,8 +39,7 @@ static void unlist(struct patient *patient, struct known_number *entry)
     patient->record.changed = true;
 }
 
-/* The main number must be one that is in use, and is the given one if it has to change. */
-static void choose_main_number(struct patient *patient, struct patient_number id)
+void links_choose_main_number(struct patient *patient, struct patient_number id)
 {
     struct known_number *entry = identity_current(patient, id);
     struct known_number old = patient->numbers.items[0];
@@ -58,29 +56,82 @@ static bool is_same_sort(struct patient_number a, struct patient_number b)
     return patient_number_is_same(a, b);
 }
 
-/* The other's numbers stay in use, but for those of the sort that a merge replaces. */
-static void absorb(struct changes *changes, struct patient *patient, struct patient *other,
-                   const struct patient_number *replaced)
+void links_absorb(struct changes *changes, struct patient *patient, struct patient *other,
+                  const struct patient_number *replaced)
 {
     for (size_t i = 0; i < other->numbers.count; i++) {
         const struct known_number *number = &other->numbers.items[i];
 
         if (!number->retired && !(replaced && (is_same_sort(number->id, *replaced) ||
                                                text_equal(number->id.number, replaced->number))))
-            list_number(changes->workspace, patient, *number);
+            links_list_number(changes->workspace, patient, *number);
     }
     moves_merge_patients(changes, patient, other);
     patient->rebuild_step++;
 }
 
-static bool are_rivals(const struct patient *patient, const struct patient *other)
+/* `leaving` is a number of the other's that does not count, or NULL. */
+static bool are_rivals(const struct patient *patient, const struct patient *other,
+                       const struct known_number *leaving)
 {
     for (size_t i = 0; i < other->numbers.count; i++) {
-        if (!other->numbers.items[i].retired &&
-            identity_has_rival(patient, other->numbers.items[i].id))
+        const struct known_number *number = &other->numbers.items[i];
+
+        if (!number->retired && number != leaving && identity_has_rival(patient, number->id))
             return true;
     }
     return false;
+}
+
+bool links_can_join(const struct patient *patient, const struct patient *other, int birth_date,
+                    const struct known_number *leaving)
+{
+    /* Of a record that only monitors have used, nothing is known that could conflict. */
+    bool agrees = other->birth_date ? birth_dates_agree(other->birth_date, birth_date)
+                                    : other->described == NO_TIME;
+
+    return agrees && !are_rivals(patient, other, leaving);
+}
+
+static bool is_apart_from(struct changes *changes, const struct patient *patient,
+                          const struct patient *other)
+{
+    return patient->apart_from && patient->apart_at > changes_turn(changes).sent &&
+           patient_find(changes->workspace, patient->apart_from) == other;
+}
+
+bool links_parted_since(struct changes *changes, const struct patient *a, const struct patient *b)
+{
+    return is_apart_from(changes, a, b) || is_apart_from(changes, b, a);
+}
+
+static void note_apart(struct changes *changes, struct patient *patient,
+                       const struct patient *other)
+{
+    if (changes_turn(changes).sent < patient->apart_at)
+        return;
+    patient->apart_from = other->record.key;
+    patient->apart_at = changes_turn(changes).mark;
+    patient->record.changed = true;
+}
+
+void links_stop_sharing(struct workspace *workspace, struct patient *patient, struct holder *holder,
+                        struct patient_number id)
+{
+    struct patient *sharer = patient_load(workspace, holder->shared_with);
+    struct known_number *entry = identity_entry_of(patient, holder);
+
+    if (patient_load(workspace, holder->patient_key) == patient) {
+        if (!entry || entry == patient->numbers.items ||
+            !links_list_number(workspace, sharer, (struct known_number){entry->id}))
+            return;
+        unlist(patient, entry);
+        holder->patient_key = sharer->record.key;
+    } else if (sharer != patient) {
+        return;
+    }
+    holder->shared_with = 0;
+    numbers_load(workspace, id.number)->record.changed = true;
 }
 
 /* A national number that has been corrected no longer leads to the patient. */
@@ -114,17 +165,16 @@ static void link_number(struct changes *changes, struct patient *patient,
         return;
     if (!other) {
         drop_superseded(workspace, patient, person, id);
-        if (list_number(workspace, patient, (struct known_number){id}))
+        if (links_list_number(workspace, patient, (struct known_number){id}))
             numbers_add(workspace, id, patient->record.key);
         return;
     }
-
-    /* Of a record that only monitors have used, nothing is known that could conflict. */
-    bool agrees = other->birth_date ? birth_dates_agree(other->birth_date, person->birth_date)
-                                    : other->described == NO_TIME;
-    if (agrees && !identity_is_shared(workspace, holder) && !are_rivals(patient, other)) {
-        absorb(changes, patient, other, NULL);
-    } else if (other->birth_date || are_rivals(patient, other)) {
+    if (links_parted_since(changes, patient, other))
+        return;
+    if (!identity_is_shared(workspace, holder) &&
+        links_can_join(patient, other, person->birth_date, NULL)) {
+        links_absorb(changes, patient, other, NULL);
+    } else if (other->birth_date || are_rivals(patient, other, NULL)) {
         if (!identity_is_shared(workspace, holder))
             holder->shared_with = patient->record.key;
         numbers_load(workspace, id.number)->record.changed = true;
@@ -139,99 +189,6 @@ void links_add_listed(struct changes *changes, struct patient *patient,
         return;
     for (size_t i = 0; i < person->other_numbers.count; i++)
         link_number(changes, patient, person, person->other_numbers.items[i]);
-}
-
-/* MRG often leaves out the authority. If the number alone is not enough, it is its successor's. */
-static struct holder *prior_holder(struct workspace *workspace, const struct patient *patient,
-                                   const struct prior_facts *prior, struct patient_number *id)
-{
-    struct numbers *numbers = numbers_load(workspace, prior->id.number);
-
-    *id = prior->id;
-    if (!id->type.length)
-        id->type = prior->successor.type;
-    if (id->authority.length)
-        return identity_holder(workspace, *id);
-
-    struct holder *only = numbers->holders.count == 1 ? numbers->holders.items : NULL;
-    uint32_t type = holder_for(prior->id).type;
-    if (only && (!only->type || !type || only->type == type))
-        return only;
-
-    struct patient_number source =
-        prior->successor.authority.length ? prior->successor : patient->numbers.items[0].id;
-    id->authority = source.authority;
-    id->oid = source.oid;
-    return identity_holder(workspace, *id);
-}
-
-struct patient *links_prior(struct changes *changes, struct patient *patient,
-                            const struct prior_facts *prior)
-{
-    struct workspace *workspace = changes->workspace;
-    struct patient_number id;
-
-    if (!is_stated(prior->id.number))
-        return patient;
-
-    const struct holder *holder = prior_holder(workspace, patient, prior, &id);
-    if (!holder && !prior->id.type.length) {
-        struct patient_number untyped = {id.number, id.authority, id.oid};
-
-        holder = identity_holder(workspace, untyped);
-    }
-    if (holder)
-        return patient_load(workspace, holder->patient_key);
-
-    struct patient *unknown = patient_create(workspace, id);
-    numbers_add(workspace, id, unknown->record.key)->is_read =
-        !id.type.length || text_is(id.type, "MR");
-    return unknown;
-}
-
-/* The number that a merge leads to may be in PID-2. A record number comes before any other. */
-static void take_successor(struct workspace *workspace, struct patient *patient,
-                           struct patient_number id)
-{
-    if (identity_holder(workspace, id) ||
-        !list_number(workspace, patient, (struct known_number){id}))
-        return;
-    numbers_add(workspace, id, patient->record.key);
-
-    struct known_number *first = patient->numbers.items;
-    struct known_number *added = identity_entry(patient, id);
-    if (text_is(id.type, "MR") && first->id.type.length && !text_is(first->id.type, "MR")) {
-        struct known_number old = *first;
-
-        *first = *added;
-        *added = old;
-    }
-}
-
-void links_merge(struct changes *changes, struct patient *patient, struct patient *other,
-                 const struct subject *subject)
-{
-    const struct prior_facts *prior = &subject->prior;
-    struct patient_number successor =
-        prior->successor.number.length ? prior->successor : subject->person.id;
-    struct patient_number replaced = {prior->id.number, successor.authority, successor.oid,
-                                      successor.type};
-
-    if (other != patient) {
-        absorb(changes, patient, other, &replaced);
-        take_successor(changes->workspace, patient, successor);
-        return;
-    }
-    if (!is_stated(prior->id.number) || !identity_current(patient, prior->id) ||
-        identity_entry(patient, prior->id) == identity_entry(patient, subject->person.id))
-        return;
-
-    /* They were linked already, or a merge is being turned round. */
-    if (list_number(changes->workspace, patient,
-                    (struct known_number){subject->person.id, subject->person.identifiers_echo})) {
-        identity_entry(patient, prior->id)->retired = true;
-        choose_main_number(patient, subject->person.id);
-    }
 }
 
 /* From the record up to the survivor. */
@@ -287,7 +244,7 @@ static void claim_numbers(struct workspace *workspace, const struct patient *who
             holder->shared_with = holder->patient_key == other.record->record.key
                                       ? own.record->record.key
                                       : other.record->record.key;
-        } else if (list_number(workspace, own.record, (struct known_number){id})) {
+        } else if (links_list_number(workspace, own.record, (struct known_number){id})) {
             holder->patient_key = own.record->record.key;
         }
     }
@@ -306,7 +263,7 @@ static void tidy_numbers(struct workspace *workspace, struct side side)
             (!holder || patient_load(workspace, holder->patient_key) != patient))
             unlist(patient, &patient->numbers.items[i]);
     }
-    choose_main_number(patient, side.person->id);
+    links_choose_main_number(patient, side.person->id);
 }
 
 void links_part(struct changes *changes, const struct person_facts *first,
@@ -317,8 +274,13 @@ void links_part(struct changes *changes, const struct person_facts *first,
     const struct holder *b = identity_holder(workspace, second->id);
     struct patient *whole = a && b && a != b ? patient_load(workspace, a->patient_key) : NULL;
 
-    if (!whole || whole != patient_load(workspace, b->patient_key))
+    if (!whole)
         return;
+    /* It may have overtaken the merge that it undoes. */
+    if (whole != patient_load(workspace, b->patient_key)) {
+        note_apart(changes, patient_load(workspace, b->patient_key), whole);
+        return;
+    }
 
     struct side staying = {first, whole};
     struct side leaving = {second, branch_of(workspace, b->patient_key, a->patient_key)};
@@ -329,6 +291,8 @@ void links_part(struct changes *changes, const struct person_facts *first,
             leaving.person = first;
         }
     }
+    if (leaving.record && leaving.record->merged_at > changes_turn(changes).sent)
+        return;
     /* Numbers that were only listed together have never had records of their own. */
     if (!leaving.record)
         leaving.record = patient_create(workspace, leaving.person->id);
@@ -337,26 +301,40 @@ void links_part(struct changes *changes, const struct person_facts *first,
     moves_part_patients(changes, whole, leaving.record);
     tidy_numbers(workspace, staying);
     tidy_numbers(workspace, leaving);
+    note_apart(changes, leaving.record, whole);
     leaving.record->parted_from = whole->record.key;
     links_queue_rebuild(workspace, whole, true);
     links_queue_rebuild(workspace, leaving.record, true);
 }
 
+/* A visit that has only been planned or mentioned under the number, since its merge, is new. */
+static bool opens_new_visit(struct changes *changes, struct identity identity,
+                            const struct visit_facts *stated)
+{
+    const struct patient *record = patient_record(changes->workspace, identity.holder->patient_key);
+    const struct known_number *entry = identity_entry_of(record, identity.holder);
+    bool has_number = is_stated(stated->number);
+    struct text name = has_number ? stated->number : stated->account;
+    const struct visit *visit = is_stated(name)
+                                    ? history_find(changes->workspace, identity.patient,
+                                                   has_number ? VISIT_NUMBER : ACCOUNT_NUMBER, name)
+                                    : NULL;
+
+    return !visit || (visit->registered == NO_TIME && visit->patient_key != record->record.key &&
+                      entry && visit->number_used == patient_number_hash(entry->id));
+}
+
 bool links_is_other_person(struct changes *changes, struct identity identity,
                            const struct subject *subject)
 {
-    const struct visit_facts *stated = &subject->visit;
     const struct patient *patient = identity.patient;
-    bool has_number = is_stated(stated->number);
-    struct text name = has_number ? stated->number : stated->account;
     int born = subject->person.birth_date;
 
     return (changes->facts->event == EVENT_ADMIT || changes->facts->event == EVENT_REGISTER) &&
            identity.is_exact && born > 0 && patient->birth_date &&
            !birth_dates_agree(patient->birth_date, born) &&
            !identity_current(patient, subject->person.id) &&
-           changes->facts->sent >=
+           changes_turn(changes).sent >=
                patient_record(changes->workspace, identity.holder->patient_key)->merged_at &&
-           !(is_stated(name) && history_find(changes->workspace, patient,
-                                             has_number ? VISIT_NUMBER : ACCOUNT_NUMBER, name));
+           opens_new_visit(changes, identity, &subject->visit);
 }

@@ -7,13 +7,28 @@
 void links_add_listed(struct changes *changes, struct patient *patient,
                       const struct person_facts *person);
 
-/* The patient whom MRG names, who is created if need be; or `patient` if it names nobody. */
-struct patient *links_prior(struct changes *changes, struct patient *patient,
-                            const struct prior_facts *prior);
+/* Returns false if the list is full. */
+bool links_list_number(struct workspace *workspace, struct patient *patient,
+                       struct known_number number);
 
-/* Merges `other`, who may be the patient already, and retires MRG's number. */
-void links_merge(struct changes *changes, struct patient *patient, struct patient *other,
-                 const struct subject *subject);
+/* The main number must be one that is in use, and is the given one if it has to change. */
+void links_choose_main_number(struct patient *patient, struct patient_number id);
+
+/* Whether a number that is listed for both is enough to make them one. `birth_date` is the
+ * patient's, and `leaving` is a number that the other is giving up, or NULL. */
+bool links_can_join(const struct patient *patient, const struct patient *other, int birth_date,
+                    const struct known_number *leaving);
+
+/* Whether a later message than the one in hand has said that they are two people. */
+bool links_parted_since(struct changes *changes, const struct patient *a, const struct patient *b);
+
+/* The other's numbers stay in use, but for those of the sort that is `replaced`, if any is. */
+void links_absorb(struct changes *changes, struct patient *patient, struct patient *other,
+                  const struct patient_number *replaced);
+
+/* If the patient is one of the two who share the number, leaves it to the other. */
+void links_stop_sharing(struct workspace *workspace, struct patient *patient, struct holder *holder,
+                        struct patient_number id);
 
 /* If the two are one patient, undoes the merge or link that made them so, and queues a rebuild of
  * each. */

@@ -93,6 +93,7 @@ static void merge_into(struct changes *changes, struct visit *survivor, struct l
         merge_details(survivor, other.visit);
     changes_note_stay(changes, survivor, ALL_TIME);
     survivor->retired |= other.visit->retired;
+    survivor->moved = GREATER(survivor->moved, other.visit->moved);
     survivor->heard_live |= other.visit->heard_live;
     survivor->seen_after_end = GREATER(survivor->seen_after_end, other.visit->seen_after_end);
     if (!survivor->former_patient_key)
@@ -199,8 +200,8 @@ void moves_merge_patients(struct changes *changes, struct patient *survivor, str
     if (swaps)
         swap_histories(survivor, other);
     other->merged_into = survivor->record.key;
-    other->merged_at = changes->facts->sent;
     other->merged_by = changes->number;
+    other->merged_at = changes_turn(changes).mark;
     ARENA_APPEND(&workspace->arena, &survivor->merged_keys, other->record.key);
     patient_absorb(workspace, survivor, other);
     put_all_back(changes, loose);
@@ -271,13 +272,7 @@ void moves_delete_visit(struct changes *changes, struct visit *visit)
     transfer_all(changes, take_out(changes, visit).visit, NULL, REASON_DELETED);
 }
 
-void moves_delete_patient(struct changes *changes, struct patient *patient)
+bool moves_is_later_visit(const struct changes *changes, const struct visit *visit)
 {
-    struct visit_list visits = history_all(changes->workspace, patient);
-
-    /* Latest first, so that no deletion has later visits to bring up to date. */
-    for (size_t i = visits.count; i-- > 0;)
-        moves_delete_visit(changes, visits.items[i]);
-    patient->set_aside.count = 0;
-    patient->removed = patient->record.changed = true;
+    return LESSER(visit->start, visit->registered) > changes_turn(changes).sent;
 }

@@ -16,6 +16,8 @@ void moves_part_patients(struct changes *changes, struct patient *survivor, stru
 struct visit *moves_reassign_visit(struct changes *changes, struct visit *visit,
                                    struct patient *patient);
 
-/* These withdraw every result. */
+/* Withdraws every result. */
 void moves_delete_visit(struct changes *changes, struct visit *visit);
-void moves_delete_patient(struct changes *changes, struct patient *patient);
+
+/* Whether the visit both began, and was registered, after the message in hand was sent. */
+bool moves_is_later_visit(const struct changes *changes, const struct visit *visit);

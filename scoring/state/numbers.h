@@ -43,6 +43,12 @@ bool authority_is_same(struct authority a, struct authority b);
 /* The same number and authority, and no stated types that differ. */
 bool patient_number_is_same(struct patient_number a, struct patient_number b);
 
+/* Whether it is a hospital's record number, as one of no stated type is taken to be. */
+static inline bool patient_number_is_record(struct patient_number id)
+{
+    return !id.type.length || text_is(id.type, "MR");
+}
+
 /* The authorities that the feed has used. */
 void authorities_note(struct workspace *workspace, struct authority authority, bool by_adt);
 /* Adds the OID, if the name has only ever come with one. */

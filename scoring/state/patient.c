@@ -46,6 +46,10 @@ static const struct field patient_fields[] = {
     [18] = {FIELD_BOOL, IN(patient, rebuild_past_stays)},
     [19] = {FIELD_INT64, IN(patient, parted_from)},
     [20] = {FIELD_INT64, IN(patient, merged_by)},
+    [24] = {FIELD_TIME, IN(patient, renumbered_at)},
+    [25] = {FIELD_INT64, IN(patient, apart_from)},
+    [26] = {FIELD_TIME, IN(patient, apart_at)},
+    [27] = {FIELD_HASH, IN(patient, registrar)},
 };
 static const struct record_class patient_class = {RECORD_PATIENT,
                                                   LAYOUT(struct patient, patient_fields)};

@@ -64,6 +64,13 @@ struct patient {
     bool rebuild_past_stays;
     int64_t parted_from; /* whose messages may have been filed in this patient's visits, or 0 */
 
+    /* What an older message must not undo: see struct turn. */
+    int64_t renumbered_at; /* the latest merge into them, or NO_TIME */
+    int64_t apart_from;    /* whom they were last said not to be, or 0 */
+    int64_t apart_at;
+
+    uint32_t registrar; /* a hash of the MSH-4 of their latest ADT, or 0 */
+
     struct patient *survivor; /* not stored: where merged_into leads in the end, once known */
 };
 

@@ -96,6 +96,7 @@ static const struct field visit_fields[] = {
     [58] = {FIELD_INT64, IN(visit, cause.sent)},
     [59] = {FIELD_BOOL, IN(visit, cause.imported)},
     [60] = {FIELD_BOOL, IN(visit, cause.rebuilds)},
+    [66] = {FIELD_TIME, IN(visit, moved)},
 };
 static const struct record_class visit_class = {RECORD_VISIT, LAYOUT(struct visit, visit_fields)};
 

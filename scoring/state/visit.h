@@ -133,7 +133,7 @@ struct visit {
     int64_t registered; /* when ADT first told of it, by the earlier of two clocks; or NO_TIME */
     int64_t seen_after_end; /* the time of the latest charted set after its end, or NO_TIME */
     /* When the latest ADT of each sort was sent, or NO_TIME. */
-    int64_t described, staged, coded;
+    int64_t described, staged, coded, moved;
 
     /* The emergency visit that this one continues, or the admission that continues it; or 0. */
     int64_t partner_key;
