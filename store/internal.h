@@ -120,7 +120,7 @@ void records_save(struct store *store);
 void records_forget(struct store *store);
 void records_add_status(const struct store *store, struct store_status *status);
 
-/* queues.c */
+/* outbox.c */
 
 void queues_load(struct store *store);
 void queues_save(struct store *store);
@@ -128,6 +128,9 @@ void queues_note_durable(struct store *store);
 void queues_free(struct store *store);
 /* Positions up to this one are taken. */
 void queue_reserve(struct store *store, uint32_t route_key, int64_t last_position);
+
+/* deliveries.c */
+
 /* A position of 0 is the end of the queue. */
 void delivery_add(struct store *store, const struct stored_result *result,
                   struct stored_delivery delivery);

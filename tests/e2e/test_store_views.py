@@ -1,11 +1,12 @@
 """The store's views, read as another program would, and the manual's queries on them."""
 
 import re
+from datetime import datetime, timedelta, timezone
 
 import pytest
 
 from daemon import Daemon, Destination, wait_until
-from messages import NORMAL, adt, iso, oru, pid, pv1, score
+from messages import NORMAL, START, adt, iso, oru, pid, pv1, score
 from programs import ROOT
 from stores import exported, query, states
 
@@ -71,6 +72,13 @@ def test_the_manual_names_every_table_view_and_column(daemon):
                           " SELECT c.name FROM sqlite_schema v, pragma_table_info(v.name) c"
                           " WHERE v.type = 'view'")
     assert len(names) > 30 and [name for name, in names if f"`{name}`" not in MANUAL] == []
+
+
+def test_a_set_from_a_fast_clock_does_not_hide_a_later_one(tmp_path):
+    now = (datetime.now(timezone.utc) - START) // timedelta(minutes=1)
+    with Daemon(tmp_path) as daemon:
+        daemon.feed([adt("A01", now - 60), oru(now + 180, NORMAL), oru(now + 2, HIGH)])
+        assert query(daemon, "SELECT value FROM current_scores WHERE score = 'news2'") == [(9,)]
 
 
 def test_a_merge_leaves_one_current_score_for_a_visit_and_a_backup_has_the_views(tmp_path):
