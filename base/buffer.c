@@ -15,14 +15,6 @@ void buffer_grow(struct buffer *buffer, size_t extra)
     buffer->bytes = xreallocarray(buffer->bytes, buffer->capacity, 1);
 }
 
-void buffer_add_integer(struct buffer *buffer, int64_t number)
-{
-    if (number >= 0 && number <= 9)
-        buffer_add_char(buffer, (char)('0' + number));
-    else
-        buffer_add_decimal(buffer, number, 0);
-}
-
 void buffer_add_decimal(struct buffer *buffer, int64_t number, int places)
 {
     char digits[48];
@@ -30,6 +22,8 @@ void buffer_add_decimal(struct buffer *buffer, int64_t number, int places)
     char *at = end;
     uint64_t rest = number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
 
+    for (; places >= 3 && rest % 1000 == 0; places -= 3)
+        rest /= 1000;
     for (; places > 0 && rest % 10 == 0; places--)
         rest /= 10;
     do {

@@ -3,36 +3,19 @@
 #include "base/utf8.h"
 #include "parsers/calendar.h"
 
+#include <limits.h>
 #include <math.h>
-
-static void close_with(struct json *json, char bracket)
-{
-    buffer_add_char(json->out, bracket);
-    json->needs_comma = true;
-}
-
-void json_close_object(struct json *json)
-{
-    close_with(json, '}');
-}
-
-void json_close_array(struct json *json)
-{
-    close_with(json, ']');
-}
+#include <stdlib.h>
 
 /* Copies the bytes up to the first that needs care, and returns how many. */
 static size_t copy_plain(char *to, struct text text)
 {
+    static const bool is_plain[UCHAR_MAX + 1] = {
+        [' ' ... '"' - 1] = true, ['"' + 1 ... '\\' - 1] = true, ['\\' + 1 ... '~'] = true};
     size_t length = 0;
 
-    for (; length < text.length; length++) {
-        unsigned char c = (unsigned char)text.at[length];
-
-        if (c < ' ' || c >= 0x7f || c == '"' || c == '\\')
-            break;
-        to[length] = (char)c;
-    }
+    for (; length < text.length && is_plain[(unsigned char)text.at[length]]; length++)
+        to[length] = text.at[length];
     return length;
 }
 
@@ -52,7 +35,8 @@ static size_t add_special(struct buffer *out, struct text text)
     return length ? length : 1;
 }
 
-void json_add_quoted(struct buffer *out, struct text text)
+/* Apart, so that plain text, which is nearly all, pays nothing for it. */
+static NEVER_INLINE void add_escaped(struct buffer *out, struct text text)
 {
     buffer_add_char(out, '"');
     while (text.length) {
@@ -64,6 +48,18 @@ void json_add_quoted(struct buffer *out, struct text text)
         text = text_skip(text, length + add_special(out, text_skip(text, length)));
     }
     buffer_add_char(out, '"');
+}
+
+void json_add_quoted(struct buffer *out, struct text text)
+{
+    char *at = buffer_reserve(out, text.length + 2);
+
+    if (copy_plain(at + 1, text) < text.length) {
+        add_escaped(out, text);
+        return;
+    }
+    at[0] = at[text.length + 1] = '"';
+    buffer_end_at(out, at + text.length + 2);
 }
 
 void json_key(struct json *json, struct text key)
@@ -80,10 +76,14 @@ void json_number(struct json *json, const char *key, double number)
         return;
     }
     json_start_value(json, key);
-    if (fabs(number) < 1e15 && number == floor(number))
+    if (fabs(number) < 1e15 && number == floor(number)) {
         buffer_add_integer(json->out, (int64_t)number);
-    else
-        buffer_printf(json->out, "%.15g", number);
+        return;
+    }
+
+    size_t room = sizeof "-1.23456789012345e-308";
+    char *at = buffer_reserve(json->out, room);
+    buffer_end_at(json->out, at + strfromd(at, room, "%.15g", number));
 }
 
 void json_bool(struct json *json, const char *key, bool value)

@@ -24,7 +24,6 @@ struct json {
 static inline void json_start_value(struct json *json, const char *key)
 {
     struct buffer *out = json->out;
-    size_t length = out->length;
     size_t key_length = key ? strlen(key) : 0;
     char *start = buffer_reserve(out, key_length + sizeof ",\"\":");
     char *at = start + json->needs_comma;
@@ -35,13 +34,11 @@ static inline void json_start_value(struct json *json, const char *key)
         at = mempcpy(mempcpy(at + 1, key, key_length), "\":", 2);
     }
     json->needs_comma = true;
-    out->length = length + (size_t)(at - start);
+    buffer_end_at(out, at);
 }
 
 void json_key(struct json *json, struct text key);
 
-void json_close_object(struct json *json);
-void json_close_array(struct json *json);
 void json_bool(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key);
 /* Fifteen significant digits. A number that is not finite is written as null. */
@@ -63,6 +60,18 @@ static inline void json_open_array(struct json *json, const char *key)
     json_start_value(json, key);
     buffer_add_char(json->out, '[');
     json->needs_comma = false;
+}
+
+static inline void json_close_object(struct json *json)
+{
+    buffer_add_char(json->out, '}');
+    json->needs_comma = true;
+}
+
+static inline void json_close_array(struct json *json)
+{
+    buffer_add_char(json->out, ']');
+    json->needs_comma = true;
 }
 
 /* Bytes that are not UTF-8 become U+FFFD. */

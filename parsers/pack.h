@@ -7,6 +7,9 @@
 
 enum { LONGEST_PACKED_NUMBER = 10 };
 
+/* Enough for every number in a struct, since none packs to more than twice its size. */
+#define PACKED_ROOM(object) (2 * sizeof(object))
+
 /* Seven bits a byte, least significant first. Returns the end. A loop that packs many numbers
  * reserves room once and calls this. */
 static inline char *put_unsigned(char *at, uint64_t number)
@@ -25,12 +28,14 @@ static inline uint64_t zigzag(int64_t number)
     return number < 0 ? ~doubled : doubled;
 }
 
+static inline char *put_signed(char *at, int64_t number)
+{
+    return put_unsigned(at, zigzag(number));
+}
+
 static inline void pack_unsigned(struct buffer *out, uint64_t number)
 {
-    char *start = buffer_reserve(out, LONGEST_PACKED_NUMBER);
-    size_t length = out->length;
-
-    out->length = length + (size_t)(put_unsigned(start, number) - start);
+    buffer_end_at(out, put_unsigned(buffer_reserve(out, LONGEST_PACKED_NUMBER), number));
 }
 
 static inline void pack_signed(struct buffer *out, int64_t number)
@@ -39,17 +44,41 @@ static inline void pack_signed(struct buffer *out, int64_t number)
 }
 
 /* Eight bytes, for values that are read far more often than they are written. */
-static inline void pack_word(struct buffer *out, uint64_t word)
+static inline char *put_word(char *at, uint64_t word)
 {
     word = htole64(word);
-    buffer_add(out, (struct text){(const char *)&word, sizeof word});
+    return mempcpy(at, &word, sizeof word);
+}
+
+static inline uint64_t word_at(const char *at)
+{
+    uint64_t word = 0;
+
+    memcpy(&word, at, sizeof word);
+    return le64toh(word);
+}
+
+static inline void pack_word(struct buffer *out, uint64_t word)
+{
+    buffer_end_at(out, put_word(buffer_reserve(out, sizeof word), word));
 }
 
 /* Four bytes, for values that are seldom small. */
-static inline void pack_hash(struct buffer *out, uint32_t hash)
+static inline char *put_hash(char *at, uint32_t hash)
 {
     hash = htole32(hash);
-    buffer_add(out, (struct text){(const char *)&hash, sizeof hash});
+    return mempcpy(at, &hash, sizeof hash);
+}
+
+static inline void pack_hash(struct buffer *out, uint32_t hash)
+{
+    buffer_end_at(out, put_hash(buffer_reserve(out, sizeof hash), hash));
+}
+
+static inline char *put_text(char *at, struct text text)
+{
+    at = put_unsigned(at, text.length);
+    return text.length ? mempcpy(at, text.at, text.length) : at;
 }
 
 static inline void pack_double(struct buffer *out, double number)
@@ -85,17 +114,18 @@ static inline struct text unpack_bytes(struct unpacker *in, size_t length)
     return bytes;
 }
 
-static inline uint64_t unpack_unsigned(struct unpacker *in)
+static ALWAYS_INLINE uint64_t unpack_unsigned(struct unpacker *in)
 {
+    const unsigned char *at = (const unsigned char *)in->rest.at;
     uint64_t number = 0;
 
-    if (__builtin_expect(in->rest.length && (unsigned char)in->rest.at[0] < 0x80, true))
-        return (unsigned char)unpack_bytes(in, 1).at[0];
-    for (size_t i = 0; i < in->rest.length && i < LONGEST_PACKED_NUMBER; i++) {
-        unsigned char byte = (unsigned char)in->rest.at[i];
-
-        number |= (uint64_t)(byte & 0x7f) << (7 * i);
-        if (byte < 0x80) {
+    /* Unrolled, the shifts are constants, and each length of number has a branch of its own. */
+#pragma GCC unroll 10
+    for (size_t i = 0; i < LONGEST_PACKED_NUMBER; i++) {
+        if (__builtin_expect(i == in->rest.length, false))
+            break;
+        number |= (uint64_t)(at[i] & 0x7f) << (7 * i);
+        if (__builtin_expect(at[i] < 0x80, true)) {
             in->rest = (struct text){in->rest.at + i + 1, in->rest.length - i - 1};
             return number;
         }
@@ -134,12 +164,9 @@ static inline uint32_t unpack_hash(struct unpacker *in)
 
 static inline uint64_t unpack_word(struct unpacker *in)
 {
-    uint64_t word = 0;
-    struct text bytes = unpack_bytes(in, sizeof word);
+    struct text bytes = unpack_bytes(in, sizeof(uint64_t));
 
-    if (bytes.length)
-        memcpy(&word, bytes.at, sizeof word);
-    return le64toh(word);
+    return bytes.length ? word_at(bytes.at) : 0;
 }
 
 static inline double unpack_double(struct unpacker *in)

@@ -22,19 +22,22 @@ static void unpack_name(struct unpacker *in, char *name, size_t size)
 
 static void pack_input(struct buffer *out, const struct input *input, int64_t time)
 {
-    pack_unsigned(out, input->concept);
-    pack_unsigned(out,
-                  (input->missing ? IS_MISSING : 0U) | (input->time != NO_TIME ? HAS_TIME : 0U) |
-                      (input->flags ? HAS_FLAGS : 0U) | (input->uncharted ? IS_UNCHARTED : 0U) |
-                      (input->rejection ? IS_REJECTED : 0U));
+    char *at = buffer_reserve(out, PACKED_ROOM(*input));
+
+    at = put_unsigned(at, input->concept);
+    at = put_unsigned(
+        at, (input->missing ? IS_MISSING : 0U) | (input->time != NO_TIME ? HAS_TIME : 0U) |
+                (input->flags ? HAS_FLAGS : 0U) | (input->uncharted ? IS_UNCHARTED : 0U) |
+                (input->rejection ? IS_REJECTED : 0U));
     if (input->rejection)
-        pack_unsigned(out, input->rejection);
-    pack_signed(out, input->value);
-    pack_signed(out, input->points);
+        at = put_unsigned(at, input->rejection);
+    at = put_signed(at, input->value);
+    at = put_signed(at, input->points);
     if (input->time != NO_TIME)
-        pack_signed(out, time - input->time);
+        at = put_signed(at, time - input->time);
     if (input->flags)
-        pack_unsigned(out, input->flags);
+        at = put_unsigned(at, input->flags);
+    buffer_end_at(out, at);
 }
 
 static void unpack_input(struct unpacker *in, struct finding *finding, int64_t time)
