@@ -33,19 +33,18 @@ static void pack_item(struct buffer *out, const struct layout *layout, const voi
     out->length += extra;
 }
 
-static void pack_number(struct buffer *out, size_t tag, int64_t number)
+static inline void pack_number(struct buffer *out, size_t tag, int64_t number)
 {
-    char *start = buffer_reserve(out, 2 * LONGEST_PACKED_NUMBER);
+    char *at = buffer_reserve(out, 2 * LONGEST_PACKED_NUMBER);
 
-    out->length += (size_t)(put_unsigned(put_unsigned(start, tag << 1), zigzag(number)) - start);
+    buffer_end_at(out, put_signed(put_unsigned(at, tag << 1), number));
 }
 
 static void pack_bytes(struct buffer *out, size_t tag, struct text text)
 {
-    char *start = buffer_reserve(out, 2 * LONGEST_PACKED_NUMBER + text.length);
-    char *at = put_unsigned(put_unsigned(start, tag << 1 | HOLDS_BYTES), text.length);
+    char *at = buffer_reserve(out, 2 * LONGEST_PACKED_NUMBER + text.length);
 
-    out->length += (size_t)((char *)mempcpy(at, text.at, text.length) - start);
+    buffer_end_at(out, put_text(put_unsigned(at, tag << 1 | HOLDS_BYTES), text));
 }
 
 static void pack_list(struct buffer *out, size_t tag, const struct layout *layout,
@@ -98,13 +97,15 @@ void fields_pack(struct buffer *out, const struct layout *layout, const void *ob
 
 void fields_set_defaults(const struct layout *layout, void *object)
 {
-    for (size_t tag = 0; tag < layout->count; tag++) {
-        if (layout->fields[tag].type == FIELD_TIME)
-            MEMBER(int64_t, object, &layout->fields[tag]) = NO_TIME;
+    const struct field *field = layout->fields;
+
+    for (size_t left = layout->count; left > 0; left--, field++) {
+        if (field->type == FIELD_TIME)
+            MEMBER(int64_t, object, field) = NO_TIME;
     }
 }
 
-/* These two return false if the value does not suit the field. */
+/* These three return false if the value does not suit the field. */
 static bool set_number(const struct field *field, void *object, int64_t number)
 {
     switch (field->type) {
@@ -129,14 +130,9 @@ static bool set_number(const struct field *field, void *object, int64_t number)
     }
 }
 
-static bool set_bytes(const struct field *field, void *object, struct text bytes,
-                      struct arena *arena)
+static bool add_item(const struct field *field, void *object, struct text bytes,
+                     struct arena *arena)
 {
-    if (field->type == FIELD_TEXT)
-        MEMBER(struct text, object, field) = bytes;
-    if (field->type != FIELD_LIST)
-        return field->type == FIELD_TEXT || field->type == FIELD_RETIRED;
-
     struct any_list *list = &MEMBER(struct any_list, object, field);
     struct unpacker in = {bytes};
     size_t size = field->item->size;
@@ -147,18 +143,31 @@ static bool set_bytes(const struct field *field, void *object, struct text bytes
     return !in.damaged;
 }
 
-/* It works on a copy of the unpacker, which the compiler can keep in registers. */
+static bool set_bytes(const struct field *field, void *object, struct text bytes,
+                      struct arena *arena)
+{
+    if (field->type == FIELD_TEXT) {
+        MEMBER(struct text, object, field) = bytes;
+        return true;
+    }
+    return field->type == FIELD_LIST ? add_item(field, object, bytes, arena)
+                                     : field->type == FIELD_RETIRED;
+}
+
+/* It works on local copies, which the compiler can keep in registers. */
 void fields_unpack(struct unpacker *source, const struct layout *layout, void *object,
                    struct arena *arena)
 {
     static const struct field unknown = {FIELD_RETIRED};
+    const struct field *fields = layout->fields;
+    size_t count = layout->count;
     struct unpacker in = *source;
     bool fits = true;
 
     fields_set_defaults(layout, object);
     while (in.rest.length) {
         uint64_t tag = unpack_unsigned(&in);
-        const struct field *field = tag >> 1 < layout->count ? &layout->fields[tag >> 1] : &unknown;
+        const struct field *field = tag >> 1 < count ? &fields[tag >> 1] : &unknown;
 
         fits &= tag & HOLDS_BYTES ? set_bytes(field, object, unpack_text(&in), arena)
                                   : set_number(field, object, unpack_signed(&in));

@@ -22,22 +22,25 @@ struct text reading_pack(struct workspace *workspace, const struct reading *read
     struct buffer *out = &workspace->scratch;
 
     out->length = 0;
-    pack_unsigned(out, reading->flags);
-    pack_unsigned(out, reading->rejection);
-    pack_signed(out, reading->value);
-    pack_signed(out, reading->set_time - reading->time);
-    pack_hash(out, reading->code);
-    pack_hash(out, reading->order);
-    pack_unsigned(out, reading->sub_id);
-    pack_text(out, reading->message);
+
+    char *at = buffer_reserve(out, PACKED_ROOM(*reading) + reading->message.length);
+    at = put_unsigned(at, reading->flags);
+    at = put_unsigned(at, reading->rejection);
+    at = put_signed(at, reading->value);
+    at = put_signed(at, reading->set_time - reading->time);
+    at = put_hash(at, reading->code);
+    at = put_hash(at, reading->order);
+    at = put_unsigned(at, reading->sub_id);
+    at = put_text(at, reading->message);
     if (reading->marks || reading->issuer || reading->concept == CONCEPT_VOID)
-        pack_unsigned(out, reading->marks);
+        at = put_unsigned(at, reading->marks);
     if (has_second_time(reading))
-        pack_signed(out, reading->until);
+        at = put_signed(at, reading->until);
     if (reading->concept == CONCEPT_VOID)
-        pack_unsigned(out, reading->former_concept);
+        at = put_unsigned(at, reading->former_concept);
     if (reading->issuer)
-        pack_hash(out, reading->issuer);
+        at = put_hash(at, reading->issuer);
+    buffer_end_at(out, at);
     return buffer_text(out);
 }
 
@@ -47,32 +50,28 @@ void reading_add(struct timeline timeline, const struct reading *reading)
                  reading_pack(timeline.workspace, reading));
 }
 
-struct reading reading_unpack(struct workspace *workspace, const struct entry *entry)
+void reading_unpack_into(struct workspace *workspace, const struct entry *entry,
+                         struct reading *reading)
 {
     struct unpacker in = {entry->payload};
     uint32_t concept = kind_number(entry->kind);
-    struct reading reading = {.concept = concept < CONCEPT_COUNT ? concept : 0,
-                              .time = entry->time};
 
-    reading.flags = (unsigned)unpack_unsigned(&in);
-    reading.rejection = unpack_below(&in, REJECTION_COUNT);
-    reading.value = unpack_signed(&in);
-    reading.set_time = entry->time + (int)unpack_signed(&in);
-    reading.code = unpack_hash(&in);
-    reading.order = unpack_hash(&in);
-    reading.sub_id = (uint32_t)unpack_unsigned(&in);
-    reading.message = unpack_text(&in);
-    if (in.rest.length)
-        reading.marks = (unsigned)unpack_unsigned(&in);
-    if (has_second_time(&reading))
-        reading.until = unpack_signed(&in);
-    if (reading.concept == CONCEPT_VOID)
-        reading.former_concept = unpack_below(&in, CONCEPT_COUNT);
-    if (in.rest.length)
-        reading.issuer = unpack_hash(&in);
+    reading->concept = concept < CONCEPT_COUNT ? concept : 0;
+    reading->time = entry->time;
+    reading->flags = (unsigned)unpack_unsigned(&in);
+    reading->rejection = unpack_below(&in, REJECTION_COUNT);
+    reading->value = unpack_signed(&in);
+    reading->set_time = entry->time + (int)unpack_signed(&in);
+    reading->code = unpack_hash(&in);
+    reading->order = unpack_hash(&in);
+    reading->sub_id = (uint32_t)unpack_unsigned(&in);
+    reading->message = unpack_text(&in);
+    reading->marks = in.rest.length ? (unsigned)unpack_unsigned(&in) : 0;
+    reading->until = has_second_time(reading) ? unpack_signed(&in) : 0;
+    reading->former_concept = concept == CONCEPT_VOID ? unpack_below(&in, CONCEPT_COUNT) : 0;
+    reading->issuer = in.rest.length ? unpack_hash(&in) : 0;
     if (in.damaged || concept >= CONCEPT_COUNT)
         workspace_report_damage(workspace, 0);
-    return reading;
 }
 
 void reading_fill_input(const struct reading *reading, struct input *input)

@@ -68,7 +68,16 @@ static inline bool reading_may_be_from(const struct reading *reading, uint32_t i
 uint32_t reading_kind(const struct reading *reading);
 
 void reading_add(struct timeline timeline, const struct reading *reading);
-struct reading reading_unpack(struct workspace *workspace, const struct entry *entry);
+void reading_unpack_into(struct workspace *workspace, const struct entry *entry,
+                         struct reading *reading);
+
+static inline struct reading reading_unpack(struct workspace *workspace, const struct entry *entry)
+{
+    struct reading reading;
+
+    reading_unpack_into(workspace, entry, &reading);
+    return reading;
+}
 
 /* The payload of its entry, in the workspace's scratch. */
 struct text reading_pack(struct workspace *workspace, const struct reading *reading);

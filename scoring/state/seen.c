@@ -33,12 +33,14 @@ enum sighting seen_add(struct workspace *workspace, const struct facts *facts, b
     struct timeline seen = timeline_open(workspace, KEY_SEEN_MESSAGES, 0);
     struct mark mark = mark_of(facts->fingerprint, facts->content_time);
     struct text payload = payload_of(&mark);
+    struct moment held = timeline_at(seen, mark.place);
+    size_t import = moment_find_equal(held, KIND_IMPORTED, payload);
+    bool was_imported = import < held.count;
 
-    if (timeline_has_equal(seen, mark.place, KIND_LIVE, payload) ||
-        (imported && timeline_has_equal(seen, mark.place, KIND_IMPORTED, payload)))
+    if (moment_find_equal(held, KIND_LIVE, payload) < held.count || (imported && was_imported))
         return SEEN_BEFORE;
-
-    bool was_imported = timeline_remove_equal(seen, mark.place, KIND_IMPORTED, payload);
+    if (was_imported)
+        timeline_remove(seen, mark.place, import);
     timeline_add(seen, mark.place, imported ? KIND_IMPORTED : KIND_LIVE, payload);
     return was_imported ? SEEN_IN_IMPORT : SEEN_NEVER;
 }

@@ -76,47 +76,50 @@ bool stay_age(const struct stay *stay, int64_t time, int *years)
 }
 
 /* Keeps whichever of the two timelines' moments is the later, or the earlier; both, if equal. */
-static bool keep_nearest(struct readings *found, bool later)
+static inline bool find_nearest(const struct stay *stay, struct kinds kinds, int64_t from,
+                                int64_t to, bool later, struct readings *found)
 {
-    struct moment *own = &found->moments[0];
-    struct moment *other = &found->moments[1];
+    __auto_type search = later ? timeline_latest : timeline_earliest;
+    struct moment own = search(stay->timelines[0], kinds, from, to);
+    struct moment other = {0};
 
-    if (own->count && other->count && own->time != other->time)
-        ((own->time > other->time) == later ? other : own)->count = 0;
-    found->time = own->count ? own->time : other->time;
-    return own->count || other->count;
+    if (stay->timeline_count > 1)
+        other = search(stay->timelines[1], kinds, from, to);
+    if (own.count && other.count && own.time != other.time) {
+        if ((own.time > other.time) == later)
+            other.count = 0;
+        else
+            own.count = 0;
+    }
+    *found =
+        (struct readings){own.count ? own.time : other.time, stay->workspace, kinds, {own, other}};
+    return own.count || other.count;
 }
 
 bool stay_earliest(const struct stay *stay, struct kinds kinds, int64_t from, int64_t to,
                    struct readings *found)
 {
-    *found = (struct readings){.workspace = stay->workspace, .kinds = kinds};
-    for (size_t i = 0; i < stay->timeline_count; i++)
-        found->moments[i] = timeline_earliest(stay->timelines[i], kinds, from, to);
-    return keep_nearest(found, false);
+    return find_nearest(stay, kinds, from, to, false, found);
 }
 
 bool stay_latest(const struct stay *stay, struct kinds kinds, int64_t from, int64_t to,
                  struct readings *found)
 {
-    *found = (struct readings){.workspace = stay->workspace, .kinds = kinds};
-    for (size_t i = 0; i < stay->timeline_count; i++)
-        found->moments[i] = timeline_latest(stay->timelines[i], kinds, from, to);
-    return keep_nearest(found, true);
+    return find_nearest(stay, kinds, from, to, true, found);
 }
 
 const struct entry *readings_next_entry(struct readings *readings)
 {
     for (size_t i = 0; i < COUNT_OF(readings->moments); i++) {
         struct moment *moment = &readings->moments[i];
+        size_t index = moment_find(*moment, readings->kinds);
 
-        while (moment->count) {
-            const struct entry *entry = moment->entries++;
-
-            moment->count--;
-            if (kinds_have(readings->kinds, entry->kind))
-                return entry;
+        if (index < moment->count) {
+            moment->entries += index + 1;
+            moment->count -= index + 1;
+            return moment->entries - 1;
         }
+        moment->count = 0;
     }
     return NULL;
 }
@@ -126,7 +129,7 @@ bool readings_next(struct readings *readings, struct reading *reading)
     const struct entry *entry = readings_next_entry(readings);
 
     if (entry)
-        *reading = reading_unpack(readings->workspace, entry);
+        reading_unpack_into(readings->workspace, entry, reading);
     return entry != NULL;
 }
 

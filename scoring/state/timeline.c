@@ -2,8 +2,9 @@
 
 #include "scoring/state/timeline_node.h"
 
-/* A message unpacks a few nodes and repacks one or two, so small nodes are fast ones. */
-enum { LEAF_BYTES = 560, ENTRY_OVERHEAD = 8, MOST_BRANCHES = 24 };
+/* A message unpacks a few nodes and repacks one or two, so small nodes are fast ones. An
+ * entry counts for what it takes unpacked, since many short ones are slower than a few long. */
+enum { LEAF_BYTES = 900, ENTRY_OVERHEAD = 32, MOST_BRANCHES = 24 };
 
 /* The root holds the latest leaves itself, and all the older ones in a tree under its first branch.
  * So the end of a timeline, where a feed reads and writes, is always one step from the root. */
@@ -27,13 +28,9 @@ static struct timeline_node *new_node(struct workspace *workspace, const struct 
     return node;
 }
 
-static struct timeline_node *child(struct workspace *workspace, struct timeline_node *node,
-                                   size_t index)
+static struct timeline_node *load_child(struct workspace *workspace, struct timeline_node *node,
+                                        struct branch *branch)
 {
-    struct branch *branch = &node->branches.items[index];
-
-    if (branch->node)
-        return branch->node;
     branch->node = workspace_require(workspace, branch->key, &timeline_node_class);
     branch->node->record.owner = node->record.owner;
     /* Levels must fall, or a damaged tree could be walked for ever. */
@@ -42,6 +39,14 @@ static struct timeline_node *child(struct workspace *workspace, struct timeline_
         branch->node = new_node(workspace, node);
     }
     return branch->node;
+}
+
+static inline struct timeline_node *child(struct workspace *workspace, struct timeline_node *node,
+                                          size_t index)
+{
+    struct branch *branch = &node->branches.items[index];
+
+    return branch->node ? branch->node : load_child(workspace, node, branch);
 }
 
 /* Searches go from the end, where nearly all of a feed's times are. */
@@ -70,37 +75,79 @@ static size_t moment_start(const struct timeline_node *leaf, size_t index)
     return index;
 }
 
-static struct moment moment_around(const struct timeline_node *leaf, size_t index)
-{
-    const struct entry *entries = leaf->entries.items;
-    size_t start = moment_start(leaf, index);
-
-    while (index < leaf->entries.count && entries[index].time == entries[start].time)
-        index++;
-    return (struct moment){entries[start].time, entries + start, index - start};
-}
-
 struct search {
     struct workspace *workspace;
-    struct kinds kinds;
+    const struct kinds *kinds;
     int64_t from, to;
 };
 
-static struct moment find_latest(const struct search *search, struct timeline_node *node)
-{
-    struct moment found = {0};
+/* An entry in its leaf; or no leaf, if nothing was found. */
+struct found {
+    const struct timeline_node *leaf;
+    size_t index;
+};
 
-    if (node->level == 0) {
-        for (size_t i = count_up_to(node, search->to); i-- > 0;) {
-            if (node->entries.items[i].time < search->from)
-                break;
-            if (kinds_have(search->kinds, node->entries.items[i].kind))
-                return moment_around(node, i);
-        }
-        return found;
+static inline struct moment moment_of(struct found found)
+{
+    if (!found.leaf)
+        return (struct moment){0};
+
+    const struct entry *entries = found.leaf->entries.items;
+    int64_t time = entries[found.index].time;
+    size_t start = found.index;
+    size_t end = found.index + 1;
+
+    while (start > 0 && entries[start - 1].time == time)
+        start--;
+    while (end < found.leaf->entries.count && entries[end].time == time)
+        end++;
+    return (struct moment){time, entries + start, end - start};
+}
+
+static inline struct found latest_in_leaf(const struct search *search,
+                                          const struct timeline_node *leaf)
+{
+    const struct entry *entries = leaf->entries.items;
+
+    for (size_t i = count_up_to(leaf, search->to); i-- > 0 && entries[i].time >= search->from;) {
+        if (kinds_have(*search->kinds, entries[i].kind))
+            return (struct found){leaf, i};
     }
-    for (size_t i = branch_for(node, search->to) + 1; i-- > 0 && found.count == 0;) {
-        if (search->kinds.bits & node->branches.items[i].kinds)
+    return (struct found){0};
+}
+
+static inline struct found earliest_in_leaf(const struct search *search,
+                                            const struct timeline_node *leaf)
+{
+    const struct entry *entries = leaf->entries.items;
+    size_t i = search->from == INT64_MIN ? 0 : count_up_to(leaf, search->from - 1);
+
+    for (; i < leaf->entries.count && entries[i].time <= search->to; i++) {
+        if (kinds_have(*search->kinds, entries[i].kind))
+            return (struct found){leaf, i};
+    }
+    return (struct found){0};
+}
+
+static struct found latest_in_branches(const struct search *search, struct timeline_node *node);
+static struct found earliest_in_branches(const struct search *search, struct timeline_node *node);
+
+static inline struct found find_latest(const struct search *search, struct timeline_node *node)
+{
+    return node->level ? latest_in_branches(search, node) : latest_in_leaf(search, node);
+}
+
+static inline struct found find_earliest(const struct search *search, struct timeline_node *node)
+{
+    return node->level ? earliest_in_branches(search, node) : earliest_in_leaf(search, node);
+}
+
+static struct found latest_in_branches(const struct search *search, struct timeline_node *node)
+{
+    struct found found = {0};
+
+    for (size_t i = branch_for(node, search->to) + 1; i-- > 0 && !found.leaf;) {
+        if (search->kinds->bits & node->branches.items[i].kinds)
             found = find_latest(search, child(search->workspace, node, i));
         if (node->branches.items[i].time <= search->from)
             break;
@@ -108,23 +155,14 @@ static struct moment find_latest(const struct search *search, struct timeline_no
     return found;
 }
 
-static struct moment find_earliest(const struct search *search, struct timeline_node *node)
+static struct found earliest_in_branches(const struct search *search, struct timeline_node *node)
 {
-    struct moment found = {0};
+    struct found found = {0};
 
-    if (node->level == 0) {
-        size_t i = search->from == INT64_MIN ? 0 : count_up_to(node, search->from - 1);
-
-        for (; i < node->entries.count && node->entries.items[i].time <= search->to; i++) {
-            if (kinds_have(search->kinds, node->entries.items[i].kind))
-                return moment_around(node, i);
-        }
-        return found;
-    }
-    for (size_t i = branch_for(node, search->from); i < node->branches.count && !found.count; i++) {
+    for (size_t i = branch_for(node, search->from); i < node->branches.count && !found.leaf; i++) {
         if (i > 0 && node->branches.items[i].time > search->to)
             break;
-        if (search->kinds.bits & node->branches.items[i].kinds)
+        if (search->kinds->bits & node->branches.items[i].kinds)
             found = find_earliest(search, child(search->workspace, node, i));
     }
     return found;
@@ -135,7 +173,8 @@ struct moment timeline_latest(struct timeline timeline, struct kinds kinds, int6
 {
     if (!(kinds.bits & timeline.root->kinds))
         return (struct moment){0};
-    return find_latest(&(struct search){timeline.workspace, kinds, from, to}, timeline.root);
+    return moment_of(
+        find_latest(&(struct search){timeline.workspace, &kinds, from, to}, timeline.root));
 }
 
 struct moment timeline_earliest(struct timeline timeline, struct kinds kinds, int64_t from,
@@ -143,15 +182,20 @@ struct moment timeline_earliest(struct timeline timeline, struct kinds kinds, in
 {
     if (!(kinds.bits & timeline.root->kinds))
         return (struct moment){0};
-    return find_earliest(&(struct search){timeline.workspace, kinds, from, to}, timeline.root);
+    return moment_of(
+        find_earliest(&(struct search){timeline.workspace, &kinds, from, to}, timeline.root));
 }
 
 /* Brings what a node knows of itself up to date after it has lost entries or branches. */
 static void refresh(struct timeline_node *node)
 {
     node->kinds = 0;
-    for (size_t i = 0; i < node->entries.count; i++)
+    node->payload_bytes = 0;
+    node->untouched = LESSER(node->untouched, node->entries.count);
+    for (size_t i = 0; i < node->entries.count; i++) {
         node->kinds |= KIND_BIT(node->entries.items[i].kind);
+        node->payload_bytes += node->entries.items[i].payload.length;
+    }
     for (size_t i = 0; i < node->branches.count; i++)
         node->kinds |= node->branches.items[i].kinds;
     node->record.changed = true;
@@ -163,9 +207,11 @@ static void refresh(struct timeline_node *node)
 #define INSERT_AT(arena, list, index, value)                                                       \
     do {                                                                                           \
         ARENA_APPEND(arena, list, value);                                                          \
-        memmove((list)->items + (index) + 1, (list)->items + (index),                              \
-                ((list)->count - 1 - (index)) * sizeof(value));                                    \
-        (list)->items[index] = (value);                                                            \
+        if ((index) + 1 < (list)->count) {                                                         \
+            memmove((list)->items + (index) + 1, (list)->items + (index),                          \
+                    ((list)->count - 1 - (index)) * sizeof(value));                                \
+            (list)->items[index] = (value);                                                        \
+        }                                                                                          \
     } while (0)
 
 #define REMOVE_AT(list, index)                                                                     \
@@ -196,13 +242,10 @@ static struct branch split_off(struct workspace *workspace, struct timeline_node
 static size_t split_point(const struct timeline_node *node, bool grew_at_end)
 {
     size_t count = node->level ? node->branches.count : node->entries.count;
-    size_t bytes = 0;
 
     if (node->level)
         return count <= MOST_BRANCHES ? 0 : grew_at_end ? count - 1 : count / 2;
-    for (size_t i = 0; i < count; i++)
-        bytes += ENTRY_OVERHEAD + node->entries.items[i].payload.length;
-    if (bytes <= LEAF_BYTES)
+    if (count * ENTRY_OVERHEAD + node->payload_bytes <= LEAF_BYTES)
         return 0;
 
     size_t middle = grew_at_end ? 0 : moment_start(node, count / 2);
@@ -239,6 +282,8 @@ static bool insert(struct workspace *workspace, struct timeline_node *node, stru
         size_t index = count_up_to(node, entry.time);
 
         INSERT_AT(&workspace->arena, &node->entries, index, entry);
+        node->payload_bytes += entry.payload.length;
+        node->untouched = LESSER(node->untouched, index);
         node->record.changed = true;
         node->record.deleted = false;
         return rightmost && index + 1 == node->entries.count;
@@ -349,8 +394,10 @@ static void remove_under(struct workspace *workspace, struct timeline_node *node
         size_t end = count_up_to(node, time);
         size_t index = end ? moment_start(node, end - 1) + offset : 0;
 
-        if (index < end)
+        if (index < end) {
             REMOVE_AT(&node->entries, index);
+            node->untouched = LESSER(node->untouched, index);
+        }
     } else {
         size_t index = branch_for(node, time);
         struct timeline_node *below = child(workspace, node, index);
@@ -368,32 +415,22 @@ void timeline_remove(struct timeline timeline, int64_t time, size_t index)
     remove_under(timeline.workspace, timeline.root, time, index);
 }
 
-static bool find_equal(struct moment moment, unsigned kind, struct text payload, size_t *index)
-{
-    for (*index = 0; *index < moment.count; ++*index) {
-        if (moment.entries[*index].kind == kind &&
-            text_equal(moment.entries[*index].payload, payload))
-            return true;
-    }
-    return false;
-}
-
 bool timeline_has_equal(struct timeline timeline, int64_t time, unsigned kind, struct text payload)
 {
-    size_t index = 0;
+    struct moment moment = timeline_at(timeline, time);
 
-    return find_equal(timeline_at(timeline, time), kind, payload, &index);
+    return moment_find_equal(moment, kind, payload) < moment.count;
 }
 
 bool timeline_remove_equal(struct timeline timeline, int64_t time, unsigned kind,
                            struct text payload)
 {
-    size_t index = 0;
-    bool found = find_equal(timeline_at(timeline, time), kind, payload, &index);
+    struct moment moment = timeline_at(timeline, time);
+    size_t index = moment_find_equal(moment, kind, payload);
 
-    if (found)
+    if (index < moment.count)
         timeline_remove(timeline, time, index);
-    return found;
+    return index < moment.count;
 }
 
 /* Leaves are nearly all of a tree, and are not read. */

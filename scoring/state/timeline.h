@@ -77,6 +77,17 @@ static inline size_t moment_find(struct moment moment, struct kinds kinds)
     return index;
 }
 
+/* The same, for an entry with that kind and payload. */
+static inline size_t moment_find_equal(struct moment moment, unsigned kind, struct text payload)
+{
+    size_t index = 0;
+
+    while (index < moment.count && !(moment.entries[index].kind == kind &&
+                                     text_equal(moment.entries[index].payload, payload)))
+        index++;
+    return index;
+}
+
 struct timeline {
     struct workspace *workspace;
     struct timeline_node *root;

@@ -20,6 +20,11 @@ struct timeline_node {
         struct entry *items;
         size_t count, capacity;
     } entries;
+    size_t payload_bytes; /* of all the entries */
+    /* The first so many entries are still as they were read from `packed`, where their payloads
+     * lie, so they need not be packed again. */
+    size_t untouched;
+    const char *packed;
     struct branches {
         struct branch *items;
         size_t count, capacity;

@@ -74,7 +74,8 @@ static struct record *zeroed_record(struct workspace *workspace, int64_t key,
 {
     struct record *record = arena_zeroed(&workspace->arena, 1, class->layout.size);
 
-    *record = (struct record){.class = class, .key = key};
+    record->class = class;
+    record->key = key;
     return record;
 }
 
@@ -96,9 +97,9 @@ static struct record *read_record(struct workspace *workspace, int64_t key,
         return blank_record(workspace, key, class);
 
     struct record *record = zeroed_record(workspace, key, class);
-    record->before = arena_copy(&workspace->arena, bytes);
+    struct unpacker in = {arena_copy(&workspace->arena, bytes)};
 
-    struct unpacker in = {record->before};
+    record->before = in.rest;
     if (unpack_unsigned(&in) == class->type) {
         if (class->unpack)
             class->unpack(&in, record, &workspace->arena);
@@ -119,20 +120,25 @@ static void hold(struct workspace *workspace, struct record **slot, struct recor
         resize_slots(workspace, 4 * workspace->slot_count);
 }
 
-void *workspace_load(struct workspace *workspace, int64_t key, const struct record_class *class)
+/* Apart, so that finding a record that is already held stays a few instructions. */
+static NEVER_INLINE struct record *load_into(struct workspace *workspace, struct record **slot,
+                                             int64_t key, const struct record_class *class)
 {
-    struct record **slot = find_slot(workspace, key);
-    struct record *record = *slot;
-
-    if (record && record->class != class) {
+    if (*slot) {
         workspace_report_damage(workspace, key);
         return blank_record(workspace, key, class);
     }
-    if (!record) {
-        record = read_record(workspace, key, class);
-        hold(workspace, slot, record);
-    }
+
+    struct record *record = read_record(workspace, key, class);
+    hold(workspace, slot, record);
     return record;
+}
+
+void *workspace_load(struct workspace *workspace, int64_t key, const struct record_class *class)
+{
+    struct record **slot = find_slot(workspace, key);
+
+    return *slot && (*slot)->class == class ? *slot : load_into(workspace, slot, key, class);
 }
 
 void workspace_discard(struct workspace *workspace, int64_t key, int64_t owner,
