@@ -9,6 +9,9 @@
  * it is half empty, so that the threads seldom wake each other. */
 enum { BATCH_MESSAGES = 10, BATCH_BYTES = 256 * 1024, BATCHES = 16 };
 
+/* The start of a message, where the texts that the engine reads usually lie: MSH, PID and PV1. */
+enum { HEAD_BYTES = 384 };
+
 struct batch {
     struct arena arena;
     struct message_ahead messages[BATCH_MESSAGES];
@@ -104,6 +107,35 @@ static struct batch *next_batch(struct ring *ring, const struct batch *last)
     return batch;
 }
 
+static void prefetch(const void *memory, size_t size)
+{
+    enum { CACHE_LINE = 64 };
+
+    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
+        __builtin_prefetch((const char *)memory + offset);
+}
+
+/* What the reader wrote is in its own core's cache. Asking for all of it at once is much quicker
+ * than waiting for each part in turn. */
+static void prefetch_batch(const struct batch *batch)
+{
+    prefetch(batch->messages, batch->count * sizeof *batch->messages);
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct mapped_message *mapped = &batch->messages[i].mapped;
+
+        prefetch(mapped->bytes.at, LESSER(mapped->bytes.length, HEAD_BYTES));
+        prefetch(mapped->facts.subjects.items,
+                 mapped->facts.subjects.count * sizeof(struct subject));
+    }
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct facts *facts = &batch->messages[i].mapped.facts;
+
+        for (size_t k = 0; k < facts->subjects.count; k++)
+            prefetch(facts->subjects.items[k].observations.items,
+                     facts->subjects.items[k].observations.count * sizeof(struct observation));
+    }
+}
+
 bool read_ahead(struct operands files, size_t largest_message, const struct mapping *mapping,
                 struct memory_messages *kept,
                 void (*take)(void *context, const struct message_ahead *message), void *context)
@@ -120,6 +152,7 @@ bool read_ahead(struct operands files, size_t largest_message, const struct mapp
     if (pthread_create(&reader, NULL, read_files, ring) != 0)
         out_of_memory();
     for (struct batch *batch = next_batch(ring, NULL); batch; batch = next_batch(ring, batch)) {
+        prefetch_batch(batch);
         for (size_t i = 0; i < batch->count; i++)
             take(context, &batch->messages[i]);
     }

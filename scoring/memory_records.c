@@ -1,6 +1,7 @@
 /* Records in memory. The keys that count up index an array; hashed keys share an open table. */
 #include "base/compiler.h"
 #include "base/memory.h"
+#include "base/pool.h"
 #include "scoring/memory_messages.h"
 
 #include <stdlib.h>
@@ -19,6 +20,7 @@ struct slots {
 struct memory_records {
     struct slots counted, hashed;
     size_t hashed_used;
+    struct pool pool;
     struct memory_messages *messages;
 };
 
@@ -79,12 +81,14 @@ static bool get(void *context, int64_t key, struct text *bytes, struct error *er
 
 static void put(void *context, int64_t key, int64_t owner UNUSED, struct text bytes)
 {
-    struct slot *slot = slot_for(context, key);
+    struct memory_records *records = context;
+    struct slot *slot = slot_for(records, key);
 
     if (bytes.length > slot->capacity || bytes.length < slot->capacity / 2) {
-        free(slot->bytes);
-        slot->capacity = (uint32_t)(bytes.length + bytes.length / 8);
-        slot->bytes = bytes.length ? xmalloc(slot->capacity) : NULL;
+        if (slot->bytes)
+            pool_give_back(&records->pool, slot->bytes, slot->capacity);
+        slot->capacity = bytes.length ? (uint32_t)pool_block_size(bytes.length) : 0;
+        slot->bytes = bytes.length ? pool_take(&records->pool, bytes.length) : NULL;
     }
     if (bytes.length)
         memcpy(slot->bytes, bytes.at, bytes.length);
@@ -119,19 +123,13 @@ struct record_source memory_records_new(void)
     return (struct record_source){records, get, put, next_message, last_message};
 }
 
-static void free_slots(struct slots *slots)
-{
-    for (size_t i = 0; i < slots->count; i++)
-        free(slots->items[i].bytes);
-    free(slots->items);
-}
-
 void memory_records_free(struct record_source source)
 {
     struct memory_records *records = source.context;
 
-    free_slots(&records->counted);
-    free_slots(&records->hashed);
+    pool_free(&records->pool);
+    free(records->counted.items);
+    free(records->hashed.items);
     memory_messages_free(records->messages);
     free(records);
 }

@@ -1,5 +1,6 @@
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/pool.h"
 #include "parsers/calendar.h"
 #include "parsers/json.h"
 #include "parsers/pack.h"
@@ -14,9 +15,10 @@ TEST(decimals_drop_only_trailing_zeros)
         int places;
         const char *text;
     } cases[] = {
-        {3750, 2, "37.5"}, {100, 2, "1"},    {5, 3, "0.005"},
-        {0, 6, "0"},       {-50, 2, "-0.5"}, {INT64_MIN, 0, "-9223372036854775808"},
-        {1200, 0, "1200"}, {1200, 1, "120"},
+        {3750, 2, "37.5"},     {100, 2, "1"},       {5, 3, "0.005"},
+        {0, 6, "0"},           {-50, 2, "-0.5"},    {INT64_MIN, 0, "-9223372036854775808"},
+        {1200, 0, "1200"},     {1200, 1, "120"},    {37000000, 6, "37"},
+        {37500000, 6, "37.5"}, {5000000, 4, "500"},
     };
     struct buffer out = {0};
 
@@ -108,6 +110,55 @@ TEST(arena_lists_keep_their_items_as_they_grow)
     arena_free(&arena);
 }
 
+TEST(pool_blocks_keep_their_bytes_as_others_come_and_go)
+{
+    struct pool pool = {0};
+    struct {
+        char *bytes;
+        size_t size;
+    } held[100] = {0};
+    uint64_t seed = 1;
+
+    for (int round = 0; round < 5000; round++) {
+        size_t i = draw(&seed, COUNT_OF(held));
+        size_t size = round % 1000 == 999 ? 3000000 : draw(&seed, (size_t)1 << draw(&seed, 15));
+
+        if (held[i].bytes) {
+            assert_null(memchr(held[i].bytes, 0, held[i].size));
+            for (size_t k = 0; k < held[i].size; k += 8)
+                assert_int_equal(held[i].bytes[k], i + 1);
+            pool_give_back(&pool, held[i].bytes, held[i].size);
+        }
+        held[i].size = pool_block_size(size);
+        assert_in_range(held[i].size, size, GREATER(size + size / 4, pool_block_size(0)));
+        held[i].bytes = memset(pool_take(&pool, size), (int)i + 1, held[i].size);
+        assert_int_equal((uintptr_t)held[i].bytes % sizeof(uint64_t), 0);
+    }
+    pool_give_back(&pool, held[0].bytes, held[0].size);
+    assert_ptr_equal(pool_take(&pool, held[0].size), held[0].bytes);
+    pool_free(&pool);
+}
+
+TEST(json_escapes_exactly_what_it_must)
+{
+    struct buffer out = {0};
+
+    for (int c = 0; c <= UINT8_MAX; c++) {
+        const char text[] = {'a', (char)c, 'z'};
+        bool is_plain = c >= 0x20 && c < 0x7f && c != '"' && c != '\\';
+
+        out.length = 0;
+        json_add_quoted(&out, (struct text){text, sizeof text});
+        assert_int_equal(out.length == sizeof text + 2, is_plain);
+        assert_memory_equal(out.bytes, "\"a", 2);
+        assert_memory_equal(out.bytes + out.length - 2, "z\"", 2);
+    }
+    out.length = 0;
+    json_number(&(struct json){.out = &out}, NULL, -1.23456789012345e-300);
+    assert_text(buffer_text(&out), "-1.23456789012345e-300");
+    buffer_free(&out);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -117,6 +168,8 @@ int main(void)
         cmocka_unit_test(calendar_agrees_with_the_c_library),
         cmocka_unit_test(packed_values_come_back_and_cut_ones_are_noticed),
         cmocka_unit_test(arena_lists_keep_their_items_as_they_grow),
+        cmocka_unit_test(pool_blocks_keep_their_bytes_as_others_come_and_go),
+        cmocka_unit_test(json_escapes_exactly_what_it_must),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
