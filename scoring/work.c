@@ -64,8 +64,10 @@ static bool work_on_visit(struct engine *engine, struct changes *changes, int64_
         publisher.reviews_left = MESSAGE_ALLOWANCE;
     }
     rescore(&publisher, changes);
-    if (is_done)
+    if (is_done) {
         visit->cause = (struct job_cause){0};
+        visit->pregnancy_was_missed = false;
+    }
     return is_done;
 }
 

@@ -1,23 +1,47 @@
-/* copy.h - the copy of a patient that a rebuild makes in memory. Private to this folder. */
+/* copy.h - the copy of a patient that a rebuild makes in memory. Private to this folder.
+ *
+ * It lives through what the real patient did, in the same order. So each record that has been
+ * merged into them has a stand-in, which is merged by the same message, and so has each patient
+ * from whom a visit came. Only a merge that has been undone is left out. */
 #pragma once
 
 #include "scoring/engine_state.h"
 
-struct copy {
-    struct workspace workspace;
-    int64_t patient_key;
-    int64_t elsewhere_key; /* takes the visits that were moved to other patients */
-    int64_t after;         /* the number of the last message played */
-    int64_t latest_sent;   /* the latest MSH-7 among them that is not in the future */
+struct key_list {
+    int64_t *items;
+    size_t count, capacity;
 };
 
-void copy_begin(struct copy *copy, const struct patient *patient);
+struct copy {
+    struct workspace workspace;
+    int64_t patient_key;    /* the real patient's stand-in */
+    int64_t stand_ins_key;  /* a timeline: each one's key, under that of its real record */
+    int64_t traces_key;     /* see trace.h */
+    int64_t after;          /* the number of the last message played */
+    int64_t latest_sent;    /* the latest MSH-7 among the patient's own that is not in the future */
+    struct key_list donors; /* real patients whose messages were filed in this one's visits */
+    struct {
+        struct stray {
+            struct moved_message move;
+            bool is_adt;
+        } * items; /* the patient's messages that are about somebody else */
+        size_t count, capacity;
+    } strays;
+};
+
+void copy_begin(struct copy *copy, struct workspace *real, const struct patient *patient);
 void copy_free(struct copy *copy);
 
-/* Plays a slice of the patient's messages, and returns whether it has caught up. Those that turn
- * out to be somebody else's are moved to them, and they are rebuilt in turn. */
-bool copy_catch_up(struct copy *copy, struct engine *engine, struct changes *real,
-                   struct patient *patient);
+/* The same, but for its donors, as when it was begun. */
+void copy_rewind(struct copy *copy, struct workspace *real, const struct patient *patient);
 
-/* Whether a message with that MSH-10 has been played, or moved. */
-bool copy_accounts_for(struct copy *copy, struct text control_id);
+/* Returns false if they are a donor already, or there are too many. */
+bool copy_add_donor(struct copy *copy, struct workspace *real, int64_t key);
+
+/* The record that stands for a real one, whether or not it has been merged yet. */
+struct patient *copy_stand_in(struct copy *copy, struct workspace *real, int64_t key);
+
+static inline struct patient *copy_patient(struct copy *copy)
+{
+    return patient_load(&copy->workspace, copy->patient_key);
+}

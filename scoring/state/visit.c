@@ -97,6 +97,7 @@ static const struct field visit_fields[] = {
     [59] = {FIELD_BOOL, IN(visit, cause.imported)},
     [60] = {FIELD_BOOL, IN(visit, cause.rebuilds)},
     [66] = {FIELD_TIME, IN(visit, moved)},
+    [70] = {FIELD_BOOL, IN(visit, pregnancy_was_missed)},
 };
 static const struct record_class visit_class = {RECORD_VISIT, LAYOUT(struct visit, visit_fields)};
 

@@ -172,6 +172,7 @@ struct visit {
     } transfers;
     enum reason leaving; /* why it is deleted once its timeline is empty, or REASON_NONE */
     struct job_cause cause;
+    bool pregnancy_was_missed; /* a rebuild has found one, and its results have yet to follow */
 
     struct visit_changes changes;
 };

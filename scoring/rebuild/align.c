@@ -1,0 +1,255 @@
+#include "scoring/rebuild/align.h"
+
+#include "scoring/rebuild/trace.h"
+
+/* How many visits, of those begun by about a reading's time, it is looked for in. */
+enum { MOST_NEAR_VISITS = 32 };
+/* How many voids after an order its cancellation is looked for among. */
+enum { MOST_VOIDS = 1000 };
+
+/* The readings of one moment. */
+struct items {
+    struct item {
+        struct entry entry;
+        struct reading reading;
+    } * items;
+    size_t count, capacity;
+};
+
+static struct items items_at(struct workspace *workspace, const struct visit *visit, int64_t time)
+{
+    struct moment moment =
+        visit ? timeline_at(visit_timeline(workspace, visit), time) : (struct moment){0};
+    struct items items = {0};
+
+    for (const struct entry *entry = moment.entries; moment.count--; entry++) {
+        if (kinds_have(READING_KINDS, entry->kind))
+            ARENA_APPEND(&workspace->arena, &items,
+                         ((struct item){*entry, reading_unpack(workspace, entry)}));
+    }
+    return items;
+}
+
+static bool has_equal(struct items items, const struct item *item)
+{
+    for (size_t i = 0; i < items.count; i++) {
+        if (items.items[i].entry.kind == item->entry.kind &&
+            text_equal(items.items[i].entry.payload, item->entry.payload))
+            return true;
+    }
+    return false;
+}
+
+static bool has_message(struct items items, struct text message)
+{
+    for (size_t i = 0; i < items.count; i++) {
+        if (text_equal(items.items[i].reading.message, message))
+            return true;
+    }
+    return false;
+}
+
+/* Whether one takes the place of the other, when both are filed at one time. */
+static bool are_rivals(const struct reading *a, const struct reading *b)
+{
+    return concept_family(a->concept) == concept_family(b->concept) && a->code == b->code &&
+           !((a->marks | b->marks) & MARK_ORDER);
+}
+
+static bool has_rival(struct items items, const struct reading *reading)
+{
+    for (size_t i = 0; i < items.count; i++) {
+        if (are_rivals(&items.items[i].reading, reading))
+            return true;
+    }
+    return false;
+}
+
+struct visit *align_holder(struct workspace *workspace, const struct patient *patient,
+                           const struct reading *reading)
+{
+    struct history_walk walk =
+        history_walk(workspace, patient, KIND_BIT(HISTORY_ANY), NO_TIME, reading->time + DAY);
+
+    for (int count = 0; count < MOST_NEAR_VISITS && history_next(&walk); count++) {
+        struct visit *visit = visit_load(workspace, walk.visit_key);
+
+        if (has_message(items_at(workspace, visit, reading->time), reading->message))
+            return visit;
+    }
+    return NULL;
+}
+
+static struct visit *copied_holder(const struct alignment *alignment, const struct reading *reading)
+{
+    return align_holder(&alignment->copy->workspace, copy_patient(alignment->copy), reading);
+}
+
+/* What the copy has at that time, of what belongs in the real visit. */
+static struct items wanted_at(const struct alignment *alignment, struct items held, int64_t time)
+{
+    struct workspace *copy = &alignment->copy->workspace;
+    struct items paired = items_at(copy, alignment->copied, time);
+    struct items wanted = {0};
+
+    for (const struct item *item = paired.items; paired.count--; item++) {
+        if (has_message(held, item->reading.message) ||
+            has_message(wanted, item->reading.message) ||
+            !align_holder(alignment->workspace, alignment->patient, &item->reading))
+            ARENA_APPEND(&copy->arena, &wanted, *item);
+    }
+    for (size_t i = 0; i < held.count; i++) {
+        const struct reading *reading = &held.items[i].reading;
+
+        if (has_message(wanted, reading->message) ||
+            has_message((struct items){held.items, i}, reading->message))
+            continue;
+
+        struct items others = items_at(copy, copied_holder(alignment, reading), time);
+        for (const struct item *item = others.items; others.count--; item++) {
+            if (text_equal(item->reading.message, reading->message))
+                ARENA_APPEND(&copy->arena, &wanted, *item);
+        }
+    }
+    return wanted;
+}
+
+/* Whether its message's readings lie at another time now, and reach a real visit there. */
+static bool has_moved(const struct alignment *alignment, struct reading reading, struct span span)
+{
+    if (span.from <= reading.time && reading.time <= span.to)
+        return false;
+    reading.time = span.to;
+
+    const struct visit *holder = copied_holder(alignment, &reading);
+    for (size_t i = 0; holder && i < alignment->pairs->count; i++) {
+        if (alignment->pairs->items[i].copy_key == holder->record.key)
+            return true;
+    }
+    return false;
+}
+
+/* Whether the first is what an ending or a deletion has left of the second. */
+static bool is_remains_of(const struct reading *remains, const struct reading *whole)
+{
+    if (!text_equal(remains->message, whole->message) || remains->code != whole->code)
+        return false;
+    if (remains->concept == CONCEPT_VOID)
+    return !(remains->marks & (MARK_CORRECTED | MARK_DISPLACED)) &&
+           remains->former_concept == whole->concept && !(whole->marks & MARK_ORDER);
+    return remains->marks & MARK_ENDED && !(whole->marks & MARK_ENDED) &&
+           remains->concept == whole->concept && remains->value == whole->value;
+}
+
+/* An ending or a deletion is understood wherever its original is. So if the copy has missed one,
+ * its message is no longer held, unless it was said of somebody who has since been parted. */
+static bool was_undone(const struct alignment *alignment, const struct reading *reading,
+                       struct items wanted)
+{
+    for (size_t i = 0; i < wanted.count && !alignment->patient->rebuild_past_stays; i++) {
+        if (is_remains_of(reading, &wanted.items[i].reading))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a message that is no longer held has cancelled the order. */
+static bool was_cancelled(const struct alignment *alignment, const struct reading *order)
+{
+    const struct kind_list voids = readings_of(CONCEPT_VOID, CHARTED);
+    struct timeline timeline = visit_timeline(alignment->workspace, alignment->visit);
+    struct moment moment = {order->time - 1};
+    struct trace trace;
+
+    for (int step = 0; step < MOST_VOIDS && order->marks & MARK_ORDER && order->order; step++) {
+        moment = timeline_earliest(timeline, kinds_in(&voids), moment.time + 1, END_OF_TIME);
+        if (moment.count == 0)
+            break;
+
+        struct items found = items_at(alignment->workspace, alignment->visit, moment.time);
+        for (const struct item *item = found.items; found.count--; item++) {
+            if (item->reading.concept == CONCEPT_VOID && !item->reading.code &&
+                item->reading.order == order->order &&
+                !trace_find(alignment->copy, item->reading.message, &trace))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* For a real reading that is not among those wanted. */
+static bool is_outdated(const struct alignment *alignment, const struct reading *reading,
+                        struct items wanted)
+{
+    struct trace trace;
+
+    if (!trace_find(alignment->copy, reading->message, &trace) ||
+        was_undone(alignment, reading, wanted))
+        return false;
+    return trace.span.from > trace.span.to ||
+           (alignment->copied && trace.visit_key == alignment->copied->record.key) ||
+           has_message(wanted, reading->message) || has_rival(wanted, reading) ||
+           has_moved(alignment, *reading, trace.span);
+}
+
+/* What is kept may have replaced it, as a correction does whose message has been redacted. */
+static bool is_superseded(struct items kept, const struct reading *reading)
+{
+    for (size_t i = 0; i < kept.count; i++) {
+        if (is_remains_of(&kept.items[i].reading, reading))
+            return true;
+    }
+    return has_rival(kept, reading);
+}
+
+static void align_moment(const struct alignment *alignment, int64_t time)
+{
+    struct workspace *workspace = alignment->workspace;
+    struct timeline timeline = visit_timeline(workspace, alignment->visit);
+    struct items held = items_at(workspace, alignment->visit, time);
+    struct items wanted = wanted_at(alignment, held, time);
+    struct items kept = {0};
+
+    for (size_t i = 0; i < held.count; i++) {
+        const struct item *item = &held.items[i];
+
+        if (has_equal(wanted, item))
+            continue;
+        if (is_outdated(alignment, &item->reading, wanted))
+            timeline_remove_equal(timeline, time, item->entry.kind, item->entry.payload);
+        else
+            ARENA_APPEND(&workspace->arena, &kept, *item);
+    }
+    for (size_t i = 0; i < wanted.count; i++) {
+        const struct item *item = &wanted.items[i];
+
+        if (has_equal(held, item) || is_superseded(kept, &item->reading) ||
+            was_cancelled(alignment, &item->reading))
+            continue;
+        timeline_add(timeline, time, item->entry.kind, item->entry.payload);
+        if (item->reading.concept == CONCEPT_PREGNANT)
+            alignment->visit->pregnancy_was_missed = alignment->visit->record.changed = true;
+    }
+}
+
+static int64_t next_time(struct workspace *workspace, const struct visit *visit, int64_t from)
+{
+    struct moment moment = visit ? timeline_earliest(visit_timeline(workspace, visit),
+                                                     READING_KINDS, from, END_OF_TIME)
+                                 : (struct moment){0};
+
+    return moment.count ? moment.time : END_OF_TIME + 1;
+}
+
+bool align_next(const struct alignment *alignment, int64_t *time)
+{
+    int64_t real = next_time(alignment->workspace, alignment->visit, *time);
+    int64_t copied = next_time(&alignment->copy->workspace, alignment->copied, *time);
+    int64_t next = LESSER(real, copied);
+
+    if (next > END_OF_TIME)
+        return false;
+    align_moment(alignment, next);
+    *time = next + 1;
+    return true;
+}
