@@ -1,9 +1,9 @@
 #include "scoring/currency.h"
 
-#include "scoring/state/chain.h"
-
 /* How many results from a fast clock are looked past. */
 enum { MOST_AHEAD = 64 };
+/* The same for withdrawn ones. A change of zone leaves a day of a monitor's. */
+enum { MOST_WITHDRAWN = 2000 };
 enum { MOST_OTHER_STAYS = 4 };
 #define TRANSFER_TAKES HOUR
 
@@ -25,6 +25,23 @@ int64_t latest_complete_time(const struct stay *stay, uint32_t score_number, int
             return found.time;
     }
     return NO_TIME;
+}
+
+bool latest_standing(const struct stay *stay, uint32_t score_number, struct span span,
+                     struct chain *chain)
+{
+    const struct kind_list kinds = chain_kinds(score_number);
+    struct readings found = {.time = span.to + 1};
+
+    for (int step = 0; step < MOST_WITHDRAWN &&
+                       stay_latest(stay, kinds_in(&kinds), span.from, found.time - 1, &found);
+         step++) {
+        chain_unpack(stay->workspace, readings_next_entry(&found)->payload, chain);
+        chain->time = found.time;
+        if (chain->status != STATUS_WITHDRAWN)
+            return true;
+    }
+    return false;
 }
 
 bool is_followed_by_alert(const struct timed_result *result, int64_t now)

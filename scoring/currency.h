@@ -1,6 +1,7 @@
 /* currency.h - whether a result of a score that repeats is current, and so may alert. */
 #pragma once
 
+#include "scoring/state/chain.h"
 #include "scoring/state/stay.h"
 
 /* One score's result at one time. */
@@ -21,3 +22,7 @@ bool is_followed_by_alert(const struct timed_result *result, int64_t now);
  */
 int64_t latest_complete_time(const struct stay *stay, uint32_t score_number, int64_t from,
                              int64_t now);
+
+/* The stay's latest result in the span that is not withdrawn. False if there is none. */
+bool latest_standing(const struct stay *stay, uint32_t score_number, struct span span,
+                     struct chain *chain);

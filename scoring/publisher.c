@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "scoring/currency.h"
 #include "scoring/routing.h"
+#include "scoring/state/orders.h"
 
 enum { ID_BYTES = RESULT_ID_LENGTH / 2, SERIES_BYTES = SERIES_LENGTH / 2 };
 
@@ -228,6 +229,16 @@ static bool is_withdrawn_for(const struct review *review, enum reason reason)
     return latest.reason == reason;
 }
 
+static bool precedes_end_of_life(const struct review *review, const struct stay *stay, int64_t now)
+{
+    int64_t known = LESSER(now, stay_last_visit(stay)->last_heard + SET_SPAN);
+
+    return review->chain.time < known &&
+           score_is_triggered_by(review->score, CONCEPT_END_OF_LIFE) &&
+           stay_setting_is_on(stay, CONCEPT_END_OF_LIFE, known) &&
+           !stay_setting_is_on(stay, CONCEPT_END_OF_LIFE, review->chain.time);
+}
+
 /* What the message in hand shows of a result, beside its finding. */
 static uint64_t passing_flags_of(const struct review *review, const struct stay *stay, int64_t now)
 {
@@ -236,7 +247,8 @@ static uint64_t passing_flags_of(const struct review *review, const struct stay 
     if (review->score->cadence == EACH_VISIT)
         return 0;
     return currency_flags(&result, now) |
-           (review->publisher->cause.rebuilds && is_followed_by_alert(&result, now)
+           (review->publisher->cause.rebuilds &&
+                    (is_followed_by_alert(&result, now) || precedes_end_of_life(review, stay, now))
                 ? FLAG_BIT(FLAG_HISTORICAL)
                 : 0) |
            (stay->visit->changes.unmatched ? FLAG_BIT(FLAG_UNMATCHED) : 0);
@@ -249,6 +261,28 @@ static bool is_current_again(const struct review *review, const struct stay *sta
 
     return review->chain.was_historical &&
            !(passing_flags_of(review, stay, now) & FLAG_BIT(FLAG_HISTORICAL));
+}
+
+/* Whether the message in hand brings live what was only imported, under any control id. */
+static bool has_come_live(const struct review *review, const struct stay *stay)
+{
+    struct readings found;
+
+    if (!review->chain.was_imported || review->mode == ENGINE_IMPORT)
+        return false;
+    if (review->publisher->follows_import)
+        return true;
+    if (review->score->cadence == EACH_VISIT ||
+        !stay_latest(stay, READING_KINDS, review->chain.time, review->chain.time, &found))
+        return false;
+    for (const struct entry *entry = NULL; (entry = readings_next_entry(&found));) {
+        struct reading reading = reading_unpack(stay->workspace, entry);
+
+        if (entry->fresh && !(reading.marks & MARK_IMPORTED) &&
+            score_is_triggered_by(review->score, reading.concept))
+            return true;
+    }
+    return false;
 }
 
 /* Returns whether anything was issued. */
@@ -268,8 +302,8 @@ static bool bring_up_to_date(struct review *review, const struct stay *stay,
     }
 
     struct text packed = packed_finding(publisher->workspace, finding, chain->time);
-    if (text_equal(packed, chain->finding) && !chain->is_misfiled &&
-        !(publisher->follows_import && chain->was_imported) && !is_current_again(review, stay))
+    if (text_equal(packed, chain->finding) && !chain->is_misfiled && !publisher->repeats_notice &&
+        !has_come_live(review, stay) && !is_current_again(review, stay))
         return false;
 
     uint64_t passing = passing_flags_of(review, stay, publisher->cause.sent);

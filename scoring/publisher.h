@@ -15,6 +15,7 @@ struct publisher {
     uint64_t fingerprint[2]; /* of the message in hand, or zeros */
     int64_t arrived;         /* by the wall clock, or NO_TIME */
     bool follows_import;     /* the message was imported before, so its results were not sent */
+    bool repeats_notice;     /* the result is issued even if it has not changed */
     int reviews_left;        /* before a job takes over */
 };
 

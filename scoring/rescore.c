@@ -139,6 +139,59 @@ static void revive(struct publisher *publisher, const struct stay *stay, const s
     }
 }
 
+static bool has_issued(const struct publisher *publisher, const struct stay *stay,
+                       const struct score *score)
+{
+    for (size_t i = publisher->output->results.count; i-- > 0;) {
+        const struct issued_result *issued = publisher->output->results.items[i];
+
+        if (issued->score == score && issued->result.finding.status != STATUS_NOT_SCORED &&
+            (issued->visit_key == stay->visit->record.key ||
+             issued->visit_key == stay->visit->partner_key))
+            return true;
+    }
+    return false;
+}
+
+static bool has_total_on_show(const struct visit *visit, uint32_t score)
+{
+    for (size_t i = 0; visit && i < visit->shown.count; i++) {
+        if (visit->shown.items[i].score_number == score && !visit->shown.items[i].stopped)
+            return true;
+    }
+    return false;
+}
+
+/* A set that is entered late, or a rebuild, can send a total from before scoring stopped. The
+ * notice must follow it, or that total would stay on show. */
+static void follow_with_notice(struct publisher *publisher, const struct stay *stay,
+                               const struct score *score)
+{
+    uint32_t number = score_number(score->name);
+    struct kind_list stops = readings_of(CONCEPT_END_OF_LIFE, CHARTED);
+    struct readings found;
+    struct chain latest;
+
+    kind_list_add_readings(&stops, CONCEPT_PREGNANT, CHARTED);
+    if (!stay_latest(stay, kinds_in(&stops), NO_TIME, END_OF_TIME, &found) ||
+        !has_issued(publisher, stay, score) || !latest_standing(stay, number, ALL_TIME, &latest))
+        return;
+    if (latest.status != STATUS_NOT_SCORED) {
+        found.time = latest.time;
+        for (int step = 0;
+             step < MOST_CURRENT &&
+             stay_earliest(stay, kinds_in(&stops), found.time + 1, END_OF_TIME, &found);
+             step++)
+            publisher_review(publisher, stay, score, found.time);
+    } else if (publisher->mode != ENGINE_IMPORT && !latest.was_historical &&
+               (has_total_on_show(stay->visit, number) ||
+                (!stay->visit->shown.count && has_total_on_show(stay->partner, number)))) {
+        publisher->repeats_notice = true;
+        publisher_review(publisher, stay, score, latest.time);
+        publisher->repeats_notice = false;
+    }
+}
+
 static void review_visit(struct publisher *publisher, const struct stay *stay,
                          const struct score *score)
 {
@@ -219,6 +272,8 @@ void rescore(struct publisher *publisher, struct changes *changes)
     }
     for (size_t i = 0; i < touched->count; i++)
         each_score(publisher, touched->items[i], true, revive);
+    for (size_t i = 0; i < touched->count; i++)
+        each_score(publisher, touched->items[i], true, follow_with_notice);
     /* These come last, because they may use the others. */
     for (size_t i = 0; i < touched->count; i++)
         each_score(publisher, touched->items[i], false, review_visit);

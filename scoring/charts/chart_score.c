@@ -1,7 +1,7 @@
 /* A chart as a score: who is scored at a time, and from what. */
 #include "scoring/charts/inputs.h"
 #include "scoring/charts/oxygen_trend.h"
-#include "scoring/state/chain.h"
+#include "scoring/currency.h"
 #include "scoring/state/orders.h"
 
 enum { OLDEST_PREGNANCY = 60 };
@@ -75,17 +75,14 @@ static bool can_be_pregnant(const struct patient *patient, int age)
     return patient->sex != 'M' && age <= OLDEST_PREGNANCY;
 }
 
-/* Whether a result with figures is the latest from one time to another. */
+/* Whether a result with figures is the latest that stands, from one time to another. */
 static bool has_figures_in(const struct occasion *at, int64_t from, int64_t to)
 {
-    const struct kind_list kinds = chain_kinds(score_number(at->chart->score.name));
-    struct readings found;
     struct chain chain;
 
-    if (!stay_latest(at->stay, kinds_in(&kinds), from, to, &found))
-        return false;
-    chain_unpack(at->stay->workspace, readings_next_entry(&found)->payload, &chain);
-    return chain.status == STATUS_COMPLETE || chain.status == STATUS_INCOMPLETE;
+    return latest_standing(at->stay, score_number(at->chart->score.name), (struct span){from, to},
+                           &chain) &&
+           chain.status != STATUS_NOT_SCORED;
 }
 
 /* When somebody ends end-of-life care, the sets that still count are scored after all. */
@@ -115,7 +112,7 @@ static enum reason exclusion(const struct occasion *at, uint64_t *flags)
         return REASON_END_OF_LIFE;
     /* A result that went out before a pregnancy was known stands, whatever that is dated. */
     if (chart->pregnant == MUST_NOT_BE && is_pregnant &&
-        (at->stay->visit->changes.afresh || !has_figures_in(at, at->time, at->time)))
+        (at->stay->visit->pregnancy_was_missed || !has_figures_in(at, at->time, at->time)))
         return REASON_PREGNANT;
     *flags |= (at->age < 0 ? FLAG_BIT(FLAG_AGE_UNKNOWN) : 0) |
               (is_recorded && !is_pregnant ? FLAG_BIT(FLAG_PREGNANCY_DOUBTFUL) : 0) |
