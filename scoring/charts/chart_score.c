@@ -154,7 +154,7 @@ static struct scored_reading find_in_stay(const void *context, const struct para
 static void add_figures(const struct occasion *at, struct finding *finding)
 {
     const struct chart *chart = at->chart;
-    struct setting_in_force settings[MOST_CHART_SETTINGS];
+    struct setting_in_force settings[MOST_CHART_SETTINGS] = {0};
     struct conditions patient;
 
     patient.count = 0;

@@ -122,20 +122,24 @@ void chart_add_parameters(const struct chart *chart, struct conditions *patient,
                           reading_finder find, const void *context, struct finding *finding)
 {
     struct scored_reading scored[MOST_PARAMETERS];
+    bool is_scored[MOST_PARAMETERS] = {0};
 
     /* Those that other tables depend on come first. */
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < chart->parameter_count; i++) {
-            const struct parameter *parameter = &chart->parameters[i];
+    for (size_t i = 0; i < chart->parameter_count; i++) {
+        const struct parameter *parameter = &chart->parameters[i];
 
-            if (parameter->is_condition == (pass == 0))
-                scored[i] = find(context, parameter, patient);
-            if (pass == 0 && parameter->is_condition && scored[i].found)
-                patient->items[patient->count++] =
-                    (struct condition){parameter->concept, scored[i].values};
-            if (pass == 1)
-                finding_add_parameter(finding, parameter, &scored[i]);
-        }
+        if (!parameter->is_condition)
+            continue;
+        scored[i] = find(context, parameter, patient);
+        is_scored[i] = true;
+        if (scored[i].found)
+            patient->items[patient->count++] =
+                (struct condition){parameter->concept, scored[i].values};
+    }
+    for (size_t i = 0; i < chart->parameter_count; i++) {
+        if (!is_scored[i])
+            scored[i] = find(context, &chart->parameters[i], patient);
+        finding_add_parameter(finding, &chart->parameters[i], &scored[i]);
     }
     finding->has_value = true;
 }
