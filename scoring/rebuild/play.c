@@ -151,10 +151,22 @@ static void retire_number(struct player *player, struct patient *patient,
 {
     int64_t prior = prior_record_of(player, subject);
 
-    if (!prior || stand_in_for(player, prior) != patient)
+    if (!prior || stand_in_for(player, prior) != patient ||
+        changes_turn(&player->changes).sent < patient->renumbered_at)
         return;
+    patient->renumbered_at = changes_turn(&player->changes).mark;
     mark_number(&player->copy->workspace, patient, subject->prior.id, true);
     mark_number(&player->copy->workspace, patient, subject->person.id, false);
+}
+
+/* The A29 for a record that a merge empties can overtake that merge, and then deletes nothing. */
+static bool has_overtaken_merge(const struct player *player, int64_t key, struct patient_number id)
+{
+    const struct patient *record = patient_record(player->real->workspace, key);
+
+    return player->real->facts->event == EVENT_DELETE_PERSON && record->merged_into &&
+           record->merged_at <= changes_turn(&player->changes).sent &&
+           !identity_current(real_patient(player, key), id);
 }
 
 static void take_number(struct player *player, struct party *party, int64_t key)
@@ -165,7 +177,9 @@ static void take_number(struct player *player, struct party *party, int64_t key)
     const struct known_number *listed = identity_entry(patient_load(real, key), id);
     const struct known_number *own = identity_entry(patient_record(real, key), id);
 
-    if (then)
+    if (has_overtaken_merge(player, key, id))
+        party->is_current = false;
+    else if (then)
         party->is_current = !then->retired;
     else if (copy_stand_in(player->copy, real, key) == party->patient)
         party->is_current = own != NULL;
