@@ -143,8 +143,8 @@ static bool rebuild(struct admin_client *client, struct patient_number id, struc
     while (request_jobs(client, &jobs, err)) {
         if (!jobs.waiting && jobs.abandoned)
             return FAIL(err,
-                        "%" PRId64 " patients could not be rebuilt, and are left as they were; the "
-                                   "daemon's log says why",
+                        "%" PRId64 " patients could not be rebuilt, and are left as they were; "
+                        "the daemon's log says why",
                         jobs.abandoned);
         if (!jobs.waiting)
             return puts("Rebuilt. Any result that changed has been queued for its destinations.") >=

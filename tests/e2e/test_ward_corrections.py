@@ -84,5 +84,5 @@ def test_an_order_that_was_ended_stays_ended(orders):
 
 @pytest.mark.parametrize("ending, control", [("CA", "NW"), ("DC", "NW"), ("HD", "RL")])
 def test_but_it_can_be_given_again(ending, control):
-    result = last(order(5, "EOL"), order(10, None, ending), order(15, "EOL", control), oru(30, SICK))
-    assert result["reason"] == "end_of_life"
+    orders = [order(5, "EOL"), order(10, None, ending), order(15, "EOL", control)]
+    assert last(*orders, oru(30, SICK))["reason"] == "end_of_life"

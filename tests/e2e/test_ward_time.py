@@ -193,7 +193,8 @@ def test_a_set_timed_ahead_does_not_override_one_taken_since(ahead):
     mistimed = oru(ahead, NORMAL, sent=0)
     sick, temperature = oru(ahead - 10, SICK), oru(ahead + 10, {"temperature": "39.5"})
     assert outcome(last(mistimed, sick, temperature)) == (19, "HH")
-    assert outcome(last(mistimed, temperature, oru(ahead - 10, SICK, sent=ahead + 15))) == (19, "HH")
+    late = oru(ahead - 10, SICK, sent=ahead + 15)
+    assert outcome(last(mistimed, temperature, late)) == (19, "HH")
 
 
 def test_a_set_that_may_be_in_either_of_autumn_s_hours_alerts():
