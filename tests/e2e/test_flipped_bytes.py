@@ -43,9 +43,11 @@ def copy_of(sound, folder, ward):
     return daemon
 
 
-def shows_damage(daemon):
+def shows_damage(daemon, table):
+    """A destination's row is made again from its queue, which is unclaimed if its name is lost."""
+    signs = {"StoreDamaged", "StoreFailing", table == "destinations" and "QueueUnclaimed"}
     status = attempt(daemon, "status", "--json")
-    return status is None or any(problem["name"] in ("StoreDamaged", "StoreFailing")
+    return status is None or any(problem["name"] in signs
                                  for problem in json.loads(status)["problems"])
 
 
@@ -88,7 +90,7 @@ def check_commands(sound, daemon):
     return [output is not None for output in outputs.values()]
 
 
-def check_daemon(sound, daemon, ward):
+def check_daemon(sound, daemon, ward, table):
     """Returns whether it starts."""
     daemon.spawn()
     wait_until(lambda: "READY=1" in daemon.read_notices() or not daemon.running())
@@ -99,7 +101,7 @@ def check_daemon(sound, daemon, ward):
         attempt(daemon, "resend")
         for text in LATER_FEED:
             answered(daemon, text)
-        wait_until(lambda: set(ward.received) >= sound.results or shows_damage(daemon),
+        wait_until(lambda: set(ward.received) >= sound.results or shows_damage(daemon, table),
                    "every result, or the damage to show")
     finally:
         daemon.stop()
@@ -136,5 +138,5 @@ def test_a_flipped_byte_never_passes_for_the_truth(tmp_path, sound, table):
             flip_a_byte(daemon.state_dir / "store.db", offset, bits)
             caught += not check_backup(sound, daemon)
             succeeded = check_commands(sound, daemon)
-            assert check_daemon(sound, daemon, ward) or not any(succeeded)
+            assert check_daemon(sound, daemon, ward, table) or not any(succeeded)
     assert caught or table in INDEXES
