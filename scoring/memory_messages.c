@@ -23,6 +23,13 @@ struct numbers_of_patient {
     size_t count, capacity;
 };
 
+/* A change to a patient's numbers. */
+struct mention_change {
+    int64_t patient_key;
+    uint32_t number;
+    bool mentioned;
+};
+
 struct memory_messages {
     pthread_mutex_t lock; /* guards `places`, `blocks` and `open` */
     int64_t indexed;
@@ -39,6 +46,10 @@ struct memory_messages {
         struct numbers_of_patient **items; /* by key */
         size_t count, capacity;
     } patients;
+    struct {
+        struct mention_change *items;
+        size_t count, capacity;
+    } pending;              /* `patients` is seldom read, so it is brought up to date only then */
     struct buffer open;     /* the block that is being filled */
     struct buffer unpacked; /* the one last read */
     size_t unpacked_block;
@@ -66,6 +77,7 @@ void memory_messages_free(struct memory_messages *messages)
     free(messages->places.items);
     free(messages->blocks.items);
     free(messages->patients.items);
+    free(messages->pending.items);
     pthread_mutex_destroy(&messages->lock);
     buffer_free(&messages->given);
     buffer_free(&messages->open);
@@ -135,6 +147,22 @@ static void set_mentioned(struct numbers_of_patient *numbers, int64_t number, bo
     }
 }
 
+static void note_change(struct memory_messages *messages, int64_t key, int64_t number,
+                        bool mentioned)
+{
+    LIST_APPEND(&messages->pending, ((struct mention_change){key, (uint32_t)number, mentioned}));
+}
+
+static void apply_pending(struct memory_messages *messages)
+{
+    for (size_t i = 0; i < messages->pending.count; i++) {
+        const struct mention_change *change = &messages->pending.items[i];
+
+        set_mentioned(numbers_of(messages, change->patient_key), change->number, change->mentioned);
+    }
+    messages->pending.count = 0;
+}
+
 void memory_messages_add(struct memory_messages *messages, struct text bytes)
 {
     pthread_mutex_lock(&messages->lock);
@@ -152,13 +180,12 @@ void memory_messages_index(struct memory_messages *messages, const struct engine
     for (size_t i = 0; i < output->moved_messages.count; i++) {
         const struct moved_message *moved = &output->moved_messages.items[i];
 
-        set_mentioned(numbers_of(messages, moved->from_key), moved->number, false);
-        set_mentioned(numbers_of(messages, moved->to_key), moved->number, true);
+        note_change(messages, moved->from_key, moved->number, false);
+        note_change(messages, moved->to_key, moved->number, true);
     }
     messages->indexed += !output->is_job;
     for (size_t i = 0; i < output->mentions.count; i++)
-        set_mentioned(numbers_of(messages, output->mentions.items[i].patient_key),
-                      messages->indexed, true);
+        note_change(messages, output->mentions.items[i].patient_key, messages->indexed, true);
 }
 
 static const char *block_bytes(struct memory_messages *messages, size_t index)
@@ -182,6 +209,8 @@ static const char *block_bytes(struct memory_messages *messages, size_t index)
 void memory_messages_next(struct memory_messages *messages, int64_t patient_key, int64_t after,
                           struct past_message *message)
 {
+    apply_pending(messages);
+
     const struct numbers_of_patient *numbers = numbers_of(messages, patient_key);
     size_t index = count_up_to(numbers, after);
 
