@@ -12,12 +12,15 @@ static struct scored_reading find_in_example(const void *context, const struct p
                                              const struct conditions *patient)
 {
     const struct example *example = context;
+    struct scored_reading scored = {0};
 
-    for (size_t i = 0; i < example->reading_count; i++) {
-        if (example->readings[i].concept == parameter->concept)
-            return score_reading(parameter, patient, &example->readings[i]);
+    for (size_t i = 0; i < example->reading_count && !scored.found; i++) {
+        if (example->readings[i].concept == parameter->concept) {
+            scored.reading = example->readings[i];
+            score_reading(parameter, patient, &scored);
+        }
     }
-    return (struct scored_reading){0};
+    return scored;
 }
 
 static bool read_input(const struct chart_file *file, const struct yaml_node *node,

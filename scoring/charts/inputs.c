@@ -44,16 +44,16 @@ static bool outranks(const struct scored_reading *a, const struct scored_reading
 static struct scored_reading worst_of(const struct search_for *search, struct readings *readings)
 {
     struct scored_reading best = {0};
-    struct reading reading;
+    struct scored_reading scored;
+    struct reading *reading = &scored.reading;
 
-    while (readings_next(readings, &reading)) {
-        if (!reading.rejection &&
-            !concept_is_plausible(reading.concept, reading.value, search->age)) {
-            reading.rejection = REJECTED_IMPLAUSIBLE;
-            reading.value = 0;
+    while (readings_next(readings, reading)) {
+        if (!reading->rejection &&
+            !concept_is_plausible(reading->concept, reading->value, search->age)) {
+            reading->rejection = REJECTED_IMPLAUSIBLE;
+            reading->value = 0;
         }
-
-        struct scored_reading scored = score_reading(search->parameter, search->patient, &reading);
+        score_reading(search->parameter, search->patient, &scored);
         if (!best.found || outranks(&scored, &best))
             best = scored;
     }
@@ -108,11 +108,15 @@ struct scored_reading input_pick(const struct search_for *search, struct reading
                : scored;
 }
 
-struct kind_list input_kinds(const struct parameter *parameter, enum origin origin)
+struct kinds input_kinds(const struct parameter *parameter, enum origin origin,
+                         struct kind_list *room)
 {
-    return concept_family(parameter->concept) == parameter->concept
-               ? readings_of_family(parameter->concept, origin)
-               : readings_of(parameter->concept, origin);
+    *room = (struct kind_list){0};
+    if (concept_family(parameter->concept) == parameter->concept)
+        kind_list_add_family(room, parameter->concept, origin);
+    else
+        kind_list_add_readings(room, parameter->concept, origin);
+    return kinds_in(room);
 }
 
 /* Whether an earlier reading that scores more would count before this one. A flow and a
@@ -155,10 +159,11 @@ static struct scored_reading look_behind(const struct search_for *search, struct
 static struct scored_reading latest(const struct search_for *search, enum origin origin,
                                     int64_t from, int64_t time)
 {
-    const struct kind_list kinds = input_kinds(search->parameter, origin);
+    struct kind_list room;
     struct readings found;
 
-    if (!stay_latest(search->stay, kinds_in(&kinds), from, time, &found))
+    if (!stay_latest(search->stay, input_kinds(search->parameter, origin, &room), from, time,
+                     &found))
         return (struct scored_reading){0};
 
     /* Past its window only "on oxygen" is found at all; "air" expires like any reading. */

@@ -11,8 +11,9 @@ struct search_for {
     int age; /* or -1 */
 };
 
-/* The kinds of reading that can supply it. */
-struct kind_list input_kinds(const struct parameter *parameter, enum origin origin);
+/* The kinds of reading that can supply it. They last as long as `room`. */
+struct kinds input_kinds(const struct parameter *parameter, enum origin origin,
+                         struct kind_list *room);
 
 /* Of the readings at one time, the one that counts: ACVPU before a coma score, and otherwise the
  * one that scores highest. Readings from `from` to `to` may then settle the level of consciousness.

@@ -48,7 +48,8 @@ static void take_values(const struct parameter *parameter, struct scored_reading
                    : reading->concept == CONCEPT_FIO2     ? MILLIONTHS
                                                           : 1;
     int64_t raised = reading->value + step / 2;
-    int64_t value = raised - (raised % step + step) % step; /* down, even if it is negative */
+    int64_t over = raised % step;
+    int64_t value = raised - (over < 0 ? over + step : over); /* down, even if it is negative */
     int64_t lowest = LESSER(0, concepts[reading->concept].least);
     int64_t beyond = reading->flags & READING_OR_EQUAL ? 0 : step;
     struct range range = {value, value};
@@ -66,31 +67,36 @@ static void take_values(const struct parameter *parameter, struct scored_reading
                         : in_own_terms(parameter, reading->concept, value);
 }
 
-struct scored_reading score_reading(const struct parameter *parameter,
-                                    const struct conditions *patient, const struct reading *reading)
+void score_reading(const struct parameter *parameter, const struct conditions *patient,
+                   struct scored_reading *scored)
 {
-    struct scored_reading scored = {true, *reading, .values = {0, NO_LIMIT}, .least = INT_MAX};
+    const struct reading *reading = &scored->reading;
 
+    scored->found = true;
+    scored->value = 0;
+    scored->values = (struct range){0, NO_LIMIT};
+    scored->least = INT_MAX;
+    scored->most = 0;
+    scored->flags = 0;
     if (!reading->rejection)
-        take_values(parameter, &scored);
+        take_values(parameter, scored);
     for (size_t i = 0; i < parameter->table_count && !reading->rejection; i++) {
         const struct points_table *table = &parameter->tables[i];
 
         if (!conditions_may_hold(&table->when, patient))
             continue;
         for (size_t k = 0; k < table->row_count; k++) {
-            if (overlap(table->rows[k].range, scored.values)) {
-                scored.least = LESSER(scored.least, table->rows[k].points);
-                scored.most = GREATER(scored.most, table->rows[k].points);
+            if (overlap(table->rows[k].range, scored->values)) {
+                scored->least = LESSER(scored->least, table->rows[k].points);
+                scored->most = GREATER(scored->most, table->rows[k].points);
             }
         }
     }
-    if (scored.least == INT_MAX) {
-        scored.reading.rejection = reading->rejection ? reading->rejection : REJECTED_IMPLAUSIBLE;
-        scored.least = 0;
-        scored.most = parameter->most_points;
+    if (scored->least == INT_MAX) {
+        scored->reading.rejection = reading->rejection ? reading->rejection : REJECTED_IMPLAUSIBLE;
+        scored->least = 0;
+        scored->most = parameter->most_points;
     }
-    return scored;
 }
 
 void finding_add_parameter(struct finding *finding, const struct parameter *parameter,

@@ -17,9 +17,9 @@ struct scored_reading {
 /* Whether a patient who is so described may meet the conditions. */
 bool conditions_may_hold(const struct conditions *conditions, const struct conditions *patient);
 
-struct scored_reading score_reading(const struct parameter *parameter,
-                                    const struct conditions *patient,
-                                    const struct reading *reading);
+/* Fills in the rest of `scored` from its reading. */
+void score_reading(const struct parameter *parameter, const struct conditions *patient,
+                   struct scored_reading *scored);
 
 /* Adds the parameter to the finding's inputs, and its points to the finding's range. */
 void finding_add_parameter(struct finding *finding, const struct parameter *parameter,

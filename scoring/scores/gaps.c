@@ -43,11 +43,12 @@ static void add_triage(struct finding *finding, const struct reading *triage)
 /* The first reading that can be used; failing that, the first. */
 static struct scored_reading first_reading(const struct search_for *search, int64_t until)
 {
-    const struct kind_list kinds = input_kinds(search->parameter, ANY_ORIGIN);
+    struct kind_list room;
+    const struct kinds kinds = input_kinds(search->parameter, ANY_ORIGIN, &room);
     struct scored_reading first = {0};
     struct readings found = {.time = NO_TIME};
 
-    while (stay_earliest(search->stay, kinds_in(&kinds), found.time + 1, until, &found)) {
+    while (stay_earliest(search->stay, kinds, found.time + 1, until, &found)) {
         struct scored_reading scored = input_pick(search, &found, NO_TIME, until);
 
         if (!scored.reading.rejection)

@@ -23,23 +23,19 @@ struct filing {
 
 /* One code can give any of a family: "2L" may be corrected to "room air". A device or a laboratory
  * changes only what is uncharted. */
-static struct kind_list replaceable_kinds(const struct observation *observation)
+static struct kinds replaceable_kinds(const struct observation *observation, struct kind_list *room)
 {
-    struct kind_list kinds = {0};
-
+    *room = (struct kind_list){0};
     for (size_t i = 0; i < observation->value_count; i++) {
         enum concept concept = observation->values[i].concept;
-        struct family family = family_of(concept);
         bool is_uncharted =
             !reading_flags_are_charted(observation->flags) && concept_is_vital_sign(concept);
 
         if (i > 0 && concept_family(concept) == concept_family(observation->values[i - 1].concept))
             continue;
-        for (size_t k = 0; k < family.count; k++)
-            kind_list_add_readings(&kinds, family.members[k],
-                                   is_uncharted ? UNCHARTED : ANY_ORIGIN);
+        kind_list_add_family(room, concept, is_uncharted ? UNCHARTED : ANY_ORIGIN);
     }
-    return kinds;
+    return kinds_in(room);
 }
 
 static bool has_same_code(const struct filing *filing, const struct entry *entry,
@@ -366,9 +362,10 @@ void file_observations(struct changes *changes, struct visit *visit,
     struct stay stay = stay_open(changes->workspace, changes->config, visit);
     const int64_t *set_times = set_times_of(&changes->workspace->arena, observations, count);
     for (size_t i = 0; i < count; i++) {
-        struct kind_list kinds = replaceable_kinds(&observations[i]);
+        struct kind_list room;
+        struct kinds kinds = replaceable_kinds(&observations[i], &room);
 
-        file_observation(&(struct filing){changes, &stay, &observations[i], kinds_in(&kinds), visit,
+        file_observation(&(struct filing){changes, &stay, &observations[i], kinds, visit,
                                           observations[i].time, set_times[i]});
     }
 }
@@ -429,11 +426,12 @@ void file_cancellation(struct changes *changes, struct visit *visit,
 
 bool filing_has_rival(const struct stay *stay, const struct observation *observation)
 {
-    struct kind_list kinds = replaceable_kinds(observation);
+    struct kind_list room;
+    struct kinds kinds = replaceable_kinds(observation, &room);
     struct readings found;
     struct reading held;
 
-    stay_latest(stay, kinds_in(&kinds), observation->time, observation->time, &found);
+    stay_latest(stay, kinds, observation->time, observation->time, &found);
     while (readings_next(&found, &held)) {
         if (held.code == observation->code && held.order && held.order != observation->order &&
             !(held.flags & READING_PRELIMINARY))

@@ -107,12 +107,19 @@ static inline struct family family_of(enum concept concept)
     }
 }
 
-static inline struct kind_list readings_of_family(enum concept concept, enum origin origin)
+static inline void kind_list_add_family(struct kind_list *list, enum concept concept,
+                                        enum origin origin)
 {
     struct family family = family_of(concept);
-    struct kind_list list = {0};
 
     for (size_t i = 0; i < family.count; i++)
-        kind_list_add_readings(&list, family.members[i], origin);
+        kind_list_add_readings(list, family.members[i], origin);
+}
+
+static inline struct kind_list readings_of_family(enum concept concept, enum origin origin)
+{
+    struct kind_list list = {0};
+
+    kind_list_add_family(&list, concept, origin);
     return list;
 }

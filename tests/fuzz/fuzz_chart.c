@@ -13,8 +13,9 @@ static void check_parameter(const struct parameter *parameter)
         const struct reading reading = {parameter->concept,
                                         .value = concept->least +
                                                  (concept->most - concept->least) * part / 100};
-        struct scored_reading scored = score_reading(parameter, &anyone, &reading);
+        struct scored_reading scored = {.reading = reading};
 
+        score_reading(parameter, &anyone, &scored);
         REQUIRE(!scored.reading.rejection && scored.most <= parameter->most_points);
     }
 }
