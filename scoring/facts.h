@@ -191,6 +191,13 @@ struct person_facts {
         struct patient_number *items;
         size_t count, capacity;
     } other_numbers;
+    /* The same of every type, but for accounts and visits. They link nobody. */
+    struct {
+        struct patient_number *items;
+        size_t count, capacity;
+    } listed_numbers;
+    /* PID-3 is one such as 000000, so `id` has the visit or the bed added to it if there is one. */
+    bool is_placeholder;
     struct text identifiers_echo; /* PID-3 */
     struct text name_echo;        /* PID-5 */
     int birth_date;               /* YYYYMMDD with 00 for a part not given; 0 if not stated */

@@ -6,6 +6,7 @@
 #include "scoring/state/identity.h"
 #include "scoring/state/jobs.h"
 #include "scoring/state/listing.h"
+#include "scoring/state/open_stays.h"
 #include "scoring/state/recent.h"
 #include "scoring/state/seen.h"
 
@@ -76,6 +77,7 @@ bool registry_find(struct engine *engine, struct patient_number id, struct patie
 
 static void erase_visit(struct workspace *workspace, struct visit *visit)
 {
+    open_stays_remove(workspace, visit);
     timeline_clear(visit_timeline(workspace, visit));
     record_delete(&visit->record);
     listing_update_waiting(workspace, visit);

@@ -1,5 +1,6 @@
 /* identifiers.c - the numbers of PID-3 and MRG: which names the patient, which are linked to it,
  * and which a merge retires. */
+#include "base/utf8.h"
 #include "parsers/charset.h"
 #include "parsers/hl7_writer.h"
 #include "parsers/scan.h"
@@ -140,15 +141,20 @@ static int agreement(struct text a, struct text b)
     return text_equal_any_case(a, b) ? 2 : 0;
 }
 
-/* Many patients share a placeholder, and an account changes at each visit. A hospital does issue
- * the record number 555555, though, and must find it in messages that list no other. */
-static bool can_name_patient(const struct mapping *mapping, struct patient_number id)
+/* A hospital does issue the record number 555555, and must find it in messages that list no other.
+ */
+static bool is_anonymous(struct patient_number id)
 {
     char repeated = repeated_character(id.number);
 
-    if (mapping_is_visit_type(id.type) && !text_equal(id.type, mapping->id_type))
-        return false;
-    return (repeated >= '1' && repeated <= '8' && !is_national(id)) || !is_placeholder(id);
+    return (repeated < '1' || repeated > '8' || is_national(id)) && is_placeholder(id);
+}
+
+/* Many patients share a placeholder, and an account changes at each visit. */
+static bool can_name_patient(const struct mapping *mapping, struct patient_number id)
+{
+    return (!mapping_is_visit_type(id.type) || text_equal(id.type, mapping->id_type)) &&
+           !is_anonymous(id);
 }
 
 static int preference(const struct mapping *mapping, struct patient_number id)
@@ -216,6 +222,15 @@ static void link_numbers(struct reader *reader, struct person_facts *person)
     }
 }
 
+static void list_numbers(struct reader *reader, struct person_facts *person)
+{
+    for (size_t i = 0; i < reader->listed.count; i++) {
+        if (!mapping_is_visit_type(reader->listed.items[i].type) &&
+            person->listed_numbers.count < MOST_LINKED_NUMBERS)
+            ARENA_APPEND(reader->arena, &person->listed_numbers, reader->listed.items[i]);
+    }
+}
+
 /* The whole field, or as much as names the patient. */
 static struct text identifiers_echo(struct reader *reader, struct text field, struct text chosen,
                                     struct patient_number id)
@@ -258,6 +273,8 @@ bool reader_take_identifiers(struct reader *reader, const struct hl7_segment *pi
     if (!is_usable(reader, person->id))
         return false;
     link_numbers(reader, person);
+    list_numbers(reader, person);
+    person->is_placeholder = is_anonymous(person->id);
     person->identifiers_echo = identifiers_echo(reader, field, chosen, person->id);
     return true;
 }
@@ -346,4 +363,46 @@ bool reader_take_mrg(struct reader *reader, const struct hl7_segment *mrg)
     return (!pair.fit || (is_usable(reader, prior->id) && is_usable(reader, prior->successor))) &&
            reader_read_number(reader, hl7_field(mrg, 3), &prior->account) &&
            reader_read_number(reader, hl7_field(mrg, 5), &prior->visit);
+}
+
+static struct text first_stated(struct text first, struct text second)
+{
+    return first.length ? first : second;
+}
+
+static struct text qualified(struct reader *reader, struct text number, struct text by)
+{
+    struct buffer joined = {0};
+
+    buffer_add(&joined, number);
+    buffer_add_string(&joined, "/");
+    buffer_add(&joined, by);
+    number = arena_copy(reader->arena, utf8_head(buffer_text(&joined), LONGEST_IDENTIFIER));
+    buffer_free(&joined);
+    return number;
+}
+
+void reader_tell_placeholders_apart(struct reader *reader)
+{
+    struct person_facts *person = &reader->subject->person;
+    struct prior_facts *prior = &reader->subject->prior;
+    const struct visit_facts *visit = &reader->subject->visit;
+    struct text own = first_stated(visit->number, visit->account);
+    struct text former = first_stated(
+        prior->visit, first_stated(visit->number, first_stated(prior->account, visit->account)));
+
+    /* A change of visit number need not repeat the patient's in MRG-1. */
+    if (person->is_placeholder && !prior->id.number.length && prior->visit.length)
+        prior->id = prior->successor = person->id;
+    if (prior->id.number.length && is_anonymous(prior->id))
+        prior->id.number = former.length ? qualified(reader, prior->id.number, former) : NO_TEXT;
+    if (!person->is_placeholder)
+        return;
+    /* ADT moves a patient from bed to bed, so only results can go by one. */
+    if (!own.length && reader->facts->event < EVENT_ADMIT && !hl7_is_null(visit->location_echo))
+        own = visit->location_echo;
+    if (own.length)
+        person->id.number = qualified(reader, person->id.number, own);
+    if (prior->successor.number.length && is_anonymous(prior->successor))
+        prior->successor = person->id;
 }

@@ -46,6 +46,7 @@ static void finish_subject(struct walk *walk)
     else
         reader_finish_request(reader);
     reader_weigh_sources(reader);
+    reader_tell_placeholders_apart(reader);
     for (size_t i = 0; i < reader->mapping->field_count; i++) {
         if (!walk->own.segments[i])
             walk->own.segments[i] = walk->shared.segments[i];

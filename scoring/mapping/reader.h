@@ -73,6 +73,8 @@ struct text reader_short_text(const struct hl7_message *message, struct text val
 /* identifiers.c, which fail in the same way. */
 MUST_CHECK bool reader_take_identifiers(struct reader *reader, const struct hl7_segment *pid);
 MUST_CHECK bool reader_take_mrg(struct reader *reader, const struct hl7_segment *mrg);
+/* Once the subject is read: makes 000000 in visit E1 the number 000000/E1, in PID-3 and MRG. */
+void reader_tell_placeholders_apart(struct reader *reader);
 /* A visit's or an account's. */
 MUST_CHECK bool reader_read_number(struct reader *reader, struct text field, struct text *number);
 

@@ -10,6 +10,7 @@
 #include "scoring/state/listing.h"
 #include "scoring/state/merges.h"
 #include "scoring/state/moves.h"
+#include "scoring/state/open_stays.h"
 #include "scoring/state/recent.h"
 #include "scoring/state/stated.h"
 #include "scoring/state/visit_match.h"
@@ -35,7 +36,13 @@ static void apply_visit_event(const struct party *party)
     if (!visit->number_used || (party->is_current && event_is_adt(changes->facts->event) &&
                                 changes_turn(changes).sent >= visit->described))
         visit->number_used = party->number_used;
+
+    const struct visit before = *visit;
     lifecycle_apply(changes, visit, subject, occurred);
+    if (open_stays_include(visit) != open_stays_include(&before)) {
+        open_stays_remove(changes->workspace, &before);
+        open_stays_add(changes->workspace, visit);
+    }
     listing_update(changes);
     adopt_readings(changes, visit);
     bedside_file(changes, visit, subject->observations.items, subject->observations.count);
@@ -110,7 +117,7 @@ static void merge_visit_of(const struct party *party, const struct patient *hold
     if (survivor && other && survivor != other)
         moves_merge_visits(party->changes, survivor, other);
     else if (other)
-        visit_set_number(party->changes, other, stated);
+        moves_renumber_visit(party->changes, other, stated);
     else if (survivor)
         history_name(party->changes->workspace, survivor, VISIT_NUMBER, old_number);
 }
@@ -205,10 +212,14 @@ static void describe_person(const struct party *party)
     struct changes *changes = party->changes;
 
     /* A message under a retired number may still carry the temporary name and birth date. */
-    if (party->is_current)
-        patient_describe(changes->workspace, party->patient, &party->subject->person,
-                         event_is_adt(changes->facts->event) ? changes_turn(changes) : NO_TURN,
-                         changes->facts->occurred);
+    if (!party->is_current)
+        return;
+
+    bool is_adt = event_is_adt(changes->facts->event);
+    patient_describe(changes->workspace, party->patient, &party->subject->person,
+                     is_adt ? changes_turn(changes) : NO_TURN, changes->facts->occurred);
+    if (is_adt)
+        party->patient->registrar = patient_registrar(changes->facts);
 }
 
 static void apply_event(const struct party *party, const struct patient *before)
@@ -302,7 +313,7 @@ static struct identity identify(struct changes *changes, const struct subject *s
 }
 
 /* Notes which of the patient's numbers the message goes by, and how it gives them all. */
-static void take_number(struct party *party, const struct holder *holder, bool is_exact)
+static void take_number(struct party *party, const struct holder *holder, struct identity identity)
 {
     struct changes *changes = party->changes;
     const struct person_facts *person = &party->subject->person;
@@ -313,11 +324,12 @@ static void take_number(struct party *party, const struct holder *holder, bool i
     bool is_newest = (event_is_adt(changes->facts->event) ? changes_turn(changes).sent : NO_TIME) >=
                      party->patient->described;
 
-    party->is_current = entry && !entry->retired && (is_exact || !person->id.authority.length);
+    party->is_current = entry && !entry->retired &&
+                        (identity.is_exact || identity.is_listed || !person->id.authority.length);
     party->number_used = listed ? patient_number_hash(listed->id) : 0;
     if (entry && party->is_current) {
         party->patient->record.changed |= entry->echo.length == 0;
-        take_text(&entry->echo, person->identifiers_echo, is_newest && is_exact);
+        take_text(&entry->echo, person->identifiers_echo, is_newest && identity.is_exact);
     }
 }
 
@@ -355,7 +367,7 @@ struct applied events_apply(struct changes *changes, const struct subject *subje
         applied.prior_key = party.prior->record.key;
     if (event == EVENT_MERGE_PATIENT && party.prior == patient)
         merges_apply(changes, patient, patient, subject);
-    take_number(&party, &holder, identity.is_exact);
+    take_number(&party, &holder, identity);
     describe_person(&party);
     if (event == EVENT_MERGE_PATIENT && party.prior != patient)
         merges_apply(changes, patient, party.prior, subject);

@@ -1,31 +1,7 @@
 #include "scoring/state/identity.h"
 
+#include "scoring/state/lookalikes.h"
 #include "scoring/state/stated.h"
-#include "scoring/state/visit_match.h"
-
-/* A stay that is still open can lie behind a few that began after it. */
-enum { MOST_OPEN_STAYS = 4 };
-
-/* A number that is being looked up. */
-struct query {
-    struct changes *changes;
-    struct workspace *workspace;
-    const struct subject *subject;
-    struct holder asked;
-    struct numbers *numbers;
-};
-
-static struct query query_for(struct workspace *workspace, struct patient_number id)
-{
-    return (struct query){.workspace = workspace,
-                          .asked = holder_for(id),
-                          .numbers = numbers_load(workspace, id.number)};
-}
-
-static struct patient *patient_of(const struct query *query, const struct holder *holder)
-{
-    return patient_load(query->workspace, holder->patient_key);
-}
 
 bool identity_is_shared(struct workspace *workspace, const struct holder *holder)
 {
@@ -35,86 +11,26 @@ bool identity_is_shared(struct workspace *workspace, const struct holder *holder
     return other && other != patient_load(workspace, holder->patient_key);
 }
 
-static bool has_same_authority(const struct query *query, const struct holder *holder)
-{
-    struct authority held = holder->authority;
-    struct authority asked = query->asked.authority;
-
-    return authority_is_same(held, asked) ||
-           ((held.oid || asked.oid) && held.name && asked.name &&
-            authority_is_same(authorities_complete(query->workspace, held),
-                              authorities_complete(query->workspace, asked)));
-}
-
 static bool types_differ(const struct query *query, const struct holder *holder)
 {
     return holder->type && query->asked.type && holder->type != query->asked.type;
 }
 
-static bool is_born_otherwise(const struct query *query, const struct holder *holder)
+static bool are_both_bare(const struct query *query, const struct holder *holder)
 {
-    return patient_contradicts(patient_of(query, holder), query->subject->person.birth_date);
+    return !query->asked.authority.name && !holder->authority.name;
 }
 
 /* Systems disagree on what to call a record number, so types matter only if a number was merely
  * listed, or if the birth dates say that it is somebody else. */
 static bool can_lead(const struct query *query, const struct holder *holder)
 {
-    if (holder->check != query->asked.check)
+    if (holder->check != query->asked.check ||
+        (are_both_bare(query, holder) && query_other_hospital(query, holder)))
         return false;
     if (!holder->is_read)
         return !types_differ(query, holder) && !identity_is_shared(query->workspace, holder);
-    return !types_differ(query, holder) || !is_born_otherwise(query, holder);
-}
-
-static bool has_same_visit(const struct query *query, const struct holder *holder)
-{
-    const struct visit_facts *stated = &query->subject->visit;
-    const struct patient *patient = patient_of(query, holder);
-
-    return (is_stated(stated->number) &&
-            history_find(query->workspace, patient, VISIT_NUMBER, stated->number)) ||
-           (is_stated(stated->account) &&
-            history_find(query->workspace, patient, ACCOUNT_NUMBER, stated->account));
-}
-
-static const struct visit *present_visit(const struct query *query, const struct holder *holder)
-{
-    return visit_match_covering(query->changes, patient_of(query, holder),
-                                query->changes->facts->occurred);
-}
-
-/* PV1-3's ward, room and bed, of which one system may leave out the room. */
-static bool has_same_bed(const struct query *query, const struct holder *holder)
-{
-    const struct visit *visit = present_visit(query, holder);
-    struct text stated = query->subject->visit.location_echo;
-    struct text held = visit ? visit->location_echo : NO_TEXT;
-    bool names_place = false;
-
-    for (int part = 0; part < 3; part++) {
-        struct text a = text_split(&stated, '^');
-        struct text b = text_split(&held, '^');
-
-        if (a.length && b.length ? !text_equal_any_case(a, b) : part == 0)
-            return false;
-        names_place |= part > 0 && a.length && b.length;
-    }
-    return names_place;
-}
-
-static bool is_in_hospital(const struct query *query, const struct holder *holder)
-{
-    struct history_walk walk =
-        history_walk(query->workspace, patient_of(query, holder), KIND_BIT(HISTORY_REGISTERED_STAY),
-                     NO_TIME, END_OF_TIME);
-
-    for (int count = 0; count < MOST_OPEN_STAYS && history_next(&walk); count++) {
-        if (visit_is_in_progress(visit_load(query->workspace, walk.visit_key),
-                                 query->changes->facts->occurred))
-            return true;
-    }
-    return false;
+    return !types_differ(query, holder) || !query_born_otherwise(query, holder);
 }
 
 static bool is_known(const struct query *query UNUSED, const struct holder *holder UNUSED)
@@ -122,27 +38,10 @@ static bool is_known(const struct query *query UNUSED, const struct holder *hold
     return true;
 }
 
-/* PV1-3.4 alone counts: a visit's facility may be its sender's name. */
-static bool is_elsewhere(const struct query *query, const struct holder *holder)
-{
-    struct history_walk walk = history_walk(query->workspace, patient_of(query, holder),
-                                            KIND_BIT(HISTORY_ANY), NO_TIME, END_OF_TIME);
-    struct text stated = query->subject->visit.facility;
-    const struct visit *visit = present_visit(query, holder);
-
-    if (!visit && history_next(&walk))
-        visit = visit_load(query->workspace, walk.visit_key);
-
-    struct text rest = visit ? visit->location_echo : NO_TEXT;
-    for (int part = 0; part < 3; part++)
-        text_split(&rest, '^');
-    return is_stated(stated) && text_split(&rest, '^').length &&
-           !text_equal_any_case(stated, visit->facility);
-}
-
 typedef bool (*holder_test)(const struct query *query, const struct holder *holder);
 
-/* The holder that passes, if all that do are one patient's. `except` is passed over. */
+/* The holder that passes, if all that do are one patient's. `except` is passed over, as are those
+ * that exact_holder() has weighed against it. */
 static struct holder *only_one(const struct query *query, holder_test passes,
                                const struct holder *except)
 {
@@ -151,9 +50,10 @@ static struct holder *only_one(const struct query *query, holder_test passes,
     for (size_t i = 0; i < query->numbers->holders.count; i++) {
         struct holder *holder = &query->numbers->holders.items[i];
 
-        if (holder == except || !can_lead(query, holder) || !passes(query, holder))
+        if (holder == except || are_both_bare(query, holder) || !can_lead(query, holder) ||
+            !passes(query, holder))
             continue;
-        if (found && patient_of(query, found) != patient_of(query, holder))
+        if (found && query_patient(query, found) != query_patient(query, holder))
             return NULL;
         found = found ? found : holder;
     }
@@ -162,8 +62,13 @@ static struct holder *only_one(const struct query *query, holder_test passes,
 
 static int closeness(const struct query *query, const struct holder *holder)
 {
-    return 4 * has_same_visit(query, holder) + 2 * (holder->type == query->asked.type) +
+    return 4 * query_same_visit(query, holder) + 2 * (holder->type == query->asked.type) +
            holder->is_read;
+}
+
+static bool is_candidate(const struct query *query, const struct holder *holder)
+{
+    return query_same_authority(query, holder) && can_lead(query, holder);
 }
 
 static struct holder *exact_holder(const struct query *query)
@@ -173,11 +78,66 @@ static struct holder *exact_holder(const struct query *query)
     for (size_t i = 0; i < query->numbers->holders.count; i++) {
         struct holder *holder = &query->numbers->holders.items[i];
 
-        if (has_same_authority(query, holder) && can_lead(query, holder) &&
+        if (is_candidate(query, holder) &&
             (!best || closeness(query, holder) > closeness(query, best)))
             best = holder;
     }
     return best;
+}
+
+/* Each test outweighs all those after it. */
+static int likeness(const struct query *query, const struct holder *holder)
+{
+    static const holder_test tests[] = {query_same_visit, query_same_birth, query_same_bed,
+                                        query_same_registrar, query_in_hospital};
+    int weight = 0;
+
+    for (size_t i = 0; i < COUNT_OF(tests); i++)
+        weight = 2 * weight + tests[i](query, holder);
+    return weight;
+}
+
+/* Hospitals that name no authority can each have given out the number. If nothing tells their
+ * patients apart, it leads only to a record that ADT has never described. */
+static struct holder *bare_holder(const struct query *query, bool *is_ambiguous)
+{
+    struct holder *best = NULL;
+    struct holder *undescribed = NULL;
+
+    *is_ambiguous = false;
+    for (size_t i = 0; i < query->numbers->holders.count; i++) {
+        struct holder *holder = &query->numbers->holders.items[i];
+
+        if (!is_candidate(query, holder))
+            continue;
+        if (query_patient(query, holder)->described == NO_TIME) {
+            if (!undescribed || closeness(query, holder) > closeness(query, undescribed))
+                undescribed = holder;
+            continue;
+        }
+
+        int lead = best ? likeness(query, holder) - likeness(query, best) : 1;
+        if (lead > 0) {
+            best = holder;
+            *is_ambiguous = false;
+        } else if (lead == 0 && query_patient(query, holder) != query_patient(query, best)) {
+            *is_ambiguous = true;
+        }
+    }
+    if (!best || *is_ambiguous)
+        return undescribed;
+    return undescribed && query_same_visit(query, undescribed) && !query_same_visit(query, best) &&
+                   !query_same_birth(query, best)
+               ? undescribed
+               : best;
+}
+
+struct holder *identity_bare_holder(struct changes *changes, const struct subject *subject)
+{
+    const struct query query = query_about(changes, subject);
+    bool is_ambiguous = false;
+
+    return bare_holder(&query, &is_ambiguous);
 }
 
 struct holder *identity_holder(struct workspace *workspace, struct patient_number id)
@@ -188,34 +148,16 @@ struct holder *identity_holder(struct workspace *workspace, struct patient_numbe
     for (size_t i = 0; i < query.numbers->holders.count; i++) {
         struct holder *holder = &query.numbers->holders.items[i];
 
-        if (holder->check == query.asked.check && has_same_authority(&query, holder) &&
+        if (holder->check == query.asked.check && query_same_authority(&query, holder) &&
             !types_differ(&query, holder) && (!best || (!best->type && holder->type)))
             best = holder;
     }
     return best;
 }
 
-/* A laboratory may lead with a number of its own, and list the hospital's after it. */
-static struct holder *by_other_numbers(const struct query *query)
-{
-    const struct person_facts *person = &query->subject->person;
-
-    for (size_t i = 0; i < person->other_numbers.count; i++) {
-        struct holder *holder = identity_holder(query->workspace, person->other_numbers.items[i]);
-        const struct patient *patient = holder ? patient_of(query, holder) : NULL;
-
-        if (patient && patient->described != NO_TIME && person->birth_date > 0 &&
-            patient->birth_date && birth_dates_agree(patient->birth_date, person->birth_date) &&
-            !identity_is_shared(query->workspace, holder) &&
-            !identity_has_rival(patient, person->id))
-            return holder;
-    }
-    return NULL;
-}
-
 static struct identity led_by(const struct query *query, struct holder *holder, bool is_certain)
 {
-    return (struct identity){patient_of(query, holder), holder, .is_certain = is_certain};
+    return (struct identity){query_patient(query, holder), holder, .is_certain = is_certain};
 }
 
 /* For a number that is not known to ADT as it stands. `exact` is its own holder, or NULL. */
@@ -223,19 +165,25 @@ static struct identity find_by_evidence(const struct query *query, const struct 
                                         bool is_doubtful)
 {
     bool is_adt = event_is_adt(query->changes->facts->event);
-    struct holder *holder = is_doubtful ? only_one(query, has_same_visit, exact) : NULL;
+    struct holder *holder = is_doubtful ? only_one(query, query_same_visit, exact) : NULL;
 
-    if (!holder && !is_adt)
-        holder = by_other_numbers(query);
+    if (!holder && (!exact || query_patient(query, exact)->described == NO_TIME)) {
+        holder = lookalike_listed(query);
+        if (holder)
+            return (struct identity){query_patient(query, holder), holder, .is_certain = true,
+                                     .is_listed = true};
+        holder = is_adt ? NULL : lookalike_padded(query);
+    }
     if (holder || !is_doubtful)
         return holder ? led_by(query, holder, true) : (struct identity){0};
-    holder = only_one(query, has_same_bed, exact);
+    holder = only_one(query, query_same_bed, exact);
     if (holder || query->asked.authority.name)
         return holder ? led_by(query, holder, false) : (struct identity){0};
-    holder = only_one(query, is_in_hospital, exact);
+    holder = only_one(query, query_in_hospital, exact);
     if (!holder && !exact)
         holder = only_one(query, is_known, NULL);
-    if (!holder || is_elsewhere(query, holder) || (!is_adt && is_born_otherwise(query, holder)))
+    if (!holder || query_elsewhere(query, holder) ||
+        (!is_adt && query_born_otherwise(query, holder)))
         return (struct identity){0};
     return led_by(query, holder, query->numbers->holders.count == 1);
 }
@@ -255,36 +203,35 @@ static struct identity by_sender_authority(struct query query)
 /* A patient who was first seen with no authority takes the first that comes. */
 static bool awaits_authority(const struct query *query, const struct holder *holder)
 {
-    return !holder->authority.name && !is_elsewhere(query, holder);
+    return !holder->authority.name && !query_elsewhere(query, holder);
 }
 
 struct identity identity_find(struct changes *changes, const struct subject *subject)
 {
     struct workspace *workspace = changes->workspace;
-    struct query query = query_for(workspace, subject->person.id);
+    const struct query query = query_about(changes, subject);
     bool is_adt = event_is_adt(changes->facts->event);
+    bool is_bare = !query.asked.authority.name;
+    bool is_ambiguous = false;
+    struct holder *exact = is_bare ? bare_holder(&query, &is_ambiguous) : exact_holder(&query);
+    struct identity own = {exact ? query_patient(&query, exact) : NULL, exact, true, true};
+    bool is_described = exact && own.patient->described != NO_TIME;
 
-    query.changes = changes;
-    query.subject = subject;
-
-    struct holder *exact = exact_holder(&query);
-    struct identity own = {exact ? patient_of(&query, exact) : NULL, exact, true, true};
-    if (exact && own.patient->described != NO_TIME &&
-        (query.asked.authority.name || query.numbers->holders.count == 1 ||
-         has_same_visit(&query, exact)))
+    if (is_described &&
+        (!is_bare || query.numbers->holders.count == 1 || query_same_visit(&query, exact)))
         return own;
 
     bool is_foreign = !is_adt && !authorities_adt_uses(workspace, query.asked.authority);
     struct identity other = is_foreign ? by_sender_authority(query) : (struct identity){0};
-    if (!other.patient)
-        other = find_by_evidence(&query, exact, is_foreign || !query.asked.authority.name);
+    if (!other.patient && !is_ambiguous)
+        other = find_by_evidence(&query, exact, is_foreign || is_bare);
     if (other.patient)
         return other;
-    if (!exact && query.asked.authority.name && (exact = only_one(&query, awaits_authority, NULL)))
+    if (!exact && !is_bare && (exact = only_one(&query, awaits_authority, NULL)))
         return led_by(&query, exact, false);
-    own.is_certain = !is_foreign;
-    own.is_unmatched = is_foreign && authorities_adt_has_come(workspace) &&
-                       (!exact || own.patient->described == NO_TIME);
+    own.is_certain = !is_foreign && (!is_bare || query.numbers->holders.count == 1);
+    own.is_unmatched = !is_adt && !is_described && authorities_adt_has_come(workspace) &&
+                       (is_foreign || lookalike_exists(&query));
     return own;
 }
 
@@ -398,6 +345,8 @@ struct identity identity_resolve(struct changes *changes, const struct subject *
 
     if (is_adt || id.oid.length)
         authorities_note(workspace, holder_for(id).authority, is_adt);
+    if (is_adt)
+        authorities_note_padding(workspace, id.number);
 
     struct identity identity = identity_find(changes, subject);
     if (!identity.patient) {
@@ -421,12 +370,12 @@ struct patient_list identity_search(struct workspace *workspace, struct patient_
     for (size_t i = 0; i < query.numbers->holders.count; i++) {
         const struct holder *holder = &query.numbers->holders.items[i];
         bool is_wanted = holder->check == query.asked.check &&
-                         (!id.authority.length || has_same_authority(&query, holder));
+                         (!id.authority.length || query_same_authority(&query, holder));
 
         for (size_t k = 0; k < found.count && is_wanted; k++)
-            is_wanted = found.items[k] != patient_of(&query, holder);
+            is_wanted = found.items[k] != query_patient(&query, holder);
         if (is_wanted)
-            ARENA_APPEND(&workspace->arena, &found, patient_of(&query, holder));
+            ARENA_APPEND(&workspace->arena, &found, query_patient(&query, holder));
     }
     return found;
 }

@@ -9,7 +9,8 @@ struct identity {
     struct holder *holder;   /* that led to them */
     bool is_exact;           /* the holder is that of the message's own number and authority */
     bool is_certain;         /* it rests on nothing that changes, such as who is in which bed */
-    bool is_unmatched;       /* ADT knows neither its authority nor its patient */
+    bool is_unmatched; /* ADT does not know the number, and that is unlikely to be mere delay */
+    bool is_listed;    /* the holder is that of another number in the message's PID-3 */
 };
 
 /* Changes nothing. */
@@ -25,6 +26,9 @@ struct patient *identity_but_for_birth_date(struct changes *changes, const struc
 
 /* The holder of that very number, authority and type, or NULL: the test for a link or a merge. */
 struct holder *identity_holder(struct workspace *workspace, struct patient_number id);
+
+/* The same for a number with no authority, which two hospitals may each have given out. */
+struct holder *identity_bare_holder(struct changes *changes, const struct subject *subject);
 
 /* Whether ADT has listed the number for two patients who are still apart. */
 bool identity_is_shared(struct workspace *workspace, const struct holder *holder);

@@ -5,6 +5,39 @@
 #include "scoring/state/moves.h"
 #include "scoring/state/stated.h"
 
+/* With no PV1-3.4, MSH-4 tells the hospital only if it is seen to be named like one. */
+static struct text facility_of(struct changes *changes, const struct patient *patient,
+                               const struct subject *subject)
+{
+    struct text sender = changes->facts->sending_facility;
+    struct history_walk walk =
+        history_walk(changes->workspace, patient, KIND_BIT(HISTORY_ANY), NO_TIME, END_OF_TIME);
+
+    if (is_stated(subject->visit.facility) || !history_next(&walk))
+        return subject->visit.facility;
+    return text_equal_any_case(sender, visit_load(changes->workspace, walk.visit_key)->facility)
+               ? sender
+               : NO_TEXT;
+}
+
+/* Of the hospitals that name no authority, it is the sender's whose patient is meant. */
+static struct holder *holder_of(struct changes *changes, const struct patient *patient,
+                                const struct subject *subject, struct patient_number id)
+{
+    if (id.authority.length || !patient_number_is_record(id))
+        return identity_holder(changes->workspace, id);
+
+    struct subject prior = {.person = {.id = id, .birth_date = subject->person.birth_date},
+                            .visit = subject->visit};
+    prior.visit.facility = facility_of(changes, patient, subject);
+    if (is_stated(subject->prior.visit))
+        prior.visit.number = subject->prior.visit;
+
+    struct holder *holder = identity_bare_holder(changes, &prior);
+    uint32_t type = holder_for(id).type;
+    return holder && holder->type && type && holder->type != type ? NULL : holder;
+}
+
 /* MRG often leaves out the authority. If the number alone is not enough, it is its successor's. */
 static struct holder *stated_holder(struct changes *changes, const struct patient *patient,
                                     const struct subject *subject, struct patient_number *id)
@@ -21,13 +54,15 @@ static struct holder *stated_holder(struct changes *changes, const struct patien
     struct holder *only = numbers->holders.count == 1 ? numbers->holders.items : NULL;
     uint32_t type = holder_for(prior->id).type;
     if (only && (!only->type || !type || only->type == type))
-        return only;
+        return only->authority.name || !only->is_read
+                   ? only
+                   : holder_of(changes, patient, subject, prior->id);
 
     struct patient_number source =
         prior->successor.authority.length ? prior->successor : patient->numbers.items[0].id;
     id->authority = source.authority;
     id->oid = source.oid;
-    return identity_holder(changes->workspace, *id);
+    return holder_of(changes, patient, subject, *id);
 }
 
 /* `id` receives MRG's number, with what it left out. */
@@ -38,8 +73,8 @@ static struct holder *prior_holder(struct changes *changes, const struct patient
 
     return holder || subject->prior.id.type.length
                ? holder
-               : identity_holder(changes->workspace,
-                                 (struct patient_number){id->number, id->authority, id->oid});
+               : holder_of(changes, patient, subject,
+                           (struct patient_number){id->number, id->authority, id->oid});
 }
 
 struct patient *merges_prior(struct changes *changes, struct patient *patient,

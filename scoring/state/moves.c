@@ -2,6 +2,7 @@
 
 #include "scoring/state/adoption.h"
 #include "scoring/state/listing.h"
+#include "scoring/state/open_stays.h"
 #include "scoring/state/stated.h"
 #include "scoring/state/transfer.h"
 #include "scoring/state/visit_match.h"
@@ -26,6 +27,7 @@ static struct loose_visit take_out(struct changes *changes, struct visit *visit)
     struct loose_visit loose = {visit, history_take_names(changes->workspace, visit),
                                 history_is_unplaced(visit)};
 
+    open_stays_remove(changes->workspace, visit);
     listing_detach(changes, visit);
     return loose;
 }
@@ -89,8 +91,10 @@ static void merge_details(struct visit *survivor, const struct visit *other)
 
 static void merge_into(struct changes *changes, struct visit *survivor, struct loose_visit other)
 {
+    open_stays_remove(changes->workspace, survivor);
     if (visit_took_place(other.visit))
         merge_details(survivor, other.visit);
+    open_stays_add(changes->workspace, survivor);
     changes_note_stay(changes, survivor, ALL_TIME);
     survivor->retired |= other.visit->retired;
     survivor->moved = GREATER(survivor->moved, other.visit->moved);
@@ -108,6 +112,14 @@ static void merge_into(struct changes *changes, struct visit *survivor, struct l
 void moves_merge_visits(struct changes *changes, struct visit *survivor, struct visit *other)
 {
     merge_into(changes, survivor, take_out(changes, other));
+}
+
+void moves_renumber_visit(struct changes *changes, struct visit *visit,
+                          const struct visit_facts *stated)
+{
+    open_stays_remove(changes->workspace, visit);
+    visit_set_number(changes, visit, stated);
+    open_stays_add(changes->workspace, visit);
 }
 
 /* The patient's own visit that is the same as this one of somebody else's, or NULL. */
@@ -143,6 +155,7 @@ static struct visit *put_back(struct changes *changes, struct loose_visit loose)
         return twin;
     }
     history_give_names(changes->workspace, loose.visit, loose.names);
+    open_stays_add(changes->workspace, loose.visit);
     return loose.visit;
 }
 

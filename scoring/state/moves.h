@@ -7,6 +7,9 @@
 void moves_merge_visits(struct changes *changes, struct visit *survivor, struct visit *other);
 void moves_merge_patients(struct changes *changes, struct patient *survivor, struct patient *other);
 
+void moves_renumber_visit(struct changes *changes, struct visit *visit,
+                          const struct visit_facts *stated);
+
 /* Undoes the merge of `leaver`, if it has been merged, and gives it back the visits that were
  * opened for it or under its numbers. */
 void moves_part_patients(struct changes *changes, struct patient *survivor, struct patient *leaver);

@@ -17,6 +17,7 @@ struct authorities {
         struct known_authority *items;
         size_t count, capacity;
     } known;
+    uint32_t padded_lengths;
 };
 
 #define IN(type, member) offsetof(struct type, member)
@@ -40,6 +41,7 @@ static const struct field numbers_fields[] = {
 };
 static const struct field authorities_fields[] = {
     [0] = {FIELD_LIST, IN(authorities, known), .item = &authority_layout},
+    [1] = {FIELD_HASH, IN(authorities, padded_lengths)},
 };
 static const struct record_class numbers_class = {RECORD_NUMBERS,
                                                   LAYOUT(struct numbers, numbers_fields)};
@@ -49,6 +51,11 @@ static const struct record_class authorities_class = {
 struct numbers *numbers_load(struct workspace *workspace, struct text number)
 {
     return workspace_load(workspace, -1 - (int64_t)(hash_text(number, 0) >> 1), &numbers_class);
+}
+
+struct numbers *numbers_load_visit(struct workspace *workspace, struct text number)
+{
+    return workspace_load(workspace, -1 - (int64_t)(hash_text(number, 2) >> 1), &numbers_class);
 }
 
 static uint32_t hash_any_case(struct text text)
@@ -178,4 +185,20 @@ bool authorities_adt_has_come(struct workspace *workspace)
             return true;
     }
     return false;
+}
+
+void authorities_note_padding(struct workspace *workspace, struct text number)
+{
+    struct authorities *all = load_authorities(workspace);
+
+    if (number.at[0] != '0' || number.length > LONGEST_PADDED ||
+        all->padded_lengths >> number.length & 1)
+        return;
+    all->padded_lengths |= 1U << number.length;
+    all->record.changed = true;
+}
+
+uint32_t authorities_padded_lengths(struct workspace *workspace)
+{
+    return load_authorities(workspace)->padded_lengths;
 }

@@ -28,6 +28,8 @@ struct numbers {
 };
 
 struct numbers *numbers_load(struct workspace *workspace, struct text number);
+/* The same sort of record, for open_stays.h. */
+struct numbers *numbers_load_visit(struct workspace *workspace, struct text number);
 
 /* What the number's holder would be, with no patient. */
 struct holder holder_for(struct patient_number id);
@@ -55,3 +57,8 @@ void authorities_note(struct workspace *workspace, struct authority authority, b
 struct authority authorities_complete(struct workspace *workspace, struct authority authority);
 bool authorities_adt_uses(struct workspace *workspace, struct authority authority);
 bool authorities_adt_has_come(struct workspace *workspace);
+
+/* The lengths at which ADT has given a number with a leading zero, as bits. */
+enum { LONGEST_PADDED = 31 };
+void authorities_note_padding(struct workspace *workspace, struct text number);
+uint32_t authorities_padded_lengths(struct workspace *workspace);

@@ -133,6 +133,11 @@ uint32_t patient_number_hash(struct patient_number id)
     return (uint32_t)hash_text(id.number, seed) | 1;
 }
 
+uint32_t patient_registrar(const struct facts *facts)
+{
+    return (uint32_t)hash_text(facts->sending_facility, 0) | 1;
+}
+
 const struct known_number *patient_number_for(const struct patient *patient, uint32_t hash)
 {
     for (size_t i = 1; i < patient->numbers.count; i++) {

@@ -69,7 +69,7 @@ struct patient {
     int64_t apart_from;    /* whom they were last said not to be, or 0 */
     int64_t apart_at;
 
-    uint32_t registrar; /* a hash of the MSH-4 of their latest ADT, or 0 */
+    uint32_t registrar; /* the patient_registrar() of their latest ADT, or 0 */
 
     struct patient *survivor; /* not stored: where merged_into leads in the end, once known */
 };
@@ -97,6 +97,9 @@ struct patient_list patient_records(struct workspace *workspace, struct patient 
 
 /* Stands for a number and its authority. It is never 0. */
 uint32_t patient_number_hash(struct patient_number id);
+
+/* Stands for a message's MSH-4. It is never 0. */
+uint32_t patient_registrar(const struct facts *facts);
 
 /* The current number with that hash, or else the main one. */
 const struct known_number *patient_number_for(const struct patient *patient, uint32_t hash);

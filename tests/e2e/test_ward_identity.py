@@ -242,3 +242,132 @@ def test_a_confirmed_birth_date_also_brings_in_a_set_with_no_known_authority(aut
                     oru(300, ON_OXYGEN, who=pid(born="19581204", authority=authority)),
                     adt("A08", 301, who=pid(born="19581204")))
     assert pick(standing(results).values(), "authority", "value", "alert") == [("GENERAL", 5, "H")]
+
+
+def at_site(facility, visit, born, name):
+    """Patient 1001 of a hospital that names no authority."""
+    return {"who": known_as("1001", born=born, fields={5: name}),
+            "visit": pv1(visit, fields={3: f"W4^^^{facility}"})}
+
+
+def from_south(text):
+    return text.replace("|EHR|GENERAL|", "|EHR|SOUTH|")
+
+
+NORTH = at_site("NORTH", "N1", "19580412", "SAMPLE^ALEX")
+SOUTH = at_site("SOUTH", "S1", "19700101", "OTHER^SAM")
+BOTH_SITES = [adt("A01", 0, **NORTH), order(1, "SCALE2", **NORTH),
+              from_south(adt("A01", 5, **SOUTH))]
+
+
+@pytest.mark.parametrize("visit", ["S1", "N1"])
+@pytest.mark.parametrize("registered_first", [False, True])
+def test_two_hospitals_that_name_no_authority_keep_their_own_patients(visit, registered_first):
+    child = at_site("SOUTH", visit, "20200101", "OTHER^SAM")
+    registration = [from_south(adt("A28", 4, who=child["who"], visit=""))] * registered_first
+    results = news2(adt("A01", 0, **NORTH), *registration, from_south(adt("A01", 5, **child)),
+                    oru(30, SICK, **NORTH), oru(40, SICK, **child))
+    assert pick(results, "status", "value", "alert") == [
+        ("complete", 19, "HH"), ("not_scored", None, "")]
+
+
+@pytest.mark.parametrize("born, visit, expected", [
+    ("", "PV1||I|^^^NORTH", (5, False)), ("", "PV1||I|^^^SOUTH", (2, False)),
+    ("19580412", "", (5, False)), ("19700101", "", (2, False)), ("", pv1("N1", fields={3: ""}), (5, False)),
+    ("", "", (2, True)), ("", "PV1||I|^^^EAST", (2, True))])
+def test_a_result_finds_its_own_hospital_s_patient_or_is_unmatched(born, visit, expected):
+    result = last(*BOTH_SITES, oru(30, ON_OXYGEN, who=known_as("1001", born=born), visit=visit))
+    assert (result["value"], "unmatched" in result["flags"]) == expected
+
+
+def test_a_patient_with_one_bare_number_and_birth_date_is_one_at_every_site():
+    moved = at_site("SOUTH", "S1", "19580412", "SAMPLE^ALEX")
+    result = last(*BOTH_SITES[:2], discharge(10, who=NORTH["who"], visit="N1"),
+                  from_south(adt("A01", 20, **moved)), oru(30, ON_OXYGEN, **moved))
+    assert outcome(result) == (5, "H")
+
+
+@pytest.mark.parametrize("south_has_one", [True, False])
+def test_one_hospital_s_merge_or_deletion_leaves_the_other_s_patient_alone(south_has_one):
+    survivor = known_as("3003", born="19700101")
+    before = [*BOTH_SITES[:2 + south_has_one],
+              from_south(adt("A01", 6, who=survivor, visit=pv1("S2", fields={3: "W1^^^SOUTH"})))]
+    for event in merge(10, "1001", survivor), adt("A29", 10, who=SOUTH["who"], visit=""):
+        result = last(*before, from_south(event), oru(30, ON_OXYGEN, **NORTH))
+        assert (result["patient"], outcome(result)) == ("1001", (5, "H"))
+
+
+TWO_RECORDS, UNTYPED = [RECORD, "2002^^^GENERAL^MR"], ["1001^^^GENERAL", "E55^^^INDEX"]
+
+
+@pytest.mark.parametrize("registered, used, joins_by_birth_date", [
+    (["0001001^^^GENERAL^MR"], [RECORD], True), ([RECORD], ["001001^^^GENERAL^MR"], True),
+    (["0001001^^^GENERAL^MR"], ["01001^^^GENERAL^MR"], True),
+    (TWO_RECORDS, TWO_RECORDS[::-1], False), (UNTYPED, UNTYPED[::-1], True)])
+def test_a_number_in_another_form_joins_on_evidence_and_is_otherwise_unmatched(
+        registered, used, joins_by_birth_date):
+    def scored(born, visit):
+        who = known_as(*registered)
+        result = last(adt("A01", 0, who=who), order(5, "SCALE2", who=who),
+                      oru(30, ON_OXYGEN, who=known_as(*used, born=born), visit=visit))
+        return result["value"], "unmatched" in result["flags"]
+
+    joined, apart = (5, False), (2, True)
+    assert scored("", pv1()) == scored("19580412", pv1()) == joined
+    assert scored("19580412", "") == (joined if joins_by_birth_date else apart)
+    assert scored("", "") == scored("19700101", pv1()) == apart
+
+
+@pytest.mark.parametrize("numbers", [TWO_RECORDS, UNTYPED])
+def test_adt_that_changes_the_order_of_pid_3_is_about_the_same_patient(numbers):
+    first, turned = known_as(*numbers), known_as(*numbers[::-1])
+    result = last(adt("A01", 0, who=first), order(5, "SCALE2", who=first),
+                  adt("A08", 10, who=turned), oru(30, ON_OXYGEN, who=turned))
+    assert outcome(result) == (5, "H")
+
+
+@pytest.mark.parametrize("events, visit, expected", [
+    ([], pv1(), True), ([discharge(10)], pv1(), False), ([adt("A23", 10)], pv1(), False),
+    ([adt("A50", 10, "MRG|||||V1", visit=pv1("V7"))], pv1("V7"), True),
+    ([merge(10, RECORD, pid("3003"))], pv1(), True), ([], pv1(fields={3: "W4^^^SOUTH"}), False),
+    ([], OTHER_VISIT, False), ([], pv1("C1", "O"), False), ([], "", False)],
+    ids=["open", "ended", "deleted", "renumbered", "merged", "another site", "before its ADT",
+         "outpatient", "no visit"])
+def test_an_unknown_number_is_unmatched_if_it_names_somebody_s_open_stay(events, visit, expected):
+    result = last(adt("A01", 0), *events, oru(30, SICK, who=OTHER, visit=visit))
+    assert (result["patient"], outcome(result)) == ("1002", (19, "HH"))
+    assert ("unmatched" in result["flags"]) == expected
+
+
+def unknown(number, visit):
+    return {"who": pid(number, born=""), "visit": pv1(visit, "E")}
+
+
+@pytest.mark.parametrize("number", ["000000", "UNKNOWN"])
+@pytest.mark.parametrize("prior_visit, visit, identified", [
+    ("", pv1("E1", "E"), True), ("E1", "", True), ("", "", False)], ids=["PV1", "MRG-5", "neither"])
+def test_people_under_one_placeholder_are_told_apart_by_their_visits(
+        number, prior_visit, visit, identified):
+    one, other = unknown(number, "E1"), unknown(number, "E2")
+    results = news2(adt("A04", 0, **one), adt("A04", 1, **other),
+                    adt("A40", 20, f"MRG|{number}^^^GENERAL^MR||||{prior_visit}", visit=visit),
+                    oru(30, SICK, **other), oru(35, NORMAL, **one))
+    assert pick(results, "patient", "visit", "value") == [
+        (f"{number}/E2", "E2", 19), ("1001" if identified else f"{number}/E1", "E1", 0)]
+
+
+def test_a_placeholder_goes_out_as_it_came(tmp_path):
+    with Hospital(tmp_path) as hospital:
+        result, = hospital.feed(oru(now(), SICK, **unknown("000000", "E1")))
+        assert "|000000^^^GENERAL^MR|" in result.text
+        assert result.id in hospital.daemon.acuity("explain", "000000/E1").stdout
+
+
+def test_monitors_that_send_a_placeholder_are_told_apart_by_their_beds():
+    def bed(number):
+        return {"who": pid("000000", born=""), "visit": f"PV1||E|ED^1^{number}"}
+
+    result = last(adt("A01", 0), oru(10, {"pulse": 70}, **bed(1)),
+                  oru(11, SICK | {"pulse": None}, **bed(2)))
+    assert (result["missing"], result["alert"]) == (["pulse"], "HH")
+    assert "unmatched" in result["flags"]
