@@ -71,7 +71,7 @@ static bool do_slice(struct daemon *daemon)
     if (is_kept || !storage_is_usable(daemon))
         return is_kept;
     log_error("a patient's results could not be worked out again, and are left as they were");
-    return keep(daemon, engine_abandon_job(daemon->engine));
+    return keep(daemon, engine_abandon_job(daemon->engine, daemon_now(daemon)));
 }
 
 static void on_turn(struct ev_loop *loop, ev_timer *watcher, UNUSED int events)

@@ -158,8 +158,9 @@ MUST_CHECK bool engine_jobs(struct engine *engine, struct job_status *status, st
  * the output has no facts. Store it like a message's. `now` is NO_TIME for a file. */
 const struct engine_output *engine_work(struct engine *engine, int64_t now);
 
-/* Gives up the next job, because it crashes or cannot be read. */
-const struct engine_output *engine_abandon_job(struct engine *engine);
+/* Gives up the next job, because it crashes or cannot be read. The search for open stays only
+ * steps past the patient who stops it. */
+const struct engine_output *engine_abandon_job(struct engine *engine, int64_t now);
 
 /* Queues a rebuild of every open stay if the scoring settings differ from those last noted. Call it
  * before the first message, and after a reload. The first call on a store only notes them. */

@@ -91,7 +91,8 @@ static bool may_be_in_hospital(struct workspace *workspace, const struct patient
     return heard > left;
 }
 
-static bool sweep(struct workspace *workspace, int64_t now)
+/* With `reads_patients` false it queues everyone, so one who cannot be read fails alone. */
+static bool sweep(struct workspace *workspace, int64_t now, bool reads_patients)
 {
     struct job_totals *totals = jobs_totals(workspace);
     int64_t feed_time = recent_latest(workspace, now == NO_TIME ? END_OF_TIME : now);
@@ -101,10 +102,12 @@ static bool sweep(struct workspace *workspace, int64_t now)
         totals->sweep_place = recent_place(feed_time - DAY - LONGEST_SILENCE);
     for (int count = 0; count < SLICE_ALLOWANCE; count++) {
         int64_t key = recent_next(workspace, &totals->sweep_place);
-        struct patient *patient = key ? patient_find(workspace, key) : NULL;
+        struct patient *patient = key && reads_patients ? patient_find(workspace, key) : NULL;
 
         if (!key)
             return true;
+        if (!reads_patients)
+            jobs_add(workspace, (struct job){JOB_REBUILD, key});
         if (patient && may_be_in_hospital(workspace, patient, feed_time))
             links_queue_rebuild(workspace, patient, false);
     }
@@ -132,17 +135,24 @@ const struct engine_output *engine_work(struct engine *engine, int64_t now)
     bool is_done = job.type == JOB_SET_ASIDE ? apply_set_aside(engine, &changes, job.key, now)
                    : job.type == JOB_VISIT   ? work_on_visit(engine, &changes, job.key, now)
                    : job.type == JOB_REBUILD ? rebuild_continue(engine, &changes, job.key, now)
-                                             : sweep(changes.workspace, now);
+                                             : sweep(changes.workspace, now, true);
     if (is_done)
         jobs_finish(changes.workspace, job);
     return engine_finish(engine, &changes);
 }
 
-const struct engine_output *engine_abandon_job(struct engine *engine)
+const struct engine_output *engine_abandon_job(struct engine *engine, int64_t now)
 {
     struct changes changes = begin_job(engine);
     struct job job;
 
+    if (jobs_first(changes.workspace, &job) && job.type == JOB_SWEEP) {
+        if (sweep(changes.workspace, now, false))
+            jobs_finish(changes.workspace, job);
+        if (!changes.workspace->failed)
+            return engine_finish(engine, &changes);
+        changes = begin_job(engine);
+    }
     if (jobs_first(changes.workspace, &job))
         jobs_abandon(changes.workspace, job);
     return engine_finish(engine, &changes);
@@ -153,6 +163,8 @@ static void start_sweep(struct workspace *workspace)
     jobs_totals(workspace)->sweep_place = 0;
     jobs_totals(workspace)->record.changed = true;
     jobs_add(workspace, (struct job){JOB_SWEEP});
+    /* Their patients may have left since, and nothing else would clear the problem. */
+    jobs_retry_abandoned(workspace);
 }
 
 const struct engine_output *engine_note_settings(struct engine *engine)

@@ -4,8 +4,8 @@
 
 /* How many visits, of those begun by about a reading's time, it is looked for in. */
 enum { MOST_NEAR_VISITS = 32 };
-/* How many voids after an order its cancellation is looked for among. */
-enum { MOST_VOIDS = 1000 };
+/* How many times an order's other half is looked for at. */
+enum { MOST_ORDER_TIMES = 1000 };
 
 /* The readings of one moment. */
 struct items {
@@ -153,28 +153,45 @@ static bool was_undone(const struct alignment *alignment, const struct reading *
     return false;
 }
 
-/* Whether a message that is no longer held has cancelled the order. */
-static bool was_cancelled(const struct alignment *alignment, const struct reading *order)
+/* Whether the visit has that placer number from a message that is no longer held. */
+static bool has_lost_order(const struct alignment *alignment, const struct visit *visit,
+                           enum concept concept, uint32_t placer, int64_t from)
 {
-    const struct kind_list voids = readings_of(CONCEPT_VOID, CHARTED);
-    struct timeline timeline = visit_timeline(alignment->workspace, alignment->visit);
-    struct moment moment = {order->time - 1};
+    const struct kind_list kinds = readings_of(concept, CHARTED);
+    struct moment moment = {from - 1};
     struct trace trace;
 
-    for (int step = 0; step < MOST_VOIDS && order->marks & MARK_ORDER && order->order; step++) {
-        moment = timeline_earliest(timeline, kinds_in(&voids), moment.time + 1, END_OF_TIME);
+    for (int step = 0; step < MOST_ORDER_TIMES && visit && placer; step++) {
+        moment = timeline_earliest(visit_timeline(alignment->workspace, visit), kinds_in(&kinds),
+                                   moment.time + 1, END_OF_TIME);
         if (moment.count == 0)
             break;
 
-        struct items found = items_at(alignment->workspace, alignment->visit, moment.time);
+        struct items found = items_at(alignment->workspace, visit, moment.time);
         for (const struct item *item = found.items; found.count--; item++) {
-            if (item->reading.concept == CONCEPT_VOID && !item->reading.code &&
-                item->reading.order == order->order &&
+            if (item->reading.concept == concept && !item->reading.code &&
+                item->reading.order == placer &&
                 !trace_find(alignment->copy, item->reading.message, &trace))
                 return true;
         }
     }
     return false;
+}
+
+/* Whether the copy has it only for want of an order's other half: the cancellation of one that it
+ * has begun, or the beginning of one that it has ended. */
+static bool is_half_an_order(const struct alignment *alignment, const struct reading *order)
+{
+    const struct visit *visit = alignment->visit;
+
+    if (!(order->marks & MARK_ORDER))
+        return false;
+    if (order->until > order->time)
+        return has_lost_order(alignment, visit, CONCEPT_VOID, order->order, order->time);
+    return has_lost_order(alignment, visit, order->concept, order->order, NO_TIME) ||
+           (visit->previous_key &&
+            has_lost_order(alignment, visit_find(alignment->workspace, visit->previous_key),
+                           order->concept, order->order, NO_TIME));
 }
 
 /* For a real reading that is not among those wanted. */
@@ -224,7 +241,7 @@ static void align_moment(const struct alignment *alignment, int64_t time)
         const struct item *item = &wanted.items[i];
 
         if (has_equal(held, item) || is_superseded(kept, &item->reading) ||
-            was_cancelled(alignment, &item->reading))
+            is_half_an_order(alignment, &item->reading))
             continue;
         timeline_add(timeline, time, item->entry.kind, item->entry.payload);
         if (item->reading.concept == CONCEPT_PREGNANT)

@@ -11,38 +11,65 @@ static const size_t description[] = {
     AT(admission_type), AT(service),       AT(source), AT(disposition),
 };
 
-static void take_texts(struct arena *arena, struct visit *visit, struct visit *copied,
+#define FACT(member)                                                                               \
+    {                                                                                              \
+        AT(member), sizeof((struct visit *)0)->member                                              \
+    }
+
+static const struct {
+    size_t offset, size;
+} facts[] = {
+    FACT(stage),
+    FACT(class),
+    FACT(class_before_admission),
+    FACT(start_source),
+    FACT(was_emergency),
+    FACT(was_assessed),
+    FACT(is_admission),
+    FACT(had_admit_event),
+    FACT(admission_planned),
+    FACT(discharge_pending),
+    FACT(heard_live),
+    FACT(start),
+    FACT(admitted),
+    FACT(end),
+    FACT(last_heard),
+    FACT(registered),
+    FACT(seen_after_end),
+    FACT(described),
+    FACT(staged),
+    FACT(moved),
+};
+
+/* Each of these returns whether anything changed. */
+static bool take_texts(struct arena *arena, struct visit *visit, struct visit *copied,
                        const size_t *offsets, size_t count)
 {
+    bool changed = false;
+
     for (size_t i = 0; i < count; i++) {
-        if (TEXT_OF(copied, offsets[i]).length)
-            TEXT_OF(visit, offsets[i]) = arena_copy(arena, TEXT_OF(copied, offsets[i]));
+        struct text text = TEXT_OF(copied, offsets[i]);
+
+        if (text.length && !text_equal(text, TEXT_OF(visit, offsets[i]))) {
+            TEXT_OF(visit, offsets[i]) = arena_copy(arena, text);
+            changed = true;
+        }
     }
+    return changed;
 }
 
-static void take_details(struct changes *changes, struct visit *visit, struct visit *copied)
+static bool take_facts(struct visit *visit, const struct visit *copied)
 {
-    visit->stage = copied->stage;
-    visit->class = copied->class;
-    visit->class_before_admission = copied->class_before_admission;
-    visit->start_source = copied->start_source;
-    visit->was_emergency = copied->was_emergency;
-    visit->was_assessed = copied->was_assessed;
-    visit->is_admission = copied->is_admission;
-    visit->had_admit_event = copied->had_admit_event;
-    visit->admission_planned = copied->admission_planned;
-    visit->discharge_pending = copied->discharge_pending;
-    visit->heard_live = copied->heard_live;
-    visit->start = copied->start;
-    visit->admitted = copied->admitted;
-    visit->end = copied->end;
-    visit->last_heard = copied->last_heard;
-    visit->registered = copied->registered;
-    visit->seen_after_end = copied->seen_after_end;
-    visit->described = copied->described;
-    visit->staged = copied->staged;
-    visit->coded = LESSER(visit->coded, GREATER(copied->coded, copied->described));
-    changes_note_visit(changes, visit);
+    bool changed = false;
+
+    for (size_t i = 0; i < COUNT_OF(facts); i++) {
+        char *own = (char *)visit + facts[i].offset;
+        const char *other = (const char *)copied + facts[i].offset;
+
+        changed |= memcmp(own, other, facts[i].size) != 0;
+        memcpy(own, other, facts[i].size);
+    }
+    return changed;
 }
 
 /* Whether the messages that are still held tell all that is known of the visit. */
@@ -65,9 +92,16 @@ void details_update(struct changes *changes, struct visit *visit, struct visit *
     if (!knows_as_much(copied, visit) || (!has_latest && copied->start == visit->start) ||
         (copied->stage != visit->stage && visit->stage != STAGE_OPEN && !was_parted))
         return;
+
+    bool changed = take_facts(visit, copied);
     if (has_latest)
-        take_texts(&changes->workspace->arena, visit, copied, description, COUNT_OF(description));
-    take_details(changes, visit, copied);
+        changed |= take_texts(&changes->workspace->arena, visit, copied, description,
+                              COUNT_OF(description));
+    /* Linking it afresh can change its results, so that needs a cause. */
+    if (!changed && visit->listed_kinds == copied->listed_kinds)
+        return;
+    visit->coded = LESSER(visit->coded, GREATER(copied->coded, copied->described));
+    changes_note_visit(changes, visit);
 }
 
 struct visit *details_create(struct changes *changes, const struct patient *patient,
@@ -80,7 +114,7 @@ struct visit *details_create(struct changes *changes, const struct patient *pati
     take_texts(arena, visit, copied, description, COUNT_OF(description));
     visit->has_own_number = copied->has_own_number;
     visit->number_used = copied->number_used;
-    visit->moved = copied->moved;
+    visit->coded = copied->coded;
     visit->procedure_count = copied->procedure_count;
     for (size_t i = 0; i < copied->diagnoses.count; i++) {
         struct diagnosis diagnosis = copied->diagnoses.items[i];
@@ -93,7 +127,8 @@ struct visit *details_create(struct changes *changes, const struct patient *pati
     struct visit_names names = history_take_names(&copy->workspace, copied);
     history_give_names(&copy->workspace, copied, names);
     history_give_names(changes->workspace, visit, names);
-    take_details(changes, visit, copied);
+    take_facts(visit, copied);
+    changes_note_visit(changes, visit);
     listing_update(changes);
     return visit;
 }

@@ -43,14 +43,22 @@ void jobs_add(struct workspace *workspace, struct job job)
     set_listed(workspace, job, KIND_WAITING, true);
 }
 
+static struct job job_at(int64_t place)
+{
+    return (struct job){(enum job_type)(place >> KEY_BITS), place & (((int64_t)1 << KEY_BITS) - 1)};
+}
+
+static struct moment first_from(struct workspace *workspace, unsigned kind, int64_t place)
+{
+    return timeline_earliest(timeline_open(workspace, KEY_JOBS, 0), KINDS_WITH(KIND_BIT(kind)),
+                             place, ((int64_t)JOB_TYPE_COUNT << KEY_BITS) - 1);
+}
+
 bool jobs_first(struct workspace *workspace, struct job *job)
 {
-    struct moment first =
-        timeline_earliest(timeline_open(workspace, KEY_JOBS, 0), KINDS_WITH(KIND_BIT(KIND_WAITING)),
-                          0, ((int64_t)JOB_TYPE_COUNT << KEY_BITS) - 1);
+    struct moment first = first_from(workspace, KIND_WAITING, 0);
 
-    *job = (struct job){(enum job_type)(first.time >> KEY_BITS),
-                        first.time & (((int64_t)1 << KEY_BITS) - 1)};
+    *job = job_at(first.time);
     return first.count > 0;
 }
 
@@ -64,4 +72,11 @@ void jobs_abandon(struct workspace *workspace, struct job job)
 {
     set_listed(workspace, job, KIND_WAITING, false);
     set_listed(workspace, job, KIND_ABANDONED, true);
+}
+
+void jobs_retry_abandoned(struct workspace *workspace)
+{
+    for (struct moment found = first_from(workspace, KIND_ABANDONED, 0); found.count;
+         found = first_from(workspace, KIND_ABANDONED, found.time + 1))
+        jobs_add(workspace, job_at(found.time));
 }

@@ -37,3 +37,4 @@ bool jobs_first(struct workspace *workspace, struct job *job);
 /* Also forgets that it was once abandoned. */
 void jobs_finish(struct workspace *workspace, struct job job);
 void jobs_abandon(struct workspace *workspace, struct job job);
+void jobs_retry_abandoned(struct workspace *workspace);

@@ -1,19 +1,23 @@
 """Patients are worked out again after a mapping is mended, and imported history stays history."""
 
 import json
+import random
 import signal
 
 import pytest
 
 from daemon import Destination, wait_until
 from faults import poisoned, preloaded
-from messages import NORMAL, adt, obx, oru, pick, pid, pv1, standing
+from messages import NORMAL, adt, obx, oru, pick, pid, pv1, segment, standing
 from programs import acuity, json_lines
+from test_store_faults import spoil
+from traffic import SEED, scale
 from wards import (DAY, HOUR, ON_OXYGEN, ORDER_CODES, SICK, Hospital, Sent, chains,
                    discharge, in_local_time, now, on_file, order, totals_on_show)
 
 UNMAPPED = {"observations": [{"code": "REFERRAL", "concept": "end_of_life"}]}
 MENDED = {"observations": ORDER_CODES}
+ANOTHER_CODE = {"observations": [*ORDER_CODES, {"code": "UNUSED", "concept": "pulse"}]}
 
 
 def named(patient, ward="W4"):
@@ -236,6 +240,14 @@ def test_an_import_sends_nothing_until_its_message_comes_live(hospital):
     assert [(result.total, result.alert) for result in hospital.feed(sick, sick)] == [(19, "HH")]
 
 
+def test_an_imported_set_is_sent_when_it_comes_live_under_another_control_id(hospital):
+    at = now()
+    hospital.load([adt("A01", at - 200), oru(at - 100, SICK), oru(at - 5, SICK)])
+    assert hospital.feed(adt("A08", at - 4)) == []
+    results = hospital.feed(oru(at - 5, SICK), oru(at - 5, SICK))
+    assert [(result.time, result.total, result.alert) for result in results] == [(at - 5, 19, "HH")]
+
+
 def test_an_import_that_comes_live_is_sent_once_its_birth_date_is_confirmed(hospital):
     at, corrected = now(), pid(born="19581204")
     sick = oru(at - 2, SICK, who=corrected)
@@ -249,3 +261,285 @@ def test_a_test_message_is_not_imported(hospital):
     refused = hospital.load([oru(now(), SICK).replace("|P|2.5.1", "|T|2.5.1")], status=None)
     assert refused.returncode and "processing" in (refused.stdout + refused.stderr).lower()
     assert hospital.daemon.acuity("export", "results").stdout == ""
+
+
+def at_visit(patient, visit="", account=""):
+    return {"who": pid(patient, fields={18: account}), "visit": pv1(visit)}
+
+
+def prior(patient, visit="", account=""):
+    return segment("MRG", {1: f"{patient}^^^GENERAL^MR", 3: account, 5: visit})
+
+
+def unlink(at, patient, other):
+    return adt("A37", at, pid(other), who=pid(patient), visit="")
+
+
+def settled(hospital):
+    """What has been sent once no job is left."""
+    wait_until(lambda: not json.loads(
+        hospital.daemon.acuity("status", "--json", status=None).stdout)["overview"]["jobs_waiting"])
+    return hospital.feed()
+
+
+def stored_results(hospital):
+    return [line for line in hospital.daemon.acuity("export", "results").stdout.splitlines()
+            if "MARKER" not in line]
+
+
+def assert_a_rebuild_changes_nothing(hospital):
+    sent, stored = len(settled(hospital)), len(stored_results(hospital))
+    hospital.mend(mapping=ANOTHER_CODE)
+    assert settled(hospital)[sent:] == []
+    assert stored_results(hospital)[stored:] == []
+
+
+def an_account_of_two_stays(at):
+    names = at_visit("A", account="AC1")
+    return [adt("A01", at - 9 * DAY, **names), order(at - 8 * DAY, "EOL", **names),
+            adt("A03", at - 7 * DAY, **names), adt("A01", at, **names), oru(at + 9, SICK, **names)]
+
+
+def a_visit_moved_and_moved_back(at):
+    return [adt("A01", at, **at_visit("A", "V1")), oru(at + 3, SICK, **at_visit("A", "V1")),
+            adt("A45", at + 5, prior("A", "V1"), **at_visit("B", "V1")),
+            adt("A45", at + 8, prior("B", "V1"), **at_visit("A", "V1"))]
+
+
+def a_visit_moved_twice(at):
+    return [adt("A01", at, **at_visit("C", "V1")), oru(at + 3, SICK, **at_visit("C", "V1")),
+            adt("A45", at + 5, prior("C", "V1"), **at_visit("B", "V1")),
+            adt("A45", at + 8, prior("B", "V1"), **at_visit("A", "V1"))]
+
+
+def a_cancelled_visit_with_no_number(at):
+    return [adt("A01", at, **at_visit("A")), oru(at + 5, SICK, **at_visit("A")),
+            adt("A11", at + 9, **at_visit("A"))]
+
+
+def a_set_under_the_patient_that_its_visit_has_left(at):
+    return [adt("A01", at, **at_visit("A", "V1")),
+            adt("A45", at + 5, prior("A", "V1"), **at_visit("B", "V1")),
+            oru(at + 9, SICK, **at_visit("A", "V1"))]
+
+
+def a_deletion_before_a_merge(at):
+    return [adt("A01", at, **at_visit("B", "V2")), oru(at + 3, SICK, **at_visit("B", "V2")),
+            adt("A01", at + 4, **at_visit("A", "V1")), adt("A29", at + 5, **at_visit("A", "V1")),
+            adt("A40", at + 9, prior("B"), **at_visit("A"))]
+
+
+def an_order_for_a_duplicate_before_its_merge(at):
+    return [adt("A01", at, **at_visit("A")), adt("A01", at, **at_visit("B")),
+            order(at + 1, "EOL", **at_visit("B")), oru(at + 3, SICK, **at_visit("A")),
+            adt("A40", at + 9, prior("B"), **at_visit("A"))]
+
+
+def a_cancelled_twin_on_scale_2(at):
+    return [adt("A01", at, **at_visit("B")), adt("A01", at, **at_visit("A")),
+            order(at + 1, "SCALE2", **at_visit("B")), oru(at + 3, SICK, **at_visit("A")),
+            adt("A40", at + 5, prior("B"), **at_visit("A")), adt("A11", at + 9, **at_visit("B"))]
+
+
+def a_pregnancy_that_is_backdated(at):
+    names = {"who": pid("A", born="19980412")}
+    return [adt("A01", at, **names), oru(at + 5, SICK, **names),
+            oru(at + 1, {"pregnant": "yes"}, sent=at + 9, **names)]
+
+
+@pytest.mark.parametrize("story", [
+    an_account_of_two_stays, a_visit_moved_and_moved_back, a_visit_moved_twice,
+    a_cancelled_visit_with_no_number, a_set_under_the_patient_that_its_visit_has_left,
+    a_deletion_before_a_merge, an_order_for_a_duplicate_before_its_merge,
+    a_cancelled_twin_on_scale_2, a_pregnancy_that_is_backdated], ids=lambda story: story.__name__)
+def test_a_harmless_reload_leaves_a_sick_result_alone(tmp_path, story):
+    with Hospital(tmp_path) as hospital:
+        assert list(totals_on_show(hospital.feed(*story(now() - 60))).values()) == [19]
+        assert_a_rebuild_changes_nothing(hospital)
+
+
+def random_story(rng, name):
+    """Two or three patients whose visits are named in one way, and who get mixed up."""
+    at, style = now() - 15 * HOUR, rng.choice(["visit", "visit", "account", "neither"])
+    visits = {f"{name}{letter}": f"{letter}1" for letter in "ABC"[:rng.randint(2, 3)]}
+
+    def names(patient, visit=None):
+        visit = visit or visits[patient]
+        return at_visit(patient, visit if style == "visit" else "",
+                        visit if style == "account" else "")
+
+    yield from (adt("A01", at, **names(patient)) for patient in visits)
+    for step in range(2, rng.randint(6, 14)):
+        at += rng.choice([1, 5, 20, 65])
+        patient, other = rng.sample(sorted(visits), 2)
+        match rng.choice("set set set set order readmit update update merge unlink move".split()):
+            case "set":
+                yield oru(at, rng.choice([SICK, ON_OXYGEN]), **names(patient))
+            case "order":
+                yield order(at, rng.choice(["EOL", "SCALE2"]), rng.choice(["NW", "NW", "DC", "CA"]),
+                            **names(patient))
+            case "readmit":
+                yield adt(rng.choice(["A03", "A11", "A23"]), at, **names(patient))
+                visits[patient] = rng.choice([visits[patient], f"{patient[-1]}{step}"])
+                yield adt("A01", at + 1, **names(patient))
+            case "update":
+                yield adt(rng.choice("A02 A03 A06 A07 A08 A13 A29".split()), at, **names(patient))
+            case "merge":
+                yield adt("A40", at, prior(other), **names(patient))
+            case "unlink":
+                yield unlink(at, patient, other)
+            case "move" if style != "neither":
+                moved = visits[patient] = visits[other]
+                yield adt("A45" if style == "visit" else "A44", at,
+                          prior(other, **{style: moved}), **names(patient))
+
+
+@pytest.mark.parametrize("seed", range(1000 * SEED, 1000 * SEED + scale(2, 50)))
+def test_a_harmless_reload_changes_nothing_whatever_came_before(tmp_path, seed):
+    rng = random.Random(seed)
+    stories = [list(random_story(rng, f"{number}")) for number in range(60)]
+    with Hospital(tmp_path) as hospital:
+        # In step, so that each rebuild that an A37 starts is done before its story goes on.
+        for step in range(max(map(len, stories))):
+            hospital.daemon.feed([story[step] for story in stories if step < len(story)])
+            settled(hospital)
+        assert len(on_file(hospital.received())) > len(stories)
+        assert_a_rebuild_changes_nothing(hospital)
+
+
+def test_a_mended_order_is_carried_from_the_stay_before(hospital):
+    at = now() - HOUR
+    hospital.feed(adt("A01", at - 99), order(at - 90, "SCALE2"), discharge(at - 9),
+                  adt("A01", at, visit=pv1("V2")), oru(at + 9, ON_OXYGEN, visit=pv1("V2")))
+    hospital.mend(mapping=MENDED)
+    assert hospital.wait_to_show({"1001": 5})[-1].alert == "H"
+
+
+def test_a_mended_mapping_reaches_a_visit_that_has_been_moved_twice(hospital):
+    at = now() - HOUR
+    hospital.feed(adt("A01", at, **at_visit("C", "V1")),
+                  order(at + 1, "SCALE2", **at_visit("C", "V1")),
+                  adt("A45", at + 5, prior("C", "V1"), **at_visit("B", "V1")),
+                  adt("A45", at + 8, prior("B", "V1"), **at_visit("A", "V1")),
+                  oru(at + 9, ON_OXYGEN, **at_visit("A", "V1")))
+    hospital.mend(mapping=MENDED)
+    hospital.wait_to_show({"A": 5})
+
+
+def test_a_mended_time_zone_keeps_two_stays_of_one_account_apart(tmp_path):
+    at = now() - 7 * HOUR
+    with Hospital(tmp_path) as hospital:
+        hospital.feed(*(in_local_time(text, "Asia/Kolkata") for text in an_account_of_two_stays(at)))
+        hospital.mend(timezone="Asia/Kolkata")
+        assert [(result.time, result.total) for result in on_file(settled(hospital))] == [
+            (at + 9, 19)]
+
+
+def test_a_mended_pregnancy_code_takes_the_total_off_show(tmp_path):
+    at, names = now() - HOUR, {"who": pid(born="19980412")}
+    with Hospital(tmp_path) as hospital:
+        hospital.feed(adt("A01", at, **names), order(at + 1, "ANTENATAL", **names),
+                      oru(at + 5, NORMAL, **names))
+        hospital.mend(mapping={"observations": [{"code": "ANTENATAL", "concept": "pregnant"}]})
+        assert "NEWS2_NOT_SCORED" in hospital.wait_to_show({"1001": None})[-1].lines
+
+
+def test_a_set_that_is_entered_after_end_of_life_care_began_is_followed_by_the_notice(tmp_path):
+    at = now() - HOUR
+    with Hospital(tmp_path) as hospital:
+        total, notice = hospital.feed(adt("A01", at), order(at + 20, "EOL"),
+                                      oru(at + 10, NORMAL, sent=at + 30))
+        assert total.total == 0 and "NEWS2_NOT_SCORED" in notice.lines
+        assert_a_rebuild_changes_nothing(hospital)
+
+
+def shared_with_the_erased(text):
+    """The same, in one message with a set of somebody else's."""
+    header, _, rest = text.partition("\r")
+    return "\r".join([header, *oru(now() - 30, NORMAL, **named("ERASED")).split("\r")[1:-1], rest])
+
+
+@pytest.mark.parametrize("status, totals", [("C", {"A": 19}), ("W", {})])
+def test_a_redacted_correction_or_withdrawal_is_not_undone(tmp_path, status, totals):
+    at = now() - HOUR
+    change = oru(at + 5, SICK if status == "C" else NORMAL, status=status, sent=at + 9, **named("A"))
+    with Hospital(tmp_path) as hospital:
+        results = hospital.feed(adt("A01", at, **named("A")), oru(at + 5, NORMAL, **named("A")),
+                                shared_with_the_erased(change))
+        assert totals_on_show(results) == totals | {"ERASED": 0}
+        hospital.daemon.acuity("erase", "--force", "ERASED")
+        assert_a_rebuild_changes_nothing(hospital)
+        if totals:
+            assert hospital.feed(oru(at + 10, {"pulse": 135}, **named("A")))[-1].total == 19
+
+
+def test_a_redacted_bed_swap_is_not_undone(tmp_path):
+    at = now() - HOUR
+    with Hospital(tmp_path) as hospital:
+        hospital.feed(adt("A01", at, **named("A", "W4")), adt("A01", at, **named("ERASED", "W9")),
+                      adt("A17", at + 5, *named("ERASED", "W4").values(), **named("A", "W9")))
+        hospital.daemon.acuity("erase", "--force", "ERASED")
+        assert_a_rebuild_changes_nothing(hospital)
+        assert hospital.feed(oru(at + 9, SICK, who=pid("A"), visit=""))[-1].ward == "W9"
+
+
+def test_a_visit_that_was_moved_to_an_erased_patient_does_not_come_back(tmp_path):
+    at = now() - HOUR
+    with Hospital(tmp_path) as hospital:
+        hospital.feed(adt("A01", at, **at_visit("A", "V1")), oru(at + 3, SICK, **at_visit("A", "V1")),
+                      adt("A45", at + 5, prior("A", "V1"), **at_visit("ERASED", "V1")),
+                      adt("A01", at + 9, **at_visit("A", "V2")))
+        hospital.daemon.acuity("erase", "--force", "ERASED")
+        assert_a_rebuild_changes_nothing(hospital)
+
+
+def test_an_undone_merge_is_mended_whenever_the_daemon_is_killed(tmp_path):
+    """The stranger's sets are more than one slice of the rebuild takes."""
+    at = now() - 20 * HOUR
+    with Hospital(tmp_path) as hospital:
+        hospital.feed(adt("A01", at, **at_visit("A", "V1")), adt("A40", at + 1, prior("B"), visit="",
+                                                                who=pid("A")),
+                      oru(at + 2, SICK, **at_visit("A")),
+                      *(oru(at + 100 + n, {"pulse": 70}, **at_visit("B")) for n in range(1000)))
+        hospital.daemon.feed([unlink(at + 1150, "A", "B")])
+        for _ in range(3):
+            hospital.daemon.kill()
+            hospital.daemon.start()
+        settled(hospital)
+        assert stored_totals(hospital, "A") == [19] and len(stored_totals(hospital, "B")) == 1000
+
+
+def test_sets_that_come_during_a_rebuild_are_scored_once_and_kept(hospital):
+    hospital.feed(*on_scale_2("A", *range(900, 100, -1)))
+    hospital.mend(mapping=MENDED)
+    hospital.feed(*(oru(now() - ago, ON_OXYGEN, **named("A")) for ago in range(90, 0, -3)))
+    assert [result.total for result in on_file(settled(hospital))] == [5] * 830
+
+
+def test_a_damaged_patient_keeps_no_other_from_being_rebuilt(hospital):
+    daemon = hospital.daemon
+    hospital.feed(*on_scale_2("A", 10), *on_scale_2("ODD", 10), *on_scale_2("B", 10))
+    daemon.stop()
+    spoil(daemon, "SELECT sealed FROM records WHERE key = "
+                  "(SELECT patient_key FROM results WHERE patient = 'ODD')")
+    daemon.configure(hospital.config(mapping=MENDED))
+    daemon.start()
+    hospital.wait_to_show({"A": 5, "ODD": 2, "B": 5})
+    wait_until(lambda: "RebuildAbandoned" in daemon.acuity("status", status=None).stdout)
+
+
+def test_rescore_retries_an_abandoned_rebuild_after_the_patient_has_left(hospital):
+    daemon, at = hospital.daemon, now() - 9 * DAY
+    hospital.feed(poisoned(adt("A01", at)))
+    daemon.stop()
+    daemon.configure(hospital.config(mapping=MENDED))
+    daemon.env = preloaded(POISON="fault")
+    assert [daemon.spawn().wait() for _ in range(2)] == [-signal.SIGSEGV] * 2
+    daemon.start()
+    wait_until(lambda: "RebuildAbandoned" in daemon.acuity("status", status=None).stdout)
+    daemon.stop()
+    daemon.env = {}
+    daemon.start()
+    hospital.feed(discharge(at + DAY))
+    daemon.acuity("rescore")
+    assert "RebuildAbandoned" not in daemon.acuity("status", status=None).stdout
