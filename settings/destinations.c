@@ -1,5 +1,4 @@
 /* The destinations section. */
-#include "base/hash.h"
 #include "scoring/scores/score.h"
 #include "settings/keys.h"
 
@@ -77,15 +76,6 @@ const struct key destination_keys[] = {
     {0},
 };
 
-/* Stores hold these keys, so the hash can never change. */
-static uint32_t route_key(const struct destination_settings *destination)
-{
-    const char *name = destination->former_name ? destination->former_name : destination->name;
-    uint32_t key = (uint32_t)hash_text(text_of(name), 0);
-
-    return key ? key : 1;
-}
-
 static bool check_destination(const struct destination_settings *first,
                               const struct destination_settings *destination, struct error *err)
 {
@@ -122,7 +112,8 @@ static bool add_destination(struct setting setting, const struct yaml_node *entr
         return false;
     destination->longest_retry_seconds =
         GREATER(destination->longest_retry_seconds, destination->first_retry_seconds);
-    destination->route.key = route_key(destination);
+    destination->route.key =
+        route_key_of(destination->former_name ? destination->former_name : destination->name);
     settings->scoring.routes[settings->scoring.route_count++] = destination->route;
     return check_destination(settings->destinations, destination, setting.err);
 }

@@ -1,10 +1,20 @@
 /* config.h - the store's settings. settings/ fills them in. */
 #pragma once
 
+#include "base/hash.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 struct scoring_config;
+
+/* The key of the destination that first had this name. It is stored, so it can never change. */
+static inline uint32_t route_key_of(const char *name)
+{
+    uint32_t key = (uint32_t)hash_text(text_of(name), 0);
+
+    return key ? key : 1;
+}
 
 struct retention_config {
     /* Days since receipt. 0 keeps everything. */

@@ -4,6 +4,8 @@
 #include "store/row.h"
 #include "store/seal.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A shorter queue is counted at each start, which spares most commits a page to save its length. */
@@ -78,9 +80,17 @@ static void count_waiting(struct store *store, struct queue *queue)
 }
 
 /* For a destination whose row is damaged. If its route key is wrong, store_name_queue() knows it by
- * its name; if that is wrong too, its queue shows as unclaimed. */
+ * its name; if that is lost too, it gets one that `former_name` can claim. */
 static void recount(struct store *store, struct queue *queue)
 {
+    char name[sizeof "recovered-" + 20];
+
+    if (!*queue->name) {
+        snprintf(name, sizeof name, "recovered-%" PRId64, queue->number);
+        free(queue->name);
+        queue->name = xstrdup(name);
+        queue->route_key = route_key_of(name);
+    }
     queue->last_position = 0;
     queue->parked =
         count_between(store, parked_place(queue, 0), parked_place(queue, (int64_t)1 << RANGE_BITS));

@@ -70,6 +70,18 @@ def test_a_damaged_waiting_result_holds_up_no_other(tmp_path):
             assert "StoreDamaged" in problems(daemon)
 
 
+def test_a_queue_whose_destination_is_unreadable_can_be_claimed(tmp_path):
+    with Destination(listening=False) as ward:
+        with Daemon(tmp_path, site(ward)) as daemon:
+            daemon.feed(map(vitals, range(3)))
+        with contextlib.closing(sqlite3.connect(daemon.state_dir / "store.db")) as store, store:
+            store.execute("UPDATE destinations SET route_key = NULL, name = NULL")
+        ward.start()
+        daemon.configure(site(ward.config(former_name="recovered-1")))
+        with daemon:
+            assert patients(ward.wait_for(3)) == ["0", "1", "2"]
+
+
 def test_damage_that_nothing_needs_is_found_and_an_export_gives_the_rest(tmp_path):
     feed = ward_round(3, 3)
     with Daemon(tmp_path) as daemon:
