@@ -11,6 +11,7 @@
 #include "scoring/state/merges.h"
 #include "scoring/state/moves.h"
 #include "scoring/state/open_stays.h"
+#include "scoring/state/parting.h"
 #include "scoring/state/recent.h"
 #include "scoring/state/stated.h"
 #include "scoring/state/visit_match.h"
@@ -291,9 +292,9 @@ static void unlink_people(struct changes *changes, const struct subject *subject
     const struct facts *facts = changes->facts;
 
     if (is_stated(subject->prior.id.number))
-        links_part(changes, &subject->person, &(struct person_facts){subject->prior.id});
+        parting_undo(changes, &subject->person, &(struct person_facts){subject->prior.id});
     else if (subject == facts->subjects.items && facts->subjects.count > 1)
-        links_part(changes, &subject->person, &subject[1].person);
+        parting_undo(changes, &subject->person, &subject[1].person);
 }
 
 static struct identity identify(struct changes *changes, const struct subject *subject)
@@ -302,11 +303,8 @@ static struct identity identify(struct changes *changes, const struct subject *s
         unlink_people(changes, subject);
 
     struct identity identity = identity_resolve(changes, subject);
-    if (links_is_other_person(changes, identity, subject)) {
-        links_part(changes, &(struct person_facts){identity.patient->numbers.items[0].id},
-                   &subject->person);
+    if (parting_on_arrival(changes, identity, subject))
         identity = identity_resolve(changes, subject);
-    }
     if (identity.patient->removed)
         patient_reset(identity.patient);
     return identity;

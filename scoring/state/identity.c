@@ -21,11 +21,21 @@ static bool are_both_bare(const struct query *query, const struct holder *holder
     return !query->asked.authority.name && !holder->authority.name;
 }
 
+/* Whether a message under a number that has been given out again is about its earlier owner. */
+static bool means_former(const struct query *query, const struct holder *holder)
+{
+    return !query_born_otherwise(query, holder) &&
+           (query_same_visit(query, holder) || query_same_birth(query, holder) ||
+            query->changes->facts->sent <=
+                patient_record(query->workspace, holder->patient_key)->merged_at);
+}
+
 /* Systems disagree on what to call a record number, so types matter only if a number was merely
  * listed, or if the birth dates say that it is somebody else. */
 static bool can_lead(const struct query *query, const struct holder *holder)
 {
     if (holder->check != query->asked.check ||
+        (holder->is_former && !means_former(query, holder)) ||
         (are_both_bare(query, holder) && query_other_hospital(query, holder)))
         return false;
     if (!holder->is_read)
@@ -62,8 +72,8 @@ static struct holder *only_one(const struct query *query, holder_test passes,
 
 static int closeness(const struct query *query, const struct holder *holder)
 {
-    return 4 * query_same_visit(query, holder) + 2 * (holder->type == query->asked.type) +
-           holder->is_read;
+    return 8 * holder->is_former + 4 * query_same_visit(query, holder) +
+           2 * (holder->type == query->asked.type) + holder->is_read;
 }
 
 static bool is_candidate(const struct query *query, const struct holder *holder)
@@ -148,8 +158,9 @@ struct holder *identity_holder(struct workspace *workspace, struct patient_numbe
     for (size_t i = 0; i < query.numbers->holders.count; i++) {
         struct holder *holder = &query.numbers->holders.items[i];
 
-        if (holder->check == query.asked.check && query_same_authority(&query, holder) &&
-            !types_differ(&query, holder) && (!best || (!best->type && holder->type)))
+        if (holder->check == query.asked.check && !holder->is_former &&
+            query_same_authority(&query, holder) && !types_differ(&query, holder) &&
+            (!best || (!best->type && holder->type)))
             best = holder;
     }
     return best;
@@ -369,7 +380,7 @@ struct patient_list identity_search(struct workspace *workspace, struct patient_
     /* What a user gives as the authority may be its name or its OID. */
     for (size_t i = 0; i < query.numbers->holders.count; i++) {
         const struct holder *holder = &query.numbers->holders.items[i];
-        bool is_wanted = holder->check == query.asked.check &&
+        bool is_wanted = holder->check == query.asked.check && !holder->is_former &&
                          (!id.authority.length || query_same_authority(&query, holder));
 
         for (size_t k = 0; k < found.count && is_wanted; k++)

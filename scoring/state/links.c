@@ -3,7 +3,6 @@
 #include "scoring/doubt.h"
 #include "scoring/state/jobs.h"
 #include "scoring/state/moves.h"
-#include "scoring/state/stated.h"
 
 enum { MOST_NUMBERS = 64 };
 
@@ -31,7 +30,7 @@ bool links_list_number(struct workspace *workspace, struct patient *patient,
     return true;
 }
 
-static void unlist(struct patient *patient, struct known_number *entry)
+void links_unlist(struct patient *patient, struct known_number *entry)
 {
     size_t after = (size_t)(patient->numbers.items + --patient->numbers.count - entry);
 
@@ -105,16 +104,6 @@ bool links_parted_since(struct changes *changes, const struct patient *a, const 
     return is_apart_from(changes, a, b) || is_apart_from(changes, b, a);
 }
 
-static void note_apart(struct changes *changes, struct patient *patient,
-                       const struct patient *other)
-{
-    if (changes_turn(changes).sent < patient->apart_at)
-        return;
-    patient->apart_from = other->record.key;
-    patient->apart_at = changes_turn(changes).mark;
-    patient->record.changed = true;
-}
-
 void links_stop_sharing(struct workspace *workspace, struct patient *patient, struct holder *holder,
                         struct patient_number id)
 {
@@ -125,7 +114,7 @@ void links_stop_sharing(struct workspace *workspace, struct patient *patient, st
         if (!entry || entry == patient->numbers.items ||
             !links_list_number(workspace, sharer, (struct known_number){entry->id}))
             return;
-        unlist(patient, entry);
+        links_unlist(patient, entry);
         holder->patient_key = sharer->record.key;
     } else if (sharer != patient) {
         return;
@@ -148,7 +137,7 @@ static void drop_superseded(struct workspace *workspace, struct patient *patient
         if (!is_listed && text_equal(entry->id.type, id.type) && is_same_sort(entry->id, id) &&
             holder && !holder->is_read && holder->patient_key == patient->record.key) {
             numbers_remove(workspace, entry->id, patient->record.key);
-            unlist(patient, entry);
+            links_unlist(patient, entry);
         }
     }
 }
@@ -189,152 +178,4 @@ void links_add_listed(struct changes *changes, struct patient *patient,
         return;
     for (size_t i = 0; i < person->other_numbers.count; i++)
         link_number(changes, patient, person, person->other_numbers.items[i]);
-}
-
-/* From the record up to the survivor. */
-static struct patient_list ancestry(struct workspace *workspace, int64_t key)
-{
-    struct patient_list line = {0};
-
-    for (; key && !workspace->failed; key = line.items[line.count - 1]->merged_into)
-        ARENA_APPEND(&workspace->arena, &line, patient_record(workspace, key));
-    return line;
-}
-
-/* The record whose merge joined the two, if it is on the side of `key`; or NULL. */
-static struct patient *branch_of(struct workspace *workspace, int64_t key, int64_t other_key)
-{
-    struct patient_list own = ancestry(workspace, key);
-    struct patient_list other = ancestry(workspace, other_key);
-
-    while (own.count && other.count && own.items[own.count - 1] == other.items[other.count - 1]) {
-        own.count--;
-        other.count--;
-    }
-    return own.count ? own.items[own.count - 1] : NULL;
-}
-
-static bool lists(const struct person_facts *person, struct patient_number id)
-{
-    for (size_t i = 0; i < person->other_numbers.count; i++) {
-        if (patient_number_is_same(person->other_numbers.items[i], id))
-            return true;
-    }
-    return patient_number_is_same(person->id, id);
-}
-
-/* One of the two people that a patient is being parted into. */
-struct side {
-    const struct person_facts *person;
-    struct patient *record;
-};
-
-/* Gives a side the numbers that its PID lists. One that both list leads to neither. */
-static void claim_numbers(struct workspace *workspace, const struct patient *whole, struct side own,
-                          struct side other)
-{
-    for (size_t i = 0; i <= own.person->other_numbers.count; i++) {
-        struct patient_number id = i ? own.person->other_numbers.items[i - 1] : own.person->id;
-        struct holder *holder = identity_holder(workspace, id);
-
-        if (!holder || patient_load(workspace, holder->patient_key) != whole)
-            continue;
-        numbers_load(workspace, id.number)->record.changed = true;
-        if (i > 0 && lists(other.person, id)) {
-            holder->shared_with = holder->patient_key == other.record->record.key
-                                      ? own.record->record.key
-                                      : other.record->record.key;
-        } else if (links_list_number(workspace, own.record, (struct known_number){id})) {
-            holder->patient_key = own.record->record.key;
-        }
-    }
-}
-
-/* Keeps only the numbers that still lead to the patient. What was echoed listed the other's too. */
-static void tidy_numbers(struct workspace *workspace, struct side side)
-{
-    struct patient *patient = side.record;
-
-    for (size_t i = patient->numbers.count; i-- > 0;) {
-        const struct holder *holder = identity_holder(workspace, patient->numbers.items[i].id);
-
-        patient->numbers.items[i].echo = NO_TEXT;
-        if (patient->numbers.count > 1 &&
-            (!holder || patient_load(workspace, holder->patient_key) != patient))
-            unlist(patient, &patient->numbers.items[i]);
-    }
-    links_choose_main_number(patient, side.person->id);
-}
-
-void links_part(struct changes *changes, const struct person_facts *first,
-                const struct person_facts *second)
-{
-    struct workspace *workspace = changes->workspace;
-    const struct holder *a = identity_holder(workspace, first->id);
-    const struct holder *b = identity_holder(workspace, second->id);
-    struct patient *whole = a && b && a != b ? patient_load(workspace, a->patient_key) : NULL;
-
-    if (!whole)
-        return;
-    /* It may have overtaken the merge that it undoes. */
-    if (whole != patient_load(workspace, b->patient_key)) {
-        note_apart(changes, patient_load(workspace, b->patient_key), whole);
-        return;
-    }
-
-    struct side staying = {first, whole};
-    struct side leaving = {second, branch_of(workspace, b->patient_key, a->patient_key)};
-    if (!leaving.record) {
-        leaving.record = branch_of(workspace, a->patient_key, b->patient_key);
-        if (leaving.record || identity_entry(whole, second->id) == whole->numbers.items) {
-            staying.person = second;
-            leaving.person = first;
-        }
-    }
-    if (leaving.record && leaving.record->merged_at > changes_turn(changes).sent)
-        return;
-    /* Numbers that were only listed together have never had records of their own. */
-    if (!leaving.record)
-        leaving.record = patient_create(workspace, leaving.person->id);
-    claim_numbers(workspace, whole, staying, leaving);
-    claim_numbers(workspace, whole, leaving, staying);
-    moves_part_patients(changes, whole, leaving.record);
-    tidy_numbers(workspace, staying);
-    tidy_numbers(workspace, leaving);
-    note_apart(changes, leaving.record, whole);
-    leaving.record->parted_from = whole->record.key;
-    links_queue_rebuild(workspace, whole, true);
-    links_queue_rebuild(workspace, leaving.record, true);
-}
-
-/* A visit that has only been planned or mentioned under the number, since its merge, is new. */
-static bool opens_new_visit(struct changes *changes, struct identity identity,
-                            const struct visit_facts *stated)
-{
-    const struct patient *record = patient_record(changes->workspace, identity.holder->patient_key);
-    const struct known_number *entry = identity_entry_of(record, identity.holder);
-    bool has_number = is_stated(stated->number);
-    struct text name = has_number ? stated->number : stated->account;
-    const struct visit *visit = is_stated(name)
-                                    ? history_find(changes->workspace, identity.patient,
-                                                   has_number ? VISIT_NUMBER : ACCOUNT_NUMBER, name)
-                                    : NULL;
-
-    return !visit || (visit->registered == NO_TIME && visit->patient_key != record->record.key &&
-                      entry && visit->number_used == patient_number_hash(entry->id));
-}
-
-bool links_is_other_person(struct changes *changes, struct identity identity,
-                           const struct subject *subject)
-{
-    const struct patient *patient = identity.patient;
-    int born = subject->person.birth_date;
-
-    return (changes->facts->event == EVENT_ADMIT || changes->facts->event == EVENT_REGISTER) &&
-           identity.is_exact && born > 0 && patient->birth_date &&
-           !birth_dates_agree(patient->birth_date, born) &&
-           !identity_current(patient, subject->person.id) &&
-           changes_turn(changes).sent >=
-               patient_record(changes->workspace, identity.holder->patient_key)->merged_at &&
-           opens_new_visit(changes, identity, &subject->visit);
 }

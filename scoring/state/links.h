@@ -1,4 +1,4 @@
-/* links.h - what makes two numbers one patient, and what parts them again. */
+/* links.h - what makes two numbers one patient. */
 #pragma once
 
 #include "scoring/state/identity.h"
@@ -10,6 +10,7 @@ void links_add_listed(struct changes *changes, struct patient *patient,
 /* Returns false if the list is full. */
 bool links_list_number(struct workspace *workspace, struct patient *patient,
                        struct known_number number);
+void links_unlist(struct patient *patient, struct known_number *entry);
 
 /* The main number must be one that is in use, and is the given one if it has to change. */
 void links_choose_main_number(struct patient *patient, struct patient_number id);
@@ -29,15 +30,6 @@ void links_absorb(struct changes *changes, struct patient *patient, struct patie
 /* If the patient is one of the two who share the number, leaves it to the other. */
 void links_stop_sharing(struct workspace *workspace, struct patient *patient, struct holder *holder,
                         struct patient_number id);
-
-/* If the two are one patient, undoes the merge or link that made them so, and queues a rebuild of
- * each. */
-void links_part(struct changes *changes, const struct person_facts *first,
-                const struct person_facts *second);
-
-/* Whether an arrival under a retired number shows that its merge has been undone. */
-bool links_is_other_person(struct changes *changes, struct identity identity,
-                           const struct subject *subject);
 
 /* Starts the patient's rebuild afresh. */
 void links_queue_rebuild(struct workspace *workspace, struct patient *patient, bool past_stays);

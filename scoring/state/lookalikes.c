@@ -60,7 +60,8 @@ static struct holder *holder_of_spelling(const struct query *query, struct text 
     for (size_t i = 0; i < numbers->holders.count; i++) {
         struct holder *holder = &numbers->holders.items[i];
 
-        if (holder->check != holder_for(id).check || !is_registered(query, holder))
+        if (holder->check != holder_for(id).check || holder->is_former ||
+            !is_registered(query, holder))
             continue;
         if (query_same_authority(query, holder)
                 ? !must_confirm || is_confirmed(query, holder, false)

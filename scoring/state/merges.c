@@ -182,6 +182,7 @@ static void merge_two(struct changes *changes, struct patient *patient, struct p
     struct patient_number replaced = {prior->id.number, successor.authority, successor.oid,
                                       successor.type};
 
+    other->was_renumbered = patient->visit_count == 0;
     links_absorb(changes, patient, other, &replaced);
     take_successor(changes->workspace, patient, successor);
     note_renumbered(patient, GREATER(other->renumbered_at, changes_turn(changes).mark));

@@ -26,7 +26,7 @@ static const struct field holder_fields[] = {
     [0] = {FIELD_INT64, IN(holder, check)},        [1] = {FIELD_HASH, IN(holder, authority.name)},
     [2] = {FIELD_HASH, IN(holder, authority.oid)}, [3] = {FIELD_HASH, IN(holder, type)},
     [4] = {FIELD_INT64, IN(holder, patient_key)},  [5] = {FIELD_INT64, IN(holder, shared_with)},
-    [6] = {FIELD_BOOL, IN(holder, is_read)},
+    [6] = {FIELD_BOOL, IN(holder, is_read)},       [7] = {FIELD_BOOL, IN(holder, is_former)},
 };
 static const struct field authority_fields[] = {
     [0] = {FIELD_HASH, IN(known_authority, authority.name)},

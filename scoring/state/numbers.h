@@ -16,6 +16,7 @@ struct holder {
     int64_t patient_key; /* the record that lists it, which may since have been merged */
     int64_t shared_with; /* another patient whom ADT has listed it for, or 0 */
     bool is_read;        /* some message has been read by it, and has not merely listed it */
+    bool is_former;      /* a merge retired it, and it has since been given to somebody else */
 };
 
 /* Everyone whose number has one hash: in practice, that number under each authority. */

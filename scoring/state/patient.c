@@ -50,6 +50,7 @@ static const struct field patient_fields[] = {
     [25] = {FIELD_INT64, IN(patient, apart_from)},
     [26] = {FIELD_TIME, IN(patient, apart_at)},
     [27] = {FIELD_HASH, IN(patient, registrar)},
+    [28] = {FIELD_BOOL, IN(patient, was_renumbered)},
 };
 static const struct record_class patient_class = {RECORD_PATIENT,
                                                   LAYOUT(struct patient, patient_fields)};

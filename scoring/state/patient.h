@@ -29,6 +29,7 @@ struct patient {
     int64_t merged_into; /* or 0 */
     int64_t merged_at;   /* MSH-7 of that merge or link */
     int64_t merged_by;   /* the number of that message; 0 if it came before the upgrade */
+    bool was_renumbered; /* that merge was into a record with no visits of its own */
     struct {
         int64_t *items; /* those that point straight to this one */
         size_t count, capacity;

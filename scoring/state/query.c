@@ -107,7 +107,7 @@ bool query_elsewhere(const struct query *query, const struct holder *holder)
     struct text rest = visit ? visit->location_echo : NO_TEXT;
     for (int part = 0; part < 3; part++)
         text_split(&rest, '^');
-    return is_stated(stated) && text_split(&rest, '^').length &&
+    return visit && is_stated(stated) && text_split(&rest, '^').length &&
            !text_equal_any_case(stated, visit->facility);
 }
 

@@ -131,3 +131,17 @@ def test_a_retired_number_is_given_out_again_though_its_visit_was_announced(
                   adt(trigger, 10, who=TWO["who"], visit=pv1("V2", patient_class)),
                   adt("A01", 20, **TWO), oru(30, SICK, **TWO))
     assert (result["patient"], result["visit"], outcome(result)) == ("2002", "V2", (19, "HH"))
+
+
+@pytest.mark.parametrize("announced", [True, False])
+@pytest.mark.parametrize("born, known", [("19580412", False), ("19500101", True)],
+                         ids=["renumbered", "temporary"])
+def test_a_number_that_is_given_to_a_third_person_brings_them_no_visits(born, known, announced):
+    earlier = {"who": pid("2002", born), "visit": pv1()}
+    assert filed(*[adt("A04", -900, visit=pv1("C1", "O"))] * known,
+                 adt("A01", 0, **earlier), order(1, "SCALE2", **earlier),
+                 oru(3, ON_OXYGEN, **earlier), merge(5), *[adt("A05", 10, **TWO)] * announced,
+                 oru(19, SICK, **TWO), adt("A01", 20, **TWO),
+                 oru(130, ON_OXYGEN, who=pid("2002", ""), visit=""),
+                 oru(140, ON_OXYGEN, **earlier)) == [
+        ("1001", "V1", 5), ("2002", "V1", 5), ("2002", "V2", 2), ("2002", "V2", 19)]
