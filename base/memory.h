@@ -19,6 +19,15 @@ char *xstrndup(const char *string, size_t length) __attribute__((returns_nonnull
 void *grow_array(void *items, size_t count, size_t *capacity, size_t size)
     __attribute__((returns_nonnull));
 
+/* Asks the processor to start bringing memory into its cache. */
+static inline void prefetch(const void *memory, size_t size)
+{
+    enum { CACHE_LINE = 64 };
+
+    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
+        __builtin_prefetch((const char *)memory + offset);
+}
+
 /* Appends value to any struct that has the members items, count and capacity. */
 #define LIST_APPEND(list, value)                                                                   \
     do {                                                                                           \

@@ -107,14 +107,6 @@ static struct batch *next_batch(struct ring *ring, const struct batch *last)
     return batch;
 }
 
-static void prefetch(const void *memory, size_t size)
-{
-    enum { CACHE_LINE = 64 };
-
-    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
-        __builtin_prefetch((const char *)memory + offset);
-}
-
 /* What the reader wrote is in its own core's cache. Asking for all of it at once is much quicker
  * than waiting for each part in turn. */
 static void prefetch_batch(const struct batch *batch)

@@ -73,9 +73,13 @@ static struct slot *slot_for(struct memory_records *records, int64_t key)
 
 static bool get(void *context, int64_t key, struct text *bytes, struct error *err UNUSED)
 {
-    const struct slot *slot = slot_for(context, key);
+    struct memory_records *records = context;
+    const struct slot *slot = slot_for(records, key);
 
     *bytes = (struct text){slot->bytes, slot->length};
+    /* Records that were made together, such as a visit and its timeline, are read together. */
+    if (key >= 0 && (size_t)key + 1 < records->counted.count)
+        prefetch(slot[1].bytes, slot[1].length);
     return true;
 }
 
