@@ -27,7 +27,7 @@ static void use_block(struct arena *arena, struct arena_block *block)
     *arena = (struct arena){.blocks = block, .next = block->bytes, .left = block->size};
 }
 
-static void add_block(struct arena *arena, size_t least)
+static NEVER_INLINE void add_block(struct arena *arena, size_t least)
 {
     size_t size = GREATER(least, (size_t)BLOCK_BYTES);
     struct arena_block *block = xmalloc(sizeof *block + size);

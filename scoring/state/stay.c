@@ -75,53 +75,37 @@ bool stay_age(const struct stay *stay, int64_t time, int *years)
     return !stated.rejection;
 }
 
-/* Keeps whichever of the two timelines' moments is the later, or the earlier; both, if equal. */
-static inline bool find_nearest(const struct stay *stay, struct kinds kinds, int64_t from,
-                                int64_t to, bool later, struct readings *found)
+bool readings_keep_nearest(struct readings *found, bool later)
 {
-    __auto_type search = later ? timeline_latest : timeline_earliest;
-    struct moment own = search(stay->timelines[0], kinds, from, to);
-    struct moment other = {0};
+    struct moment *own = &found->moments[0];
+    struct moment *other = &found->moments[1];
 
-    if (stay->timeline_count > 1)
-        other = search(stay->timelines[1], kinds, from, to);
-    if (own.count && other.count && own.time != other.time) {
-        if ((own.time > other.time) == later)
-            other.count = 0;
-        else
-            own.count = 0;
+    if (own->count && other->count && own->time != other->time)
+        ((own->time > other->time) == later ? other : own)->count = 0;
+    found->time = own->count ? own->time : other->time;
+    return own->count || other->count;
+}
+
+static inline const struct entry *take_next(struct moment *moment, const struct kinds *kinds)
+{
+    const struct entry *entry = moment->entries;
+
+    for (size_t left = moment->count; left > 0; left--, entry++) {
+        if (kinds_have(*kinds, entry->kind)) {
+            moment->entries = entry + 1;
+            moment->count = left - 1;
+            return entry;
+        }
     }
-    *found =
-        (struct readings){own.count ? own.time : other.time, stay->workspace, kinds, {own, other}};
-    return own.count || other.count;
-}
-
-bool stay_earliest(const struct stay *stay, struct kinds kinds, int64_t from, int64_t to,
-                   struct readings *found)
-{
-    return find_nearest(stay, kinds, from, to, false, found);
-}
-
-bool stay_latest(const struct stay *stay, struct kinds kinds, int64_t from, int64_t to,
-                 struct readings *found)
-{
-    return find_nearest(stay, kinds, from, to, true, found);
+    moment->count = 0;
+    return NULL;
 }
 
 const struct entry *readings_next_entry(struct readings *readings)
 {
-    for (size_t i = 0; i < COUNT_OF(readings->moments); i++) {
-        struct moment *moment = &readings->moments[i];
-        size_t index = moment_find(*moment, readings->kinds);
+    const struct entry *own = take_next(&readings->moments[0], &readings->kinds);
 
-        if (index < moment->count) {
-            moment->entries += index + 1;
-            moment->count -= index + 1;
-            return moment->entries - 1;
-        }
-        moment->count = 0;
-    }
-    return NULL;
+    return own ? own : take_next(&readings->moments[1], &readings->kinds);
 }
 
 bool readings_next(struct readings *readings, struct reading *reading)

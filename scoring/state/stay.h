@@ -57,12 +57,41 @@ struct readings {
     struct moment moments[2];
 };
 
+/* Keeps whichever of the two timelines' moments is the later, or the earlier; both, if equal. */
+bool readings_keep_nearest(struct readings *found, bool later);
+
+/* Inline, since a message makes dozens of searches, and most end at once. */
+static inline bool stay_nearest(const struct stay *stay, struct kinds kinds, struct span span,
+                                bool later, struct readings *found)
+{
+    __auto_type find = later ? timeline_find_latest : timeline_find_earliest;
+
+    found->workspace = stay->workspace;
+    found->kinds = kinds;
+    find(stay->timelines[0], &found->kinds, span.from, span.to, &found->moments[0]);
+    if (stay->timeline_count > 1) {
+        find(stay->timelines[1], &found->kinds, span.from, span.to, &found->moments[1]);
+        return readings_keep_nearest(found, later);
+    }
+    found->moments[1] = (struct moment){0};
+    found->time = found->moments[0].time;
+    return found->moments[0].count;
+}
+
 /* Both ends are included. These return false if there are none. Rejected readings are among those
  * found. Any list behind `kinds` must last as long as `found` is used. */
-bool stay_earliest(const struct stay *stay, struct kinds kinds, int64_t from, int64_t to,
-                   struct readings *found);
-bool stay_latest(const struct stay *stay, struct kinds kinds, int64_t from, int64_t to,
-                 struct readings *found);
+static inline bool stay_earliest(const struct stay *stay, struct kinds kinds, int64_t from,
+                                 int64_t to, struct readings *found)
+{
+    return stay_nearest(stay, kinds, (struct span){from, to}, false, found);
+}
+
+static inline bool stay_latest(const struct stay *stay, struct kinds kinds, int64_t from,
+                               int64_t to, struct readings *found)
+{
+    return stay_nearest(stay, kinds, (struct span){from, to}, true, found);
+}
+
 bool readings_next(struct readings *readings, struct reading *reading);
 /* The same for entries of any kind. NULL after the last. */
 const struct entry *readings_next_entry(struct readings *readings);

@@ -168,22 +168,24 @@ static struct found earliest_in_branches(const struct search *search, struct tim
     return found;
 }
 
-struct moment timeline_latest(struct timeline timeline, struct kinds kinds, int64_t from,
-                              int64_t to)
+void timeline_find_latest(struct timeline timeline, const struct kinds *kinds, int64_t from,
+                          int64_t to, struct moment *moment)
 {
-    if (!(kinds.bits & timeline.root->kinds))
-        return (struct moment){0};
-    return moment_of(
-        find_latest(&(struct search){timeline.workspace, &kinds, from, to}, timeline.root));
+    struct found found = {0};
+
+    if (kinds->bits & timeline.root->kinds)
+        found = find_latest(&(struct search){timeline.workspace, kinds, from, to}, timeline.root);
+    *moment = moment_of(found);
 }
 
-struct moment timeline_earliest(struct timeline timeline, struct kinds kinds, int64_t from,
-                                int64_t to)
+void timeline_find_earliest(struct timeline timeline, const struct kinds *kinds, int64_t from,
+                            int64_t to, struct moment *moment)
 {
-    if (!(kinds.bits & timeline.root->kinds))
-        return (struct moment){0};
-    return moment_of(
-        find_earliest(&(struct search){timeline.workspace, &kinds, from, to}, timeline.root));
+    struct found found = {0};
+
+    if (kinds->bits & timeline.root->kinds)
+        found = find_earliest(&(struct search){timeline.workspace, kinds, from, to}, timeline.root);
+    *moment = moment_of(found);
 }
 
 /* Brings what a node knows of itself up to date after it has lost entries or branches. */

@@ -96,11 +96,30 @@ struct timeline {
 /* A timeline with no entries has no record. For `owner`, see records.h. */
 struct timeline timeline_open(struct workspace *workspace, int64_t root_key, int64_t owner);
 
-/* The last, or first, moment from `from` to `to` inclusive that has an entry of those kinds. */
-struct moment timeline_latest(struct timeline timeline, struct kinds kinds, int64_t from,
-                              int64_t to);
-struct moment timeline_earliest(struct timeline timeline, struct kinds kinds, int64_t from,
-                                int64_t to);
+/* The last, or first, moment from `from` to `to` inclusive that has an entry of those kinds. The
+ * first two put it in its place, for a caller that would otherwise copy it there. */
+void timeline_find_latest(struct timeline timeline, const struct kinds *kinds, int64_t from,
+                          int64_t to, struct moment *moment);
+void timeline_find_earliest(struct timeline timeline, const struct kinds *kinds, int64_t from,
+                            int64_t to, struct moment *moment);
+
+static inline struct moment timeline_latest(struct timeline timeline, struct kinds kinds,
+                                            int64_t from, int64_t to)
+{
+    struct moment moment;
+
+    timeline_find_latest(timeline, &kinds, from, to, &moment);
+    return moment;
+}
+
+static inline struct moment timeline_earliest(struct timeline timeline, struct kinds kinds,
+                                              int64_t from, int64_t to)
+{
+    struct moment moment;
+
+    timeline_find_earliest(timeline, &kinds, from, to, &moment);
+    return moment;
+}
 
 static inline struct moment timeline_at(struct timeline timeline, int64_t time)
 {
