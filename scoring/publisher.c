@@ -42,6 +42,9 @@ static struct text make_id(const struct review *review, const struct result *res
     pack_text(ingredients, result->authority);
     pack_text(ingredients, result->visit);
     pack_signed(ingredients, result->time);
+    /* A job has no message to tell apart two visits, or two patients, that share their numbers. */
+    if (in_job)
+        pack_signed(ingredients, review->visit->start);
     pack_text(ingredients, review->chain.id);
     pack_unsigned(ingredients, result->finding.flags);
     pack_text(ingredients, packed);

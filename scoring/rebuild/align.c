@@ -77,7 +77,11 @@ struct visit *align_holder(struct workspace *workspace, const struct patient *pa
         if (has_message(items_at(workspace, visit, reading->time), reading->message))
             return visit;
     }
-    return NULL;
+
+    /* A later PV1-44 can have moved a visit's start past its readings. */
+    struct visit *next =
+        history_first(workspace, patient, KIND_BIT(HISTORY_ANY), reading->time + DAY + 1);
+    return has_message(items_at(workspace, next, reading->time), reading->message) ? next : NULL;
 }
 
 static struct visit *copied_holder(const struct alignment *alignment, const struct reading *reading)

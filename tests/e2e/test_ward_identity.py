@@ -273,7 +273,8 @@ def test_two_hospitals_that_name_no_authority_keep_their_own_patients(visit, reg
 
 @pytest.mark.parametrize("born, visit, expected", [
     ("", "PV1||I|^^^NORTH", (5, False)), ("", "PV1||I|^^^SOUTH", (2, False)),
-    ("19580412", "", (5, False)), ("19700101", "", (2, False)), ("", pv1("N1", fields={3: ""}), (5, False)),
+    ("19580412", "", (5, False)), ("19700101", "", (2, False)),
+    ("", pv1("N1", fields={3: ""}), (5, False)),
     ("", "", (2, True)), ("", "PV1||I|^^^EAST", (2, True))])
 def test_a_result_finds_its_own_hospital_s_patient_or_is_unmatched(born, visit, expected):
     result = last(*BOTH_SITES, oru(30, ON_OXYGEN, who=known_as("1001", born=born), visit=visit))
