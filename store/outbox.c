@@ -51,14 +51,19 @@ struct queue *queue_of(struct store *store, uint32_t route_key)
     return &store->queues.items[count];
 }
 
+static void free_list(struct queue *queues, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        free(queues[i].name);
+        buffer_free(&queues[i].oru);
+        buffer_free(&queues[i].other_oru);
+    }
+    free(queues);
+}
+
 void queues_free(struct store *store)
 {
-    for (size_t i = 0; i < store->queues.count; i++) {
-        free(store->queues.items[i].name);
-        buffer_free(&store->queues.items[i].oru);
-        buffer_free(&store->queues.items[i].other_oru);
-    }
-    free(store->queues.items);
+    free_list(store->queues.items, store->queues.count);
     store->queues.items = NULL;
     store->queues.count = store->queues.capacity = 0;
 }
@@ -110,11 +115,23 @@ static bool destination_is_sound(struct store *store, int64_t number)
     return sound;
 }
 
+/* Senders outlive a recovery. They name their queues only once, and one that awaits a reply must
+ * not find another result at that position. */
+static void carry_over(struct store *store, const struct queue *before)
+{
+    if (before->name[0])
+        store_name_queue(store, before->route_key, before->name);
+    queue_reserve(store, before->route_key, before->last_position);
+}
+
 void queues_load(struct store *store)
 {
     struct rows *rows = db_query(store->db, "SELECT * FROM destinations ORDER BY number", NULL);
+    struct queue *before = store->queues.items;
+    size_t count_before = store->queues.count;
 
-    queues_free(store);
+    store->queues.items = NULL;
+    store->queues.count = store->queues.capacity = 0;
     while (db_next(store->db, rows)) {
         struct text name = column_bytes(rows, 2);
         struct queue queue = {(int64_t)store->queues.count + 1, (uint32_t)column_number(rows, 1),
@@ -128,6 +145,9 @@ void queues_load(struct store *store)
             count_waiting(store, &queue);
         LIST_APPEND(&store->queues, queue);
     }
+    for (size_t i = 0; i < count_before; i++)
+        carry_over(store, &before[i]);
+    free_list(before, count_before);
     queues_note_durable(store);
 }
 

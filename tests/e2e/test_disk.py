@@ -6,17 +6,19 @@ import random
 import re
 import shutil
 import subprocess
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-from daemon import PATIENCE, Daemon, Destination, control_id, frame, wait_until
+from daemon import PATIENCE, Daemon, Destination, ack, control_id, frame, wait_until
 from faults import Injector, preloaded
 from programs import ACUITY, SANITIZED
-from traffic import (SEED, accepts, pipeline, scale, send_until_cut_off, send_with_retries, site,
-                     unbroken_run, vitals, wait_for_last, ward_feed)
+from stores import query
+from traffic import (SEED, accepts, patients, pipeline, scale, send_until_cut_off,
+                     send_with_retries, site, unbroken_run, vitals, wait_for_last, ward_feed)
 
 WRITES = {"write", "writev", "pwrite64", "pwritev", "pwritev2", "sendto", "sendmsg"}
 FLUSHES = {"fsync", "fdatasync"}
@@ -194,6 +196,33 @@ def test_a_full_disk_cuts_senders_off_and_it_resumes_when_space_returns(tmp_path
         filler.unlink()
         send_with_retries(daemon, feed[accepted:], window=10)
         assert wait_for_last(ward) == unbroken_run(tmp_path, feed)
+
+
+def fail_and_recover(daemon, injector, meanwhile=lambda: None):
+    injector.fail(daemon, "posix/io/rw/pwrite*", errno.ENOSPC)
+    meanwhile()
+    assert send_until_cut_off(daemon, [vitals(9)]) == 0
+    injector.mend(daemon, "posix/io/rw/pwrite*")
+    send_with_retries(daemon, [vitals(2)])
+
+
+def test_a_destination_that_is_added_while_the_disk_is_full_keeps_its_name(tmp_path):
+    injector = Injector(tmp_path)
+    with Destination() as ward, Daemon(tmp_path, site(), injector.env) as daemon:
+        fail_and_recover(daemon, injector, lambda: daemon.reload(site(ward)))
+        assert query(daemon, "SELECT destination FROM deliveries") == [("ward",)]
+
+
+def test_after_a_recovery_a_late_reply_is_not_taken_for_another_results(tmp_path):
+    injector, may_reply = Injector(tmp_path), threading.Event()
+    slow = Destination(lambda link, result: may_reply.wait(PATIENCE) and link.write(ack(result)))
+    with slow, Daemon(tmp_path, site(slow), injector.env) as daemon:
+        daemon.feed([vitals(1)])
+        slow.wait_for(1)
+        daemon.acuity("erase", "--force", 1)
+        fail_and_recover(daemon, injector)
+        may_reply.set()
+        assert patients(slow.wait_for(2)) == ["1", "2"]
 
 
 def test_a_stopped_store_can_be_read_on_a_full_disk(tmp_path):
