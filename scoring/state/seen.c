@@ -8,7 +8,7 @@
 enum { HASH_BITS = 36, MINUTE_BITS = 27 };
 
 /* The numbers are stored. */
-enum { KIND_LIVE = 0, KIND_IMPORTED = 1 };
+enum { KIND_LIVE = 0, KIND_IMPORTED = 1, KIND_QUARANTINED = 2 };
 
 struct mark {
     int64_t place;
@@ -28,7 +28,8 @@ static struct text payload_of(const struct mark *mark)
     return (struct text){(const char *)&mark->rest, sizeof mark->rest};
 }
 
-enum sighting seen_add(struct workspace *workspace, const struct facts *facts, bool imported)
+enum sighting seen_add(struct workspace *workspace, const struct facts *facts, bool imported,
+                       bool quarantined)
 {
     struct timeline seen = timeline_open(workspace, KEY_SEEN_MESSAGES, 0);
     struct mark mark = mark_of(facts->fingerprint, facts->content_time);
@@ -39,9 +40,17 @@ enum sighting seen_add(struct workspace *workspace, const struct facts *facts, b
 
     if (moment_find_equal(held, KIND_LIVE, payload) < held.count || (imported && was_imported))
         return SEEN_BEFORE;
+    /* Only the live feed is guarded against a crash, so only it may try the message again. */
+    if ((imported || quarantined) &&
+        moment_find_equal(held, KIND_QUARANTINED, payload) < held.count)
+        return SEEN_BEFORE;
     if (was_imported)
         timeline_remove(seen, mark.place, import);
-    timeline_add(seen, mark.place, imported ? KIND_IMPORTED : KIND_LIVE, payload);
+    timeline_add(seen, mark.place,
+                 quarantined ? KIND_QUARANTINED
+                 : imported  ? KIND_IMPORTED
+                             : KIND_LIVE,
+                 payload);
     return was_imported ? SEEN_IN_IMPORT : SEEN_NEVER;
 }
 
@@ -50,6 +59,7 @@ void seen_forget(struct workspace *workspace, const uint64_t fingerprint[2], int
     struct timeline seen = timeline_open(workspace, KEY_SEEN_MESSAGES, 0);
     struct mark mark = mark_of(fingerprint, content_time);
 
-    if (!timeline_remove_equal(seen, mark.place, KIND_LIVE, payload_of(&mark)))
+    if (!timeline_remove_equal(seen, mark.place, KIND_QUARANTINED, payload_of(&mark)) &&
+        !timeline_remove_equal(seen, mark.place, KIND_LIVE, payload_of(&mark)))
         timeline_remove_equal(seen, mark.place, KIND_IMPORTED, payload_of(&mark));
 }

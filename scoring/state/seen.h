@@ -10,7 +10,9 @@ enum sighting {
     SEEN_BEFORE,
 };
 
-enum sighting seen_add(struct workspace *workspace, const struct facts *facts, bool imported);
+/* A message that was only quarantined is new when it comes live to be scored. */
+enum sighting seen_add(struct workspace *workspace, const struct facts *facts, bool imported,
+                       bool quarantined);
 
 /* Takes two of a message's facts. */
 void seen_forget(struct workspace *workspace, const uint64_t fingerprint[2], int64_t content_time);

@@ -126,3 +126,19 @@ def test_a_watchdog_abort_of_an_endless_loop_counts_as_a_crash(tmp_path):
     with cure(daemon):
         daemon.feed([POISON])
     assert "quarantined" in daemon.log()
+
+
+def test_a_quarantined_message_is_scored_when_it_is_sent_again_after_a_fix(tmp_path):
+    sick = poisoned(vitals(1, at=10, resp_rate=26, pulse=135))
+    with Destination() as ward:
+        daemon = Daemon(tmp_path, site(ward), preloaded(POISON="fault"))
+        assert [crash(daemon, sick) for _ in range(2)] == [-signal.SIGSEGV] * 2
+        with cure(daemon):
+            daemon.feed([sick])
+            daemon.reload(site(ward, history_since="2021-01-01"))
+            daemon.feed([sick, sick])
+            daemon.acuity("rescore")
+            results = json_lines(daemon.acuity("export", "results").stdout)
+            assert [result["value"] for result in results] == [6]
+            assert patients(ward.wait_for(1)) == ["1"]
+            assert len(daemon.stored_ids()) == 2
