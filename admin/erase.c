@@ -144,13 +144,21 @@ static struct mention_counts count_mentions(const struct erasure *erasure,
     return counts;
 }
 
+/* A message that was scored apart for its birth date mentions two patients, but is about one. */
+static bool is_of_one_namesake(const struct stored_entry *entry, struct mention_counts counts)
+{
+    return entry->doubts & DOUBT_BIT(DOUBT_BIRTH_DATE) && !(entry->flags & ENTRY_CONFLICT) &&
+           counts.own == 1 && counts.others == 1;
+}
+
 static void erase_from(struct erasure *erasure, const struct stored_entry *entry,
                        struct mention_counts counts)
 {
     struct erasure_report *report = &erasure->progress.report;
-    enum attribution attribution = !counts.others ? ABOUT_UNKNOWN
-                                   : counts.own   ? ABOUT_PATIENT_AND_OTHERS
-                                                  : ABOUT_OTHERS;
+    enum attribution attribution = !counts.others || is_of_one_namesake(entry, counts)
+                                       ? ABOUT_UNKNOWN
+                                   : counts.own ? ABOUT_PATIENT_AND_OTHERS
+                                                : ABOUT_OTHERS;
     struct text left = counts.own && !counts.others
                            ? NO_TEXT
                            : redact(&erasure->redactor, entry->message, attribution);

@@ -194,3 +194,31 @@ def test_erasing_beside_a_live_feed_and_a_crash_changes_no_one_else(tmp_path):
         assert exported(daemon) == expected
         ward.start()
         assert ids(ward.wait_for(len(expected))) == [result["id"] for result in expected]
+
+
+def namesakes(name):
+    """The second message has no authority and another birth date, so it is scored apart."""
+    apart = pid("QX7731", born="19700102", authority="", fields={5: name})
+    return [adt("A01", 0, **OLD), oru(5, NORMAL, who=apart, visit=None)]
+
+
+@pytest.mark.parametrize("name, kept", [("SOMEONE^ELSE", 1), ("ZYZZYVA^QUILL", 0)])
+def test_the_name_decides_whose_a_message_is_that_was_scored_apart(tmp_path, name, kept):
+    with Daemon(tmp_path) as daemon:
+        daemon.feed(namesakes(name))
+        traces = Traces(daemon, TRACES)
+        assert traces.found()
+        daemon.acuity("erase", "--force", "QX7731", "--authority", "GENERAL")
+        assert len(daemon.stored_ids()) == kept
+        daemon.acuity("erase", "--force", "QX7731")
+        assert traces.found() == []
+
+
+def test_a_patient_with_no_authority_can_be_chosen_beside_a_namesake(tmp_path):
+    feed = namesakes("SOMEONE^ELSE")
+    with Daemon(tmp_path) as daemon:
+        daemon.feed(feed)
+        assert "(GENERAL, -)" in daemon.acuity("explain", "QX7731", status=1).stderr
+        assert len(explained(daemon, "QX7731", "--authority", "-")) == 1
+        daemon.acuity("erase", "--force", "QX7731", "--authority", "-")
+        assert daemon.stored_ids() == ids(feed[:1]) and not exported(daemon)
