@@ -185,10 +185,15 @@ const struct engine_output *engine_queue_rebuild(struct engine *engine, int64_t 
 {
     struct changes changes = begin_job(engine);
     struct patient *patient = patient_key ? patient_find(changes.workspace, patient_key) : NULL;
+    struct job_totals *totals = jobs_totals(changes.workspace);
 
     /* So its crashes are counted afresh. A job that messages bring back gets no such new start. */
-    jobs_totals(changes.workspace)->requests++;
-    jobs_totals(changes.workspace)->record.changed = true;
+    totals->requests++;
+    totals->record.changed = true;
+    /* A command may bring settings that the daemon never has. Then its next start rebuilds. */
+    if (!totals->has_digest || totals->digest != engine->config->digest)
+        totals->digest = 0;
+    totals->has_digest = true;
     if (patient)
         links_queue_rebuild(changes.workspace, patient, false);
     else if (!patient_key)

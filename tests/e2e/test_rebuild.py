@@ -543,3 +543,16 @@ def test_rescore_retries_an_abandoned_rebuild_after_the_patient_has_left(hospita
     hospital.feed(discharge(at + DAY))
     daemon.acuity("rescore")
     assert "RebuildAbandoned" not in daemon.acuity("status", status=None).stdout
+
+
+def test_a_rescore_of_a_stopped_store_under_other_settings_is_undone_at_the_start(hospital):
+    hospital.feed(*on_scale_2("A", 10))
+    hospital.mend(mapping=MENDED)
+    hospital.wait_to_show({"A": 5})
+    hospital.daemon.stop()
+    hospital.daemon.configure(hospital.config(mapping=UNMAPPED))
+    hospital.daemon.acuity("rescore")
+    assert stored_totals(hospital, "A") == [2]
+    hospital.daemon.configure(hospital.config(mapping=MENDED))
+    hospital.daemon.start()
+    wait_until(lambda: stored_totals(hospital, "A") == [5], "the rebuild")
