@@ -14,7 +14,8 @@ struct spans {
 
 static bool is_about(const struct source *source, const struct changed_reading *changed)
 {
-    return source->concept == changed->concept && (changed->charted || !source->charted_only);
+    return source->concept == changed->concept &&
+           (changed->charted || changed->is_removed || !source->charted_only);
 }
 
 static bool may_have_changed(const struct visit *visit, const struct source *source)

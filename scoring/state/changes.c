@@ -78,13 +78,14 @@ void changes_add_reading(struct changes *changes, struct visit *visit,
     ARENA_APPEND(&changes->workspace->arena, &visit->changes.readings, changed);
 }
 
-void changes_note_reading(struct changes *changes, struct visit *visit,
-                          const struct reading *reading)
+static void note_reading(struct changes *changes, struct visit *visit,
+                         const struct reading *reading, bool is_removed)
 {
     struct changed_reading changed = {
         .concept = reading->concept,
         .charted = reading_is_charted(reading),
         .is_order = reading->marks & MARK_ORDER,
+        .is_removed = is_removed,
         .place = IN_VISIT,
         .time = reading->time,
         .set_time = reading->set_time,
@@ -94,6 +95,18 @@ void changes_note_reading(struct changes *changes, struct visit *visit,
     changed.place = IN_PARTNER;
     if (visit->partner_key)
         changes_add_reading(changes, visit_load(changes->workspace, visit->partner_key), changed);
+}
+
+void changes_note_reading(struct changes *changes, struct visit *visit,
+                          const struct reading *reading)
+{
+    note_reading(changes, visit, reading, false);
+}
+
+void changes_note_removal(struct changes *changes, struct visit *visit,
+                          const struct reading *reading)
+{
+    note_reading(changes, visit, reading, true);
 }
 
 void changes_note_person(struct changes *changes, const struct patient *patient,

@@ -58,6 +58,8 @@ void changes_note_visit(struct changes *changes, struct visit *visit);
 /* A reading added to, or removed from, the visit's own timeline. */
 void changes_note_reading(struct changes *changes, struct visit *visit,
                           const struct reading *reading);
+void changes_note_removal(struct changes *changes, struct visit *visit,
+                          const struct reading *reading);
 
 /* The same for one visit alone, and a reading that may lie elsewhere. */
 void changes_add_reading(struct changes *changes, struct visit *visit,

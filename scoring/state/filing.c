@@ -106,7 +106,7 @@ static bool remove_from(struct filing *filing, size_t side, int64_t time)
 
         bool is_old = !entry->fresh;
         timeline_remove(timeline, time, i);
-        changes_note_reading(filing->changes, visit, &reading);
+        changes_note_removal(filing->changes, visit, &reading);
         voided |= is_old && leave_void(filing, visit, &reading);
         struck_own |= reading.order == filing->observation->order;
         if (time == filing->time) {
@@ -387,7 +387,7 @@ static bool cancel_one(struct changes *changes, struct visit *visit, int64_t tim
             (reading.concept == CONCEPT_VOID && !(reading.marks & MARK_DISPLACED)))
             continue;
         timeline_remove(timeline, time, i);
-        changes_note_reading(changes, visit, &reading);
+        changes_note_removal(changes, visit, &reading);
         if (is_worth_a_void(&reading)) {
             void_add(changes, visit, reading, 0);
             voids_forget(changes, visit, time, reading.code, true);

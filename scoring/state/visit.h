@@ -67,7 +67,7 @@ struct job_cause {
 
 struct changed_reading {
     enum concept concept;
-    bool charted, is_order;
+    bool charted, is_order, is_removed;
     enum { IN_VISIT, IN_PARTNER } place;
     int64_t time, set_time;
 };
@@ -105,7 +105,6 @@ struct visit {
     struct record record; /* the key after it is that of its timeline of readings and results */
     int64_t patient_key;  /* whose it was when opened or moved; a merge does not change this */
     int64_t former_patient_key; /* from whom it was last moved, or 0 */
-    uint32_t number_used;       /* the patient_number_hash() that its ADT goes by, or 0 */
     struct text former_account_echo;
     struct text number, account; /* number is the account's, or empty, if PV1-19 never came */
     struct text number_echo, account_echo, class_echo, location_echo;
@@ -113,6 +112,7 @@ struct visit {
     struct text arrival_ward; /* where it was last as an emergency visit or under assessment */
     struct text admission_type, service, source, disposition; /* PV1-4, 10, 14 and 36 */
 
+    uint32_t number_used; /* the patient_number_hash() that its ADT goes by, or 0 */
     enum stage stage;
     enum visit_class class;
     enum visit_class class_before_admission;
