@@ -139,18 +139,23 @@ static void revive(struct publisher *publisher, const struct stay *stay, const s
     }
 }
 
-static bool has_issued(const struct publisher *publisher, const struct stay *stay,
-                       const struct score *score)
+/* The earliest of the stay's results that the work in hand has issued, notices among them or not;
+ * or END_OF_TIME. */
+static int64_t earliest_issued(const struct publisher *publisher, const struct stay *stay,
+                               const struct score *score, bool with_notices)
 {
-    for (size_t i = publisher->output->results.count; i-- > 0;) {
+    int64_t earliest = END_OF_TIME;
+
+    for (size_t i = 0; i < publisher->output->results.count; i++) {
         const struct issued_result *issued = publisher->output->results.items[i];
 
-        if (issued->score == score && issued->result.finding.status != STATUS_NOT_SCORED &&
+        if (issued->score == score &&
+            (with_notices || issued->result.finding.status != STATUS_NOT_SCORED) &&
             (issued->visit_key == stay->visit->record.key ||
              issued->visit_key == stay->visit->partner_key))
-            return true;
+            earliest = LESSER(earliest, issued->result.time);
     }
-    return false;
+    return earliest;
 }
 
 static bool has_total_on_show(const struct visit *visit, uint32_t score)
@@ -173,23 +178,22 @@ static void follow_with_notice(struct publisher *publisher, const struct stay *s
     struct chain latest;
 
     kind_list_add_readings(&stops, CONCEPT_PREGNANT, CHARTED);
-    if (!stay_latest(stay, kinds_in(&stops), NO_TIME, END_OF_TIME, &found) ||
-        !has_issued(publisher, stay, score) || !latest_standing(stay, number, ALL_TIME, &latest))
+    if (!stay_latest(stay, kinds_in(&stops), NO_TIME, END_OF_TIME, &found))
         return;
-    if (latest.status != STATUS_NOT_SCORED) {
-        found.time = latest.time;
-        for (int step = 0;
-             step < MOST_CURRENT &&
-             stay_earliest(stay, kinds_in(&stops), found.time + 1, END_OF_TIME, &found);
-             step++)
-            publisher_review(publisher, stay, score, found.time);
-    } else if (publisher->mode != ENGINE_IMPORT && !latest.was_historical &&
-               (has_total_on_show(stay->visit, number) ||
-                (!stay->visit->shown.count && has_total_on_show(stay->partner, number)))) {
-        publisher->repeats_notice = true;
-        publisher_review(publisher, stay, score, latest.time);
-        publisher->repeats_notice = false;
-    }
+    found.time = earliest_issued(publisher, stay, score, true);
+    for (int step = 0; step < MOST_CURRENT &&
+                       stay_earliest(stay, kinds_in(&stops), found.time + 1, END_OF_TIME, &found);
+         step++)
+        publisher_review(publisher, stay, score, found.time);
+    if (publisher->mode == ENGINE_IMPORT ||
+        earliest_issued(publisher, stay, score, false) == END_OF_TIME ||
+        !has_total_on_show(stay->visit->shown.count ? stay->visit : stay->partner, number) ||
+        !latest_standing(stay, number, ALL_TIME, &latest) || latest.status != STATUS_NOT_SCORED ||
+        latest.was_historical)
+        return;
+    publisher->repeats_notice = true;
+    publisher_review(publisher, stay, score, latest.time);
+    publisher->repeats_notice = false;
 }
 
 static void review_visit(struct publisher *publisher, const struct stay *stay,

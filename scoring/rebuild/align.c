@@ -89,6 +89,35 @@ static struct visit *copied_holder(const struct alignment *alignment, const stru
     return align_holder(&alignment->copy->workspace, copy_patient(alignment->copy), reading);
 }
 
+static bool is_paired(const struct alignment *alignment, const struct visit *copied)
+{
+    for (size_t i = 0; copied && i < alignment->pairs->count; i++) {
+        if (alignment->pairs->items[i].copy_key == copied->record.key)
+            return true;
+    }
+    return false;
+}
+
+/* While two people were one, a set may have gone to the wrong one of its own patient's visits. */
+static bool is_refiled(const struct alignment *alignment, const struct reading *reading)
+{
+    return alignment->patient->rebuild_past_stays &&
+           is_paired(alignment, copied_holder(alignment, reading));
+}
+
+static bool is_held_elsewhere(const struct alignment *alignment, const struct reading *reading)
+{
+    const struct key_list *takers = &alignment->copy->takers;
+
+    for (size_t i = 0; i < takers->count; i++) {
+        const struct patient *taker = patient_find(alignment->workspace, takers->items[i]);
+
+        if (taker && align_holder(alignment->workspace, taker, reading))
+            return true;
+    }
+    return align_holder(alignment->workspace, alignment->patient, reading);
+}
+
 /* What the copy has at that time, of what belongs in the real visit. */
 static struct items wanted_at(const struct alignment *alignment, struct items held, int64_t time)
 {
@@ -98,15 +127,16 @@ static struct items wanted_at(const struct alignment *alignment, struct items he
 
     for (const struct item *item = paired.items; paired.count--; item++) {
         if (has_message(held, item->reading.message) ||
-            has_message(wanted, item->reading.message) ||
-            !align_holder(alignment->workspace, alignment->patient, &item->reading))
+            has_message(wanted, item->reading.message) || alignment->patient->rebuild_past_stays ||
+            !is_held_elsewhere(alignment, &item->reading))
             ARENA_APPEND(&copy->arena, &wanted, *item);
     }
     for (size_t i = 0; i < held.count; i++) {
         const struct reading *reading = &held.items[i].reading;
 
         if (has_message(wanted, reading->message) ||
-            has_message((struct items){held.items, i}, reading->message))
+            has_message((struct items){held.items, i}, reading->message) ||
+            is_refiled(alignment, reading))
             continue;
 
         struct items others = items_at(copy, copied_holder(alignment, reading), time);
@@ -124,13 +154,7 @@ static bool has_moved(const struct alignment *alignment, struct reading reading,
     if (span.from <= reading.time && reading.time <= span.to)
         return false;
     reading.time = span.to;
-
-    const struct visit *holder = copied_holder(alignment, &reading);
-    for (size_t i = 0; holder && i < alignment->pairs->count; i++) {
-        if (alignment->pairs->items[i].copy_key == holder->record.key)
-            return true;
-    }
-    return false;
+    return is_paired(alignment, copied_holder(alignment, &reading));
 }
 
 /* Whether the first is what an ending or a deletion has left of the second. */
@@ -210,7 +234,7 @@ static bool is_outdated(const struct alignment *alignment, const struct reading 
     return trace.span.from > trace.span.to ||
            (alignment->copied && trace.visit_key == alignment->copied->record.key) ||
            has_message(wanted, reading->message) || has_rival(wanted, reading) ||
-           has_moved(alignment, *reading, trace.span);
+           has_moved(alignment, *reading, trace.span) || is_refiled(alignment, reading);
 }
 
 /* What is kept may have replaced it, as a correction does whose message has been redacted. */

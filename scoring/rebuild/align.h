@@ -1,7 +1,8 @@
 /* align.h - brings the readings of a real visit into line with the copy's.
  *
  * What one message gave at one time stays in the real visit that holds it, wherever the copy has
- * put it. A reading is removed only if its own message has been played and shows it to be wrong. */
+ * put it, unless a merge has been undone. A reading is removed only if its own message has been
+ * played and shows it to be wrong. */
 #pragma once
 
 #include "scoring/rebuild/pairs.h"

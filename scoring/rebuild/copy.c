@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_DONORS = 16 };
+enum { MOST_LISTED = 16 };
 
 struct patient *copy_stand_in(struct copy *copy, struct workspace *real, int64_t key)
 {
@@ -23,17 +23,17 @@ struct patient *copy_stand_in(struct copy *copy, struct workspace *real, int64_t
     return stand_in;
 }
 
-bool copy_add_donor(struct copy *copy, struct workspace *real, int64_t key)
+bool key_list_add_patient(struct key_list *list, struct workspace *real, int64_t key)
 {
-    const struct patient *donor = key ? patient_find(real, key) : NULL;
+    const struct patient *patient = key ? patient_find(real, key) : NULL;
 
-    if (!donor || copy->donors.count == MOST_DONORS)
+    if (!patient || list->count == MOST_LISTED)
         return false;
-    for (size_t i = 0; i < copy->donors.count; i++) {
-        if (patient_find(real, copy->donors.items[i]) == donor)
+    for (size_t i = 0; i < list->count; i++) {
+        if (patient_find(real, list->items[i]) == patient)
             return false;
     }
-    LIST_APPEND(&copy->donors, donor->record.key);
+    LIST_APPEND(list, patient->record.key);
     return true;
 }
 
@@ -59,9 +59,10 @@ void copy_begin(struct copy *copy, struct workspace *real, const struct patient 
         history_walk(real, patient, KIND_BIT(HISTORY_ANY), NO_TIME, END_OF_TIME);
 
     start(copy, real, patient, (struct key_list){0});
-    copy_add_donor(copy, real, patient->parted_from);
-    for (int count = 0; count < MOST_DONORS && history_next(&visits); count++)
-        copy_add_donor(copy, real, visit_load(real, visits.visit_key)->former_patient_key);
+    key_list_add_patient(&copy->donors, real, patient->parted_from);
+    for (int count = 0; count < MOST_LISTED && history_next(&visits); count++)
+        key_list_add_patient(&copy->donors, real,
+                             visit_load(real, visits.visit_key)->former_patient_key);
 }
 
 void copy_rewind(struct copy *copy, struct workspace *real, const struct patient *patient)
@@ -78,5 +79,6 @@ void copy_free(struct copy *copy)
     memory_records_free(copy->workspace.source);
     workspace_free(&copy->workspace);
     free(copy->donors.items);
+    free(copy->takers.items);
     free(copy->strays.items);
 }

@@ -20,6 +20,7 @@ struct copy {
     int64_t after;          /* the number of the last message played */
     int64_t latest_sent;    /* the latest MSH-7 among the patient's own that is not in the future */
     struct key_list donors; /* real patients whose messages were filed in this one's visits */
+    struct key_list takers; /* and those to whom this one's visits were moved */
     struct {
         struct stray {
             struct moved_message move;
@@ -35,8 +36,8 @@ void copy_free(struct copy *copy);
 /* The same, but for its donors, as when it was begun. */
 void copy_rewind(struct copy *copy, struct workspace *real, const struct patient *patient);
 
-/* Returns false if they are a donor already, or there are too many. */
-bool copy_add_donor(struct copy *copy, struct workspace *real, int64_t key);
+/* For donors and takers. Returns false if the patient is listed already, or there are too many. */
+bool key_list_add_patient(struct key_list *list, struct workspace *real, int64_t key);
 
 /* The record that stands for a real one, whether or not it has been merged yet. */
 struct patient *copy_stand_in(struct copy *copy, struct workspace *real, int64_t key);

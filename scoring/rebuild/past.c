@@ -56,3 +56,13 @@ bool past_next(struct past_walk *walk, struct arena *arena, struct past_message 
     *key = first->key;
     return true;
 }
+
+bool past_has_more(struct past_walk *walk, size_t index)
+{
+    struct past_source *source = &walk->sources.items[index];
+    struct past_message message;
+
+    if (source->next != NONE && source->next <= walk->after)
+        read_next(walk, source, &message);
+    return source->next != NONE;
+}

@@ -25,3 +25,6 @@ void past_walk_add(struct past_walk *walk, struct patient *other);
  * false after the last, or if the workspace has failed. */
 bool past_next(struct past_walk *walk, struct arena *arena, struct past_message *message,
                int64_t *key);
+
+/* Whether that source has a message after the last one given. */
+bool past_has_more(struct past_walk *walk, size_t index);

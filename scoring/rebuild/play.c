@@ -1,12 +1,12 @@
 #include "scoring/rebuild/play.h"
 
 #include "base/memory.h"
+#include "scoring/rebuild/owner.h"
 #include "scoring/rebuild/past.h"
 #include "scoring/rebuild/trace.h"
 #include "scoring/state/events.h"
-#include "scoring/state/identity.h"
+#include "scoring/state/links.h"
 #include "scoring/state/moves.h"
-#include "scoring/state/stated.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -33,7 +33,7 @@ struct player {
     /* The message in hand. */
     struct changes changes; /* the copy's */
     struct past_message message;
-    int64_t source_key; /* the real record that it was found under */
+    struct held_message held;
 };
 
 static struct patient *real_patient(const struct player *player, int64_t key)
@@ -68,88 +68,40 @@ static void mark_number(struct workspace *workspace, struct patient *patient,
     patient->record.changed = true;
 }
 
+static void merge(struct player *player, const struct patient *record)
+{
+    struct patient *survivor = stand_in_for(player, record->merged_into);
+    struct patient *other = stand_in_for(player, record->record.key);
+    struct patient_number id = other->numbers.items[0].id;
+
+    if (other == survivor)
+        return;
+    moves_merge_patients(&player->changes, survivor, other);
+    if (identity_current(real_patient(player, record->record.key), id))
+        mark_number(&player->copy->workspace, survivor, id, false);
+}
+
 static void merge_up_to(struct player *player, int64_t number)
 {
+    /* Format 1 did not keep which message made a merge, but it was the record's last. */
+    for (size_t i = 0; i < player->walk.sources.count; i++) {
+        const struct patient *record =
+            patient_record(player->real->workspace, player->walk.sources.items[i].key);
+
+        if (record->merged_into && !record->merged_by && !past_has_more(&player->walk, i))
+            merge(player, record);
+    }
     for (; player->next_merge < player->merges.count &&
            player->merges.items[player->next_merge].number <= number;
-         player->next_merge++) {
-        const struct patient *record = player->merges.items[player->next_merge].record;
-        struct patient *survivor = stand_in_for(player, record->merged_into);
-        struct patient *other = stand_in_for(player, record->record.key);
-        struct patient_number id = other->numbers.items[0].id;
-
-        if (other == survivor)
-            continue;
-        moves_merge_patients(&player->changes, survivor, other);
-        if (identity_current(real_patient(player, record->record.key), id))
-            mark_number(&player->copy->workspace, survivor, id, false);
-    }
-}
-
-/* The real record that a part of the message is about, as far as can now be told; or 0. */
-static int64_t record_of(const struct player *player, const struct subject *subject)
-{
-    const struct facts *facts = player->real->facts;
-    struct identity identity = identity_find(player->real, subject);
-    bool is_believable =
-        identity.patient && (event_is_adt(facts->event) ||
-                             !patient_contradicts(identity.patient, subject->person.birth_date));
-
-    if ((identity.is_certain && is_believable) || facts->subjects.count > 1)
-        return identity.patient ? identity.holder->patient_key : 0;
-    return player->source_key;
-}
-
-static bool moves_visits(enum event event)
-{
-    return event == EVENT_MERGE_VISIT || event == EVENT_MERGE_ACCOUNT ||
-           event == EVENT_MOVE_ACCOUNT || event == EVENT_MOVE_VISIT;
-}
-
-static bool is_mentioned(const struct player *player, int64_t key)
-{
-    struct workspace *workspace = player->real->workspace;
-    struct past_walk walk =
-        past_walk(workspace, patient_load(workspace, key), player->message.number - 1);
-    struct past_message message;
-
-    return past_next(&walk, &player->copy->workspace.arena, &message, &key) &&
-           message.number == player->message.number;
-}
-
-/* The real record that MRG names, or 0. Where its authority is unclear, it is one that the message
- * was found to be about when it came. */
-static int64_t prior_record_of(const struct player *player, const struct subject *subject)
-{
-    struct workspace *workspace = player->real->workspace;
-    struct patient_number id = subject->prior.id;
-
-    if (!is_stated(id.number))
-        return 0;
-
-    const struct holder *exact = identity_holder(workspace, id);
-    const struct numbers *numbers = numbers_load(workspace, id.number);
-    for (size_t i = 0; !exact && i < numbers->holders.count; i++) {
-        if (is_mentioned(player, numbers->holders.items[i].patient_key))
-            return numbers->holders.items[i].patient_key;
-    }
-    return exact ? exact->patient_key : 0;
-}
-
-/* The record from which the subject takes a visit, or 0. Between two who were one at the time,
- * nothing moved, and the message is held for only one of them. */
-static int64_t giver_of(const struct player *player, const struct subject *subject, int64_t key)
-{
-    int64_t prior = moves_visits(player->real->facts->event) ? prior_record_of(player, subject) : 0;
-
-    return key && prior && is_mentioned(player, prior) && is_mentioned(player, key) ? prior : 0;
+         player->next_merge++)
+        merge(player, player->merges.items[player->next_merge].record);
 }
 
 /* A merge can be turned round, so which number is retired depends on when. */
 static void retire_number(struct player *player, struct patient *patient,
                           const struct subject *subject)
 {
-    int64_t prior = prior_record_of(player, subject);
+    int64_t prior = owner_of_prior(&player->held, subject);
 
     if (!prior || stand_in_for(player, prior) != patient ||
         changes_turn(&player->changes).sent < patient->renumbered_at)
@@ -157,6 +109,7 @@ static void retire_number(struct player *player, struct patient *patient,
     patient->renumbered_at = changes_turn(&player->changes).mark;
     mark_number(&player->copy->workspace, patient, subject->prior.id, true);
     mark_number(&player->copy->workspace, patient, subject->person.id, false);
+    links_choose_main_number(patient, subject->person.id);
 }
 
 /* The A29 for a record that a merge empties can overtake that merge, and then deletes nothing. */
@@ -165,6 +118,7 @@ static bool has_overtaken_merge(const struct player *player, int64_t key, struct
     const struct patient *record = patient_record(player->real->workspace, key);
 
     return player->real->facts->event == EVENT_DELETE_PERSON && record->merged_into &&
+           record->merged_at != NO_TIME &&
            record->merged_at <= changes_turn(&player->changes).sent &&
            !identity_current(real_patient(player, key), id);
 }
@@ -215,17 +169,20 @@ static void apply_subject(struct player *player, const struct subject *subject, 
 /* Returns whether the patient has any part in it. */
 static bool play_subject(struct player *player, const struct subject *subject)
 {
-    int64_t key = record_of(player, subject);
-    int64_t giver = giver_of(player, subject, key);
+    int64_t key = owner_of(&player->held, subject);
+    int64_t giver = owner_of_moved_visit(&player->held, subject, key);
     const struct patient *about = real_patient(player, key);
     const struct patient *from = real_patient(player, giver);
 
     if (giver && is_followed(player, about) && !is_followed(player, from))
-        player->has_new_donor |= copy_add_donor(player->copy, player->real->workspace, giver);
+        player->has_new_donor |=
+            key_list_add_patient(&player->copy->donors, player->real->workspace, giver);
+    if (from == player->patient && about != from)
+        key_list_add_patient(&player->copy->takers, player->real->workspace, key);
     if (is_followed(player, about) || is_followed(player, from))
         apply_subject(player, subject, key, giver);
     return about == player->patient ||
-           real_patient(player, prior_record_of(player, subject)) == player->patient;
+           real_patient(player, owner_of_prior(&player->held, subject)) == player->patient;
 }
 
 static void note_stray(struct player *player, int64_t key)
@@ -236,9 +193,9 @@ static void note_stray(struct player *player, int64_t key)
     if (!owner)
         return;
     trace_add(player->copy, facts->control_id, NO_READINGS);
-    LIST_APPEND(&player->copy->strays,
-                ((struct stray){{player->message.number, player->source_key, owner->record.key},
-                                event_is_adt(facts->event)}));
+    LIST_APPEND(&player->copy->strays, ((struct stray){{player->message.number,
+                                                        player->held.source_key, owner->record.key},
+                                                       event_is_adt(facts->event)}));
 }
 
 static void play(struct player *player, struct mapped_message *mapped)
@@ -252,19 +209,19 @@ static void play(struct player *player, struct mapped_message *mapped)
     changes->imported = player->message.imported || facts->is_from_archive;
     changes->arrived = changes->imported ? NO_TIME : player->message.arrived;
     merge_up_to(player, player->message.number);
-    engine_choose_occurrence(changes, stand_in_for(player, player->source_key), mapped);
+    engine_choose_occurrence(changes, stand_in_for(player, player->held.source_key), mapped);
     for (size_t i = 0; i < facts->subjects.count; i++)
         has_part |= play_subject(player, &facts->subjects.items[i]);
     if (has_part)
         copy->latest_sent = GREATER(copy->latest_sent, changes_now(changes));
-    if (has_part || real_patient(player, player->source_key) != player->patient)
+    if (has_part || real_patient(player, player->held.source_key) != player->patient)
         return;
     for (size_t i = 0; i < facts->subjects.count; i++) {
         const struct subject *subject = &facts->subjects.items[i];
 
-        note_stray(player, record_of(player, subject));
-        if (moves_visits(facts->event))
-            note_stray(player, prior_record_of(player, subject));
+        note_stray(player, owner_of(&player->held, subject));
+        if (event_moves_visits(facts->event))
+            note_stray(player, owner_of_prior(&player->held, subject));
     }
 }
 
@@ -283,7 +240,7 @@ static void begin_walk(struct player *player)
     for (size_t i = 0; i < player->walk.sources.count; i++) {
         const struct patient *record = patient_record(real, player->walk.sources.items[i].key);
 
-        if (record->merged_into && (copy->after == 0 || record->merged_by > copy->after))
+        if (record->merged_into && record->merged_by > copy->after)
             ARENA_APPEND(&real->arena, &player->merges,
                          ((struct merge){record->merged_by, record}));
     }
@@ -302,10 +259,10 @@ static bool play_next(struct player *player, struct mapped_message *mapped)
     player->changes = changes_begin(&copy->workspace, config, &mapped->facts);
     player->changes.moves_left = INT_MAX;
 
-    bool is_found =
-        past_next(&player->walk, &copy->workspace.arena, &player->message, &player->source_key);
+    bool is_found = past_next(&player->walk, &copy->workspace.arena, &player->message,
+                              &player->held.source_key);
     if (is_found) {
-        copy->after = player->message.number;
+        copy->after = player->held.number = player->message.number;
         engine_map(config->mapping, player->message.bytes, &copy->workspace.arena, mapped);
         if (mapped->outcome == MAPPING_READ && mapped->facts.subjects.count)
             play(player, mapped);
@@ -318,7 +275,7 @@ static bool play_next(struct player *player, struct mapped_message *mapped)
 
 enum play_outcome play_slice(struct copy *copy, struct changes *real, struct patient *patient)
 {
-    struct player player = {copy, real, patient};
+    struct player player = {copy, real, patient, .held = {real, patient, &copy->workspace.arena}};
     const struct facts *own_facts = real->facts;
     struct mapped_message mapped;
     bool has_more = true;

@@ -180,10 +180,28 @@ static bool change(struct ordering *ordering, struct reading *held)
     return false;
 }
 
+/* An order can come after the stay that it is carried to has begun. */
+static void note_carried(struct changes *changes, const struct visit *visit)
+{
+    const struct patient *patient = patient_load(changes->workspace, visit->patient_key);
+
+    for (int step = 0; step < MOST_STAYS_CARRIED; step++) {
+        struct visit *next = history_first(changes->workspace, patient, KIND_BIT(HISTORY_INPATIENT),
+                                           visit->start + 1);
+
+        if (!next || next->previous_key != visit->record.key)
+            return;
+        changes_note_stay(changes, next, ALL_TIME);
+        visit = next;
+    }
+}
+
 static void note_order(const struct ordering *ordering, struct visit *holder,
                        const struct reading *reading)
 {
     changes_note_reading(ordering->changes, holder, reading);
+    if (orderable_of(reading->concept).is_carried)
+        note_carried(ordering->changes, holder);
     if (holder != ordering->visit && holder->record.key != ordering->visit->partner_key)
         changes_note_span(ordering->changes, ordering->visit,
                           (struct span){reading->time, END_OF_TIME});

@@ -13,7 +13,7 @@ from programs import acuity, json_lines
 from test_store_faults import spoil
 from traffic import SEED, scale
 from wards import (DAY, HOUR, ON_OXYGEN, ORDER_CODES, SICK, Hospital, Sent, chains,
-                   discharge, in_local_time, now, on_file, order, totals_on_show)
+                   discharge, in_local_time, known_as, now, on_file, order, sent_by, totals_on_show)
 
 UNMAPPED = {"observations": [{"code": "REFERRAL", "concept": "end_of_life"}]}
 MENDED = {"observations": ORDER_CODES}
@@ -341,6 +341,17 @@ def a_cancelled_twin_on_scale_2(at):
             adt("A40", at + 5, prior("B"), **at_visit("A")), adt("A11", at + 9, **at_visit("B"))]
 
 
+def a_national_number_that_adt_lists_later(at):
+    return [oru(at, SICK, who=known_as("A^^^GENERAL^MR", "9434765919^^^NHS^NH")),
+            adt("A01", at + 5, who=known_as("B^^^GENERAL^MR", "9434765919^^^NHS^NH"))]
+
+
+def a_deletion_before_a_merge_is_turned_round(at):
+    return [order(at, "EOL", **at_visit("B")), adt("A40", at + 1, prior("B"), **at_visit("A")),
+            adt("A29", at + 2, **at_visit("A")), oru(at + 3, SICK, **at_visit("A")),
+            adt("A40", at + 9, prior("A"), **at_visit("B"))]
+
+
 def a_pregnancy_that_is_backdated(at):
     names = {"who": pid("A", born="19980412")}
     return [adt("A01", at, **names), oru(at + 5, SICK, **names),
@@ -351,7 +362,8 @@ def a_pregnancy_that_is_backdated(at):
     an_account_of_two_stays, a_visit_moved_and_moved_back, a_visit_moved_twice,
     a_cancelled_visit_with_no_number, a_set_under_the_patient_that_its_visit_has_left,
     a_deletion_before_a_merge, an_order_for_a_duplicate_before_its_merge,
-    a_cancelled_twin_on_scale_2, a_pregnancy_that_is_backdated], ids=lambda story: story.__name__)
+    a_cancelled_twin_on_scale_2, a_national_number_that_adt_lists_later,
+    a_deletion_before_a_merge_is_turned_round, a_pregnancy_that_is_backdated], ids=lambda story: story.__name__)
 def test_a_harmless_reload_leaves_a_sick_result_alone(tmp_path, story):
     with Hospital(tmp_path) as hospital:
         assert list(totals_on_show(hospital.feed(*story(now() - 60))).values()) == [19]
@@ -415,6 +427,16 @@ def test_a_mended_order_is_carried_from_the_stay_before(hospital):
     assert hospital.wait_to_show({"1001": 5})[-1].alert == "H"
 
 
+def test_a_late_order_is_carried_without_waiting_for_a_rebuild(tmp_path):
+    at = now() - HOUR
+    with Hospital(tmp_path) as hospital:
+        results = hospital.feed(adt("A01", at - 99), discharge(at - 9),
+                                adt("A01", at, visit=pv1("V2")),
+                                oru(at + 9, ON_OXYGEN, visit=pv1("V2")), order(at - 90, "SCALE2"))
+        assert [result.total for result in results] == [2, 5]
+        assert_a_rebuild_changes_nothing(hospital)
+
+
 def test_a_mended_mapping_reaches_a_visit_that_has_been_moved_twice(hospital):
     at = now() - HOUR
     hospital.feed(adt("A01", at, **at_visit("C", "V1")),
@@ -451,6 +473,15 @@ def test_a_set_that_is_entered_after_end_of_life_care_began_is_followed_by_the_n
                                       oru(at + 10, NORMAL, sent=at + 30))
         assert total.total == 0 and "NEWS2_NOT_SCORED" in notice.lines
         assert_a_rebuild_changes_nothing(hospital)
+
+
+def test_a_mended_authority_gives_a_monitor_s_sets_to_their_patient(tmp_path):
+    at = now() - HOUR
+    with Hospital(tmp_path) as hospital:
+        hospital.feed(adt("A01", at), order(at + 1, "SCALE2"),
+                      sent_by("SPOT", oru(at + 9, ON_OXYGEN, who=pid(authority="Factory"), visit="")))
+        hospital.mend(senders=[{"application": "SPOT", "authority": "GENERAL"}])
+        assert [result.total for result in on_file(settled(hospital))] == [5]
 
 
 def shared_with_the_erased(text):
