@@ -4,7 +4,8 @@
 enum { MOST_AHEAD = 64 };
 /* The same for withdrawn ones. A change of zone leaves a day of a monitor's. */
 enum { MOST_WITHDRAWN = 2000 };
-enum { MOST_OTHER_STAYS = 4 };
+
+/* How long after one visit's end the next can begin, with the patient never having left. */
 #define TRANSFER_TAKES HOUR
 
 int64_t latest_complete_time(const struct stay *stay, uint32_t score_number, int64_t from,
@@ -93,8 +94,8 @@ static bool holds_in_other_stay(const struct timed_result *result, int64_t now)
         history_walk(stay->workspace, stay->patient, KIND_BIT(HISTORY_REGISTERED_STAY), NO_TIME,
                      LESSER(now, stay_last_visit(stay)->end + TRANSFER_TAKES));
 
-    for (int tried = 0;
-         result->time > now - CONTINUES_WITHIN && tried < MOST_OTHER_STAYS && history_next(&walk);
+    for (int tried = 0; result->time > now - CONTINUES_WITHIN && tried < MOST_VISITS_BETWEEN &&
+                        history_next(&walk);
          tried++) {
         struct visit *visit = visit_load(stay->workspace, walk.visit_key);
 

@@ -14,7 +14,7 @@ enum { LONGEST_IDENTIFIER = 250, LONGEST_ECHO = 1000 };
 
 /* So do more subjects or orders, or observations that change their time more often: each change can
  * make a result, and a message's results are all held in memory until they are stored. */
-enum { MOST_SUBJECTS = 20000, MOST_ORDERS = 20000, MOST_OBSERVATION_TIMES = 60000 };
+enum { MOST_SUBJECTS = 20000, MOST_ORDERS = 1000, MOST_OBSERVATION_TIMES = 60000 };
 
 /* What stands for HL7's explicit null, "", in a text and in a time. */
 #define CLEARED_TEXT TEXT("\"\"")

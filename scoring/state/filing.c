@@ -6,8 +6,6 @@
 enum {
     /* Readings of one code and time that differ in OBX-4, as two probes of one monitor do. */
     MOST_SIBLINGS = 24,
-    /* How many readings each way a correction that names no known time is looked for among. */
-    CORRECTION_REACH = 250,
 };
 
 /* One observation on its way into a stay. */
@@ -47,16 +45,6 @@ static bool has_same_code(const struct filing *filing, const struct entry *entry
     return reading->code == filing->observation->code && !(reading->marks & MARK_ORDER);
 }
 
-static struct visit *visit_on(const struct stay *stay, size_t side)
-{
-    return side == 0 ? stay->visit : stay->partner;
-}
-
-static bool is_worth_a_void(const struct reading *reading)
-{
-    return concept_is_vital_sign(reading->concept) && reading_is_charted(reading);
-}
-
 /* Returns whether the reading, which the observation has removed, leaves one. */
 static bool leave_void(const struct filing *filing, struct visit *visit, const struct reading *gone)
 {
@@ -64,7 +52,7 @@ static bool leave_void(const struct filing *filing, struct visit *visit, const s
     bool is_displaced = observation_has_value(observation) && gone->order && observation->order &&
                         gone->order != observation->order;
 
-    if (!is_worth_a_void(gone) ||
+    if (!reading_leaves_void(gone) ||
         (!is_displaced && observation_has_value(observation) && gone->time == filing->time &&
          observation_gives(observation, gone->concept, gone->value, gone->rejection)))
         return false;
@@ -80,7 +68,7 @@ static bool leave_void(const struct filing *filing, struct visit *visit, const s
 static bool remove_from(struct filing *filing, size_t side, int64_t time)
 {
     struct timeline timeline = filing->stay->timelines[side];
-    struct visit *visit = visit_on(filing->stay, side);
+    struct visit *visit = stay_visit_on(filing->stay, side);
     struct moment moment = timeline_latest(timeline, filing->kinds, time, time);
     struct reading reading;
     size_t siblings = 0;
@@ -131,14 +119,6 @@ static bool remove_at(struct filing *filing, int64_t time)
     return removed;
 }
 
-/* Moves on to the moment before, or after, the one that was found last. */
-static bool step_from(const struct stay *stay, struct kinds kinds, int direction,
-                      struct readings *found)
-{
-    return direction < 0 ? stay_latest(stay, kinds, NO_TIME, found->time - 1, found)
-                         : stay_earliest(stay, kinds, found->time + 1, END_OF_TIME, found);
-}
-
 /* Whether an earlier message gave a value of the same order, code and OBX-4 at this moment. */
 static bool holds_original(const struct filing *filing, const struct readings *found)
 {
@@ -171,7 +151,7 @@ static int64_t original_time(const struct filing *filing)
         struct readings found = {.time = filing->observation->time};
 
         for (int step = 0; step < CORRECTION_REACH && originals < 2; step++) {
-            if (!step_from(filing->stay, filing->kinds, direction, &found))
+            if (!stay_step(filing->stay, filing->kinds, direction, &found))
                 break;
             if (holds_original(filing, &found)) {
                 original = found.time;
@@ -292,7 +272,7 @@ static bool confirm_at(struct filing *filing, int64_t time)
     for (size_t side = 0; side < filing->stay->timeline_count; side++) {
         struct timeline timeline = filing->stay->timelines[side];
 
-        filing->visit = visit_on(filing->stay, side);
+        filing->visit = stay_visit_on(filing->stay, side);
         for (size_t i = timeline_at(timeline, time).count; i-- > 0;) {
             if (!has_same_code(filing, &timeline_at(timeline, time).entries[i], &reading))
                 continue;
@@ -367,60 +347,6 @@ void file_observations(struct changes *changes, struct visit *visit,
 
         file_observation(&(struct filing){changes, &stay, &observations[i], kinds, visit,
                                           observations[i].time, set_times[i]});
-    }
-}
-
-/* Removes one reading of the request, if there is any. */
-static bool cancel_one(struct changes *changes, struct visit *visit, int64_t time,
-                       const struct cancelled_request *request)
-{
-    struct timeline timeline = visit_timeline(changes->workspace, visit);
-    struct moment moment = timeline_at(timeline, time);
-
-    for (size_t i = 0; i < moment.count; i++) {
-        if (moment.entries[i].fresh || !kinds_have(READING_KINDS, moment.entries[i].kind))
-            continue;
-
-        struct reading reading = reading_unpack(changes->workspace, &moment.entries[i]);
-        if (reading.order != request->order || !reading_may_be_from(&reading, request->issuer) ||
-            reading.marks & MARK_ORDER ||
-            (reading.concept == CONCEPT_VOID && !(reading.marks & MARK_DISPLACED)))
-            continue;
-        timeline_remove(timeline, time, i);
-        changes_note_removal(changes, visit, &reading);
-        if (is_worth_a_void(&reading)) {
-            void_add(changes, visit, reading, 0);
-            voids_forget(changes, visit, time, reading.code, true);
-        }
-        return true;
-    }
-    return false;
-}
-
-static void cancel_at(struct changes *changes, const struct stay *stay, int64_t time,
-                      const struct cancelled_request *request)
-{
-    for (size_t side = 0; side < stay->timeline_count; side++) {
-        while (cancel_one(changes, visit_on(stay, side), time, request))
-            continue;
-    }
-}
-
-void file_cancellation(struct changes *changes, struct visit *visit,
-                       const struct cancelled_request *request)
-{
-    /* Charted values are sought apart, so that a monitor's do not use up the reach. */
-    const struct kinds searches[] = {CHARTED_KINDS, READING_KINDS};
-    struct stay stay = stay_open(changes->workspace, changes->config, visit);
-
-    for (size_t i = 0; i < 2 * COUNT_OF(searches); i++) {
-        int direction = i % 2 ? 1 : -1;
-        struct readings found = {.time = request->time + (direction < 0)};
-
-        for (int step = 0;
-             step < CORRECTION_REACH && step_from(&stay, searches[i / 2], direction, &found);
-             step++)
-            cancel_at(changes, &stay, found.time, request);
     }
 }
 

@@ -3,6 +3,9 @@
 
 #include "scoring/state/changes.h"
 
+/* How many readings each way a correction that names no known time is looked for among. */
+enum { CORRECTION_REACH = 250 };
+
 /* The observations are those of one message, in its order. */
 void file_observations(struct changes *changes, struct visit *visit,
                        const struct observation *observations, size_t count);

@@ -3,9 +3,11 @@
 #include "scoring/state/voids.h"
 
 enum {
-    /* How many times of ordering are looked back through, and how many stays. */
-    MOST_ORDER_TIMES = 1000,
+    /* How many orders are looked back through, and how many stays. */
+    MOST_ORDERS_SEARCHED = 1000,
     MOST_STAYS_CARRIED = 8,
+    /* How many entries one time can have before a new order takes the place of an old one. */
+    MOST_AT_ONE_TIME = 200,
 };
 
 static const struct orderable {
@@ -61,7 +63,7 @@ static bool own_setting(const struct stay *stay, enum concept concept, int64_t t
     /* An order that has ended leaves any earlier one for the same value in force. */
     struct reading earlier = *latest;
     for (int step = 0; !holds_at(&earlier, time); step++) {
-        bool is_next = step < MOST_ORDER_TIMES &&
+        bool is_next = step < MOST_ORDERS_SEARCHED &&
                        stay_latest(stay, kinds_in(&kinds), NO_TIME, found.time - 1, &found);
 
         if (is_next)
@@ -247,21 +249,46 @@ static void change_at(struct ordering *ordering, struct visit *holder, struct ki
     }
 }
 
-static void change_in_stay(struct ordering *ordering, const struct stay *stay)
+static void change_kinds(struct ordering *ordering, const struct stay *stay, struct kinds kinds)
 {
-    struct kind_list kinds = {0};
     struct readings found = {.time = END_OF_TIME + 1};
 
-    for (size_t i = 0; i < COUNT_OF(orderables); i++)
-        kind_list_add_readings(&kinds, orderables[i].concept, CHARTED);
-    if (ordering->order->action == ORDER_START)
-        kind_list_add_readings(&kinds, CONCEPT_VOID, CHARTED);
-    for (int step = 0; step < MOST_ORDER_TIMES &&
-                       stay_latest(stay, kinds_in(&kinds), NO_TIME, found.time - 1, &found);
-         step++) {
-        change_at(ordering, stay->visit, kinds_in(&kinds), found.time);
+    for (size_t seen = 0; seen < MOST_ORDERS_SEARCHED &&
+                          stay_latest(stay, kinds, NO_TIME, found.time - 1, &found);) {
+        while (readings_next_entry(&found))
+            seen++;
+        change_at(ordering, stay->visit, kinds, found.time);
         if (stay->partner)
-            change_at(ordering, stay->partner, kinds_in(&kinds), found.time);
+            change_at(ordering, stay->partner, kinds, found.time);
+    }
+}
+
+/* Voids are sought apart, so that the endings of other orders do not use up the search. */
+static void change_in_stay(struct ordering *ordering, const struct stay *stay)
+{
+    const struct kind_list voids = readings_of(CONCEPT_VOID, CHARTED);
+    struct kind_list orders = {0};
+
+    for (size_t i = 0; i < COUNT_OF(orderables); i++)
+        kind_list_add_readings(&orders, orderables[i].concept, CHARTED);
+    change_kinds(ordering, stay, kinds_in(&orders));
+    if (ordering->order->action == ORDER_START)
+        change_kinds(ordering, stay, kinds_in(&voids));
+}
+
+/* A crowded time loses the oldest entry that says the same as the one to be added. */
+static void make_room(const struct ordering *ordering, const struct reading *added)
+{
+    struct workspace *workspace = ordering->changes->workspace;
+    struct timeline timeline = visit_timeline(workspace, ordering->visit);
+    struct moment moment = timeline_at(timeline, added->time);
+
+    for (size_t i = 0; moment.count >= MOST_AT_ONE_TIME && i < moment.count; i++) {
+        if (moment.entries[i].kind == reading_kind(added) &&
+            reading_unpack(workspace, &moment.entries[i]).value == added->value) {
+            timeline_remove(timeline, added->time, i);
+            return;
+        }
     }
 }
 
@@ -289,8 +316,18 @@ static void add_order(const struct ordering *ordering, int64_t until, unsigned m
 
     reading.marks |= MARK_ORDER | marks;
     reading.until = until;
+    make_room(ordering, &reading);
     reading_add(visit_timeline(ordering->changes->workspace, ordering->visit), &reading);
     note_order(ordering, ordering->visit, &reading);
+}
+
+static void add_void(const struct ordering *ordering)
+{
+    struct reading gone = reading_of(ordering);
+
+    make_room(ordering, &(struct reading){CONCEPT_VOID, .value = gone.value, .time = gone.time});
+    void_add(ordering->changes, ordering->visit, gone,
+             ordering->order->action == ORDER_END ? MARK_ENDED : 0);
 }
 
 void file_order(struct changes *changes, struct visit *visit, const struct order *order)
@@ -305,8 +342,7 @@ void file_order(struct changes *changes, struct visit *visit, const struct order
         change_in_stay(&ordering, &stay);
     if ((order->placer || order->filler) &&
         (order->action == ORDER_CANCEL || (ends && !ordering.matched)))
-        void_add(changes, visit, reading_of(&ordering),
-                 order->action == ORDER_END ? MARK_ENDED : 0);
+        add_void(&ordering);
     if (!order->has_setting || ordering.is_stale)
         return;
     if (order->action == ORDER_START)

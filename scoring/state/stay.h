@@ -31,6 +31,12 @@ static inline struct stay stay_own_part(const struct stay *stay)
     return own;
 }
 
+/* The visit that one of its timelines belongs to. */
+static inline struct visit *stay_visit_on(const struct stay *stay, size_t side)
+{
+    return side == 0 ? stay->visit : stay->partner;
+}
+
 /* The start of the emergency visit, if it began with one. */
 int64_t stay_start(const struct stay *stay);
 /* The admission that continues the visit, or else the visit itself. */
@@ -95,6 +101,14 @@ static inline bool stay_latest(const struct stay *stay, struct kinds kinds, int6
 bool readings_next(struct readings *readings, struct reading *reading);
 /* The same for entries of any kind. NULL after the last. */
 const struct entry *readings_next_entry(struct readings *readings);
+
+/* Moves on to the moment before, or after, the one that was found last. */
+static inline bool stay_step(const struct stay *stay, struct kinds kinds, int direction,
+                             struct readings *found)
+{
+    return direction < 0 ? stay_latest(stay, kinds, NO_TIME, found->time - 1, found)
+                         : stay_earliest(stay, kinds, found->time + 1, END_OF_TIME, found);
+}
 
 /* How many rejected readings a search for the first usable one looks past. */
 enum { MOST_PASSED_OVER = 1000 };

@@ -3,9 +3,6 @@
 #include "scoring/state/orders.h"
 #include "scoring/state/stated.h"
 
-/* A visit that is still open can lie behind a few shorter ones that began after it. */
-enum { MOST_OVERLAPPING = 8, MOST_PASSED_VISITS = 32 };
-
 /* How long after a stay is closed, or its last set since, a set that names no visit still joins it.
  */
 #define FOLLOWS_STAY_FOR DAY
@@ -27,7 +24,7 @@ static struct visit *covering_of_kinds(struct changes *changes, const struct pat
 {
     struct history_walk walk = history_walk(changes->workspace, patient, kinds, NO_TIME, time);
 
-    for (int tried = 0; tried < MOST_OVERLAPPING && history_next(&walk); tried++) {
+    for (int tried = 0; tried < MOST_VISITS_BETWEEN && history_next(&walk); tried++) {
         struct visit *visit = visit_load(changes->workspace, walk.visit_key);
 
         if (covers(visit, time))
@@ -255,7 +252,7 @@ static struct visit *last_closed_stay(struct changes *changes, const struct pati
     struct history_walk walk =
         history_walk(changes->workspace, patient, KIND_BIT(HISTORY_ANY), NO_TIME, time);
 
-    for (int tried = 0; tried < MOST_PASSED_VISITS && history_next(&walk); tried++) {
+    for (int tried = 0; tried < MOST_VISITS_BETWEEN && history_next(&walk); tried++) {
         struct visit *visit = visit_load(changes->workspace, walk.visit_key);
 
         if (closed_until(visit) != NO_TIME)

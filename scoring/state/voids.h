@@ -5,7 +5,12 @@
 #include "scoring/state/changes.h"
 #include "scoring/state/stay.h"
 
-/* `marks` say what took the reading away. Each does so for one code and time. */
+static inline bool reading_leaves_void(const struct reading *reading)
+{
+    return concept_is_vital_sign(reading->concept) && reading_is_charted(reading);
+}
+
+/* `marks` say what took the reading away. */
 void void_add(struct changes *changes, struct visit *visit, struct reading gone, unsigned marks);
 
 /* Forgets the voids that earlier messages left. With `restores`, one that another set had only

@@ -8,7 +8,7 @@ from daemon import Daemon, Destination, wait_until
 from messages import NORMAL, adt, obx, oru, pid, pv1
 from programs import SANITIZED
 from traffic import accepts, pipeline, scale, site
-from wards import now
+from wards import SITE, now, order
 
 MEMORY_LIMIT = 256 << 20
 
@@ -49,6 +49,12 @@ def test_memory_does_not_grow_with_the_number_of_destinations(tmp_path):
         assert daemon.memory() < MEMORY_LIMIT
 
 
+def orders_of_one_time(count):
+    yield adt("A01", 0)
+    for n in range(count):
+        yield order(5, "SCALE2", "NW" if n % 2 else "CA", f"P{n}")
+
+
 def changing_birth_dates(count):
     for n in range(count):
         who = pid(born=f"{1930 + n % 60}0101")
@@ -69,11 +75,12 @@ def arrivals_at_one_moment(count):
 
 
 @pytest.mark.parametrize("feed, count", [
-    (changing_birth_dates, 500), (a_chain_of_merges, 250), (arrivals_at_one_moment, 5000)])
+    (changing_birth_dates, 500), (a_chain_of_merges, 250), (arrivals_at_one_moment, 5000),
+    (orders_of_one_time, 1000)])
 def test_cost_grows_no_faster_than_the_feed(tmp_path, feed, count):
     """Four times the feed would cost 16 times as much if each message looked at all the rest."""
     def cost(length):
-        with Daemon(tmp_path / str(length)) as daemon:
+        with Daemon(tmp_path / str(length), SITE) as daemon:
             before = processor_seconds(daemon)
             send(daemon, list(feed(length)))
             return processor_seconds(daemon) - before
