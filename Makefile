@@ -33,6 +33,11 @@ HARDENING = -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong \
 LINK_HARDENING = -pie -Wl,-z,relro,-z,now,-z,noexecstack
 endif
 
+# On x86, GCC clears and copies structs with instructions that are slow to start. The C library is
+# quicker. Other compilers and processors lack the option.
+TUNING := $(shell $(CC) -mstringop-strategy=libcall -E -x c /dev/null >/dev/null 2>&1 && \
+	echo -mstringop-strategy=libcall)
+
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(if $(STRICT),-Werror)
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -I. -pthread
@@ -70,7 +75,7 @@ packages:
 $(BUILD)/objects/%.o: %.c | packages
 	@mkdir -p $(@D)
 	@echo "CC $<"
-	@$(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(TUNING) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # The compiler does not list what the assembler embeds.
 EMBEDDERS = $(shell grep -rlE '^EMBED_FILE' --include='*.c' --exclude-dir=build .)
