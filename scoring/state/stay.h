@@ -74,9 +74,9 @@ static inline bool stay_nearest(const struct stay *stay, struct kinds kinds, str
 
     found->workspace = stay->workspace;
     found->kinds = kinds;
-    find(stay->timelines[0], &found->kinds, span.from, span.to, &found->moments[0]);
+    find(stay->timelines[0], &kinds, span.from, span.to, &found->moments[0]);
     if (stay->timeline_count > 1) {
-        find(stay->timelines[1], &found->kinds, span.from, span.to, &found->moments[1]);
+        find(stay->timelines[1], &kinds, span.from, span.to, &found->moments[1]);
         return readings_keep_nearest(found, later);
     }
     found->moments[1] = (struct moment){0};
