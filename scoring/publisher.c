@@ -269,7 +269,7 @@ static bool is_current_again(const struct review *review, const struct stay *sta
 /* Whether the message in hand brings live what was only imported, under any control id. */
 static bool has_come_live(const struct review *review, const struct stay *stay)
 {
-    struct readings found;
+    struct readings found = {0};
 
     if (!review->chain.was_imported || review->mode == ENGINE_IMPORT)
         return false;

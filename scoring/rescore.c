@@ -174,7 +174,7 @@ static void follow_with_notice(struct publisher *publisher, const struct stay *s
 {
     uint32_t number = score_number(score->name);
     struct kind_list stops = readings_of(CONCEPT_END_OF_LIFE, CHARTED);
-    struct readings found;
+    struct readings found = {0};
     struct chain latest;
 
     kind_list_add_readings(&stops, CONCEPT_PREGNANT, CHARTED);

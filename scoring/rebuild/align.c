@@ -118,6 +118,17 @@ static bool is_held_elsewhere(const struct alignment *alignment, const struct re
     return align_holder(alignment->workspace, alignment->patient, reading);
 }
 
+/* In another visit, a later message may have taken away what it could not reach in the real one. */
+static bool has_new_void(struct items others, struct items held, struct text message)
+{
+    for (const struct item *item = others.items; others.count--; item++) {
+        if (item->reading.concept == CONCEPT_VOID && text_equal(item->reading.message, message) &&
+            !has_equal(held, item))
+            return true;
+    }
+    return false;
+}
+
 /* What the copy has at that time, of what belongs in the real visit. */
 static struct items wanted_at(const struct alignment *alignment, struct items held, int64_t time)
 {
@@ -140,6 +151,8 @@ static struct items wanted_at(const struct alignment *alignment, struct items he
             continue;
 
         struct items others = items_at(copy, copied_holder(alignment, reading), time);
+        if (has_new_void(others, held, reading->message))
+            continue;
         for (const struct item *item = others.items; others.count--; item++) {
             if (text_equal(item->reading.message, reading->message))
                 ARENA_APPEND(&copy->arena, &wanted, *item);

@@ -1,5 +1,7 @@
 #include "scoring/state/listing.h"
 
+#include "scoring/state/orders.h"
+
 #define REMEMBERED_KINDS (UINT64_MAX << HISTORY_FIRST_REMEMBERED)
 #define COUNTED_KINDS                                                                              \
     (KIND_BIT(HISTORY_ADMISSION) | KIND_BIT(HISTORY_EMERGENCY) | KIND_BIT(HISTORY_OUTPATIENT))
@@ -186,8 +188,10 @@ static void link_previous(struct changes *changes, const struct patient *patient
     const struct visit *before = visit_before(changes, patient, visit);
     int64_t key = before ? before->record.key : 0;
 
-    if (key != visit->previous_key)
+    if (key != visit->previous_key) {
         changes_note_everything(changes, visit);
+        orders_note_carried(changes, visit);
+    }
     visit->previous_key = key;
 }
 

@@ -182,8 +182,7 @@ static bool change(struct ordering *ordering, struct reading *held)
     return false;
 }
 
-/* An order can come after the stay that it is carried to has begun. */
-static void note_carried(struct changes *changes, const struct visit *visit)
+void orders_note_carried(struct changes *changes, const struct visit *visit)
 {
     const struct patient *patient = patient_load(changes->workspace, visit->patient_key);
 
@@ -203,7 +202,7 @@ static void note_order(const struct ordering *ordering, struct visit *holder,
 {
     changes_note_reading(ordering->changes, holder, reading);
     if (orderable_of(reading->concept).is_carried)
-        note_carried(ordering->changes, holder);
+        orders_note_carried(ordering->changes, holder);
     if (holder != ordering->visit && holder->record.key != ordering->visit->partner_key)
         changes_note_span(ordering->changes, ordering->visit,
                           (struct span){reading->time, END_OF_TIME});

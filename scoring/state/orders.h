@@ -19,3 +19,6 @@ bool stay_setting(const struct stay *stay, enum concept concept, int64_t time,
 
 /* The value of a setting that has none while nothing has set it, such as a pregnancy. */
 bool stay_setting_is_on(const struct stay *stay, enum concept concept, int64_t time);
+
+/* Notes the later stays to which the visit's orders are carried. */
+void orders_note_carried(struct changes *changes, const struct visit *visit);

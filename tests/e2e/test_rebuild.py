@@ -352,6 +352,13 @@ def a_deletion_before_a_merge_is_turned_round(at):
             adt("A40", at + 9, prior("A"), **at_visit("B"))]
 
 
+def a_merge_that_carries_scale_2_through_two_stays(at):
+    return [order(at - 200, "SCALE2", **at_visit("B", "V1")),
+            adt("A01", at - 190, **at_visit("A", "V2")), adt("A01", at, **at_visit("A", "V3")),
+            oru(at + 3, SICK | {"spo2": 80}, **at_visit("A", "V3")),
+            adt("A40", at + 9, prior("B"), **at_visit("A", "V3"))]
+
+
 def a_pregnancy_that_is_backdated(at):
     names = {"who": pid("A", born="19980412")}
     return [adt("A01", at, **names), oru(at + 5, SICK, **names),
@@ -363,7 +370,8 @@ def a_pregnancy_that_is_backdated(at):
     a_cancelled_visit_with_no_number, a_set_under_the_patient_that_its_visit_has_left,
     a_deletion_before_a_merge, an_order_for_a_duplicate_before_its_merge,
     a_cancelled_twin_on_scale_2, a_national_number_that_adt_lists_later,
-    a_deletion_before_a_merge_is_turned_round, a_pregnancy_that_is_backdated], ids=lambda story: story.__name__)
+    a_deletion_before_a_merge_is_turned_round, a_merge_that_carries_scale_2_through_two_stays,
+    a_pregnancy_that_is_backdated], ids=lambda story: story.__name__)
 def test_a_harmless_reload_leaves_a_sick_result_alone(tmp_path, story):
     with Hospital(tmp_path) as hospital:
         assert list(totals_on_show(hospital.feed(*story(now() - 60))).values()) == [19]
