@@ -48,7 +48,7 @@ bool latest_standing(const struct stay *stay, uint32_t score_number, struct span
 bool is_followed_by_alert(const struct timed_result *result, int64_t now)
 {
     const struct kind_list kinds = chain_kinds(result->score_number);
-    struct readings found;
+    struct readings found = {0};
     struct finding finding;
     struct chain chain;
 

@@ -320,7 +320,7 @@ static bool bring_up_to_date(struct review *review, const struct stay *stay,
 /* A rebuild sends nothing new of what was only ever imported. */
 static bool was_only_imported(const struct stay *stay, const struct score *score, int64_t time)
 {
-    struct readings found;
+    struct readings found = {0};
     struct reading reading;
 
     if (score->cadence == EACH_VISIT)

@@ -170,16 +170,21 @@ static bool has_moved(const struct alignment *alignment, struct reading reading,
     return is_paired(alignment, copied_holder(alignment, &reading));
 }
 
+static bool is_deletion_of(const struct reading *gone, const struct reading *whole)
+{
+    return gone->concept == CONCEPT_VOID && gone->former_concept == whole->concept &&
+           !(gone->marks & (MARK_CORRECTED | MARK_DISPLACED)) && !(whole->marks & MARK_ORDER);
+}
+
 /* Whether the first is what an ending or a deletion has left of the second. */
 static bool is_remains_of(const struct reading *remains, const struct reading *whole)
 {
     if (!text_equal(remains->message, whole->message) || remains->code != whole->code)
         return false;
-    if (remains->concept == CONCEPT_VOID)
-    return !(remains->marks & (MARK_CORRECTED | MARK_DISPLACED)) &&
-           remains->former_concept == whole->concept && !(whole->marks & MARK_ORDER);
+    if (remains->concept != whole->concept)
+        return is_deletion_of(remains, whole);
     return remains->marks & MARK_ENDED && !(whole->marks & MARK_ENDED) &&
-           remains->concept == whole->concept && remains->value == whole->value;
+           remains->value == whole->value;
 }
 
 /* An ending or a deletion is understood wherever its original is. So if the copy has missed one,

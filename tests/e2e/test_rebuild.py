@@ -459,7 +459,8 @@ def test_a_mended_mapping_reaches_a_visit_that_has_been_moved_twice(hospital):
 def test_a_mended_time_zone_keeps_two_stays_of_one_account_apart(tmp_path):
     at = now() - 7 * HOUR
     with Hospital(tmp_path) as hospital:
-        hospital.feed(*(in_local_time(text, "Asia/Kolkata") for text in an_account_of_two_stays(at)))
+        hospital.feed(*(in_local_time(text, "Asia/Kolkata")
+                        for text in an_account_of_two_stays(at)))
         hospital.mend(timezone="Asia/Kolkata")
         assert [(result.time, result.total) for result in on_file(settled(hospital))] == [
             (at + 9, 19)]
@@ -487,7 +488,7 @@ def test_a_mended_authority_gives_a_monitor_s_sets_to_their_patient(tmp_path):
     at = now() - HOUR
     with Hospital(tmp_path) as hospital:
         hospital.feed(adt("A01", at), order(at + 1, "SCALE2"),
-                      sent_by("SPOT", oru(at + 9, ON_OXYGEN, who=pid(authority="Factory"), visit="")))
+                      sent_by("SPOT", oru(at + 9, ON_OXYGEN, who=pid(authority="BOX"), visit="")))
         hospital.mend(senders=[{"application": "SPOT", "authority": "GENERAL"}])
         assert [result.total for result in on_file(settled(hospital))] == [5]
 
@@ -501,7 +502,8 @@ def shared_with_the_erased(text):
 @pytest.mark.parametrize("status, totals", [("C", {"A": 19}), ("W", {})])
 def test_a_redacted_correction_or_withdrawal_is_not_undone(tmp_path, status, totals):
     at = now() - HOUR
-    change = oru(at + 5, SICK if status == "C" else NORMAL, status=status, sent=at + 9, **named("A"))
+    change = oru(at + 5, SICK if status == "C" else NORMAL, status=status, sent=at + 9,
+                 **named("A"))
     with Hospital(tmp_path) as hospital:
         results = hospital.feed(adt("A01", at, **named("A")), oru(at + 5, NORMAL, **named("A")),
                                 shared_with_the_erased(change))
@@ -525,7 +527,8 @@ def test_a_redacted_bed_swap_is_not_undone(tmp_path):
 def test_a_visit_that_was_moved_to_an_erased_patient_does_not_come_back(tmp_path):
     at = now() - HOUR
     with Hospital(tmp_path) as hospital:
-        hospital.feed(adt("A01", at, **at_visit("A", "V1")), oru(at + 3, SICK, **at_visit("A", "V1")),
+        hospital.feed(adt("A01", at, **at_visit("A", "V1")),
+                      oru(at + 3, SICK, **at_visit("A", "V1")),
                       adt("A45", at + 5, prior("A", "V1"), **at_visit("ERASED", "V1")),
                       adt("A01", at + 9, **at_visit("A", "V2")))
         hospital.daemon.acuity("erase", "--force", "ERASED")
@@ -536,8 +539,8 @@ def test_an_undone_merge_is_mended_whenever_the_daemon_is_killed(tmp_path):
     """The stranger's sets are more than one slice of the rebuild takes."""
     at = now() - 20 * HOUR
     with Hospital(tmp_path) as hospital:
-        hospital.feed(adt("A01", at, **at_visit("A", "V1")), adt("A40", at + 1, prior("B"), visit="",
-                                                                who=pid("A")),
+        hospital.feed(adt("A01", at, **at_visit("A", "V1")),
+                      adt("A40", at + 1, prior("B"), who=pid("A"), visit=""),
                       oru(at + 2, SICK, **at_visit("A")),
                       *(oru(at + 100 + n, {"pulse": 70}, **at_visit("B")) for n in range(1000)))
         hospital.daemon.feed([unlink(at + 1150, "A", "B")])
