@@ -59,6 +59,18 @@ static int64_t still_filed_under(const struct held_message *held, const struct s
                : 0;
 }
 
+/* Whether it was filed under another record than its number's, with which that has since merged. */
+static bool was_filed_apart(const struct held_message *held, const struct subject *subject,
+                            struct identity today)
+{
+    struct workspace *workspace = held->real->workspace;
+    const struct patient *record = patient_record(workspace, today.holder->patient_key);
+
+    return held->real->facts->subjects.count == 1 && !is_stated(subject->prior.id.number) &&
+           patient_load(workspace, held->source_key) == today.patient &&
+           (!record->merged_into || record->merged_by > held->number);
+}
+
 int64_t owner_of(const struct held_message *held, const struct subject *subject)
 {
     const struct facts *facts = held->real->facts;
@@ -71,6 +83,8 @@ int64_t owner_of(const struct held_message *held, const struct subject *subject)
         return held->source_key;
     if (!today.patient)
         return 0;
+    if (was_filed_apart(held, subject, today))
+        return held->source_key;
 
     int64_t key = held->patient->rebuild_past_stays ? 0 : still_filed_under(held, subject, today);
     return key ? key : today.holder->patient_key;
