@@ -104,11 +104,15 @@ static void retire_number(struct player *player, struct patient *patient,
     int64_t prior = owner_of_prior(&player->held, subject);
 
     if (!prior || stand_in_for(player, prior) != patient ||
+        patient_number_is_same(subject->prior.id, subject->person.id) ||
         changes_turn(&player->changes).sent < patient->renumbered_at)
         return;
     patient->renumbered_at = changes_turn(&player->changes).mark;
     mark_number(&player->copy->workspace, patient, subject->prior.id, true);
-    mark_number(&player->copy->workspace, patient, subject->person.id, false);
+    /* A merge into a retired number does not bring that number back. */
+    if (!identity_entry(patient, subject->person.id) ||
+        patient_record(player->real->workspace, prior)->merged_by != player->message.number)
+        mark_number(&player->copy->workspace, patient, subject->person.id, false);
     links_choose_main_number(patient, subject->person.id);
 }
 
