@@ -200,7 +200,7 @@ def stalled(tmp_path):
         yield daemon, folder, stall, start
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_backup_leaves_nothing(stalled, number):
     _, folder, _, start = stalled
     with start() as backup:
