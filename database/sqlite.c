@@ -3,10 +3,12 @@
 
 #include "base/memory.h"
 
+#include <fcntl.h>
 #include <sqlite3.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 enum { BUSY_WAIT_MS = 5000, STATEMENT_SLOTS = 512 };
 
@@ -392,10 +394,16 @@ int64_t db_log_growth(const struct database *db)
     return (db->log_pages - db->log_pages_at_try) * db->page_bytes;
 }
 
-static bool is_same_file(const char *path, const struct stat *known, struct stat *found)
+/* It asks for no times. Once they have been read, Linux stamps the next write afresh, and the next
+ * flush then has to write the inode as well. */
+static bool is_log_whole(const struct database *db)
 {
-    return stat(path, found) == 0 && found->st_ino == known->st_ino &&
-           found->st_dev == known->st_dev;
+    struct statx found;
+
+    return statx(AT_FDCWD, db->log_path, 0, STATX_INO | STATX_SIZE, &found) == 0 &&
+           found.stx_ino == db->log.st_ino &&
+           makedev(found.stx_dev_major, found.stx_dev_minor) == db->log.st_dev &&
+           (int64_t)found.stx_size >= db->log_pages * db->page_bytes;
 }
 
 /* Only a checkpoint writes the main file. */
@@ -405,12 +413,12 @@ void db_check_files(struct database *db)
 
     if (db->failed)
         return;
-    if (!is_same_file(db->path, &db->file, &found))
+    if (stat(db->path, &found) != 0 || found.st_ino != db->file.st_ino ||
+        found.st_dev != db->file.st_dev)
         fail_file(db, db->path, "has been deleted or replaced");
     else if (memcmp(&found.st_mtim, &db->file.st_mtim, sizeof found.st_mtim) != 0)
         fail_file(db, db->path, "has been written by another program");
-    else if (!is_same_file(db->log_path, &db->log, &found) ||
-             found.st_size < db->log_pages * db->page_bytes)
+    else if (!is_log_whole(db))
         fail_file(db, db->log_path, "has been deleted, replaced or cut short");
 }
 

@@ -35,7 +35,7 @@ enum verdict {
     VERDICT_WRONG_PROCESSING_ID,
     VERDICT_OVER_LIMIT,
 
-    /* A record could not be read. No record changed, and the message must not be acknowledged. */
+    /* A record could not be read. No record changed, and the message has not been applied. */
     VERDICT_FAILED,
     VERDICT_COUNT
 };
