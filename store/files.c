@@ -78,8 +78,11 @@ bool files_check_before(const char *folder, const struct witness *witness, struc
 
 bool files_check_state(const struct store *store, const struct witness *witness, struct error *err)
 {
+    /* No message is added outside a run, so these came from the log of some other. */
     if (!witness->run)
-        return true;
+        return !store->state.run || !witness->last_message ||
+               store->state.last_message <= witness->last_message ||
+               fail_as_mixed(store->folder, err);
     if (store->state.run != witness->run)
         return fail_as_mixed(store->folder, err);
     return store->state.last_message >= witness->last_message ||
@@ -141,7 +144,7 @@ bool files_end_run(struct store *store)
     struct error err;
 
     if (!db_checkpoint(store->db, CHECKPOINT_REUSE) ||
-        !map_witness(store, (struct witness){0}, &err))
+        !map_witness(store, (struct witness){.last_message = store->state.last_message}, &err))
         return false;
     store->state.run = 0;
     store->state.changed = true;

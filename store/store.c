@@ -16,6 +16,12 @@
  * tick if that is worth its flushes, and between commits only on a very busy feed. */
 enum { LOG_BYTES_AT_TICK = 4 << 20, LOG_BYTES_AT_COMMIT = 16 << 20 };
 
+/* Under a low limit on the size of files, the log must not be what reaches it. */
+static bool is_log_full(const struct store *store)
+{
+    return db_log_growth(store->db) >= LESSER(LOG_BYTES_AT_COMMIT, store->size_limit / 4);
+}
+
 bool store_recover(struct store *store, struct error *err)
 {
     db_close(tables_detach(store));
@@ -76,7 +82,7 @@ static bool commit(struct store *store)
     store->durable = store->ticket++;
     store->awaited = false;
     store->backlog = 0;
-    if (db_log_growth(store->db) >= LOG_BYTES_AT_COMMIT)
+    if (is_log_full(store))
         eventfd_write(store->event_fd, 1); /* store_poll() checkpoints, after the replies */
     return true;
 }
@@ -140,8 +146,7 @@ bool store_poll(struct store *store, struct error *err)
     eventfd_t signals = 0;
 
     eventfd_read(store->event_fd, &signals);
-    if (!store->failed && db_log_growth(store->db) >= LOG_BYTES_AT_COMMIT &&
-        (!store->in_transaction || commit(store)))
+    if (!store->failed && is_log_full(store) && (!store->in_transaction || commit(store)))
         checkpoint(store);
     return store_check(store, err);
 }

@@ -145,9 +145,13 @@ static int agreement(struct text a, struct text b)
  */
 static bool is_anonymous(struct patient_number id)
 {
+    enum { FEWEST_ZEROS = 4, FEWEST_NINES = 7 };
     char repeated = repeated_character(id.number);
+    bool may_be_issued = char_is_digit(repeated) && !is_national(id) &&
+                         !(repeated == '0' && id.number.length >= FEWEST_ZEROS) &&
+                         !(repeated == '9' && id.number.length >= FEWEST_NINES);
 
-    return (repeated < '1' || repeated > '8' || is_national(id)) && is_placeholder(id);
+    return !may_be_issued && is_placeholder(id);
 }
 
 /* Many patients share a placeholder, and an account changes at each visit. */

@@ -15,7 +15,7 @@ HOUR = 3600
 
 def banner(daemon, name):
     """The page's words for the problem, or None. The other views must agree."""
-    found = re.search(f"<p>(.*) <small>{name}</small>", daemon.get("/"))
+    found = re.search(f"<p[^>]*>(.*) <small>{name}</small>", daemon.get("/"))
     listed = [problem["name"] for problem in daemon.status()["problems"]]
     assert (name in listed) == (name in daemon.get("/healthz")) == bool(found)
     return found and found[1]

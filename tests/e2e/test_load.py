@@ -132,7 +132,7 @@ def test_each_limit_holds_under_a_memory_cap(tmp_path, make, code):
         with daemon.connect() as link:
             assert field(link.ask(make()), "MSA", 1) in ([code] if code else ["AA", "AE"])
             assert accepts(link.ask(after := vitals("AFTER")), after)
-        wait_until(lambda: "AFTER" in patients(ward.received[-1:]))
+        wait_until(lambda: "AFTER" in patients(ward.received[:]))
 
 
 def test_many_large_frames_at_once_stay_under_a_memory_cap(tmp_path):

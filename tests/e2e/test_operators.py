@@ -74,7 +74,7 @@ def test_a_relative_state_dir_of_any_name_serves_each_command(tmp_path, name):
     with Daemon(tmp_path, site(state_dir=name)) as daemon:
         daemon.feed([vitals(1), vitals(2)])
         daemon.kill()
-        daemon.start().acuity("erase", "1")
+        daemon.start().acuity("erase", "--force", "1")
         daemon.acuity("status")
         assert len(daemon.stored_ids()) == 1
     assert (tmp_path / name / "store.db").exists()

@@ -34,11 +34,13 @@ def test_a_new_mapping_applies_on_open_connections_and_results_record_it(tmp_pat
         assert accepts(link.ask(before := local_vitals(1)), before)
         daemon.reload(site(ward, **LOCAL_PULSE))
         assert accepts(link.ask(after := local_vitals(2)), after)
-        assert list(map(total_code, ward.wait_for(2))) == ["NEWS2_PARTIAL", "NEWS2"]
+        # The third is the first patient's, rebuilt.
+        assert list(map(total_code, ward.wait_for(3))) == ["NEWS2_PARTIAL", "NEWS2", "NEWS2"]
         assert ward.connections == 1
         assert daemon.notices.count("RELOADING=1") == 1
 
-        old, new = json_lines(daemon.acuity("export", "results", "--audit").stdout)
+        old, *later = json_lines(daemon.acuity("export", "results", "--audit").stdout)
+        new, = (result for result in later if result["patient"] == "2")
         assert "version {version}, configuration {configuration}".format(**old) in daemon.log()
         assert f"reloaded: configuration {new['configuration']}" in daemon.log()
         assert old["configuration"] != new["configuration"]
@@ -195,6 +197,6 @@ def test_a_new_model_applies_from_the_next_message(tmp_path):
         model.write_text(re.sub("checksum: .*", f"checksum: {checksum}", model.read_text()))
         daemon.reload()
         daemon.feed([triaged(2)])
-        before, after = (float(re.search(r"\|GAPS_ADMISSION\^[^|]*\|[^|]*\|([^|]*)", result)[1])
-                         for result in ward.wait_for(2))
-    assert before < 45 and after == 50
+        before, *after = (float(re.search(r"\|GAPS_ADMISSION\^[^|]*\|[^|]*\|([^|]*)", result)[1])
+                          for result in ward.wait_for(3))
+    assert before < 45 and after == [50, 50]  # the new patient, and the first one rebuilt
