@@ -49,7 +49,7 @@ static const struct {
 static const char *const settings[] = {
     [DATABASE_READER] = COMMON_SETTINGS,
     [DATABASE_FILE_ALONE] = COMMON_SETTINGS,
-    [DATABASE_WRITER] = COMMON_SETTINGS "PRAGMA cache_size = -4096;"
+    [DATABASE_WRITER] = COMMON_SETTINGS "PRAGMA cache_size = -2048;"
                                         "PRAGMA journal_size_limit = 33554432",
     [DATABASE_DRAFT] = "PRAGMA page_size = 4096; PRAGMA auto_vacuum = NONE;"
                        "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32768;" COMMON_SETTINGS,

@@ -80,7 +80,7 @@ bool files_check_state(const struct store *store, const struct witness *witness,
 {
     /* No message is added outside a run, so these came from the log of some other. */
     if (!witness->run)
-        return !store->state.run || !witness->last_message ||
+        return !witness->last_message || file_size(path_with(store->path, "-wal").text) <= 0 ||
                store->state.last_message <= witness->last_message ||
                fail_as_mixed(store->folder, err);
     if (store->state.run != witness->run)
