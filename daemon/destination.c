@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { RESULTS_IN_A_ROW_WHEN_BEHIND = 4, LARGEST_REPLY = 1024 * 1024 };
+enum { RESULTS_IN_A_ROW_WHEN_BEHIND = 2, LARGEST_REPLY = 1024 * 1024 };
 
 /* Timers fire late by up to this, so pacing may make that much up. */
 static const double PACING_SLACK_SECONDS = 0.002;

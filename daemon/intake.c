@@ -204,11 +204,13 @@ static void on_turn(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int e
     struct daemon *daemon = watcher->data;
     struct intake *intake = daemon->intake;
     bool behind = destinations_are_behind(daemon);
+    bool had_work = can_score(daemon);
 
     for (int left = behind ? 1 : LONGEST_TURN; left && can_score(daemon); left--)
         score_one(daemon);
 
-    bool more = can_score(daemon);
+    /* What has come in meanwhile can share the flush, so a commit waits for an empty pass. */
+    bool more = can_score(daemon) || (had_work && store_backlog(daemon->store) < LARGEST_BACKLOG);
     if (more)
         take_turn_in_next_pass(daemon->loop, &intake->turn);
     if (!more || intake->uncommitted >= LONGEST_TURN) {
