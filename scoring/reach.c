@@ -138,12 +138,19 @@ void reach_later_visits(struct changes *changes)
     }
 }
 
-bool reach_includes_visit(const struct stay *stay, const struct score *score, int64_t time)
+bool reach_includes_visit(const struct stay *stay, const struct score *score)
 {
     const struct visit_changes *changes = &stay->visit->changes;
+    const struct source *source = score->sources;
+    const struct source *end = source + score->source_count;
 
-    for (const struct source *source = score->sources;
-         source < score->sources + score->source_count; source++) {
+    while (source < end && !may_have_changed(stay->visit, source))
+        source++;
+
+    int64_t time = source < end && stay->visit->result_places.count
+                       ? chain_visit_time(stay->visit, score_number(score->name))
+                       : NO_TIME;
+    for (; source < end; source++) {
         if (!may_have_changed(stay->visit, source) ||
             (time == NO_TIME ? !source->triggers : changes->earliest > time + source->ahead))
             continue;

@@ -18,8 +18,8 @@ bool reach_spans_visits(const struct scoring_config *config);
 /* Passes changes on to the patient's later visits, where some score looks that far. */
 void reach_later_visits(struct changes *changes);
 
-/* For a score with one result in a visit, whose time is given, or NO_TIME if there is none. */
-bool reach_includes_visit(const struct stay *stay, const struct score *score, int64_t time);
+/* For a score with one result in a visit: whether a changed reading can alter that. */
+bool reach_includes_visit(const struct stay *stay, const struct score *score);
 
 /* For one that repeats. Adds the times that the visit's changes reach, in order. If there are more
  * than `limit` it returns false, and *hull takes them all in. */

@@ -201,13 +201,8 @@ static void review_visit(struct publisher *publisher, const struct stay *stay,
 {
     const struct visit *visit = stay->visit;
 
-    if (visit->retired ||
-        !(visit->changes.details ||
-          (visit->changes.readings.count &&
-           reach_includes_visit(stay, score,
-                                visit->result_places.count
-                                    ? chain_visit_time(visit, score_number(score->name))
-                                    : NO_TIME))))
+    if (visit->retired || !(visit->changes.details ||
+                            (visit->changes.readings.count && reach_includes_visit(stay, score))))
         return;
     if (allowance(publisher))
         publisher_review(publisher, stay, score, NO_TIME);

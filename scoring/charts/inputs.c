@@ -193,6 +193,13 @@ static bool uncharted_counts(const struct scored_reading *uncharted,
     return uncharted->reading.time != charted->reading.time || uncharted->most > charted->most;
 }
 
+static bool has_uncharted(const struct stay *stay)
+{
+    return (timeline_kind_bits(stay->timelines[0]) |
+            timeline_kind_bits(stay->timelines[stay->timeline_count - 1])) &
+           UNCHARTED_KINDS.bits;
+}
+
 struct scored_reading input_in_force(const struct search_for *search, int64_t time,
                                      int64_t oxygen_carried)
 {
@@ -200,6 +207,10 @@ struct scored_reading input_in_force(const struct search_for *search, int64_t ti
     int64_t from = time - GREATER(parameter->window,
                                   parameter->concept == CONCEPT_ON_OXYGEN ? oxygen_carried : 0);
     struct scored_reading charted = latest(search, CHARTED, from, time);
+
+    if (!has_uncharted(search->stay))
+        return charted;
+
     bool has_charted = charted.found || charted.flags & FLAG_BIT(FLAG_CARRIED);
     struct scored_reading uncharted =
         latest(search, UNCHARTED, has_charted ? charted.reading.time : from, time);

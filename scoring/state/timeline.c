@@ -168,6 +168,11 @@ static struct found earliest_in_branches(const struct search *search, struct tim
     return found;
 }
 
+uint64_t timeline_kind_bits(struct timeline timeline)
+{
+    return timeline.root->kinds;
+}
+
 void timeline_find_latest(struct timeline timeline, const struct kinds *kinds, int64_t from,
                           int64_t to, struct moment *moment)
 {

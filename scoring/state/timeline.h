@@ -141,3 +141,6 @@ bool timeline_remove_equal(struct timeline timeline, int64_t time, unsigned kind
                            struct text payload);
 
 void timeline_clear(struct timeline timeline);
+
+/* The KIND_BITs of all its entries. */
+uint64_t timeline_kind_bits(struct timeline timeline);
