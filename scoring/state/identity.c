@@ -193,6 +193,8 @@ static struct identity find_by_evidence(const struct query *query, const struct 
     holder = only_one(query, query_in_hospital, exact);
     if (!holder && !exact)
         holder = only_one(query, is_known, NULL);
+    else if (!holder && !is_adt && query_patient(query, exact)->described == NO_TIME)
+        holder = only_one(query, query_same_birth, exact);
     if (!holder || query_elsewhere(query, holder) ||
         (!is_adt && query_born_otherwise(query, holder)))
         return (struct identity){0};
@@ -249,18 +251,23 @@ struct identity identity_find(struct changes *changes, const struct subject *sub
 struct patient *identity_but_for_birth_date(struct changes *changes, const struct subject *subject,
                                             const struct patient *own)
 {
-    if (own->described != NO_TIME || subject->person.birth_date <= 0 ||
-        numbers_load(changes->workspace, subject->person.id.number)->holders.count < 2)
+    enum { MOST_NAMESAKES = 8 };
+
+    if (own->described != NO_TIME || subject->person.birth_date <= 0)
         return NULL;
 
-    struct subject undated = *subject;
-    undated.person.birth_date = 0;
+    const struct numbers *numbers = numbers_load(changes->workspace, subject->person.id.number);
+    for (size_t i = 0; i < LESSER(numbers->holders.count, (size_t)MOST_NAMESAKES); i++) {
+        struct patient *other =
+            patient_load(changes->workspace, numbers->holders.items[i].patient_key);
+        struct subject redated = *subject;
 
-    struct patient *other = identity_find(changes, &undated).patient;
-    return other && other->described != NO_TIME &&
-                   patient_contradicts(other, subject->person.birth_date)
-               ? other
-               : NULL;
+        redated.person.birth_date = other->birth_date;
+        if (other->described != NO_TIME && patient_contradicts(other, subject->person.birth_date) &&
+            identity_find(changes, &redated).patient == other)
+            return other;
+    }
+    return NULL;
 }
 
 struct known_number *identity_entry(const struct patient *record, struct patient_number id)

@@ -372,3 +372,10 @@ def test_monitors_that_send_a_placeholder_are_told_apart_by_their_beds():
                   oru(11, SICK | {"pulse": None}, **bed(2)))
     assert (result["missing"], result["alert"]) == (["pulse"], "HH")
     assert "unmatched" in result["flags"]
+
+
+def test_a_bare_number_joins_a_patient_who_has_left_once_adt_confirms_its_birth_date():
+    sick = oru(30, SICK, who=known_as("1001", born="19581204"), visit="")
+    result = last(adt("A01", 0), adt("A11", 10), sick,
+                  adt("A31", 35, who=pid(born="19581204"), visit=""))
+    assert (result["authority"], outcome(result)) == ("GENERAL", (19, "HH"))
