@@ -20,7 +20,7 @@ from pathlib import Path
 
 import hl7.client
 
-from programs import ACUITYD, acuity
+from programs import ACUITYD, BUILD, acuity
 
 HOST = "127.0.0.1"
 PATIENCE = int(os.environ.get("ACUITY_PATIENCE", 60))  # seconds; reached only when a test fails
@@ -249,6 +249,9 @@ class Daemon:
         """Starts it, and waits until it says that it is ready."""
         try:
             self.spawn().wait_for_notice("READY=1")
+            if BUILD.name == "sanitize-thread":
+                # ThreadSanitizer can lose a signal that comes as a program first blocks.
+                wait_until(self.is_waiting, "the event loop")
         except BaseException:
             self.kill()
             raise
@@ -272,6 +275,10 @@ class Daemon:
         ready = self.read_notices().count("READY=1")
         self.signal(signal.SIGHUP)
         self.wait_for_notice("READY=1", ready + 1)
+
+    def is_waiting(self):
+        return not self.running() or Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(
+            ")")[2].split()[0] == "S"
 
     def running(self):
         return self.process is not None and self.process.poll() is None
