@@ -96,6 +96,18 @@ void calendar_add_iso(struct buffer *out, int64_t time)
     buffer_add(out, (struct text){text, sizeof text - 1});
 }
 
+void calendar_add_local(struct buffer *out, int64_t time, int offset)
+{
+    int minutes = offset / 60;
+
+    calendar_add_iso(out, time + MINUTE * minutes);
+    if (!minutes)
+        return;
+    out->length--;
+    buffer_printf(out, "%c%02d:%02d", minutes < 0 ? '-' : '+', abs(minutes) / 60,
+                  abs(minutes) % 60);
+}
+
 void calendar_add_hl7(struct buffer *out, int64_t time, int offset)
 {
     char text[] = "YYYYMMDDhhmmss+hhmm";

@@ -25,5 +25,7 @@ struct civil_time calendar_split(int64_t time);
 
 /* Writes "2026-01-05T10:15:00Z". */
 void calendar_add_iso(struct buffer *out, int64_t time);
+/* Writes "2026-07-05T11:15:00+01:00", as the clock reads `offset` seconds east of UTC. */
+void calendar_add_local(struct buffer *out, int64_t time, int offset);
 /* Writes HL7's "20260105101500+0000", as the clock reads `offset` seconds east of UTC. */
 void calendar_add_hl7(struct buffer *out, int64_t time, int offset);

@@ -122,21 +122,24 @@ static bool is_superseded(const struct timed_result *result, int64_t now)
            offset <= timezone_offset(zone, result->time + HOUR);
 }
 
-uint64_t currency_flags(const struct timed_result *result, int64_t now)
+struct currency currency_of(const struct timed_result *result, int64_t now)
 {
-    const uint64_t historical = FLAG_BIT(FLAG_HISTORICAL);
     const struct visit *last = stay_last_visit(result->stay);
     int64_t death = stay_death_time(result->stay);
-    uint64_t flags = 0;
+    struct currency currency = {0};
 
-    if (death != NO_TIME && result->time > death)
-        flags = FLAG_BIT(FLAG_AFTER_DEATH) | (shows_life(result, death) ? 0 : historical);
-    else if (last->stage == STAGE_ENDED && result->time > last->end)
-        flags = FLAG_BIT(FLAG_AFTER_DISCHARGE);
-    else if ((death != NO_TIME && death <= now) ||
-             (last->stage == STAGE_ENDED && last->end < now && !holds_in_other_stay(result, now)))
-        flags = historical;
+    if (death != NO_TIME && result->time > death) {
+        currency.flags = FLAG_BIT(FLAG_AFTER_DEATH);
+        currency.historical =
+            shows_life(result, death) ? 0 : HISTORICAL_BIT(HISTORICAL_DIED_BEFORE);
+    } else if (last->stage == STAGE_ENDED && result->time > last->end) {
+        currency.flags = FLAG_BIT(FLAG_AFTER_DISCHARGE);
+    } else if (death != NO_TIME && death <= now) {
+        currency.historical = HISTORICAL_BIT(HISTORICAL_DIED_SINCE);
+    } else if (last->stage == STAGE_ENDED && last->end < now && !holds_in_other_stay(result, now)) {
+        currency.historical = HISTORICAL_BIT(HISTORICAL_VISIT_ENDED);
+    }
     if (is_superseded(result, now))
-        flags |= historical;
-    return flags;
+        currency.historical |= HISTORICAL_BIT(HISTORICAL_LATER_RESULT);
+    return currency;
 }

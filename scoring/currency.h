@@ -11,9 +11,13 @@ struct timed_result {
     int64_t time;
 };
 
-/* The FLAG_BITs `historical`, `after_discharge` and `after_death`, as a message sent at `now` finds
- * them. Nothing that is timed later than that can make it history. */
-uint64_t currency_flags(const struct timed_result *result, int64_t now);
+struct currency {
+    uint64_t flags;      /* FLAG_BITs, such as `after_discharge` and `after_death` */
+    unsigned historical; /* HISTORICAL_BITs; the result is current if there are none */
+};
+
+/* As a message sent at `now` finds it. Nothing that is timed later than that makes it history. */
+struct currency currency_of(const struct timed_result *result, int64_t now);
 
 /* Whether a later result, up to `now`, escalates. */
 bool is_followed_by_alert(const struct timed_result *result, int64_t now);

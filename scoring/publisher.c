@@ -106,17 +106,19 @@ static struct text packed_finding(struct workspace *workspace, const struct find
     return buffer_text(&workspace->scratch);
 }
 
-/* `packed` is the finding as it is to stand. `passing_flags` go out with the result, but are not
+/* `packed` is the finding as it is to stand. `currency` goes out with the result, but is not
  * part of that, so that a result is not replaced merely for having become history. */
 static void issue(struct review *review, const struct finding *finding, struct text packed,
-                  uint64_t passing_flags)
+                  struct currency currency)
 {
     const struct publisher *publisher = review->publisher;
     struct chain *chain = &review->chain;
     struct text kept = arena_copy(&publisher->workspace->arena, packed);
     struct issued_result *issued = new_result(review, finding);
 
-    issued->result.finding.flags |= passing_flags;
+    issued->result.finding.flags |=
+        currency.flags | (currency.historical ? FLAG_BIT(FLAG_HISTORICAL) : 0);
+    issued->result.historical = currency.historical;
     if (review->has_begun && !chain->series.length)
         chain->series = text_head(chain->id, SERIES_BYTES);
     chain->id = make_id(review, &issued->result, kept);
@@ -128,7 +130,7 @@ static void issue(struct review *review, const struct finding *finding, struct t
                     issued, chain);
     chain->patient_key = review->patient->record.key;
     chain->had_final |= finding_is_final(finding);
-    chain->was_historical = passing_flags & FLAG_BIT(FLAG_HISTORICAL);
+    chain->was_historical = currency.historical;
     chain->was_imported = review->mode == ENGINE_IMPORT;
     chain->is_ahead |=
         publisher->arrived != NO_TIME && chain->time > publisher->arrived + CLOCK_TOLERANCE;
@@ -148,7 +150,8 @@ static bool withdraw(struct review *review, enum reason reason)
     finding_clear(&withdrawal);
     withdrawal.status = STATUS_WITHDRAWN;
     withdrawal.reason = reason;
-    issue(review, &withdrawal, packed_finding(review->publisher->workspace, &withdrawal, 0), 0);
+    issue(review, &withdrawal, packed_finding(review->publisher->workspace, &withdrawal, 0),
+          (struct currency){0});
     return true;
 }
 
@@ -243,18 +246,23 @@ static bool precedes_end_of_life(const struct review *review, const struct stay 
 }
 
 /* What the message in hand shows of a result, beside its finding. */
-static uint64_t passing_flags_of(const struct review *review, const struct stay *stay, int64_t now)
+static struct currency currency_now(const struct review *review, const struct stay *stay,
+                                    int64_t now)
 {
     const struct timed_result result = {stay, review->score_number, review->chain.time};
+    bool rebuilds = review->publisher->cause.rebuilds;
 
     if (review->score->cadence == EACH_VISIT)
-        return 0;
-    return currency_flags(&result, now) |
-           (review->publisher->cause.rebuilds &&
-                    (is_followed_by_alert(&result, now) || precedes_end_of_life(review, stay, now))
-                ? FLAG_BIT(FLAG_HISTORICAL)
-                : 0) |
-           (stay->visit->changes.unmatched ? FLAG_BIT(FLAG_UNMATCHED) : 0);
+        return (struct currency){0};
+
+    struct currency currency = currency_of(&result, now);
+    if (rebuilds && is_followed_by_alert(&result, now))
+        currency.historical |= HISTORICAL_BIT(HISTORICAL_LATER_ALERT);
+    if (rebuilds && precedes_end_of_life(review, stay, now))
+        currency.historical |= HISTORICAL_BIT(HISTORICAL_END_OF_LIFE);
+    if (stay->visit->changes.unmatched)
+        currency.flags |= FLAG_BIT(FLAG_UNMATCHED);
+    return currency;
 }
 
 /* An old message knows less than the visit does, so it does not bring history back to life. */
@@ -262,8 +270,7 @@ static bool is_current_again(const struct review *review, const struct stay *sta
 {
     int64_t now = GREATER(review->publisher->cause.sent, stay_last_visit(stay)->last_heard);
 
-    return review->chain.was_historical &&
-           !(passing_flags_of(review, stay, now) & FLAG_BIT(FLAG_HISTORICAL));
+    return review->chain.was_historical && !currency_now(review, stay, now).historical;
 }
 
 /* Whether the message in hand brings live what was only imported, under any control id. */
@@ -309,11 +316,11 @@ static bool bring_up_to_date(struct review *review, const struct stay *stay,
         !has_come_live(review, stay) && !is_current_again(review, stay))
         return false;
 
-    uint64_t passing = passing_flags_of(review, stay, publisher->cause.sent);
+    struct currency currency = currency_now(review, stay, publisher->cause.sent);
     if (!finding_has_figures(finding) && !finding_escalates(finding) &&
-        !(passing & FLAG_BIT(FLAG_HISTORICAL) && stay->visit->shown.count))
-        passing = 0;
-    issue(review, finding, packed, passing);
+        !(currency.historical && stay->visit->shown.count))
+        currency = (struct currency){0};
+    issue(review, finding, packed, currency);
     return true;
 }
 

@@ -28,6 +28,16 @@ const struct wording reason_wording[REASON_COUNT] = {
     [REASON_MERGED] = {"merged", "the visit was merged with one that has its own result"},
 };
 
+const struct wording historical_wording[HISTORICAL_REASON_COUNT] = {
+    [HISTORICAL_LATER_RESULT] = {"later_result", "a later complete result already stood"},
+    [HISTORICAL_VISIT_ENDED] = {"visit_ended", "it was entered after the visit had ended"},
+    [HISTORICAL_DIED_SINCE] = {"died_since", "it was entered after the patient had died"},
+    [HISTORICAL_DIED_BEFORE] = {"died_before",
+                                "it is timed after the recorded death, with no charted pulse"},
+    [HISTORICAL_LATER_ALERT] = {"later_alert", "a rebuild made it, and a later result alerts"},
+    [HISTORICAL_END_OF_LIFE] = {"end_of_life", "a rebuild made it, and end-of-life care has begun"},
+};
+
 const struct wording flag_wording[FLAG_COUNT] = {
     [FLAG_UNVERIFIED] = {"unverified", "It uses preliminary or unverified readings."},
     [FLAG_AGE_UNKNOWN] = {"age_unknown", "The patient's age is unknown; the score is for adults."},

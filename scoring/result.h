@@ -95,6 +95,20 @@ _Static_assert(FLAG_WOULD_ESCALATE == 28, "these numbers are stored");
 
 #define FLAG_BIT(flag) ((uint64_t)1 << (flag))
 
+/* Why a result is `historical`. Several can hold at once. */
+enum historical_reason {
+    HISTORICAL_LATER_RESULT = 0,
+    HISTORICAL_VISIT_ENDED = 1,
+    HISTORICAL_DIED_SINCE = 2,
+    HISTORICAL_DIED_BEFORE = 3,
+    HISTORICAL_LATER_ALERT = 4,
+    HISTORICAL_END_OF_LIFE = 5,
+    HISTORICAL_REASON_COUNT
+};
+_Static_assert(HISTORICAL_END_OF_LIFE == 5, "these numbers are stored");
+
+#define HISTORICAL_BIT(reason) (1U << (reason))
+
 enum detail_key {
     DETAIL_SETTING = 0, /* such as the SpO2 scale; `concept` says which */
     DETAIL_RETURN_PROBABILITY = 1,
@@ -116,6 +130,7 @@ struct wording {
 extern const char *const status_names[STATUS_COUNT];
 extern const struct wording reason_wording[REASON_COUNT];
 extern const struct wording flag_wording[FLAG_COUNT];
+extern const struct wording historical_wording[HISTORICAL_REASON_COUNT];
 
 enum { NO_POINTS = -1 };
 
@@ -167,6 +182,7 @@ struct result {
     struct text patient, authority, visit;
     int64_t time;
     struct text cause;
+    unsigned historical; /* HISTORICAL_BITs; versions before 2.1.0 did not record them */
     struct finding finding;
 };
 

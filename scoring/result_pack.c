@@ -172,6 +172,8 @@ void result_pack(struct buffer *out, const struct result *result)
     finding_pack(out, &result->finding, result->time);
     for (size_t i = 0; i < result->finding.input_count; i++)
         pack_unless_same(out, result->finding.inputs[i].message, result->cause);
+    if (result->historical)
+        pack_unsigned(out, result->historical);
 }
 
 bool result_unpack(struct text bytes, struct result *result)
@@ -192,5 +194,6 @@ bool result_unpack(struct text bytes, struct result *result)
     finding_unpack(&in, &result->finding, result->time);
     for (size_t i = 0; i < result->finding.input_count; i++)
         result->finding.inputs[i].message = unpack_unless_same(&in, result->cause);
+    result->historical = in.rest.length ? (unsigned)unpack_unsigned(&in) : 0;
     return !in.damaged;
 }
