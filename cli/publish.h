@@ -13,7 +13,7 @@ struct publish_options {
 #define PUBLISH_OPTION_ROWS(options)                                                               \
     {"json", 0, NULL, "print every figure as JSON, not the summary", .flag = &(options)->json},    \
     {                                                                                              \
-        "html", 0, "FILE", "also write a printable page with charts", .string = &(options)->html   \
+        "html", 0, "FILE", "also write a printable page with plots", .string = &(options)->html   \
     }
 
 /* Prints the summary or the JSON, writes the page if asked to, and frees the report. Returns the

@@ -233,23 +233,23 @@ static void add_importance(struct report *report, const struct contest *contest)
     buffer_free(&list);
 }
 
-static void add_charts(struct report *report, const struct trial *best)
+static void add_plots(struct report *report, const struct trial *best)
 {
     enum feature ranked[FEATURE_COUNT];
-    struct chart_point points[FEATURE_COUNT];
+    struct plot_point points[FEATURE_COUNT];
     size_t count = rank_inputs(best, ranked);
 
     for (size_t i = 0; i < count; i++)
-        points[i] = (struct chart_point){best->importance[ranked[i]],
+        points[i] = (struct plot_point){best->importance[ranked[i]],
                                          .label = feature_rows[ranked[i]].name};
     report_page_only(report, true);
     report_heading(report, "The best candidate: %s", best->candidate->label);
     curves_add_roc(report, &best->predictions);
     curves_add_calibration(report, &best->predictions);
     curves_add_decision(report, &best->predictions);
-    report_chart(report, &(struct chart){"Importance of each input",
+    report_plot(report, &(struct plot){"Importance of each input",
                                          .x = {"Share of movement in risk", .percent = true},
-                                         .series = {{NULL, CHART_ROWS, points, count}}});
+                                         .series = {{NULL, PLOT_ROWS, points, count}}});
     report_page_only(report, false);
 }
 
@@ -323,7 +323,7 @@ struct report *training_report(const struct training_run *run)
     add_calibration(report, run);
     add_confusion(report, run);
     add_importance(report, run->contest);
-    add_charts(report, run->contest->best);
+    add_plots(report, run->contest->best);
     json_contest(report_json(report), run);
     return report;
 }

@@ -1,4 +1,4 @@
-/* curves.h - the standard charts of a prediction model. The predictions must be sorted. */
+/* curves.h - the standard plots of a prediction model. The predictions must be sorted. */
 #pragma once
 
 #include "analysis/report/report.h"

@@ -20,7 +20,7 @@ struct report {
     char *title;
     struct forms subtitles, verdicts, body;
     struct table table;
-    bool in_charts, page_only;
+    bool in_plots, page_only;
     struct buffer json_bytes;
     struct json json;
 };
@@ -72,9 +72,9 @@ void report_free(struct report *report)
 
 static void end_part(struct report *report)
 {
-    if (report->in_charts)
+    if (report->in_plots)
         buffer_add_string(&report->body.html, "</div>\n");
-    report->in_charts = false;
+    report->in_plots = false;
     if (!report->table.columns)
         return;
     table_add_html(&report->body.html, &report->table);
@@ -186,14 +186,14 @@ void report_cell(struct report *report, const char *format, ...)
     free(text);
 }
 
-void report_chart(struct report *report, const struct chart *chart)
+void report_plot(struct report *report, const struct plot *plot)
 {
-    if (!report->in_charts) {
+    if (!report->in_plots) {
         end_part(report);
-        buffer_add_string(&report->body.html, "<div class=charts>\n");
-        report->in_charts = true;
+        buffer_add_string(&report->body.html, "<div class=plots>\n");
+        report->in_plots = true;
     }
-    chart_add_html(&report->body.html, chart);
+    plot_add_html(&report->body.html, plot);
 }
 
 void report_page_only(struct report *report, bool page_only)

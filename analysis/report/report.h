@@ -5,7 +5,7 @@
  * given, but for the verdicts, which are gathered at the top. */
 #pragma once
 
-#include "analysis/report/chart.h"
+#include "analysis/report/plot.h"
 #include "parsers/json.h"
 
 struct report;
@@ -37,8 +37,8 @@ PRINTF_LIKE(2) void report_note(struct report *report, const char *format, ...);
 void report_table(struct report *report, const char *columns);
 PRINTF_LIKE(2) void report_cell(struct report *report, const char *format, ...);
 
-/* On the page only. Charts that follow one another stand side by side. Nothing is kept. */
-void report_chart(struct report *report, const struct chart *chart);
+/* On the page only. Plots that follow one another stand side by side. Nothing is kept. */
+void report_plot(struct report *report, const struct plot *plot);
 
 /* While this is on, parts are left out of the terminal summary. */
 void report_page_only(struct report *report, bool page_only);

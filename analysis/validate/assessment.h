@@ -60,7 +60,7 @@ void assessment_json(struct json *json, const struct assessment *assessment);
 void assessment_add_measures(struct report *report, const struct assessment *const *assessments,
                              const char *const *names, size_t count);
 void assessment_add_cutoffs(struct report *report, const struct assessment *assessment);
-void assessment_add_charts(struct report *report, const struct assessment *assessment);
+void assessment_add_plots(struct report *report, const struct assessment *assessment);
 
 /* What the measures mean, once for each page. */
 void assessment_add_glossary(struct report *report);

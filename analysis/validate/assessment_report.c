@@ -1,4 +1,4 @@
-/* The tables and charts of assessment.h. */
+/* The tables and plots of assessment.h. */
 #include "analysis/report/curves.h"
 #include "analysis/report/figure.h"
 #include "analysis/validate/assessment.h"
@@ -162,7 +162,7 @@ void assessment_add_cutoffs(struct report *report, const struct assessment *asse
         add_cutoff_table(report, assessment, first, LESSER(first + ABREAST, count));
 }
 
-void assessment_add_charts(struct report *report, const struct assessment *assessment)
+void assessment_add_plots(struct report *report, const struct assessment *assessment)
 {
     curves_add_roc(report, assessment->predictions);
     if (assessment->plan.points) {

@@ -135,14 +135,14 @@ static void add_comparison(struct report *report, const struct breakdown *breakd
 enum { LIMIT_STEPS = 60, LIMIT_POINTS = 2 * LIMIT_STEPS + 1, MOST_NAMED = 6 };
 
 /* The upper limit, a gap, and the lower one. */
-static void trace_limits(struct chart_point *points, double z, double widest)
+static void trace_limits(struct plot_point *points, double z, double widest)
 {
-    points[LIMIT_STEPS] = (struct chart_point){NAN, NAN};
+    points[LIMIT_STEPS] = (struct plot_point){NAN, NAN};
     for (int i = 0; i < LIMIT_STEPS; i++) {
         double x = widest * pow((i + 1.0) / LIMIT_STEPS, 2);
 
-        points[i] = (struct chart_point){x, 1 + z / sqrt(x)};
-        points[LIMIT_STEPS + 1 + i] = (struct chart_point){x, 1 - z / sqrt(x)};
+        points[i] = (struct plot_point){x, 1 + z / sqrt(x)};
+        points[LIMIT_STEPS + 1 + i] = (struct plot_point){x, 1 - z / sqrt(x)};
     }
 }
 
@@ -151,8 +151,8 @@ static void trace_limits(struct chart_point *points, double z, double widest)
 static void add_funnel(struct report *report, const struct breakdown *breakdown,
                        const struct assessment *whole)
 {
-    struct chart_point *points = xcalloc(breakdown->count, sizeof *points);
-    struct chart_point inner[LIMIT_POINTS], outer[LIMIT_POINTS];
+    struct plot_point *points = xcalloc(breakdown->count, sizeof *points);
+    struct plot_point inner[LIMIT_POINTS], outer[LIMIT_POINTS];
     double widest = 0, reach = 0;
     struct buffer title = {0};
 
@@ -161,7 +161,7 @@ static void add_funnel(struct report *report, const struct breakdown *breakdown,
         struct expectation local = expect_locally(row, whole);
         bool named = breakdown->count <= MOST_NAMED || fabs(z_score(row, local)) > Z_998;
 
-        points[i] = (struct chart_point){local.mean * local.mean / local.variance,
+        points[i] = (struct plot_point){local.mean * local.mean / local.variance,
                                          (double)row->assessment.events / local.mean,
                                          .label = named ? row->label : NULL};
         widest = fmax(widest, 1.15 * points[i].x);
@@ -171,17 +171,17 @@ static void add_funnel(struct report *report, const struct breakdown *breakdown,
     trace_limits(inner, Z_95, widest);
     trace_limits(outer, Z_998, widest);
     buffer_printf(&title, "Funnel plot by %s", breakdown->key);
-    report_chart(report,
-                 &(struct chart){
+    report_plot(report,
+                 &(struct plot){
                      buffer_string(&title),
                      "By chance alone, 1 in 20 falls outside the inner limits, and 1 in "
                      "500 outside the outer.",
                      {"Size (effective admissions)", 0, widest},
                      {"Admissions against hospital", fmax(0, 1 - reach), 1 + reach},
-                     {{"95% limits", CHART_GUIDE, inner, LIMIT_POINTS},
-                      {"99.8% limits", CHART_GUIDE, outer, LIMIT_POINTS},
-                      {"Hospital", CHART_GUIDE, (struct chart_point[]){{0, 1}, {widest, 1}}, 2},
-                      {breakdown->title, CHART_POINTS, points, breakdown->count}},
+                     {{"95% limits", PLOT_GUIDE, inner, LIMIT_POINTS},
+                      {"99.8% limits", PLOT_GUIDE, outer, LIMIT_POINTS},
+                      {"Hospital", PLOT_GUIDE, (struct plot_point[]){{0, 1}, {widest, 1}}, 2},
+                      {breakdown->title, PLOT_POINTS, points, breakdown->count}},
                  });
     buffer_free(&title);
     free(points);

@@ -188,7 +188,7 @@ static void add_figures(struct report *report, const struct assessment *assessme
         figure_percent(half.specificity.estimate.value).text,
         figure_percent(half.ppv.estimate.value).text, figure_percent(half.npv.estimate.value).text);
     report_page_only(report, true);
-    assessment_add_charts(report, live);
+    assessment_add_plots(report, live);
     assessment_add_cutoffs(report, live);
 }
 
@@ -263,7 +263,7 @@ static void add_opening(struct report *report, const struct covid_data *data)
     json_bool(json, "transformed", data->transformed);
     report_note(report,
                 "The method is that of Carr and others (BMC Medicine 2021;19:23). Inputs were %s, "
-                "and gaps were filled from the five most similar patients. Verdicts, charts and "
+                "and gaps were filled from the five most similar patients. Verdicts, plots and "
                 "cut-offs are for the shrunk models. The recalibrated column is fitted to these "
                 "same patients, which flatters it. Models c1 to c4 were fitted without "
                 "hospital-acquired cases, and are not used live.",

@@ -1,5 +1,5 @@
 /* covid.h - the external validation that Carr and others published with their NEWS2-COVID models,
- * with intervals, charts and a verdict added. */
+ * with intervals, plots and a verdict added. */
 #pragma once
 
 #include "analysis/validate/covid_data.h"

@@ -246,14 +246,14 @@ static void add_verdict(struct report *report, const struct findings *findings)
 }
 
 /* Each step of a curve gives away the counts at one score, which the table of scores combines. */
-static void add_charts(struct report *report, const struct findings *findings)
+static void add_plots(struct report *report, const struct findings *findings)
 {
     struct assessment drawn = findings->all;
     struct predictions pooled = breakdown_pooled(&findings->by_points);
 
     if (breakdown_has_combined(&findings->by_points))
         drawn.predictions = &pooled;
-    assessment_add_charts(report, &drawn);
+    assessment_add_plots(report, &drawn);
     if (drawn.predictions == &pooled)
         report_note(report, "The curves pool the scores that the table of admissions combines, so "
                             "that they show no small count. The figures use every score.");
@@ -265,7 +265,7 @@ static void add_figures(struct report *report, const struct findings *findings)
     size_t complete = findings->complete_rows.count, rows = findings->all_rows.count;
     bool apart = complete < rows && findings->complete.measured;
 
-    add_charts(report, findings);
+    add_plots(report, findings);
     assessment_add_measures(report,
                             (const struct assessment *[]){&findings->all, &findings->complete},
                             (const char *[]){"All results", "Complete ones alone"}, apart ? 2 : 1);

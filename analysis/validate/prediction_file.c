@@ -42,7 +42,7 @@ static struct report *describe(const struct assessment *assessment)
                     figure_count(assessment->events).text);
     verdict_add(report, &(struct verdict_subject){"The model", NULL, ""}, assessment);
     assessment_json(report_json(report), assessment);
-    assessment_add_charts(report, assessment);
+    assessment_add_plots(report, assessment);
     report_heading(report, "Figures");
     assessment_add_measures(report, &assessment, (const char *[]){"Result"}, 1);
     assessment_add_cutoffs(report, assessment);

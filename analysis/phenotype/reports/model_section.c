@@ -107,8 +107,8 @@ static void add_groups(struct report *report, const struct evaluation *evaluatio
 
 static void add_spread(struct report *report, const struct evaluation *evaluation)
 {
-    struct chart_point points[GROUP_COUNT][PROBABILITY_BINS];
-    struct chart chart = {
+    struct plot_point points[GROUP_COUNT][PROBABILITY_BINS];
+    struct plot plot = {
         .title = "Probabilities in each group",
         .caption = "xSpec should stay high and those outside xSens should fall at once. The "
                    "group between them is the one that the model has to judge.",
@@ -121,31 +121,31 @@ static void add_spread(struct report *report, const struct evaluation *evaluatio
         size_t above = group->people;
 
         for (size_t bin = 0; bin < PROBABILITY_BINS; above -= group->bins[bin++])
-            points[g][bin] = (struct chart_point){share_of(bin, PROBABILITY_BINS),
+            points[g][bin] = (struct plot_point){share_of(bin, PROBABILITY_BINS),
                                                   share_of(above, group->people)};
-        chart.series[g] = (struct chart_series){groups[g].label, CHART_LINE, points[g],
+        plot.series[g] = (struct plot_series){groups[g].label, PLOT_LINE, points[g],
                                                 group->people ? PROBABILITY_BINS : 0};
     }
-    report_chart(report, &chart);
+    report_plot(report, &plot);
 }
 
 static void add_path(struct report *report, const struct diagnostic_model *model)
 {
     struct json *json = report_json(report);
-    struct chart_point points[LASSO_MOST_TRIALS], chosen = {0};
-    struct chart chart = {
+    struct plot_point points[LASSO_MOST_TRIALS], chosen = {0};
+    struct plot plot = {
         .title = "Choice of penalty",
         .caption = "A smaller penalty lets more features in. The one with the least loss on people "
                    "left out of the fit is used.",
         .x = {"Penalty (log10)"},
         .y = {"Cross-validated log loss"},
-        .series = {{"Tried", CHART_LINE, points, model->trial_count},
-                   {"Chosen", CHART_POINTS, &chosen, 1}},
+        .series = {{"Tried", PLOT_LINE, points, model->trial_count},
+                   {"Chosen", PLOT_POINTS, &chosen, 1}},
     };
 
     json_open_array(json, "cross_validation");
     for (size_t i = 0; i < model->trial_count; i++) {
-        points[i] = (struct chart_point){log10(model->trials[i].penalty), model->trials[i].loss};
+        points[i] = (struct plot_point){log10(model->trials[i].penalty), model->trials[i].loss};
         if (model->trials[i].penalty == model->penalty)
             chosen = points[i];
         json_open_object(json, NULL);
@@ -155,7 +155,7 @@ static void add_path(struct report *report, const struct diagnostic_model *model
     }
     json_close_array(json);
     if (model->trial_count > 1)
-        report_chart(report, &chart);
+        report_plot(report, &plot);
 }
 
 static void add_predictor_table(struct report *report, const struct diagnostic_model *model,

@@ -194,22 +194,22 @@ void parts_add_matrices(struct report *report, const struct cohorts *cohorts,
 void parts_add_forest(struct report *report, const struct cohorts *cohorts,
                       const struct performance *performances, enum measure measure)
 {
-    struct chart_point *points = xcalloc(cohorts->algorithm_count, sizeof *points);
-    struct chart chart = {
+    struct plot_point *points = xcalloc(cohorts->algorithm_count, sizeof *points);
+    struct plot plot = {
         .title = measure == PPV ? "Positive predictive value (PPV)" : "Sensitivity",
         .x = {measure == PPV ? "Share of those flagged who are cases"
                              : "Share of cases that are flagged",
               0, 1, true},
-        .series = {{NULL, CHART_ROWS, points, cohorts->algorithm_count}},
+        .series = {{NULL, PLOT_ROWS, points, cohorts->algorithm_count}},
     };
 
     for (size_t a = 0; a < cohorts->algorithm_count; a++) {
         struct estimate estimate = performances[a].measures[measure];
 
-        points[a] = (struct chart_point){estimate.value, 0, estimate.low, estimate.high,
+        points[a] = (struct plot_point){estimate.value, 0, estimate.low, estimate.high,
                                          cohorts->algorithms[a].name};
     }
-    report_chart(report, &chart);
+    report_plot(report, &plot);
     free(points);
 }
 

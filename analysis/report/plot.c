@@ -1,4 +1,4 @@
-#include "analysis/report/chart.h"
+#include "analysis/report/plot.h"
 
 #include "parsers/markup.h"
 
@@ -20,9 +20,9 @@ struct canvas {
     size_t rows; /* of a forest plot, or 0 */
 };
 
-static bool is_drawn(const struct chart_series *series, const struct chart_point *point)
+static bool is_drawn(const struct plot_series *series, const struct plot_point *point)
 {
-    return isfinite(point->x) && (series->style == CHART_ROWS || isfinite(point->y));
+    return isfinite(point->x) && (series->style == PLOT_ROWS || isfinite(point->y));
 }
 
 static void widen(struct scale *scale, double value)
@@ -33,19 +33,19 @@ static void widen(struct scale *scale, double value)
     }
 }
 
-static void fit_series(struct scale *scale, const struct chart_series *series, bool is_x)
+static void fit_series(struct scale *scale, const struct plot_series *series, bool is_x)
 {
     for (size_t i = 0; i < series->count; i++) {
-        const struct chart_point *point = &series->points[i];
+        const struct plot_point *point = &series->points[i];
 
         if (!is_drawn(series, point))
             continue;
         widen(scale, is_x ? point->x : point->y);
-        if (point->high > point->low && is_x == (series->style == CHART_ROWS)) {
+        if (point->high > point->low && is_x == (series->style == PLOT_ROWS)) {
             widen(scale, point->low);
             widen(scale, point->high);
         }
-        if (series->style == CHART_BARS && !is_x)
+        if (series->style == PLOT_BARS && !is_x)
             widen(scale, 0);
     }
 }
@@ -58,7 +58,7 @@ static double tick_step(double span)
     return power * (least <= 1 ? 1 : least <= 2 ? 2 : least <= 5 ? 5 : 10);
 }
 
-static struct scale make_scale(const struct chart *chart, const struct chart_axis *axis)
+static struct scale make_scale(const struct plot *plot, const struct plot_axis *axis)
 {
     struct scale scale = {axis->low, axis->high, .percent = axis->percent};
 
@@ -68,8 +68,8 @@ static struct scale make_scale(const struct chart *chart, const struct chart_axi
     }
     scale.low = INFINITY;
     scale.high = -INFINITY;
-    for (size_t i = 0; i < CHART_MOST_SERIES; i++)
-        fit_series(&scale, &chart->series[i], axis == &chart->x);
+    for (size_t i = 0; i < PLOT_MOST_SERIES; i++)
+        fit_series(&scale, &plot->series[i], axis == &plot->x);
     if (!(scale.high - scale.low > 1e-9 * fabs(scale.high))) {
         scale.low = isfinite(scale.low) ? floor(scale.low) : 0;
         scale.high = scale.low + fmax(1, fabs(scale.low));
@@ -129,24 +129,24 @@ static void add_ticks(const struct canvas *canvas, const struct scale *scale)
     buffer_free(&mark);
 }
 
-static void add_axes(const struct canvas *canvas, const struct chart *chart)
+static void add_axes(const struct canvas *canvas, const struct plot *plot)
 {
     const struct scale *x = &canvas->x, *y = &canvas->y;
 
     add_ticks(canvas, x);
     add_line(canvas->out, "axis", x->from, y->from, x->to, y->from);
-    add_label(canvas->out, (x->from + x->to) / 2, y->from + 34, "middle", chart->x.label);
+    add_label(canvas->out, (x->from + x->to) / 2, y->from + 34, "middle", plot->x.label);
     if (canvas->rows)
         return;
     add_ticks(canvas, y);
     add_line(canvas->out, "axis", x->from, y->from, x->from, y->to);
     buffer_add_string(canvas->out, "<g transform=\"rotate(-90)\">");
-    add_label(canvas->out, -(y->from + y->to) / 2, 11, "middle", chart->y.label);
+    add_label(canvas->out, -(y->from + y->to) / 2, 11, "middle", plot->y.label);
     buffer_add_string(canvas->out, "</g>");
 }
 
-/* The line is lifted while it is off the chart. In a forest plot it runs from top to bottom. */
-static void draw_line(const struct canvas *canvas, const struct chart_series *series)
+/* The line is lifted while it is off the plot. In a forest plot it runs from top to bottom. */
+static void draw_line(const struct canvas *canvas, const struct plot_series *series)
 {
     const struct scale *x = &canvas->x, *y = &canvas->y;
     bool down = false, was_inside = false;
@@ -159,7 +159,7 @@ static void draw_line(const struct canvas *canvas, const struct chart_series *se
     }
     buffer_add_string(canvas->out, "<path class=\"line\" d=\"");
     for (size_t i = 0; i < series->count; i++) {
-        const struct chart_point *point = &series->points[i];
+        const struct plot_point *point = &series->points[i];
         bool inside = is_inside(y, point->y), drawn = is_drawn(series, point);
 
         if (drawn)
@@ -176,7 +176,7 @@ static void add_dot(struct buffer *out, double x, double y)
     buffer_printf(out, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"3.2\"/>", x, y);
 }
 
-static void draw_point(const struct canvas *canvas, const struct chart_point *point)
+static void draw_point(const struct canvas *canvas, const struct plot_point *point)
 {
     double x = place(&canvas->x, point->x), y = place(&canvas->y, point->y);
     bool at_right = x > (canvas->x.from + 2 * canvas->x.to) / 3;
@@ -190,9 +190,9 @@ static void draw_point(const struct canvas *canvas, const struct chart_point *po
                   at_right ? "end" : "start", point->label);
 }
 
-static void draw_bar(const struct canvas *canvas, const struct chart_series *series, size_t index)
+static void draw_bar(const struct canvas *canvas, const struct plot_series *series, size_t index)
 {
-    const struct chart_point *point = &series->points[index];
+    const struct plot_point *point = &series->points[index];
     double half = series->count > 1 ? fabs(series->points[1].x - series->points[0].x) * 0.45
                                     : canvas->x.step / 4;
     double left = place(&canvas->x, point->x - half), top = place(&canvas->y, point->y);
@@ -202,10 +202,10 @@ static void draw_bar(const struct canvas *canvas, const struct chart_series *ser
                   fmin(top, base), place(&canvas->x, point->x + half) - left, fabs(base - top));
 }
 
-static void draw_row(const struct canvas *canvas, const struct chart_series *series, size_t index,
+static void draw_row(const struct canvas *canvas, const struct plot_series *series, size_t index,
                      size_t row)
 {
-    const struct chart_point *point = &series->points[index];
+    const struct plot_point *point = &series->points[index];
     double y = TOP + ((double)row + 0.5) * ROW_HEIGHT;
 
     add_label(canvas->out, canvas->x.from - 8, y + 4, "end", point->label);
@@ -217,16 +217,16 @@ static void draw_row(const struct canvas *canvas, const struct chart_series *ser
     add_dot(canvas->out, place(&canvas->x, point->x), y);
 }
 
-static void draw_series(const struct canvas *canvas, const struct chart_series *series, size_t *row)
+static void draw_series(const struct canvas *canvas, const struct plot_series *series, size_t *row)
 {
-    if (series->style == CHART_LINE || series->style == CHART_GUIDE) {
+    if (series->style == PLOT_LINE || series->style == PLOT_GUIDE) {
         draw_line(canvas, series);
         return;
     }
     for (size_t i = 0; i < series->count; i++) {
-        if (series->style == CHART_ROWS)
+        if (series->style == PLOT_ROWS)
             draw_row(canvas, series, i, (*row)++);
-        else if (is_drawn(series, &series->points[i]) && series->style == CHART_BARS)
+        else if (is_drawn(series, &series->points[i]) && series->style == PLOT_BARS)
             draw_bar(canvas, series, i);
         else if (is_drawn(series, &series->points[i]))
             draw_point(canvas, &series->points[i]);
@@ -234,33 +234,33 @@ static void draw_series(const struct canvas *canvas, const struct chart_series *
 }
 
 /* Guides and data each take the next look of their own kind. A nameless guide shares the last. */
-static void open_series(struct buffer *out, const struct chart *chart, size_t index)
+static void open_series(struct buffer *out, const struct plot *plot, size_t index)
 {
-    bool guide = chart->series[index].style == CHART_GUIDE;
+    bool guide = plot->series[index].style == PLOT_GUIDE;
     size_t look = 0;
 
     for (size_t i = 0; i < index; i++) {
-        const struct chart_series *earlier = &chart->series[i];
+        const struct plot_series *earlier = &plot->series[i];
 
         look +=
-            earlier->count && (earlier->style == CHART_GUIDE) == guide && (earlier->name || !guide);
+            earlier->count && (earlier->style == PLOT_GUIDE) == guide && (earlier->name || !guide);
     }
-    if (guide && look && !chart->series[index].name)
+    if (guide && look && !plot->series[index].name)
         look--;
     buffer_printf(out, "<g class=\"%s%zu\">", guide ? "guide g" : "s", look % COLOURS);
 }
 
-static void add_legend(struct buffer *out, const struct chart *chart)
+static void add_legend(struct buffer *out, const struct plot *plot)
 {
     buffer_add_string(out, "<div class=legend>");
-    for (size_t i = 0; i < CHART_MOST_SERIES; i++) {
-        const struct chart_series *series = &chart->series[i];
+    for (size_t i = 0; i < PLOT_MOST_SERIES; i++) {
+        const struct plot_series *series = &plot->series[i];
 
         if (!series->count || !series->name)
             continue;
         buffer_add_string(out, "<span><svg viewBox=\"0 0 22 10\" aria-hidden=true>");
-        open_series(out, chart, i);
-        if (series->style == CHART_LINE || series->style == CHART_GUIDE)
+        open_series(out, plot, i);
+        if (series->style == PLOT_LINE || series->style == PLOT_GUIDE)
             add_line(out, "line", 0, 5, 22, 5);
         else
             add_dot(out, 11, 5);
@@ -271,15 +271,15 @@ static void add_legend(struct buffer *out, const struct chart *chart)
     buffer_add_string(out, "</div>\n");
 }
 
-static struct canvas lay_out(struct buffer *out, const struct chart *chart)
+static struct canvas lay_out(struct buffer *out, const struct plot *plot)
 {
-    struct canvas canvas = {out, make_scale(chart, &chart->x), make_scale(chart, &chart->y)};
+    struct canvas canvas = {out, make_scale(plot, &plot->x), make_scale(plot, &plot->y)};
     size_t letters = 0;
 
-    for (size_t i = 0; i < CHART_MOST_SERIES; i++) {
-        const struct chart_series *series = &chart->series[i];
+    for (size_t i = 0; i < PLOT_MOST_SERIES; i++) {
+        const struct plot_series *series = &plot->series[i];
 
-        for (size_t j = 0; series->style == CHART_ROWS && j < series->count; j++, canvas.rows++)
+        for (size_t j = 0; series->style == PLOT_ROWS && j < series->count; j++, canvas.rows++)
             letters = GREATER(letters, markup_width(text_of(series->points[j].label)));
     }
     canvas.x.from =
@@ -290,26 +290,26 @@ static struct canvas lay_out(struct buffer *out, const struct chart *chart)
     return canvas;
 }
 
-void chart_add_html(struct buffer *out, const struct chart *chart)
+void plot_add_html(struct buffer *out, const struct plot *plot)
 {
-    struct canvas canvas = lay_out(out, chart);
+    struct canvas canvas = lay_out(out, plot);
     size_t row = 0;
 
     buffer_add_string(out, "<figure>");
-    markup_add_element(out, "h4", chart->title);
+    markup_add_element(out, "h4", plot->title);
     buffer_printf(out, "<svg role=img viewBox=\"0 0 %d %.0f\">", WIDTH, canvas.y.from + BOTTOM);
-    markup_add_element(out, "title", chart->title);
-    add_axes(&canvas, chart);
-    for (size_t i = 0; i < CHART_MOST_SERIES; i++) {
-        if (!chart->series[i].count)
+    markup_add_element(out, "title", plot->title);
+    add_axes(&canvas, plot);
+    for (size_t i = 0; i < PLOT_MOST_SERIES; i++) {
+        if (!plot->series[i].count)
             continue;
-        open_series(out, chart, i);
-        draw_series(&canvas, &chart->series[i], &row);
+        open_series(out, plot, i);
+        draw_series(&canvas, &plot->series[i], &row);
         buffer_add_string(out, "</g>\n");
     }
     buffer_add_string(out, "</svg>\n");
-    add_legend(out, chart);
-    if (chart->caption)
-        markup_add_element(out, "figcaption", chart->caption);
+    add_legend(out, plot);
+    if (plot->caption)
+        markup_add_element(out, "figcaption", plot->caption);
     buffer_add_string(out, "</figure>\n");
 }
