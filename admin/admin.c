@@ -7,8 +7,9 @@
 #include <time.h>
 
 const struct admin_request *const admin_requests[] = {
-    &import_request,  &erase_request,   &wipe_request, &resend_request,
-    &discard_request, &rescore_request, &jobs_request, NULL,
+    &import_request, &erase_request,   &wipe_request,
+    &resend_request, &discard_request, &rescore_request,
+    &jobs_request,   &audit_request,   NULL,
 };
 
 struct admin_client {

@@ -3,9 +3,14 @@
 #pragma once
 
 #include "admin/admin.h"
+#include "store/audit.h"
 
 extern const struct admin_request import_request, erase_request, wipe_request, resend_request,
-    discard_request, rescore_request, jobs_request;
+    discard_request, rescore_request, jobs_request, audit_request;
+
+/* Adds a line to the audit trail. If a patient has the number, it is about them. */
+MUST_CHECK bool request_audit(struct admin_client *client, const struct audit_line *line,
+                              struct patient_number id, struct error *err);
 
 /* Import */
 

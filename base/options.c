@@ -13,6 +13,20 @@
 
 enum { MOST_OPTIONS = 32, FIRST_ROW = 256, VERSION = 255 };
 
+static char given[256];
+
+static void note_given(const char *before, const char *word)
+{
+    size_t length = strlen(given);
+
+    snprintf(given + length, sizeof given - length, "%s%s", before, word);
+}
+
+const char *options_given(void)
+{
+    return given;
+}
+
 void usage_error(const struct usage *usage, const char *format, ...)
 {
     char cause[512];
@@ -49,6 +63,7 @@ static void take_option(const struct usage *usage, const struct option_row *row,
 {
     char *end = NULL;
 
+    note_given(" --", row->name);
     errno = 0;
     if (row->flag) {
         *row->flag = true;
@@ -118,6 +133,8 @@ struct operands options_read(const struct usage *usage, int argc, char **argv)
     int code = 0;
 
     fill_tables(usage, &tables);
+    *given = '\0';
+    note_given("", usage->command);
     optind = 0;
     while ((code = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1)
         take_code(usage, code, argv[optind - 1]);

@@ -41,5 +41,8 @@ struct operands {
  * mistake. */
 struct operands options_read(const struct usage *usage, int argc, char **argv);
 
+/* What options_read() last read, with no values or operands: "acuity erase --force". */
+const char *options_given(void);
+
 /* Reports a mistake that the table cannot express, and exits with EXIT_USAGE. */
 PRINTF_LIKE(2) _Noreturn void usage_error(const struct usage *usage, const char *format, ...);

@@ -1,4 +1,5 @@
 /* backup.c - acuity backup and acuity restore. */
+#include "cli/audit.h"
 #include "cli/commands.h"
 #include "cli/stored.h"
 
@@ -48,8 +49,10 @@ int command_restore(int argc, char **argv)
     struct error err;
     bool restored = store_restore(path, &settings->store, &err);
 
-    if (restored)
+    if (restored) {
+        audit_reading(&settings->store, 0);
         puts("Restored. Start acuityd, and resend the feed from before the backup was taken.");
+    }
     settings_free(settings);
     return exit_status(restored, &err);
 }

@@ -28,6 +28,7 @@ int command_export_messages(int argc, char **argv);
 int command_export_results(int argc, char **argv);
 int command_export_omop(int argc, char **argv);
 int command_export_problems(int argc, char **argv);
+int command_export_audit(int argc, char **argv);
 int command_status(int argc, char **argv);
 
 /* Feeds */

@@ -82,7 +82,7 @@ int command_erase(int argc, char **argv)
     struct settings *settings = configuration_load_for_store(config);
     struct patient_number id = {text_of(number), text_of(authority)};
     struct error err;
-    struct admin_client *client = stored_connect(settings, false, &err);
+    struct admin_client *client = stored_begin_change(settings, false, id, &err);
     bool erased = client && erase(client, id, force, wait, &err);
 
     admin_disconnect(client);

@@ -1,7 +1,7 @@
 /* explain.c - acuity explain: why this patient has this score. */
-#include "base/memory.h"
 #include "cli/commands.h"
-#include "cli/stored.h"
+#include "cli/result_index.h"
+#include "parsers/hl7_time.h"
 #include "scoring/output/result_json.h"
 #include "scoring/output/result_words.h"
 #include "scoring/scores/score.h"
@@ -9,62 +9,33 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-struct replacement {
-    char old[RESULT_ID_LENGTH + 1], new[RESULT_ID_LENGTH + 1];
-};
-
 struct explanation {
     struct stored_view view;
     bool json;
-    int64_t result_count, to_skip;
-    struct {
-        struct replacement *items; /* in order of `old`, once all have been found */
-        size_t count, capacity;
-    } replacements;
+    int64_t at; /* or NO_TIME */
+    struct result_index index;
+    size_t next; /* in the index */
 };
 
-static void survey(void *context, const struct viewed_result *viewed)
-{
-    struct explanation *explanation = context;
-    struct replacement replacement;
-
-    explanation->result_count++;
-    memcpy(replacement.old, viewed->stored->result->replaces, sizeof replacement.old);
-    memcpy(replacement.new, viewed->stored->result->id, sizeof replacement.new);
-    if (*replacement.old)
-        LIST_APPEND(&explanation->replacements, replacement);
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
-/* The id of the result that replaced this one, or NULL. */
-static const char *replaced_by(const struct explanation *explanation, const struct result *result)
-{
-    if (!explanation->replacements.count)
-        return NULL;
-
-    const struct replacement *found =
-        bsearch(result->id, explanation->replacements.items, explanation->replacements.count,
-                sizeof *found, compare_ids);
-
-    return found ? found->new : NULL;
-}
-
-static void add_json(struct explanation *explanation, const struct viewed_result *viewed)
+static void add_json(struct explanation *explanation, const struct viewed_result *viewed,
+                     const struct indexed_result *indexed)
 {
     struct json json = {.out = &explanation->view.out};
-    const char *successor = replaced_by(explanation, viewed->stored->result);
 
     json_open_object(&json, NULL);
     result_add_json(&json, viewed->stored->result);
-    if (successor)
-        json_string(&json, "replaced_by", successor);
-    view_add_audit(&explanation->view, &json, viewed);
+    if (indexed->successor)
+        json_string(&json, "replaced_by", indexed->successor->id);
+    if (explanation->at != NO_TIME)
+        json_bool(&json, "stood", indexed->stood);
+    view_add_origin(&explanation->view, &json, viewed);
     json_close_object(&json);
     buffer_add_char(json.out, '\n');
+}
+
+static void add_time(struct stored_view *view, int64_t time)
+{
+    calendar_add_local(&view->out, time, timezone_offset(view->settings->scoring.zone, time));
 }
 
 static void add_labelled(struct buffer *out, const char *label, struct text value)
@@ -106,9 +77,10 @@ static void add_input_value(struct buffer *out, const struct input *input)
         buffer_printf(out, " %s", unit);
 }
 
-static void add_input(struct buffer *out, const struct input *input)
+static void add_input(struct stored_view *view, const struct input *input)
 {
     enum { VALUE_COLUMN = 36, POINTS_COLUMN = 48, SOURCE_COLUMN = 59 };
+    struct buffer *out = &view->out;
     size_t start = out->length;
 
     buffer_printf(out, "    %s", concepts[input->concept].label);
@@ -120,7 +92,7 @@ static void add_input(struct buffer *out, const struct input *input)
     }
     if (input->time != NO_TIME) {
         pad_to(out, start, SOURCE_COLUMN);
-        calendar_add_iso(out, input->time);
+        add_time(view, input->time);
     }
     if (input->message.length) {
         pad_to(out, start, SOURCE_COLUMN);
@@ -146,9 +118,19 @@ static void add_words(struct buffer *out, const char *before, const struct resul
     buffer_free(&words);
 }
 
-static void add_origin(struct buffer *out, const struct viewed_result *viewed)
+static void add_historical_reasons(struct buffer *out, const struct result *result)
 {
+    for (size_t reason = 0; reason < HISTORICAL_REASON_COUNT; reason++) {
+        if (result->historical & HISTORICAL_BIT(reason))
+            buffer_printf(out, "  History, because %s.\n", historical_wording[reason].label);
+    }
+}
+
+static void add_origin(struct stored_view *view, const struct viewed_result *viewed)
+{
+    struct buffer *out = &view->out;
     const struct result *result = viewed->stored->result;
+    struct text ward = store_reader_ward(view->reader, viewed->stored->number);
 
     buffer_printf(out, "  Result %s", result->id);
     if (*result->replaces)
@@ -156,6 +138,8 @@ static void add_origin(struct buffer *out, const struct viewed_result *viewed)
     add_labelled(out, ", for patient ", result->patient);
     if (result->visit.length)
         add_labelled(out, ", visit ", result->visit);
+    if (ward.length)
+        add_labelled(out, ", on ward ", ward);
     if (result->cause.length)
         add_labelled(out, "\n  Caused by message ", result->cause);
     else
@@ -163,7 +147,7 @@ static void add_origin(struct buffer *out, const struct viewed_result *viewed)
     buffer_add_string(out, viewed->entry->flags & ENTRY_JOB        ? ", scored "
                            : viewed->entry->flags & ENTRY_IMPORTED ? ", imported "
                                                                    : ", received ");
-    calendar_add_iso(out, viewed->entry->received);
+    add_time(view, viewed->entry->received);
     add_labelled(out, " (acuityd ", viewed->entry->version);
     buffer_printf(out, ", configuration %016" PRIx64 ")\n", viewed->entry->config_digest);
 }
@@ -171,13 +155,14 @@ static void add_origin(struct buffer *out, const struct viewed_result *viewed)
 static void add_delivery(void *context, const struct stored_delivery *delivery,
                          struct text destination)
 {
-    struct buffer *out = context;
+    struct stored_view *view = context;
+    struct buffer *out = &view->out;
 
     add_labelled(out, "  To ", destination);
     buffer_printf(out, ": %s", delivery_state_names[delivery->state]);
     if (delivery->state == DELIVERY_DELIVERED && delivery->changed != NO_TIME) {
         buffer_add_string(out, ", acknowledged ");
-        calendar_add_iso(out, delivery->changed);
+        add_time(view, delivery->changed);
     }
     if (delivery->reason.length)
         add_labelled(out, delivery->state == DELIVERY_PARKED ? ": " : "; once parked for ",
@@ -189,39 +174,51 @@ static void add_deliveries(struct stored_view *view, const struct stored_result 
 {
     size_t length = view->out.length;
 
-    store_reader_each_delivery(view->reader, stored->number, add_delivery, &view->out);
+    store_reader_each_delivery(view->reader, stored->number, add_delivery, view);
     if (view->out.length == length)
         buffer_add_string(&view->out, "  Not sent to any destination\n");
 }
 
-static void add_text(struct explanation *explanation, const struct viewed_result *viewed)
+static const char *mark_of(const struct explanation *explanation,
+                           const struct indexed_result *indexed)
 {
-    struct buffer *out = &explanation->view.out;
-    const struct result *result = viewed->stored->result;
-    const char *successor = replaced_by(explanation, result);
+    if (explanation->at == NO_TIME)
+        return "";
+    if (indexed->stood)
+        return "[stood then] ";
+    return indexed->made > explanation->at ? "[made later] " : "";
+}
 
-    buffer_printf(out, "\n%s%s at ", successor ? "[replaced] " : "", score_title(result));
-    calendar_add_iso(out, result->time);
+static void add_text(struct explanation *explanation, const struct viewed_result *viewed,
+                     const struct indexed_result *indexed)
+{
+    struct stored_view *view = &explanation->view;
+    struct buffer *out = &view->out;
+    const struct result *result = viewed->stored->result;
+
+    buffer_printf(out, "\n%s%s%s at ", mark_of(explanation, indexed),
+                  indexed->successor ? "[replaced] " : "", score_title(result));
+    add_time(view, result->time);
     add_words(out, ": ", result, result_add_summary);
     for (size_t i = 0; i < result->finding.input_count; i++)
-        add_input(out, &result->finding.inputs[i]);
+        add_input(view, &result->finding.inputs[i]);
     add_words(out, "  ", result, result_add_stored_notes);
-    add_origin(out, viewed);
-    if (successor)
-        buffer_printf(out, "  Replaced by %s\n", successor);
-    add_deliveries(&explanation->view, viewed->stored);
+    add_historical_reasons(out, result);
+    add_origin(view, viewed);
+    if (indexed->successor)
+        buffer_printf(out, "  Replaced by %s\n", indexed->successor->id);
+    add_deliveries(view, viewed->stored);
 }
 
 static void explain(void *context, const struct viewed_result *viewed)
 {
     struct explanation *explanation = context;
 
-    if (explanation->to_skip-- > 0)
-        return;
-    if (explanation->json)
-        add_json(explanation, viewed);
-    else
-        add_text(explanation, viewed);
+    assert(explanation->next < explanation->index.count); /* both walks see one snapshot */
+
+    const struct indexed_result *indexed = &explanation->index.items[explanation->next++];
+    if (indexed->is_chosen)
+        (explanation->json ? add_json : add_text)(explanation, viewed, indexed);
 }
 
 static void add_number(struct buffer *out, const char *before, struct patient_number id)
@@ -235,28 +232,49 @@ static void add_heading(struct explanation *explanation)
 {
     const struct patient_match *patient = explanation->view.patient;
     struct buffer *out = &explanation->view.out;
-    int64_t count = explanation->result_count;
+    size_t count = explanation->index.count;
+    size_t chosen = result_index_chosen(&explanation->index);
 
     add_number(out, "Patient ", patient->id);
     for (size_t i = 0; i < patient->number_count; i++) {
         if (!text_equal(patient->numbers[i].number, patient->id.number))
             add_number(out, ", also ", patient->numbers[i]);
     }
-    buffer_printf(out, ": %" PRId64 " result%s", count, count == 1 ? "" : "s");
-    if (explanation->to_skip > 0)
-        buffer_printf(out, "; the last %" PRId64, count - explanation->to_skip);
+    buffer_printf(out, ": %zu result%s", count, count == 1 ? "" : "s");
+    if (explanation->at != NO_TIME) {
+        buffer_printf(out, "; %zu for ", chosen);
+        add_time(&explanation->view, explanation->at);
+    } else if (chosen < count) {
+        buffer_printf(out, "; the last %zu", chosen);
+    }
     buffer_add_string(out, count > 1 ? ", in the order made\n" : "\n");
+}
+
+/* A time stands for the whole of its minute, or of its day, and so for the end of that. */
+static int64_t end_of(const struct hl7_time *time, const struct timezone_rules *zone)
+{
+    struct civil_time end = time->civil;
+
+    end.hour = time->precision < TO_HOUR ? 23 : end.hour;
+    end.minute = time->precision < TO_MINUTE ? 59 : end.minute;
+    end.second = time->precision < TO_SECOND ? 59 : end.second;
+    return time->has_offset ? calendar_join(end) - time->offset
+                            : timezone_resolve(zone, end, END_OF_TIME);
 }
 
 int command_explain(int argc, char **argv)
 {
-    struct explanation explanation = {0};
+    struct explanation explanation = {.at = NO_TIME};
     const char *config = NULL;
     const char *authority = NULL;
+    const char *at = NULL;
+    struct hl7_time time = {0};
     int64_t last = 0;
     const struct option_row options[] = {
         STORE_CONFIG_OPTION(&config),
         AUTHORITY_OPTION(&authority),
+        {"at", 0, "TIME", "only the scores at that time, such as '2026-03-10 14:30'",
+         .string = &at},
         {"last", 0, "N", "only the N most recent results", .integer = &last},
         {"json", 0, NULL, "print JSON Lines, a result to a line", .flag = &explanation.json},
         {0},
@@ -272,15 +290,19 @@ int command_explain(int argc, char **argv)
         1};
     struct operands operands = options_read(&usage, argc, argv);
 
+    if (at && (!hl7_time_parse(text_of(at), &time) || time.precision < TO_DAY))
+        usage_error(&usage, "--at takes a date and time, such as '2026-03-10 14:30', not '%s'", at);
     explanation.view = view_open(config, operands.items[0], authority);
-    view_each_result(&explanation.view, survey, &explanation);
-    if (explanation.replacements.count)
-        qsort(explanation.replacements.items, explanation.replacements.count,
-              sizeof(struct replacement), compare_ids);
-    explanation.to_skip = last ? explanation.result_count - last : 0;
+    explanation.index = result_index_read(&explanation.view);
+    if (at) {
+        explanation.at = end_of(&time, explanation.view.settings->scoring.zone);
+        result_index_choose_at(&explanation.index, explanation.at);
+    }
+    if (last)
+        result_index_choose_last(&explanation.index, (size_t)last);
     if (!explanation.view.failed && !explanation.json)
         add_heading(&explanation);
     view_each_result(&explanation.view, explain, &explanation);
-    free(explanation.replacements.items);
+    free(explanation.index.items);
     return view_close(&explanation.view);
 }

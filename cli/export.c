@@ -8,6 +8,7 @@ int command_export(int argc, char **argv)
         {"results", command_export_results, "The stored results, as JSON Lines"},
         {"omop", command_export_omop, "The patients in the store or in HL7 files, as OMOP tables"},
         {"problems", command_export_problems, "Messages that were refused or not applied, and why"},
+        {"audit", command_export_audit, "Who ran which command on which patient, and when"},
         {0},
     };
 

@@ -73,7 +73,7 @@ static void add_result(void *context, const struct viewed_result *viewed)
     json_open_object(&json, NULL);
     result_add_json(&json, viewed->stored->result);
     if (export->audit)
-        view_add_audit(&export->view, &json, viewed);
+        view_add_origin(&export->view, &json, viewed);
     json_close_object(&json);
     buffer_add_char(json.out, '\n');
 }

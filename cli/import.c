@@ -139,7 +139,8 @@ int command_import(int argc, char **argv)
     struct import import = {.settings = configuration_load_for_store(config)};
     bool all_read = false;
 
-    import.client = stored_connect(import.settings, true, &import.error);
+    import.client =
+        stored_begin_change(import.settings, true, (struct patient_number){0}, &import.error);
     import.failed = !import.client;
     if (import.client) {
         all_read = files_each_message(files, configuration_largest_message(import.settings),

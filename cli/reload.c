@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "cli/audit.h"
 #include "cli/commands.h"
 #include "cli/configuration.h"
 #include "control/client.h"
@@ -23,7 +24,8 @@ int command_reload(int argc, char **argv)
     options_read(&usage, argc, argv);
     struct settings *settings = configuration_load_for_store(path);
     struct control_client *daemon = control_connect(settings->store.state_dir, &stopped, &err);
-    bool ok = daemon && control_ask(daemon, "reload", NO_TEXT, PATIENCE_SECONDS, &reply, &err);
+    bool ok =
+        daemon && control_ask(daemon, "reload", audit_login(), PATIENCE_SECONDS, &reply, &err);
 
     if (!ok)
         log_error("%s", err.text);

@@ -189,10 +189,9 @@ int command_rescore(int argc, char **argv)
 
     struct settings *settings = configuration_load_for_store(config);
     struct error err;
-    struct admin_client *client = stored_connect(settings, false, &err);
-    bool rebuilt =
-        client &&
-        rebuild(client, (struct patient_number){text_of(number), text_of(authority)}, &err);
+    struct patient_number id = {text_of(number), text_of(authority)};
+    struct admin_client *client = stored_begin_change(settings, false, id, &err);
+    bool rebuilt = client && rebuild(client, id, &err);
 
     admin_disconnect(client);
     settings_free(settings);

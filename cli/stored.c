@@ -1,6 +1,7 @@
 #include "cli/stored.h"
 
 #include "base/log.h"
+#include "cli/audit.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -25,6 +26,18 @@ struct admin_client *stored_connect(const struct settings *settings, bool create
     return admin_connect(&settings->store, &settings->scoring, settings->digest, create, err);
 }
 
+struct admin_client *stored_begin_change(const struct settings *settings, bool create,
+                                         struct patient_number id, struct error *err)
+{
+    struct admin_client *client = stored_connect(settings, create, err);
+    struct audit_line line = audit_this_command(0);
+
+    if (client && request_audit(client, &line, id, err))
+        return client;
+    admin_disconnect(client);
+    return NULL;
+}
+
 static bool choose_patient(struct stored_view *view, struct patient_number id)
 {
     view->engine = engine_new(&view->settings->scoring, store_reader_records(view->reader));
@@ -39,6 +52,8 @@ struct stored_view view_open(const char *config_path, const char *number, const 
 
     view.reader = store_reader_open(&view.settings->store, &view.error);
     view.failed = !view.reader || (number && !choose_patient(&view, id));
+    if (view.reader)
+        audit_reading(&view.settings->store, view.patient ? view.patient->keys[0] : 0);
     return view;
 }
 
@@ -90,7 +105,7 @@ struct result_walk {
     void *context;
 };
 
-static bool is_in_view(const struct stored_view *view, int64_t patient_key)
+bool view_has_patient(const struct stored_view *view, int64_t patient_key)
 {
     return !view->patient || keys_hold(view->patient->keys, view->patient->key_count, patient_key);
 }
@@ -103,7 +118,7 @@ static bool visit_results(void *context, const struct stored_entry *entry)
         struct viewed_result viewed = {
             entry, store_reader_result(walk->view->reader, entry->first_result + i)};
 
-        if (viewed.stored && is_in_view(walk->view, viewed.stored->patient_key))
+        if (viewed.stored && view_has_patient(walk->view, viewed.stored->patient_key))
             walk->visitor(walk->context, &viewed);
     }
     return view_flush(walk->view);
@@ -129,11 +144,30 @@ static void add_delivery(void *context, const struct stored_delivery *delivery,
     json_close_object(json);
 }
 
-void view_add_audit(struct stored_view *view, struct json *json, const struct viewed_result *viewed)
+static void add_circumstances(struct stored_view *view, struct json *json,
+                              const struct stored_result *stored)
+{
+    struct text ward = store_reader_ward(view->reader, stored->number);
+
+    if (ward.length)
+        json_text(json, "ward", ward);
+    if (!stored->result->historical)
+        return;
+    json_open_array(json, "historical_because");
+    for (size_t reason = 0; reason < HISTORICAL_REASON_COUNT; reason++) {
+        if (stored->result->historical & HISTORICAL_BIT(reason))
+            json_string(json, NULL, historical_wording[reason].name);
+    }
+    json_close_array(json);
+}
+
+void view_add_origin(struct stored_view *view, struct json *json,
+                     const struct viewed_result *viewed)
 {
     char digest[sizeof "0123456789abcdef"];
 
     snprintf(digest, sizeof digest, "%016" PRIx64, viewed->entry->config_digest);
+    add_circumstances(view, json, viewed->stored);
     json_time(json, "received", viewed->entry->received);
     json_bool(json, "imported", viewed->entry->flags & ENTRY_IMPORTED);
     json_text(json, "version", viewed->entry->version);

@@ -19,6 +19,9 @@ int exit_status(bool succeeded, const struct error *err);
 /* Reaches the daemon, or else opens its store. Returns NULL on failure. */
 struct admin_client *stored_connect(const struct settings *settings, bool create,
                                     struct error *err);
+/* As that, and notes the command in the audit trail. The number may be empty. */
+struct admin_client *stored_begin_change(const struct settings *settings, bool create,
+                                         struct patient_number id, struct error *err);
 
 /* A snapshot of the store, or of one patient in it. */
 struct stored_view {
@@ -31,10 +34,13 @@ struct stored_view {
     struct error error;
 };
 
-/* `number` may be NULL. Whatever fails from here on is kept in the view. */
+/* Notes the command in the audit trail. `number` may be NULL. Whatever fails from here on is kept
+ * in the view. */
 struct stored_view view_open(const char *config_path, const char *number, const char *authority);
 /* Writes out what is left, reports any failure and returns the exit status. */
 int view_close(struct stored_view *view);
+
+bool view_has_patient(const struct stored_view *view, int64_t patient_key);
 
 void view_each_entry(struct stored_view *view, entry_visitor visitor, void *context);
 
@@ -52,6 +58,6 @@ bool view_flush(struct stored_view *view);
 
 extern const char *const delivery_state_names[DELIVERY_STATE_COUNT];
 
-/* Writes members that say when and by what a result was made, and where it has been sent. */
-void view_add_audit(struct stored_view *view, struct json *json,
-                    const struct viewed_result *viewed);
+/* Writes members that say when, where and by what a result was made, and where it has been sent. */
+void view_add_origin(struct stored_view *view, struct json *json,
+                     const struct viewed_result *viewed);

@@ -1,5 +1,6 @@
 #include "analysis/validate/feed.h"
 #include "base/log.h"
+#include "cli/audit.h"
 #include "cli/configuration.h"
 #include "cli/replay.h"
 #include "cli/validate.h"
@@ -50,6 +51,8 @@ static bool play_store(struct settings *settings, struct replay *replay, struct 
 
     if (!reader)
         return false;
+    audit_reading(&settings->store, 0);
+
     bool read = store_reader_each(reader, find_oldest_kept, &oldest, err);
 
     if (*since == NO_TIME)

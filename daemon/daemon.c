@@ -15,9 +15,11 @@
 #include "daemon/monitor.h"
 #include "daemon/service.h"
 #include "daemon/storage.h"
+#include "store/audit_spool.h"
 
 #include <inttypes.h>
 #include <malloc.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -98,8 +100,23 @@ static bool reload(struct daemon *daemon, const char *path, struct error *err)
     return true;
 }
 
+/* By way of the spool, which takes it while the store is failing too. */
+static void audit_reload(const struct daemon *daemon, struct text login)
+{
+    char command[64] = "reload, refused";
+    struct error err;
+
+    if (!daemon->counters.reload_refused)
+        snprintf(command, sizeof command, "reload, to configuration %016" PRIx64,
+                 daemon->settings->digest);
+
+    struct audit_line line = audit_line_new(login, text_of(command), 0);
+    if (!audit_spool_add(daemon->settings->store.state_dir, &line, &err))
+        log_warning("the reload is not in the audit trail: %s", err.text);
+}
+
 /* `acuity reload` asks for this, and unlike a signal it learns the outcome. */
-static bool on_reload_request(void *context, UNUSED struct text body, UNUSED struct buffer *reply,
+static bool on_reload_request(void *context, struct text login, UNUSED struct buffer *reply,
                               struct error *err)
 {
     struct run *run = context;
@@ -116,6 +133,7 @@ static bool on_reload_request(void *context, UNUSED struct text body, UNUSED str
         counters->reloads++;
         log_info("reloaded: configuration %016" PRIx64, run->daemon.settings->digest);
     }
+    audit_reload(&run->daemon, login);
     service_say_ready(counters->reload_refused ? "Running; the last reload was refused"
                                                : "Running");
     return !counters->reload_refused;

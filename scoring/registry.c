@@ -75,6 +75,18 @@ bool registry_find(struct engine *engine, struct patient_number id, struct patie
     return workspace_commit(workspace, err);
 }
 
+bool registry_number(struct engine *engine, int64_t patient_key, struct patient_number *id,
+                     struct error *err)
+{
+    struct workspace *workspace = engine_begin(engine).workspace;
+    const struct patient *patient =
+        patient_find(workspace, patient_key) ? patient_record(workspace, patient_key) : NULL;
+
+    *id = patient && patient->numbers.count ? patient->numbers.items[0].id
+                                            : (struct patient_number){0};
+    return workspace_commit(workspace, err);
+}
+
 static void erase_visit(struct workspace *workspace, struct visit *visit)
 {
     open_stays_remove(workspace, visit);

@@ -26,6 +26,10 @@ struct patient_matches {
 MUST_CHECK bool registry_find(struct engine *engine, struct patient_number id,
                               struct patient_matches *matches, struct error *err);
 
+/* The first number of that very patient, merged or not. It is empty if they have been erased. */
+MUST_CHECK bool registry_number(struct engine *engine, int64_t patient_key,
+                                struct patient_number *id, struct error *err);
+
 /* Deletes every record of the patient, and of those merged into it. */
 MUST_CHECK bool registry_erase(struct engine *engine, int64_t patient_key, struct error *err);
 

@@ -31,6 +31,7 @@ static bool copy_rows(struct store_reader *reader, struct database *draft, struc
             row_insert(&to, table, &cursor.row);
         cursor_close(&cursor);
     }
+    audit_add_all(&to, &reader->spooled);
     tables_commit(&to);
 
     bool copied = store_reader_check(reader, err) && db_check(draft, err);

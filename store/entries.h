@@ -55,6 +55,7 @@ void result_add(struct store *store, const struct stored_entry *entry,
 /* Without its deliveries. False if it is absent or damaged. `plain` holds the texts. */
 bool result_read(struct store *store, int64_t number, struct stored_result *stored,
                  struct result *result, struct buffer *plain);
+void result_add_ward(struct store *store, int64_t number, struct buffer *out);
 bool results_remain(struct store *store, const struct stored_entry *entry);
 bool result_is_replaced(struct store *store, struct text id);
 
@@ -63,6 +64,6 @@ bool result_is_replaced(struct store *store, struct text id);
 bool results_expire(struct store *store, const struct stored_entry *entry, int64_t now,
                     int64_t *deleted);
 
-/* Overwrites the patient's numbers, wherever results and the audit trail have them. */
+/* Overwrites the patient's numbers, wherever results have them. */
 void identities_erase(struct store *store, int64_t patient_key);
 void identities_forget(struct store *store);

@@ -66,8 +66,7 @@ static bool make_folders(const char *folder)
     return true;
 }
 
-/* Waits a moment, as a process that was just killed may not have let go yet. */
-static bool take_lock(int fd)
+bool file_lock(int fd)
 {
     for (int tries = 1; flock(fd, LOCK_EX | LOCK_NB) != 0; tries++) {
         if (errno != EWOULDBLOCK || tries == LOCK_TRIES)
@@ -107,7 +106,7 @@ int folder_lock(const char *folder, struct error *err)
 
     if (fd < 0)
         error_set(err, "cannot open the state folder %s: %s", folder, strerror(errno));
-    else if (!take_lock(fd))
+    else if (!file_lock(fd))
         error_set(err, "cannot lock the store in %s: %s", folder,
                   errno == EWOULDBLOCK ? "it is in use by another process" : strerror(errno));
     else if (is_shared(folder))

@@ -21,6 +21,9 @@ bool path_exists(const char *path);
 /* 0 if there is no such file. */
 int64_t file_size(const char *path);
 
+/* Waits a moment, as a process that was just killed may not have let go yet. Sets errno. */
+MUST_CHECK bool file_lock(int fd);
+
 /* Makes the folder if need be, keeps others out of it and locks it. Returns a descriptor that holds
  * the lock until it is closed, or -1. */
 int folder_lock(const char *folder, struct error *err);

@@ -4,6 +4,7 @@
 
 #include "database/database.h"
 #include "parsers/calendar.h"
+#include "store/audit_spool.h"
 #include "store/store.h"
 
 /* The kinds of data that retention deletes. The numbers are stored. */
@@ -148,6 +149,10 @@ void deliveries_drop(struct store *store, int64_t result, int64_t now);
 void retention_tick(struct store *store, int64_t now);
 void retention_end_round(struct store *store);
 
+/* audit.c */
+
+void audit_add_all(struct store *store, const struct audit_lines *lines);
+
 /* reader.c */
 
 struct store_reader {
@@ -156,7 +161,8 @@ struct store_reader {
     struct error flaw; /* the first */
     struct stored_result stored;
     struct result result;
-    struct buffer result_texts;
+    struct buffer result_texts, ward;
+    struct audit_lines spooled; /* read before the tables, so that no line falls between them */
 };
 
 /* In a transaction. `alone` says that nothing can be writing to the file. */

@@ -61,7 +61,7 @@ static struct store_reader *open_files(const char *state_dir, const struct witne
     return NULL;
 }
 
-struct store_reader *store_reader_open(const struct store_config *config, struct error *err)
+static struct store_reader *open_tables(const struct store_config *config, struct error *err)
 {
     const char *state_dir = config->state_dir;
     struct path path = path_in(state_dir, MAIN_FILE);
@@ -91,6 +91,18 @@ struct store_reader *store_reader_open(const struct store_config *config, struct
     return reader;
 }
 
+struct store_reader *store_reader_open(const struct store_config *config, struct error *err)
+{
+    struct audit_lines spooled = audit_spool_read(config->state_dir);
+    struct store_reader *reader = open_tables(config, err);
+
+    if (reader)
+        reader->spooled = spooled;
+    else
+        free(spooled.items);
+    return reader;
+}
+
 void store_reader_close(struct store_reader *reader)
 {
     if (!reader)
@@ -98,6 +110,8 @@ void store_reader_close(struct store_reader *reader)
     db_close(tables_detach(&reader->store));
     tables_free(&reader->store);
     buffer_free(&reader->result_texts);
+    buffer_free(&reader->ward);
+    free(reader->spooled.items);
     free(reader);
 }
 
@@ -190,6 +204,13 @@ const struct stored_result *store_reader_result(struct store_reader *reader, int
                             &reader->result_texts);
 
     return read ? &reader->stored : NULL;
+}
+
+struct text store_reader_ward(struct store_reader *reader, int64_t result_number)
+{
+    reader->ward.length = 0;
+    result_add_ward(&reader->store, result_number, &reader->ward);
+    return buffer_text(&reader->ward);
 }
 
 void store_reader_each_delivery(struct store_reader *reader, int64_t result_number,

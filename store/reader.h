@@ -49,6 +49,8 @@ MUST_CHECK bool store_reader_each_problem(struct store_reader *reader, entry_vis
 /* One of an entry's results, without its ward and deliveries; or NULL if it is deleted or damaged.
  * It lasts until the next call. */
 const struct stored_result *store_reader_result(struct store_reader *reader, int64_t number);
+/* Where its patient was when it was made, if that was recorded. It lasts until the next call. */
+struct text store_reader_ward(struct store_reader *reader, int64_t result_number);
 void store_reader_each_delivery(struct store_reader *reader, int64_t result_number,
                                 delivery_visitor visitor, void *context);
 

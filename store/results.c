@@ -13,11 +13,12 @@
 enum {
     RESULT_PATIENT_KEY = 3,
     RESULT_VISIT_KEY = 4,
+    RESULT_IDENTITY = 5,
     RESULT_ID = 6,
     RESULT_SEALED = 19,
 };
 
-enum { IDENTITY_FIRST_TEXT = 3, IDENTITY_TEXTS = 4, KNOWN_IDENTITIES = 8192 };
+enum { IDENTITY_FIRST_TEXT = 3, IDENTITY_WARD = 6, IDENTITY_TEXTS = 4, KNOWN_IDENTITIES = 8192 };
 
 struct known_identity {
     uint64_t hash;
@@ -165,6 +166,22 @@ bool result_read(struct store *store, int64_t number, struct stored_result *stor
         return false;
     }
     return opened;
+}
+
+void result_add_ward(struct store *store, int64_t number, struct buffer *out)
+{
+    struct cursor cursor;
+
+    cursor_open_at(&cursor, store, TABLE_RESULTS, number);
+    if (!cursor_next(&cursor))
+        return;
+
+    int64_t identity = row_number(&cursor.row, RESULT_IDENTITY);
+    cursor_close(&cursor);
+    cursor_open_at(&cursor, store, TABLE_IDENTITIES, identity);
+    if (cursor_next(&cursor))
+        buffer_add(out, row_bytes(&cursor.row, IDENTITY_WARD));
+    cursor_close(&cursor);
 }
 
 bool results_remain(struct store *store, const struct stored_entry *entry)

@@ -57,6 +57,7 @@ static const char tables[] =
     "CREATE TABLE damage (in_table TEXT, number {int}, checksum {int},"
     "  PRIMARY KEY (in_table, number)) {clustered};"
 
+    /* `identity` is the key of the patient, as `patient_key` is elsewhere. */
     "CREATE TABLE audit (number {int} PRIMARY KEY, time {int}, login TEXT, command TEXT,"
     "  identity {int}, checksum {int});";
 

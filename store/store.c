@@ -60,6 +60,7 @@ struct store *store_open(const struct store_config *config, struct error *err)
         error_set(err, "cannot open the store: %s", strerror(errno));
     } else if (store_recover(store, err)) {
         damage_review_pages(store);
+        audit_spool_prepare(store->folder);
         return store;
     }
     store_close(store);
@@ -87,13 +88,26 @@ static bool commit(struct store *store)
     return true;
 }
 
+static bool commit_with_spooled_audit(struct store *store)
+{
+    struct audit_lines spooled = audit_spool_read(store->folder);
+
+    audit_add_all(store, &spooled);
+
+    bool committed = commit(store);
+    if (committed)
+        audit_spool_remove(store->folder, &spooled);
+    free(spooled.items);
+    return committed;
+}
+
 void store_close(struct store *store)
 {
     if (!store)
         return;
     if (!store->failed)
         mentions_save(store);
-    if (commit(store) && !files_end_run(store) && store_is_sound(store))
+    if (commit_with_spooled_audit(store) && !files_end_run(store) && store_is_sound(store))
         log_warning("another program is reading the store, so its latest changes stay in %s-wal",
                     store->path);
     db_close(tables_detach(store));
@@ -183,7 +197,7 @@ void store_tick(struct store *store, int64_t now)
     mentions_save(store);
     if (store->awaited)
         eventfd_write(store->event_fd, 1);
-    if (!commit(store))
+    if (!commit_with_spooled_audit(store))
         return;
     damage_search(store);
     if (store->wipe_wanted || store->is_blocked || db_log_growth(store->db) >= LOG_BYTES_AT_TICK)

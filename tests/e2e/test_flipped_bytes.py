@@ -20,7 +20,7 @@ READING_COMMANDS = ("export messages --all", "export results --audit", "export p
                     "explain --json 2", "resend --list")
 LATER_FEED = [oru(5, {"pulse": 135}, status="C", sent=90, **person(n)) for n in PATIENTS]
 TABLES = ["state", "keys", "identities", "records", "messages", "mentions", "stored_results",
-          "destinations", "stored_deliveries", "outbox"]
+          "destinations", "stored_deliveries", "outbox", "audit"]
 INDEXES = ["keys_by_owner", "identities_by_patient", "replacements"]
 
 
