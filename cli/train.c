@@ -67,7 +67,8 @@ static bool read_cases(const struct training *training, struct operands files, s
 {
     struct settings *settings = configuration_load(training->config);
     struct outcome_file outcomes = {0};
-    bool ready = !training->outcomes || outcome_file_read(training->outcomes, &outcomes, err);
+    bool ready = !training->outcomes ||
+                 outcome_file_read(training->outcomes, settings->scoring.zone, &outcomes, err);
 
     if (ready) {
         struct reading_progress progress = {0};

@@ -140,9 +140,10 @@ int validate_feed(int argc, char **argv)
 
     request.since = since ? day_start(&usage, settings, since) : NO_TIME;
     request.until = until ? day_start(&usage, settings, until) + DAY - 1 : END_OF_TIME;
-    int status = !outcomes_path || outcome_file_read(outcomes_path, &outcomes, &err)
-                     ? run(settings, files, &request, &options)
-                     : validate_finish(NULL, &options, &err);
+    int status =
+        !outcomes_path || outcome_file_read(outcomes_path, settings->scoring.zone, &outcomes, &err)
+            ? run(settings, files, &request, &options)
+            : validate_finish(NULL, &options, &err);
 
     outcome_file_free(&outcomes);
     settings_free(settings);

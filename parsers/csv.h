@@ -78,6 +78,10 @@ int csv_flag(struct csv *csv, int column);
 /* The time at which the day starts in UTC; a time of day is ignored. NO_TIME if empty. Whether
  * 01/02/2024 has its day first is settled by the file's other dates, and fails if none shows it. */
 int64_t csv_date(struct csv *csv, int column);
+/* A date with its time of day, in the zone unless it has an offset. NO_TIME if it is empty, or a
+ * date alone. */
+struct timezone_rules;
+int64_t csv_time(struct csv *csv, int column, const struct timezone_rules *zone);
 
 /* Fails the file at this row, for the caller's own checks. With a column, the cause follows its
  * name and value: `data.csv, row 7: age "-3" ` then "is negative". */

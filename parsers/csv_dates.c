@@ -1,8 +1,11 @@
-/* The dates of csv.h. */
-#include "parsers/calendar.h"
+/* The dates and times of csv.h. */
 #include "parsers/csv_private.h"
+#include "parsers/hl7_time.h"
+#include "parsers/timezone.h"
 
 #include <ctype.h>
+#include <stdio.h>
+#include <time.h>
 
 /* A run of digits, or a month's name. */
 struct part {
@@ -176,4 +179,50 @@ int64_t csv_date(struct csv *csv, int column)
     if (!calendar_is_valid(civil))
         csv_fail(csv, column, "is not a date; write dates as 2024-12-31");
     return csv->failed ? NO_TIME : calendar_join(civil);
+}
+
+/* Reads the 9:05, 21:05:00 or 9:05 PM that ends a cell. */
+static bool read_clock(struct text cell, const char *colon, struct tm *clock)
+{
+    static const char *const forms[] = {"%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p"};
+    size_t start = (size_t)(colon - cell.at);
+    char written[32];
+
+    while (start && csv_is_digit(cell.at[start - 1]))
+        start--;
+    snprintf(written, sizeof written, "%.*s", TEXT_ARGS(text_skip(cell, start)));
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        *clock = (struct tm){0};
+        const char *end = strptime(written, forms[i], clock);
+
+        if (end && !*end)
+            return true;
+    }
+    return false;
+}
+
+int64_t csv_time(struct csv *csv, int column, const struct timezone_rules *zone)
+{
+    struct text cell = csv_text(csv, column);
+    bool says_utc = cell.length > 4 && text_is(text_skip(cell, cell.length - 4), " UTC");
+    struct hl7_time time;
+    struct tm clock;
+
+    cell.length -= says_utc ? 4 : 0;
+    if (!hl7_time_parse(cell, &time) || time.precision < TO_HOUR) {
+        int64_t day = csv_date(csv, column);
+        const char *colon = day == NO_TIME ? NULL : memchr(cell.at, ':', cell.length);
+
+        if (!colon)
+            return NO_TIME;
+        if (!read_clock(cell, colon, &clock)) {
+            csv_fail(csv, column, "is not a time; write times as 2024-12-31 21:05");
+            return NO_TIME;
+        }
+        time = (struct hl7_time){
+            calendar_split(day + clock.tm_hour * HOUR + clock.tm_min * MINUTE + clock.tm_sec)};
+    }
+    if (time.has_offset || says_utc)
+        return calendar_join(time.civil) - time.offset;
+    return timezone_resolve(zone, time.civil, NO_TIME);
 }

@@ -131,14 +131,9 @@ static bool went_to_hospital(const struct visit *visit)
     return visit->stage == STAGE_ENDED && visit_departure(visit) == DEPARTURE_ELSEWHERE;
 }
 
-static const struct visit *last_visit(const struct stay *stay)
-{
-    return stay->partner && !stay->visit->continues_partner ? stay->partner : stay->visit;
-}
-
 int64_t follow_admission_lag(const struct stay *stay)
 {
-    const struct visit *visit = stay->visit, *last = last_visit(stay);
+    const struct visit *visit = stay->visit, *last = stay_last_visit(stay);
 
     if (visit->stage != STAGE_ENDED || visit_departure(visit) != DEPARTURE_UNKNOWN ||
         visit->end == NO_TIME || last->start <= visit->end)
@@ -166,7 +161,7 @@ static enum omission why_undecided(const struct course *course, const struct vis
 struct follow_up follow_admission(const struct course *course, const struct stay *stay,
                                   int64_t time UNUSED, int64_t horizon UNUSED)
 {
-    const struct visit *visit = stay->visit, *last = last_visit(stay);
+    const struct visit *visit = stay->visit, *last = stay_last_visit(stay);
     struct follow_up follow_up = unbounded;
     bool died = stay_ended_in_death(stay);
 
@@ -236,23 +231,46 @@ static size_t spell_after(const struct course *course, int64_t time)
     return low;
 }
 
+/* Death, or the start of that spell in intensive care if it came first. */
+static struct stretch next_event(const struct course *course, size_t next)
+{
+    const struct stretch *spells = course->intensive.items;
+
+    if (next == course->intensive.count || spells[next].start >= course->death.start)
+        return course->death;
+    return (struct stretch){spells[next].start,
+                            .known = LESSER(spells[next].known, course->death.known)};
+}
+
 struct follow_up follow_deterioration(const struct course *course, const struct stay *stay,
                                       int64_t time, int64_t horizon)
 {
-    const struct stretch *spells = course->intensive.items;
-    const struct visit *last = last_visit(stay);
+    const struct visit *last = stay_last_visit(stay);
     size_t next = spell_after(course, time);
-    struct stretch event = course->death;
+    struct follow_up follow_up = watch(course, time + horizon, next_event(course, next));
 
-    if (next < course->intensive.count && spells[next].start < event.start)
-        event =
-            (struct stretch){spells[next].start, .known = LESSER(spells[next].known, event.known)};
-
-    struct follow_up follow_up = watch(course, time + horizon, event);
-
-    if (next && spells[next - 1].end > time)
+    if (next && course->intensive.items[next - 1].end > time)
         follow_up.omission = OMIT_IN_INTENSIVE_CARE;
     else if (!follow_up.happened && went_to_hospital(last) && last->end < time + horizon)
         follow_up.omission = OMIT_TRANSFERRED;
     return follow_up;
+}
+
+bool course_spell(const struct course *course, const struct stay *stay, int64_t time,
+                  struct spell *spell)
+{
+    const struct visit *last = stay_last_visit(stay);
+    size_t next = spell_after(course, time);
+    int64_t back_on_ward = next ? course->intensive.items[next - 1].end : NO_TIME;
+    int64_t event = next_event(course, next).start;
+    int64_t end = LESSER(event, visit_last_moment(last));
+
+    /* A stay whose discharge never came would add days that nobody spent in hospital. */
+    bool has_end = last->stage == STAGE_ENDED || end == event;
+
+    *spell = (struct spell){.stay = last->record.key,
+                            .start = GREATER(stay_start(stay), back_on_ward),
+                            .end = has_end ? LESSER(end, course->feed_end) : NO_TIME,
+                            .event = event};
+    return back_on_ward <= time && time <= event;
 }

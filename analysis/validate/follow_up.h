@@ -2,6 +2,7 @@
  * the rules. */
 #pragma once
 
+#include "analysis/validate/episodes.h"
 #include "analysis/validate/feed_log.h"
 #include "scoring/state/stay.h"
 
@@ -19,6 +20,8 @@ enum omission {
     OMIT_NO_VALUE,
     OMIT_NOT_IN_FILE,
     OMIT_AMBIGUOUS,
+    OMIT_NO_EVENT_TIME,
+    OMIT_AFTER_EVENT,
     OMIT_COUNT,
     OMIT_OTHER_COHORT /* the question does not arise, so it is not even counted as left out */
 };
@@ -55,6 +58,10 @@ void course_free(struct course *course);
 
 /* The unit that the visit was in at a time, or NOT_FOUND. */
 uint32_t course_unit(const struct course *course, const struct stay *stay, int64_t time);
+
+/* Fills in all but the patient. False if the patient was in intensive care then, or had died. */
+bool course_spell(const struct course *course, const struct stay *stay, int64_t time,
+                  struct spell *spell);
 
 /* How long after its emergency visit had ended, with no disposition, the stay went on as an
  * admission; or 0. */

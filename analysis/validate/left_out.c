@@ -15,14 +15,16 @@ static const struct wording omission_wording[OMIT_COUNT] = {
     [OMIT_NO_VALUE] = {"no_value", "Too incomplete to give a risk"},
     [OMIT_NOT_IN_FILE] = {"not_in_outcomes", "Not in the outcomes file"},
     [OMIT_AMBIGUOUS] = {"ambiguous_visit", "Visit number shared with another stay"},
+    [OMIT_NO_EVENT_TIME] = {"no_event_time", "The outcomes file gives no time for the event"},
+    [OMIT_AFTER_EVENT] = {"after_event", "Already had the event in the outcomes file"},
 };
 
 /* Results that are lost for these reasons may well differ from the rest. */
 void left_out_add_reservation(struct buffer *out, const struct target_cases *cases, bool measured)
 {
-    static const enum omission losses[] = {OMIT_NO_DECISION, OMIT_LEFT,     OMIT_TRANSFERRED,
-                                           OMIT_LATE,        OMIT_NO_VALUE, OMIT_NOT_IN_FILE,
-                                           OMIT_AMBIGUOUS};
+    static const enum omission losses[] = {OMIT_NO_DECISION, OMIT_LEFT,         OMIT_TRANSFERRED,
+                                           OMIT_LATE,        OMIT_NO_VALUE,     OMIT_NOT_IN_FILE,
+                                           OMIT_AMBIGUOUS,   OMIT_NO_EVENT_TIME};
     double lost = 0, counted = (double)cases->count;
     double waiting = (double)cases->omitted[OMIT_FOLLOW_UP].results;
 

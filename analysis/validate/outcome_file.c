@@ -6,13 +6,14 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-enum { VISIT, OUTCOME, PATIENT };
+enum { VISIT, OUTCOME, PATIENT, TIME };
 
 static const struct csv_column columns[] = {
     {"visit|visit_number|visit_id|encounter|encounter_id"},
     {"outcome|readmitted|readmitted_30d|readmission|admitted|returned|y3|y14|event|label|y",
      .may_be_empty = true},
     {"patient|patient_id|patient_nbr|mrn", .optional = true},
+    {"time|event_time|outcome_time|onset|onset_time|datetime|timestamp", .optional = true},
     {0},
 };
 
@@ -67,7 +68,8 @@ uint32_t outcome_file_find(const struct outcome_file *outcomes, struct text visi
     return text_lookup_find(&outcomes->visits, visit_key(visit, digits));
 }
 
-static void read_row(struct csv *csv, struct outcome_file *outcomes)
+static void read_row(struct csv *csv, const struct timezone_rules *zone,
+                     struct outcome_file *outcomes)
 {
     struct text visit = csv_text(csv, VISIT), patient = csv_text(csv, PATIENT);
     int flag = csv_flag(csv, OUTCOME);
@@ -86,15 +88,20 @@ static void read_row(struct csv *csv, struct outcome_file *outcomes)
     char digits[MOST_DIGITS];
     uint32_t number = text_lookup_add(&outcomes->visits, visit_key(visit, digits));
     struct known_outcome outcome = {
-        flag, patient.length ? text_lookup_add(&outcomes->patients, patient) : NOT_FOUND};
+        flag, patient.length ? text_lookup_add(&outcomes->patients, patient) : NOT_FOUND,
+        flag ? csv_time(csv, TIME, zone) : NO_TIME};
 
+    outcomes->has_times |= outcome.time != NO_TIME;
     if (number == outcomes->count)
         LIST_APPEND(outcomes, outcome);
     else if (outcomes->items[number].happened != outcome.happened)
         csv_fail(csv, VISIT, "has the other outcome in an earlier row");
+    else
+        outcomes->items[number].time = LESSER(outcomes->items[number].time, outcome.time);
 }
 
-bool outcome_file_read(const char *path, struct outcome_file *outcomes, struct error *err)
+bool outcome_file_read(const char *path, const struct timezone_rules *zone,
+                       struct outcome_file *outcomes, struct error *err)
 {
     struct csv *csv = csv_open(path, columns, err);
 
@@ -102,7 +109,7 @@ bool outcome_file_read(const char *path, struct outcome_file *outcomes, struct e
         return false;
     outcomes->column = csv_column_name(csv, OUTCOME);
     while (csv_next(csv))
-        read_row(csv, outcomes);
+        read_row(csv, zone, outcomes);
     return csv_close(csv, err) &&
            (outcomes->count > 0 || FAIL(err, "%s holds no outcomes", csv_file_name(path)));
 }
