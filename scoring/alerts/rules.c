@@ -1,0 +1,92 @@
+#include "scoring/alerts/rules.h"
+
+enum { WORSE_BY_POINTS = 2 };
+
+const char *const alert_kind_names[ALERT_KIND_COUNT] = {
+    [ALERT_NONE] = "",         [ALERT_NEW] = "new",         [ALERT_WORSE] = "worse",
+    [ALERT_REPEAT] = "repeat", [ALERT_OVERDUE] = "overdue", [ALERT_CLEARED] = "cleared",
+};
+
+/* Each of these alerts whatever the band is. */
+static const uint64_t alerting_flags =
+    FLAG_BIT(FLAG_WOULD_ESCALATE) | FLAG_BIT(FLAG_OXYGEN_RISING) | FLAG_BIT(FLAG_UNRECORDABLE);
+
+bool alert_band_is_reached(const struct alert_rules *rules, const struct finding *finding)
+{
+    return finding_has_figures(finding) &&
+           (rules->from_rank ? finding->band.rank >= rules->from_rank : finding->band.escalates);
+}
+
+bool alert_is_called_for(const struct alert_rules *rules, const struct finding *finding)
+{
+    return alert_band_is_reached(rules, finding) || finding->flags & alerting_flags;
+}
+
+/* A monitor alone cannot end an episode: somebody must have seen the patient since. */
+static bool is_charted_since(const struct finding *finding, int64_t time, int64_t since)
+{
+    bool has_uncharted = false;
+
+    for (size_t i = 0; i < finding->input_count; i++) {
+        const struct input *input = &finding->inputs[i];
+
+        if (!input->uncharted && input->time > since)
+            return true;
+        has_uncharted |= input->uncharted;
+    }
+    /* The result that alerted has itself been corrected or withdrawn. */
+    return time <= since || !has_uncharted;
+}
+
+/* A pregnancy takes the patient off the chart, and says nothing of how she is. */
+static bool ends_episode(const struct episode *episode, const struct finding *finding, int64_t time)
+{
+    if (!finding_has_figures(finding))
+        return finding->reason != REASON_PREGNANT;
+    return finding->status == STATUS_COMPLETE && is_charted_since(finding, time, episode->set_time);
+}
+
+static bool is_worse(const struct episode *episode, const struct finding *finding)
+{
+    return finding_has_figures(finding) &&
+           (finding->band.rank > episode->rank ||
+            (finding->has_value && finding->value >= episode->value + WORSE_BY_POINTS));
+}
+
+static enum alert_kind kind_called_for(const struct alert_rules *rules,
+                                       const struct episode *episode, const struct finding *finding,
+                                       int64_t time, int64_t now)
+{
+    bool clock_went_back = now < episode->alerted_at - rules->repeat_after;
+
+    if (!episode->is_open)
+        return ALERT_NEW;
+    if (is_worse(episode, finding))
+        return ALERT_WORSE;
+    if (finding->flags & alerting_flags & ~episode->flags)
+        return ALERT_NEW;
+    if (time > episode->set_time &&
+        (now >= episode->alerted_at + rules->repeat_after || clock_went_back))
+        return ALERT_REPEAT;
+    return ALERT_NONE;
+}
+
+enum alert_kind alert_decide(const struct alert_rules *rules, struct episode *episode,
+                             const struct finding *finding, int64_t time, int64_t now)
+{
+    if (finding->status == STATUS_COMPLETE || finding->status == STATUS_NOT_SCORED)
+        episode->flags &= finding->flags;
+    if (!alert_is_called_for(rules, finding)) {
+        if (!episode->is_open || !ends_episode(episode, finding, time))
+            return ALERT_NONE;
+        *episode = (struct episode){0};
+        return ALERT_CLEARED;
+    }
+
+    enum alert_kind kind = kind_called_for(rules, episode, finding, time, now);
+    if (kind != ALERT_NONE)
+        *episode = (struct episode){true, finding->band.rank, finding->value,
+                                    episode->flags | (finding->flags & alerting_flags), now};
+    episode->set_time = time;
+    return kind;
+}

@@ -1,0 +1,47 @@
+/* rules.h - which alert a patient's current result causes, given what a pager was last told. These
+ * functions are pure, so the daemon, the count of alert burden and validation all share them.
+ * docs/alerts.md gives the rules. */
+#pragma once
+
+#include "parsers/calendar.h"
+#include "scoring/result.h"
+
+enum alert_kind {
+    ALERT_NONE = 0,
+    ALERT_NEW = 1,
+    ALERT_WORSE = 2,
+    ALERT_REPEAT = 3,
+    ALERT_OVERDUE = 4,
+    ALERT_CLEARED = 5,
+    ALERT_KIND_COUNT
+};
+_Static_assert(ALERT_CLEARED == 5, "these numbers are stored");
+
+extern const char *const alert_kind_names[ALERT_KIND_COUNT];
+
+struct alert_rules {
+    int from_rank; /* of the first band that alerts, or 0 for any that escalates */
+    int64_t repeat_after;
+};
+
+#define DEFAULT_ALERT_RULES ((struct alert_rules){0, HOUR})
+
+/* One patient's run of alerts, for one score and one pager. A zeroed one has had none. */
+struct episode {
+    bool is_open;
+    int rank, value;    /* as last alerted */
+    uint64_t flags;     /* the FLAG_BITs that have alerted, and that no set has since disproved */
+    int64_t alerted_at; /* the `now` of the last alert */
+    int64_t set_time;   /* of the latest result that called for an alert, sent or not */
+};
+
+/* Whether the finding's band reaches `from`; and whether that, or a flag, calls for an alert. */
+bool alert_band_is_reached(const struct alert_rules *rules, const struct finding *finding);
+bool alert_is_called_for(const struct alert_rules *rules, const struct finding *finding);
+
+/* Gives the alert, never ALERT_OVERDUE, for a current result timed at `time`, and brings the
+ * episode up to date. A withdrawn finding stands for having no current result. Without a clock,
+ * pass `time` as `now`. It reads only the finding's status, reason, band, value, flags and inputs,
+ * and a finding with no inputs counts as charted. */
+enum alert_kind alert_decide(const struct alert_rules *rules, struct episode *episode,
+                             const struct finding *finding, int64_t time, int64_t now);
