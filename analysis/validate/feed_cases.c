@@ -133,7 +133,8 @@ static double value_of(const struct result_version *version, int target,
                                  : gaps_return_probability)(models, version->points);
 }
 
-static enum omission judge(const struct result_version *version, const struct follow_up *follow_up)
+static enum omit_reason judge(const struct result_version *version,
+                              const struct follow_up *follow_up)
 {
     if (version->status == STATUS_WITHDRAWN)
         return OMIT_WITHDRAWN;
@@ -178,7 +179,7 @@ static void add_result(const struct collector *collector, const struct stay *sta
 
     if (from_file)
         take_from_file(collector, stay, &follow_up, &item.prediction.patient);
-    enum omission omission = judge(version, &follow_up);
+    enum omit_reason omission = judge(version, &follow_up);
 
     if (!omission && isnan(item.prediction.value))
         omission = OMIT_NO_VALUE;

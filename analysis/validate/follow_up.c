@@ -143,7 +143,7 @@ int64_t follow_admission_lag(const struct stay *stay)
 
 /* An end with no disposition may yet turn out to be an admission. It waits only as long as this
  * feed's admissions take: holding back discharges alone for longer would overstate the rate. */
-static enum omission why_undecided(const struct course *course, const struct visit *visit)
+static enum omit_reason why_undecided(const struct course *course, const struct visit *visit)
 {
     enum departure departure = visit_departure(visit);
 

@@ -7,7 +7,7 @@
 #include "scoring/state/stay.h"
 
 /* Why a result is not counted. */
-enum omission {
+enum omit_reason {
     OMIT_NONE,
     OMIT_FOLLOW_UP,
     OMIT_NO_DECISION,
@@ -27,7 +27,7 @@ enum omission {
 };
 
 struct follow_up {
-    enum omission omission;
+    enum omit_reason omission;
     bool happened;
     /* A version of the result must have arrived before `known`, have been issued by `closed`, and
      * have no input later than `occurred`. */

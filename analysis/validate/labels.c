@@ -63,7 +63,7 @@ void labeller_turn_to(struct labeller *labeller, const struct stay *stay)
         labeller->patient = file->items[labeller->row].patient;
 }
 
-static enum omission why_not_in_file(const struct labeller *labeller)
+static enum omit_reason why_not_in_file(const struct labeller *labeller)
 {
     if (labeller->row == NOT_FOUND)
         return OMIT_NOT_IN_FILE;

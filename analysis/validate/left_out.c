@@ -22,9 +22,9 @@ static const struct wording omission_wording[OMIT_COUNT] = {
 /* Results that are lost for these reasons may well differ from the rest. */
 void left_out_add_reservation(struct buffer *out, const struct target_cases *cases, bool measured)
 {
-    static const enum omission losses[] = {OMIT_NO_DECISION, OMIT_LEFT,         OMIT_TRANSFERRED,
-                                           OMIT_LATE,        OMIT_NO_VALUE,     OMIT_NOT_IN_FILE,
-                                           OMIT_AMBIGUOUS,   OMIT_NO_EVENT_TIME};
+    static const enum omit_reason losses[] = {OMIT_NO_DECISION, OMIT_LEFT,         OMIT_TRANSFERRED,
+                                              OMIT_LATE,        OMIT_NO_VALUE,     OMIT_NOT_IN_FILE,
+                                              OMIT_AMBIGUOUS,   OMIT_NO_EVENT_TIME};
     double lost = 0, counted = (double)cases->count;
     double waiting = (double)cases->omitted[OMIT_FOLLOW_UP].results;
 
