@@ -89,6 +89,15 @@ static bool read_cases(const struct training *training, struct operands files, s
     return ready;
 }
 
+static struct training_stays stays_of(const struct cases *cases, struct arena *arena)
+{
+    uint64_t *keys = arena_zeroed(arena, cases->count, sizeof *keys);
+
+    for (size_t i = 0; i < cases->count; i++)
+        keys[i] = cases->items[i].stay_key;
+    return training_stays_of(keys, cases->count, arena);
+}
+
 static bool save(const struct training *training, const struct cases *cases,
                  const struct trial *trial, struct model *model, struct error *err)
 {
@@ -102,6 +111,7 @@ static bool save(const struct training *training, const struct cases *cases,
         {"brier", trial->brier},
     };
     char data[160], measured[160], today[16];
+    struct arena arena = {0};
     struct tm date;
 
     strftime(today, sizeof today, "%F", localtime_r(&(time_t){time(NULL)}, &date));
@@ -115,11 +125,15 @@ static bool save(const struct training *training, const struct cases *cases,
         .title = training->title,
         .score = built_in_score(SCORE_READMISSION)->name,
         .source = training->source,
-        .provenance = {data, today, measured, figures, COUNT_OF(figures)},
+        .provenance = {data, today, measured, figures, COUNT_OF(figures), stays_of(cases, &arena)},
         .kind = MODEL_TERMS,
         .terms = trial->model,
     };
-    return model_save(model, training->output, err);
+
+    bool saved = model_save(model, training->output, err);
+
+    arena_free(&arena);
+    return saved;
 }
 
 static int fit_and_report(const struct training *training, const struct candidate *only,

@@ -88,6 +88,7 @@ static void collect(void *context, struct stay *stay)
     readmission_features(stay, UINT64_MAX, &item.features, &finding);
     item.risk_now = risk_now(stay, &item.features);
     item.short_history = finding.flags & FLAG_BIT(FLAG_SHORT_HISTORY);
+    item.stay_key = training_stay_key(stay->visit->number, stay->visit->start);
     item.patient = find_patient(collector, stay, &item);
     LIST_APPEND(collector->cases, item);
 }

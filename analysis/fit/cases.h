@@ -11,6 +11,7 @@ struct training_case {
     uint32_t patient; /* below `patients` */
     bool readmitted;
     bool short_history;
+    uint64_t stay_key;    /* see training_stays.h */
     uint32_t outcome_row; /* in the outcomes file, if there is one */
 };
 

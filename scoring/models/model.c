@@ -11,7 +11,7 @@
 enum { FORMAT = 1 };
 
 #define TITLE_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-"
-#define PROVENANCE_KEYS "data", "date", "measured", "performance"
+#define PROVENANCE_KEYS "data", "date", "measured", "performance", "stays"
 
 static const char *const kind_names[MODEL_KIND_COUNT + 1] = {
     [MODEL_GAPS] = "points",
@@ -77,6 +77,8 @@ static void write_provenance(struct buffer *out, const struct provenance *proven
                       figure->value == floor(figure->value) ? 15 : 4, figure->value);
         heading = "";
     }
+    if (provenance->stays.digits.length)
+        buffer_printf(out, "  stays: \"%s\"\n", provenance->stays.digits.at);
 }
 
 /* Everything that a probability depends on. */
@@ -177,12 +179,16 @@ static bool read_provenance(const struct yaml_node *node, struct arena *arena,
                             struct provenance *provenance, struct error *err)
 {
     const struct yaml_node *performance = yaml_find(node, "performance");
+    const char *stays = "";
 
     if (!read_text(node, "data", &provenance->data, err) ||
         !read_text(node, "date", &provenance->date, err) ||
         !yaml_string(yaml_find(node, "measured"), &provenance->measured, err) ||
-        !yaml_map(performance, err))
+        !yaml_string(yaml_find(node, "stays"), &stays, err) || !yaml_map(performance, err))
         return false;
+    provenance->stays.digits = text_of(stays);
+    if (!training_stays_are_valid(provenance->stays))
+        return YAML_FAIL(yaml_find(node, "stays"), err, "`stays` is damaged");
     if (!performance)
         return true;
 

@@ -6,6 +6,7 @@
 #include "scoring/models/covid_model.h"
 #include "scoring/models/log_odds.h"
 #include "scoring/models/term_model.h"
+#include "scoring/models/training_stays.h"
 
 #include <math.h>
 
@@ -30,6 +31,7 @@ struct provenance {
     const char *measured; /* how the figures were measured */
     const struct model_figure *figures;
     size_t figure_count;
+    struct training_stays stays;
 };
 
 enum model_kind { MODEL_GAPS, MODEL_COVID, MODEL_TERMS, MODEL_KIND_COUNT };
