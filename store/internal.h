@@ -63,7 +63,8 @@ struct store {
     struct state state; /* with everything that has been added */
     struct keyring *keyring;
     struct record_cache *records;
-    struct known_identity *identities;
+    struct identities *identities;
+    struct fresh_letter *fresh_letters;
     struct {
         struct queue *items;
         size_t count, capacity;
@@ -127,6 +128,7 @@ void queues_load(struct store *store);
 void queues_save(struct store *store);
 void queues_note_durable(struct store *store);
 void queues_free(struct store *store);
+void letters_forget(struct store *store);
 /* Positions up to this one are taken. */
 void queue_reserve(struct store *store, uint32_t route_key, int64_t last_position);
 

@@ -226,9 +226,44 @@ static void count_letter(struct queue *queue, int64_t place, int change)
     queue->changed |= is_parked;
 }
 
+/* A destination that keeps up is sent each letter from here, and not from the table. */
+struct fresh_letter {
+    struct letter letter;
+    struct buffer oru;
+};
+
+enum { FRESH_LETTERS = 251, LARGEST_FRESH_ORU = 4096 };
+
+static struct fresh_letter *fresh_slot(struct store *store, int64_t place)
+{
+    if (!store->fresh_letters)
+        store->fresh_letters = xcalloc(FRESH_LETTERS, sizeof *store->fresh_letters);
+    return &store->fresh_letters[place % FRESH_LETTERS];
+}
+
+static void copy_oru(struct buffer *to, struct text oru)
+{
+    to->length = 0;
+    buffer_add(to, oru);
+}
+
+void letters_forget(struct store *store)
+{
+    for (size_t i = 0; store->fresh_letters && i < FRESH_LETTERS; i++)
+        buffer_free(&store->fresh_letters[i].oru);
+    free(store->fresh_letters);
+    store->fresh_letters = NULL;
+}
+
 void letter_add(struct store *store, struct queue *queue, const struct letter *letter,
                 struct text oru)
 {
+    struct fresh_letter *fresh = fresh_slot(store, letter->place);
+
+    if (oru.length <= LARGEST_FRESH_ORU) {
+        fresh->letter = *letter;
+        copy_oru(&fresh->oru, oru);
+    }
     row_insert(store, TABLE_OUTBOX,
                ROW(NUMBER(letter->place), NUMBER(letter->result), WORDS(text_of(letter->id)),
                    NUMBER(letter->patient_key), NUMBER(letter->since), NUMBER(letter->parkings),
@@ -241,6 +276,7 @@ void letter_delete(struct store *store, struct queue *queue, int64_t place)
 {
     db_run(store_writing(store), "DELETE FROM outbox WHERE place = ?1", VALUES(NUMBER(place)));
     count_letter(queue, place, -1);
+    fresh_slot(store, place)->letter.place = 0;
     if (queue->head.place == place)
         queue->head.place = 0;
 }
@@ -250,7 +286,14 @@ bool letter_read(struct store *store, int64_t first, int64_t last, struct letter
 {
     struct cursor cursor;
     const struct row *row = &cursor.row;
+    const struct fresh_letter *fresh = fresh_slot(store, first);
 
+    if (fresh->letter.place == first && first <= last) {
+        *letter = fresh->letter;
+        if (oru)
+            copy_oru(oru, buffer_text(&fresh->oru));
+        return true;
+    }
     letter->place = 0;
     cursor_open_range(&cursor, store, TABLE_OUTBOX, first, last);
     while (!letter->place && cursor_next(&cursor)) {

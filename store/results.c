@@ -18,12 +18,36 @@ enum {
     RESULT_SEALED = 19,
 };
 
-enum { IDENTITY_FIRST_TEXT = 3, IDENTITY_WARD = 6, IDENTITY_TEXTS = 4, KNOWN_IDENTITIES = 8192 };
+enum {
+    IDENTITY_PATIENT_KEY = 1,
+    IDENTITY_FIRST_TEXT = 3,
+    IDENTITY_WARD = 6,
+    IDENTITY_TEXTS = 4,
+    KNOWN_IDENTITIES = 8192
+};
 
 struct known_identity {
     uint64_t hash;
     int64_t number;
 };
+
+/* What spares the live feed a query for most results. */
+struct identities {
+    int64_t last_number, last_patient_key;
+    struct known_identity known[KNOWN_IDENTITIES];
+};
+
+static struct identities *identities_of(struct store *store)
+{
+    if (store->identities)
+        return store->identities;
+    store->identities = xcalloc(1, sizeof *store->identities);
+    store->identities->last_number =
+        db_number(store->db, "SELECT max(number) FROM identities", NULL);
+    store->identities->last_patient_key =
+        db_number(store->db, "SELECT max(patient_key) FROM identities", NULL);
+    return store->identities;
+}
 
 void identities_forget(struct store *store)
 {
@@ -34,17 +58,21 @@ void identities_forget(struct store *store)
 /* A second copy does no harm, so only the patient's latest are searched. */
 static int64_t find_or_add_identity(struct store *store, struct row *row)
 {
-    struct database *db = store_writing(store);
-    int64_t number = db_number(db,
-                               "SELECT number FROM (SELECT * FROM identities WHERE patient_key = ?2"
-                               "                    ORDER BY number DESC LIMIT 8) latest"
-                               " WHERE live = ?3 AND patient = ?4 AND authority = ?5"
-                               "  AND visit = ?6 AND ward = ?7",
-                               row->values);
+    struct identities *identities = store->identities;
+    int64_t patient_key = row_number(row, IDENTITY_PATIENT_KEY);
+    int64_t number = 0;
 
+    if (patient_key <= identities->last_patient_key)
+        number = db_number(store->db,
+                           "SELECT number FROM (SELECT * FROM identities WHERE patient_key = ?2"
+                           "                    ORDER BY number DESC LIMIT 8) latest"
+                           " WHERE live = ?3 AND patient = ?4 AND authority = ?5"
+                           "  AND visit = ?6 AND ward = ?7",
+                           row->values);
     if (number)
         return number;
-    number = db_number(db, "SELECT max(number) FROM identities", NULL) + 1;
+    number = ++identities->last_number;
+    identities->last_patient_key = GREATER(identities->last_patient_key, patient_key);
     row->values[0] = NUMBER(number);
     row_insert(store, TABLE_IDENTITIES, row);
     return number;
@@ -58,10 +86,8 @@ static int64_t identity_of(struct store *store, const struct stored_result *stor
 
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         hash = hash_text(texts[i], hash);
-    if (!store->identities)
-        store->identities = xcalloc(KNOWN_IDENTITIES, sizeof *store->identities);
 
-    struct known_identity *known = &store->identities[hash % KNOWN_IDENTITIES];
+    struct known_identity *known = &identities_of(store)->known[hash % KNOWN_IDENTITIES];
 
     if (!known->number || known->hash != hash)
         *known = (struct known_identity){

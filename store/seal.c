@@ -10,7 +10,7 @@
 #include <openssl/rand.h>
 #include <stdlib.h>
 
-enum { SECRET_BYTES = 32, NONCE_BYTES = 12, TAG_BYTES = 16, CACHE_BITS = 13 };
+enum { SECRET_BYTES = 32, NONCE_BYTES = 12, TAG_BYTES = 16, CACHE_BITS = 13, NEW_KEYS = 64 };
 
 enum { KEY_NUMBER, KEY_OWNER, KEY_LIVE, KEY_SECRET };
 
@@ -28,6 +28,9 @@ struct keyring {
         unsigned char bytes[NONCE_BYTES];
         uint64_t count;
     } nonce;
+    bool has_sealed; /* so the next three are known */
+    int64_t last_number, last_owner;
+    int64_t last_old_owner; /* one above this has no key, or one of the last few to be made */
     struct key by_number[1 << CACHE_BITS];
     int64_t number_by_owner[1 << CACHE_BITS];
 };
@@ -114,12 +117,19 @@ static const struct key *find_by_number(struct store *store, int64_t number)
     return read_key(&cursor);
 }
 
-static const struct key *find_by_owner(struct store *store, int64_t owner)
+static const struct key *recall_by_owner(struct store *store, int64_t owner)
 {
     const struct key *key = slot_of_number(store, *slot_of_owner(store, owner));
+
+    return key->number && key->owner == owner ? key : NULL;
+}
+
+static const struct key *find_by_owner(struct store *store, int64_t owner)
+{
+    const struct key *key = recall_by_owner(store, owner);
     struct cursor cursor;
 
-    if (key->number && key->owner == owner)
+    if (key)
         return key;
     cursor_open_query(&cursor, store, TABLE_KEYS,
                       "SELECT * FROM keys WHERE owner = ?1 AND live = 1", VALUES(NUMBER(owner)));
@@ -139,15 +149,19 @@ static void save_key(struct store *store, const struct key *key, bool live)
 /* Rows cannot be deleted, so those of messages' own keys are used again. */
 static const struct key *make_key(struct store *store, int64_t owner)
 {
-    struct database *db = store_writing(store);
+    struct keyring *keyring = keyring_of(store);
     struct key key = {.owner = GREATER(owner, 0)};
 
     if (owner == OWN_KEY)
         key.number = db_number(
-            db, "SELECT number FROM keys WHERE owner IS NULL AND live = 0 ORDER BY number LIMIT 1",
+            store->db,
+            "SELECT number FROM keys WHERE owner IS NULL AND live = 0 ORDER BY number LIMIT 1",
             NULL);
     if (!key.number)
-        key.number = db_number(db, "SELECT max(number) FROM keys", NULL) + 1;
+        key.number = ++keyring->last_number;
+    if (keyring->last_number % NEW_KEYS == 0)
+        keyring->last_old_owner = keyring->last_owner;
+    keyring->last_owner = GREATER(keyring->last_owner, owner);
     require(RAND_bytes(key.secret, SECRET_BYTES) == 1);
     save_key(store, &key, true);
     return remember(store, &key);
@@ -170,7 +184,7 @@ void seal_release(struct store *store, int64_t key_number)
 
 void seal_destroy_owner(struct store *store, int64_t owner)
 {
-    /* An owner whose key could not be read was given another. */
+    /* An owner may have several. */
     for (const struct key *key; (key = find_by_owner(store, owner));)
         destroy(store, key);
 }
@@ -190,15 +204,37 @@ static void run_cipher(struct keyring *keyring, const struct key *key, const voi
     out->length += (size_t)length;
 }
 
+static void prepare_to_seal(struct store *store, struct keyring *keyring)
+{
+    keyring->last_number = db_number(store->db, "SELECT max(number) FROM keys", NULL);
+    keyring->last_owner = keyring->last_old_owner = db_number(
+        store->db, "SELECT max(owner) FROM keys WHERE owner IS NOT NULL AND live = 1", NULL);
+    keyring->has_sealed = true;
+}
+
+/* A second key for one owner does no harm, so a new owner is not worth a query. */
+static const struct key *key_to_seal_with(struct store *store, int64_t owner)
+{
+    const struct key *key = NULL;
+
+    if (owner == NO_OWNER)
+        return NULL;
+    if (!keyring_of(store)->has_sealed)
+        prepare_to_seal(store, store->keyring);
+    if (owner > store->keyring->last_old_owner)
+        key = recall_by_owner(store, owner);
+    else if (owner > 0)
+        key = find_by_owner(store, owner);
+    return key ? key : make_key(store, owner);
+}
+
 struct text seal(struct store *store, int64_t owner, struct text plain)
 {
     struct buffer *out = &store->sealed;
-    const struct key *key = owner > 0 ? find_by_owner(store, owner) : NULL;
+    const struct key *key = key_to_seal_with(store, owner);
     unsigned char tag[TAG_BYTES];
     int none = 0;
 
-    if (!key && owner != NO_OWNER)
-        key = make_key(store, owner);
     out->length = 0;
     pack_unsigned(out, key ? (uint64_t)key->number : 0);
     if (!key) {

@@ -111,6 +111,7 @@ struct database *tables_detach(struct store *store)
     records_forget(store);
     keyring_free(store);
     identities_forget(store);
+    letters_forget(store);
     return db;
 }
 
