@@ -6,9 +6,8 @@
 #include <sanitizer/asan_interface.h>
 #include <stdint.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
-enum { SMALLEST_BLOCK = 40, HUGE_PAGE = 2 * 1024 * 1024 };
+enum { SMALLEST_BLOCK = 40, CHUNK_BYTES = 1024 * 1024 };
 
 struct spare_block {
     struct spare_block *next;
@@ -35,12 +34,8 @@ size_t pool_block_size(size_t size)
 
 static void add_chunk(struct pool *pool, size_t least)
 {
-    pool->left = (least + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-    pool->next = aligned_alloc(HUGE_PAGE, pool->left);
-    if (!pool->next)
-        out_of_memory();
-    /* Where the kernel has none to give, ordinary pages serve. */
-    (void)madvise(pool->next, pool->left, MADV_HUGEPAGE);
+    pool->left = GREATER(least, (size_t)CHUNK_BYTES);
+    pool->next = xmalloc(pool->left);
     ASAN_POISON_MEMORY_REGION(pool->next, pool->left);
     LIST_APPEND(&pool->chunks, pool->next);
 }

@@ -1,5 +1,5 @@
-/* pool.h - many small blocks that come and go, packed into huge pages so that reaching any one of
- * them is quick. A zeroed pool is ready for use. Use a pool from one thread at a time. */
+/* pool.h - many small blocks that come and go, packed close together. A zeroed pool is ready for
+ * use. Use a pool from one thread at a time. */
 #pragma once
 
 #include <stddef.h>
