@@ -1,4 +1,4 @@
-"""acuity explain: where and when a result was made, why it was history, and what stood at a time."""
+"""acuity explain: where a result was made, why it was history, and what stood at a time."""
 
 import time
 from datetime import datetime, timezone

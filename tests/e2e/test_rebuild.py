@@ -1,40 +1,19 @@
-"""Patients are worked out again after a mapping is mended, and imported history stays history."""
+"""Patients are worked out again after a mapping is mended."""
 
 import json
-import random
 import signal
 
 import pytest
 
 from daemon import Destination, wait_until
 from faults import poisoned, preloaded
-from messages import NORMAL, adt, obx, oru, pick, pid, pv1, segment, standing
-from programs import acuity, json_lines
+from messages import NORMAL, adt, obx, oru, pid, pv1
+from programs import acuity
+from rebuilds import (MENDED, UNMAPPED, an_account_of_two_stays, assert_a_rebuild_changes_nothing,
+                      at_visit, named, on_scale_2, prior, settled, stored_totals, unlink)
 from test_store_faults import spoil
-from traffic import SEED, scale
-from wards import (DAY, HOUR, ON_OXYGEN, ORDER_CODES, SICK, Hospital, Sent, chains,
-                   discharge, in_local_time, known_as, now, on_file, order, sent_by, totals_on_show)
-
-UNMAPPED = {"observations": [{"code": "REFERRAL", "concept": "end_of_life"}]}
-MENDED = {"observations": ORDER_CODES}
-ANOTHER_CODE = {"observations": [*ORDER_CODES, {"code": "UNUSED", "concept": "pulse"}]}
-
-
-def named(patient, ward="W4"):
-    return {"who": pid(patient), "visit": pv1(f"V{patient}", ward=ward)}
-
-
-def on_scale_2(patient, *minutes_ago):
-    """Each set scores 2 until the order's code is mapped, and then 5."""
-    start = now() - max(minutes_ago) - HOUR
-    return [adt("A01", start, **named(patient)), order(start + 10, "SCALE2", **named(patient)),
-            *(oru(now() - ago, ON_OXYGEN, **named(patient)) for ago in minutes_ago)]
-
-
-def stored_totals(hospital, patient):
-    results = json_lines(hospital.daemon.acuity("export", "results", "--patient", patient).stdout)
-    return pick([result for _, result in sorted(standing(results).items())
-                 if result["score"] == "news2"], "value")
+from wards import (DAY, HOUR, ON_OXYGEN, SICK, Hospital, Sent, chains, discharge, in_local_time,
+                   now, on_file, order, sent_by, totals_on_show)
 
 
 @pytest.fixture
@@ -231,200 +210,6 @@ def test_a_dry_run_lists_who_would_change_and_changes_nothing(hospital, tmp_path
     listed = acuity("rescore", "--dry-run", "--config", draft).stdout
     assert "7001" in listed and "7002" not in listed
     assert len(hospital.feed()) == len(before) and stored_totals(hospital, "7001") == [2]
-
-
-def test_an_import_sends_nothing_until_its_message_comes_live(hospital):
-    sick = oru(now(), SICK)
-    hospital.load([sick])
-    assert hospital.feed() == []
-    assert [(result.total, result.alert) for result in hospital.feed(sick, sick)] == [(19, "HH")]
-
-
-def test_an_imported_set_is_sent_when_it_comes_live_under_another_control_id(hospital):
-    at = now()
-    hospital.load([adt("A01", at - 200), oru(at - 100, SICK), oru(at - 5, SICK)])
-    assert hospital.feed(adt("A08", at - 4)) == []
-    results = hospital.feed(oru(at - 5, SICK), oru(at - 5, SICK))
-    assert [(result.time, result.total, result.alert) for result in results] == [(at - 5, 19, "HH")]
-
-
-def test_an_import_that_comes_live_is_sent_once_its_birth_date_is_confirmed(hospital):
-    at, corrected = now(), pid(born="19581204")
-    sick = oru(at - 2, SICK, who=corrected)
-    hospital.feed(adt("A01", at - 99))
-    hospital.load([sick])
-    hospital.feed(sick, adt("A08", at, who=corrected))
-    assert hospital.wait_to_show({"1001": 19})[-1].alert == "HH"
-
-
-def test_a_test_message_is_not_imported(hospital):
-    refused = hospital.load([oru(now(), SICK).replace("|P|2.5.1", "|T|2.5.1")], status=None)
-    assert refused.returncode and "processing" in (refused.stdout + refused.stderr).lower()
-    assert hospital.daemon.acuity("export", "results").stdout == ""
-
-
-def at_visit(patient, visit="", account=""):
-    return {"who": pid(patient, fields={18: account}), "visit": pv1(visit)}
-
-
-def prior(patient, visit="", account=""):
-    return segment("MRG", {1: f"{patient}^^^GENERAL^MR", 3: account, 5: visit})
-
-
-def unlink(at, patient, other):
-    return adt("A37", at, pid(other), who=pid(patient), visit="")
-
-
-def settled(hospital):
-    """What has been sent once no job is left."""
-    wait_until(lambda: not json.loads(
-        hospital.daemon.acuity("status", "--json", status=None).stdout)["overview"]["jobs_waiting"])
-    return hospital.feed()
-
-
-def stored_results(hospital):
-    return [line for line in hospital.daemon.acuity("export", "results").stdout.splitlines()
-            if "MARKER" not in line]
-
-
-def assert_a_rebuild_changes_nothing(hospital):
-    sent, stored = len(settled(hospital)), len(stored_results(hospital))
-    hospital.mend(mapping=ANOTHER_CODE)
-    assert settled(hospital)[sent:] == []
-    assert stored_results(hospital)[stored:] == []
-
-
-def an_account_of_two_stays(at):
-    names = at_visit("A", account="AC1")
-    return [adt("A01", at - 9 * DAY, **names), order(at - 8 * DAY, "EOL", **names),
-            adt("A03", at - 7 * DAY, **names), adt("A01", at, **names), oru(at + 9, SICK, **names)]
-
-
-def a_visit_moved_and_moved_back(at):
-    return [adt("A01", at, **at_visit("A", "V1")), oru(at + 3, SICK, **at_visit("A", "V1")),
-            adt("A45", at + 5, prior("A", "V1"), **at_visit("B", "V1")),
-            adt("A45", at + 8, prior("B", "V1"), **at_visit("A", "V1"))]
-
-
-def a_visit_moved_twice(at):
-    return [adt("A01", at, **at_visit("C", "V1")), oru(at + 3, SICK, **at_visit("C", "V1")),
-            adt("A45", at + 5, prior("C", "V1"), **at_visit("B", "V1")),
-            adt("A45", at + 8, prior("B", "V1"), **at_visit("A", "V1"))]
-
-
-def a_cancelled_visit_with_no_number(at):
-    return [adt("A01", at, **at_visit("A")), oru(at + 5, SICK, **at_visit("A")),
-            adt("A11", at + 9, **at_visit("A"))]
-
-
-def a_set_under_the_patient_that_its_visit_has_left(at):
-    return [adt("A01", at, **at_visit("A", "V1")),
-            adt("A45", at + 5, prior("A", "V1"), **at_visit("B", "V1")),
-            oru(at + 9, SICK, **at_visit("A", "V1"))]
-
-
-def a_deletion_before_a_merge(at):
-    return [adt("A01", at, **at_visit("B", "V2")), oru(at + 3, SICK, **at_visit("B", "V2")),
-            adt("A01", at + 4, **at_visit("A", "V1")), adt("A29", at + 5, **at_visit("A", "V1")),
-            adt("A40", at + 9, prior("B"), **at_visit("A"))]
-
-
-def an_order_for_a_duplicate_before_its_merge(at):
-    return [adt("A01", at, **at_visit("A")), adt("A01", at, **at_visit("B")),
-            order(at + 1, "EOL", **at_visit("B")), oru(at + 3, SICK, **at_visit("A")),
-            adt("A40", at + 9, prior("B"), **at_visit("A"))]
-
-
-def a_cancelled_twin_on_scale_2(at):
-    return [adt("A01", at, **at_visit("B")), adt("A01", at, **at_visit("A")),
-            order(at + 1, "SCALE2", **at_visit("B")), oru(at + 3, SICK, **at_visit("A")),
-            adt("A40", at + 5, prior("B"), **at_visit("A")), adt("A11", at + 9, **at_visit("B"))]
-
-
-def a_national_number_that_adt_lists_later(at):
-    return [oru(at, SICK, who=known_as("A^^^GENERAL^MR", "9434765919^^^NHS^NH")),
-            adt("A01", at + 5, who=known_as("B^^^GENERAL^MR", "9434765919^^^NHS^NH"))]
-
-
-def a_deletion_before_a_merge_is_turned_round(at):
-    return [order(at, "EOL", **at_visit("B")), adt("A40", at + 1, prior("B"), **at_visit("A")),
-            adt("A29", at + 2, **at_visit("A")), oru(at + 3, SICK, **at_visit("A")),
-            adt("A40", at + 9, prior("A"), **at_visit("B"))]
-
-
-def a_merge_that_carries_scale_2_through_two_stays(at):
-    return [order(at - 200, "SCALE2", **at_visit("B", "V1")),
-            adt("A01", at - 190, **at_visit("A", "V2")), adt("A01", at, **at_visit("A", "V3")),
-            oru(at + 3, SICK | {"spo2": 80}, **at_visit("A", "V3")),
-            adt("A40", at + 9, prior("B"), **at_visit("A", "V3"))]
-
-
-def a_pregnancy_that_is_backdated(at):
-    names = {"who": pid("A", born="19980412")}
-    return [adt("A01", at, **names), oru(at + 5, SICK, **names),
-            oru(at + 1, {"pregnant": "yes"}, sent=at + 9, **names)]
-
-
-@pytest.mark.parametrize("story", [
-    an_account_of_two_stays, a_visit_moved_and_moved_back, a_visit_moved_twice,
-    a_cancelled_visit_with_no_number, a_set_under_the_patient_that_its_visit_has_left,
-    a_deletion_before_a_merge, an_order_for_a_duplicate_before_its_merge,
-    a_cancelled_twin_on_scale_2, a_national_number_that_adt_lists_later,
-    a_deletion_before_a_merge_is_turned_round, a_merge_that_carries_scale_2_through_two_stays,
-    a_pregnancy_that_is_backdated], ids=lambda story: story.__name__)
-def test_a_harmless_reload_leaves_a_sick_result_alone(tmp_path, story):
-    with Hospital(tmp_path) as hospital:
-        assert list(totals_on_show(hospital.feed(*story(now() - 60))).values()) == [19]
-        assert_a_rebuild_changes_nothing(hospital)
-
-
-def random_story(rng, name):
-    """Two or three patients whose visits are named in one way, and who get mixed up."""
-    at, style = now() - 15 * HOUR, rng.choice(["visit", "visit", "account", "neither"])
-    visits = {f"{name}{letter}": f"{letter}1" for letter in "ABC"[:rng.randint(2, 3)]}
-
-    def names(patient, visit=None):
-        visit = visit or visits[patient]
-        return at_visit(patient, visit if style == "visit" else "",
-                        visit if style == "account" else "")
-
-    yield from (adt("A01", at, **names(patient)) for patient in visits)
-    for step in range(2, rng.randint(6, 14)):
-        at += rng.choice([1, 5, 20, 65])
-        patient, other = rng.sample(sorted(visits), 2)
-        match rng.choice("set set set set order readmit update update merge unlink move".split()):
-            case "set":
-                yield oru(at, rng.choice([SICK, ON_OXYGEN]), **names(patient))
-            case "order":
-                yield order(at, rng.choice(["EOL", "SCALE2"]), rng.choice(["NW", "NW", "DC", "CA"]),
-                            **names(patient))
-            case "readmit":
-                yield adt(rng.choice(["A03", "A11", "A23"]), at, **names(patient))
-                visits[patient] = rng.choice([visits[patient], f"{patient[-1]}{step}"])
-                yield adt("A01", at + 1, **names(patient))
-            case "update":
-                yield adt(rng.choice("A02 A03 A06 A07 A08 A13 A29".split()), at, **names(patient))
-            case "merge":
-                yield adt("A40", at, prior(other), **names(patient))
-            case "unlink":
-                yield unlink(at, patient, other)
-            case "move" if style != "neither":
-                moved = visits[patient] = visits[other]
-                yield adt("A45" if style == "visit" else "A44", at,
-                          prior(other, **{style: moved}), **names(patient))
-
-
-@pytest.mark.parametrize("seed", range(1000 * SEED, 1000 * SEED + scale(2, 50)))
-def test_a_harmless_reload_changes_nothing_whatever_came_before(tmp_path, seed):
-    rng = random.Random(seed)
-    stories = [list(random_story(rng, f"{number}")) for number in range(60)]
-    with Hospital(tmp_path) as hospital:
-        # In step, so that each rebuild that an A37 starts is done before its story goes on.
-        for step in range(max(map(len, stories))):
-            hospital.daemon.feed([story[step] for story in stories if step < len(story)])
-            settled(hospital)
-        assert len(on_file(hospital.received())) > len(stories)
-        assert_a_rebuild_changes_nothing(hospital)
 
 
 def test_a_mended_order_is_carried_from_the_stay_before(hospital):
