@@ -323,16 +323,24 @@ const struct yaml_node *yaml_load_file(struct arena *arena, const char *path, st
 
 uint64_t yaml_digest(const struct yaml_node *node, uint64_t seed)
 {
+    return yaml_digest_without(node, seed, NULL);
+}
+
+uint64_t yaml_digest_without(const struct yaml_node *node, uint64_t seed, const char *key)
+{
     struct node_list pending = {0};
 
     LIST_APPEND(&pending, *node);
     while (pending.count) {
         struct yaml_node next = pending.items[--pending.count];
+        const struct yaml_node *left_out = key ? yaml_find(&next, key) : NULL;
 
         seed = hash_text(text_of(next.key), seed + next.kind);
-        seed = hash_text(text_of(next.text), seed + next.count);
-        for (size_t i = 0; i < next.count; i++)
-            LIST_APPEND(&pending, next.items[i]);
+        seed = hash_text(text_of(next.text), seed + next.count - (left_out != NULL));
+        for (size_t i = 0; i < next.count; i++) {
+            if (&next.items[i] != left_out)
+                LIST_APPEND(&pending, next.items[i]);
+        }
     }
     free(pending.items);
     return seed;

@@ -40,6 +40,8 @@ const struct yaml_node *yaml_load(struct arena *arena, const char *name, struct 
 
 /* A hash of the keys and values, which comments and layout do not change. */
 uint64_t yaml_digest(const struct yaml_node *node, uint64_t seed);
+/* The same, as if no map had that key. */
+uint64_t yaml_digest_without(const struct yaml_node *node, uint64_t seed, const char *key);
 
 /* NULL if `map` is NULL, is no map, or lacks the key. */
 const struct yaml_node *yaml_find(const struct yaml_node *map, const char *key);

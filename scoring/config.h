@@ -33,12 +33,26 @@ struct oru_format {
     size_t line_count;
 };
 
+/* Some patients, by where they are and by PV1-2. */
+struct filter {
+    struct name_list wards, facilities, classes;
+};
+
+/* A destination that is sent alerts, and no other results. */
+struct pager {
+    bool is_on;
+    int from_ranks[MOST_SCORES]; /* for each place in scoring_config.scores; see alerts/rules.h */
+    int64_t repeat_after, grace;
+    bool tells_overdue;
+};
+
 /* What one destination is sent. */
 struct route {
     uint32_t key;    /* stands for the destination in patient state and in the store; never 0 */
     uint32_t scores; /* a bit for each place in scoring_config.scores */
     enum send_incomplete send_incomplete;
-    struct name_list wards, facilities, classes; /* an empty list admits everyone */
+    struct filter only, except; /* an empty list of the first admits everyone */
+    struct pager pager;
     struct oru_format format;
 };
 
@@ -65,6 +79,7 @@ struct scoring_config {
     struct gaps_config gaps;
     struct route routes[MOST_DESTINATIONS];
     size_t route_count;
+    uint64_t pager_digest; /* of the settings that can start an alert; 0 if there is no pager */
 };
 
 /* The defaults, with zone, mapping and models still to be set. */

@@ -37,7 +37,7 @@ enum event {
     EVENT_PRE_ADMIT,         /* A05, A14 */
     EVENT_CANCEL_PRE_ADMIT,  /* A27, A38 */
     EVENT_CANCEL_ADMIT,      /* A11 */
-    EVENT_TRANSFER,          /* A02, A12, A17, A21, A22: PV1-3 is the current place */
+    EVENT_TRANSFER,          /* A02, A12, A17, A21, A22, A52, A53: PV1-3 is the place */
     EVENT_TO_INPATIENT,      /* A06 */
     EVENT_TO_OUTPATIENT,     /* A07 */
     EVENT_UPDATE,            /* A08 */
@@ -285,6 +285,7 @@ struct facts {
     /* MSH-7 has no offset and lies in the hour that autumn repeats, and was taken as the first
      * occurrence. mapping_read() can be asked for the second. */
     bool is_in_repeated_hour;
+    bool begins_leave; /* A21, or an A53 that cancels the return */
 
     /* Both are the same for a resent message, whatever its MSH-7 and its line ends. */
     uint64_t fingerprint[2];

@@ -106,6 +106,21 @@ static struct text packed_finding(struct workspace *workspace, const struct find
     return buffer_text(&workspace->scratch);
 }
 
+/* A result from a fast clock is current only until another set arrives. */
+static void note_arrival(struct review *review)
+{
+    int64_t arrived = review->publisher->arrived;
+    struct visit *visit = review->visit;
+    bool is_ahead = arrived != NO_TIME && review->chain.time > arrived + CLOCK_TOLERANCE;
+
+    review->chain.is_ahead |= is_ahead;
+    if (review->has_begun || review->score->cadence != EACH_SET || arrived == NO_TIME ||
+        !visit->changes.readings.count || (!is_ahead && visit->last_set_arrived == NO_TIME))
+        return;
+    visit->last_set_time = review->chain.time;
+    visit->last_set_arrived = arrived;
+}
+
 /* `packed` is the finding as it is to stand. `currency` goes out with the result, but is not
  * part of that, so that a result is not replaced merely for having become history. */
 static void issue(struct review *review, const struct finding *finding, struct text packed,
@@ -132,8 +147,7 @@ static void issue(struct review *review, const struct finding *finding, struct t
     chain->had_final |= finding_is_final(finding);
     chain->was_historical = currency.historical;
     chain->was_imported = review->mode == ENGINE_IMPORT;
-    chain->is_ahead |=
-        publisher->arrived != NO_TIME && chain->time > publisher->arrived + CLOCK_TOLERANCE;
+    note_arrival(review);
     chain->is_misfiled = false;
     chain->status = finding->status;
     chain->finding = kept;

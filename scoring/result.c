@@ -194,6 +194,18 @@ size_t finding_missing_count(const struct finding *finding)
     return count;
 }
 
+int64_t finding_oldest_charted(const struct finding *finding, int64_t time)
+{
+    for (size_t i = 0; i < finding->input_count; i++) {
+        const struct input *input = &finding->inputs[i];
+
+        if (!input->uncharted && !(input->flags & FLAG_BIT(FLAG_CARRIED)) &&
+            input->time != NO_TIME && concept_is_vital_sign(input->concept))
+            time = LESSER(time, input->time);
+    }
+    return time;
+}
+
 /* Each of these calls for a review, whatever the points are. */
 static const uint64_t escalating_flags =
     FLAG_BIT(FLAG_UNRECORDABLE) | FLAG_BIT(FLAG_OXYGEN_RISING) | FLAG_BIT(FLAG_WOULD_ESCALATE) |

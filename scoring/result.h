@@ -172,6 +172,25 @@ struct finding {
     struct input inputs[MOST_INPUTS]; /* last, so that a finished finding can leave off the rest */
 };
 
+enum alert_kind {
+    ALERT_NONE = 0,
+    ALERT_NEW = 1,
+    ALERT_WORSE = 2,
+    ALERT_REPEAT = 3,
+    ALERT_OVERDUE = 4,
+    ALERT_CLEARED = 5,
+    ALERT_KIND_COUNT
+};
+_Static_assert(ALERT_CLEARED == 5, "these numbers are stored");
+
+/* An alert is a copy of the result that it carries, under an id of its own, and with this. */
+struct alert {
+    enum alert_kind kind;
+    char result_id[RESULT_ID_LENGTH + 1]; /* or "", if the patient has no result */
+    struct text line;                     /* for the pager's screen */
+    int64_t made;
+};
+
 struct result {
     char id[RESULT_ID_LENGTH + 1];
     char replaces[RESULT_ID_LENGTH + 1]; /* or "" */
@@ -183,6 +202,7 @@ struct result {
     int64_t time;
     struct text cause;
     unsigned historical; /* HISTORICAL_BITs; versions before 2.1.0 did not record them */
+    struct alert alert;  /* zeroed, unless this is an alert */
     struct finding finding;
 };
 
@@ -222,6 +242,10 @@ const struct detail *finding_setting(const struct finding *finding, enum concept
 void finding_gather_flags(struct finding *finding);
 
 size_t finding_missing_count(const struct finding *finding);
+
+/* When a complete result's oldest charted vital sign was taken, or else the result's own time. The
+ * next set is due from then, so a lone temperature defers nothing. */
+int64_t finding_oldest_charted(const struct finding *finding, int64_t time);
 
 /* Whether it is complete or incomplete, and so has something to show. */
 static inline bool finding_has_figures(const struct finding *finding)

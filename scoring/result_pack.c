@@ -157,6 +157,24 @@ static struct text usual_series(const struct result *result)
     return text_head(text_of(result->id), SERIES_LENGTH);
 }
 
+static void pack_alert(struct buffer *out, const struct alert *alert)
+{
+    pack_unsigned(out, alert->kind);
+    pack_text(out, text_of(alert->result_id));
+    pack_text(out, alert->line);
+    pack_signed(out, alert->made);
+}
+
+static struct alert unpack_alert(struct unpacker *in)
+{
+    struct alert alert = {unpack_below(in, ALERT_KIND_COUNT)};
+
+    unpack_name(in, alert.result_id, sizeof alert.result_id);
+    alert.line = unpack_text(in);
+    alert.made = unpack_signed(in);
+    return alert;
+}
+
 void result_pack(struct buffer *out, const struct result *result)
 {
     pack_unless_same(out, text_of(result->id), NO_TEXT);
@@ -172,8 +190,10 @@ void result_pack(struct buffer *out, const struct result *result)
     finding_pack(out, &result->finding, result->time);
     for (size_t i = 0; i < result->finding.input_count; i++)
         pack_unless_same(out, result->finding.inputs[i].message, result->cause);
-    if (result->historical)
+    if (result->historical || result->alert.kind)
         pack_unsigned(out, result->historical);
+    if (result->alert.kind)
+        pack_alert(out, &result->alert);
 }
 
 bool result_unpack(struct text bytes, struct result *result)
@@ -195,5 +215,6 @@ bool result_unpack(struct text bytes, struct result *result)
     for (size_t i = 0; i < result->finding.input_count; i++)
         result->finding.inputs[i].message = unpack_unless_same(&in, result->cause);
     result->historical = in.rest.length ? (unsigned)unpack_unsigned(&in) : 0;
+    result->alert = in.rest.length ? unpack_alert(&in) : (struct alert){0};
     return !in.damaged;
 }

@@ -2,6 +2,7 @@
 
 #include "scoring/output/oru.h"
 #include "scoring/scores/score.h"
+#include "scoring/state/stated.h"
 
 #include <stdlib.h>
 
@@ -42,7 +43,7 @@ bool any_route_takes(const struct scoring_config *config, const struct score *sc
     return false;
 }
 
-static bool takes_pregnancy_score(const struct scoring_config *config, const struct route *route)
+bool route_takes_pregnancy_score(const struct scoring_config *config, const struct route *route)
 {
     for (size_t i = 0; i < config->score_count; i++) {
         if (route->scores >> i & 1 && config->scores[i]->is_for_pregnancy)
@@ -51,20 +52,34 @@ static bool takes_pregnancy_score(const struct scoring_config *config, const str
     return false;
 }
 
-static bool admits(const struct name_list *only, struct text recorded, struct text stated)
+static bool admits_name(const struct name_list *only, const struct name_list *except,
+                        struct text name)
 {
-    return only->count == 0 || name_list_has(only, recorded) || name_list_has(only, stated);
+    return (only->count == 0 || name_list_has(only, name)) && !name_list_has(except, name);
 }
 
-/* A transfer is often entered late, so the result's own message may place the patient too. */
-static bool passes_filters(const struct route *route, const struct visit *visit)
+static bool admits(const struct name_list *only, const struct name_list *except,
+                   struct text recorded, struct text stated)
+{
+    return admits_name(only, except, recorded) ||
+           (is_stated(stated) && admits_name(only, except, stated));
+}
+
+bool route_admits(const struct route *route, const struct visit *visit,
+                  const struct visit_facts *stated)
 {
     static const struct visit_facts unstated = {0};
-    const struct visit_facts *stated = visit->changes.stated ? visit->changes.stated : &unstated;
+    const struct filter *only = &route->only, *except = &route->except;
 
-    return admits(&route->wards, visit->ward, stated->ward) &&
-           admits(&route->facilities, visit->facility, stated->facility) &&
-           admits(&route->classes, visit->class_echo, stated->class_echo);
+    stated = stated ? stated : &unstated;
+    return admits(&only->wards, &except->wards, visit->ward, stated->ward) &&
+           admits(&only->facilities, &except->facilities, visit->facility, stated->facility) &&
+           admits(&only->classes, &except->classes, visit->class_echo, stated->class_echo);
+}
+
+static bool passes_filters(const struct route *route, const struct visit *visit)
+{
+    return route_admits(route, visit, visit->changes.stated);
 }
 
 static struct shown *find_shown(const struct visit *visit, uint32_t route_key, uint32_t score)
@@ -191,7 +206,7 @@ static bool wants_notice(const struct offer *offer)
     const struct routing *routing = offer->routing;
 
     if (finding_escalates(offer->finding) &&
-        !takes_pregnancy_score(routing->config, offer->route) &&
+        !route_takes_pregnancy_score(routing->config, offer->route) &&
         passes_filters(offer->route, routing->visit))
         return is_worth_sending(offer);
     return offer->shown && !offer->shown->stopped && !is_historical(offer->finding);
@@ -309,7 +324,8 @@ void routing_deliver(const struct routing *routing, struct issued_result *issued
         const struct offer offer = {routing, route, issued, finding,
                                     repeats ? shown_in_stay(routing, route->key, score) : NULL};
 
-        if (!recipient && !(routing->mode != ENGINE_IMPORT && wants(&offer)))
+        if (route->pager.is_on ||
+            (!recipient && !(routing->mode != ENGINE_IMPORT && wants(&offer))))
             continue;
         if (routing->mode != ENGINE_REPLAY)
             add_delivery(&offer, chain, recipient);

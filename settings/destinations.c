@@ -52,9 +52,9 @@ static bool setting_send_incomplete(struct setting setting)
 }
 
 static const struct key filter_keys[] = {
-    {"wards", setting_names, offsetof(struct route, wards)},
-    {"facilities", setting_names, offsetof(struct route, facilities)},
-    {"classes", setting_names, offsetof(struct route, classes)},
+    {"wards", setting_names, offsetof(struct filter, wards)},
+    {"facilities", setting_names, offsetof(struct filter, facilities)},
+    {"classes", setting_names, offsetof(struct filter, classes)},
     {0},
 };
 
@@ -65,7 +65,8 @@ const struct key destination_keys[] = {
     {"tls", setting_tls, AT(tls_config), .keys = client_tls_keys},
     {"scores", setting_scores, AT(route.scores)},
     {"send_incomplete", setting_send_incomplete, AT(route.send_incomplete)},
-    {"only", setting_section, AT(route), .keys = filter_keys},
+    {"only", setting_section, AT(route.only), .keys = filter_keys},
+    {"except", setting_section, AT(route.except), .keys = filter_keys},
     {"oru", setting_section, AT(route.format), .keys = oru_format_keys},
     {"max_per_second", setting_real, AT(max_per_second), 0.01, 1e6},
     {"connect_timeout_seconds", SECONDS(limits.handshake_seconds)},

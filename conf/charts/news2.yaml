@@ -112,6 +112,7 @@ bands:
     from: 1
     to: 4
     observe_within_minutes: 240
+    overdue_after_minutes: 360
     response: A registered nurse assesses; observe at least every 4 to 6 hours
   - name: low-medium
     any_parameter_scores: 3

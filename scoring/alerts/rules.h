@@ -6,17 +6,6 @@
 #include "parsers/calendar.h"
 #include "scoring/result.h"
 
-enum alert_kind {
-    ALERT_NONE = 0,
-    ALERT_NEW = 1,
-    ALERT_WORSE = 2,
-    ALERT_REPEAT = 3,
-    ALERT_OVERDUE = 4,
-    ALERT_CLEARED = 5,
-    ALERT_KIND_COUNT
-};
-_Static_assert(ALERT_CLEARED == 5, "these numbers are stored");
-
 extern const char *const alert_kind_names[ALERT_KIND_COUNT];
 
 struct alert_rules {

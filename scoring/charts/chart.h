@@ -58,6 +58,7 @@ struct chart_band {
     struct range totals;
     int any_parameter;  /* if not 0, it fits when one parameter has this many points */
     int64_t due_within; /* or -1 */
+    int64_t overdue_after; /* or -1 */
     const char *response;
 };
 

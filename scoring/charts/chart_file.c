@@ -118,12 +118,24 @@ static bool read_settings(const struct chart_file *file, const struct yaml_node 
     return true;
 }
 
+/* It changes no result, so it is no part of the checksum. */
+#define OVERDUE_KEY "overdue_after_minutes"
+
+/* How often a set is expected of a patient who is to be monitored continuously. */
+enum { CONTINUOUS_MINUTES = 30 };
+
 static bool read_band(const struct chart_file *file, const struct yaml_node *node,
                       struct chart_band *band)
 {
-    static const char *const keys[] = {
-        "name", "from", "to", "any_parameter_scores", "alert", "response", "observe_within_minutes",
-        NULL};
+    static const char *const keys[] = {"name",
+                                       "from",
+                                       "to",
+                                       "any_parameter_scores",
+                                       "alert",
+                                       "response",
+                                       "observe_within_minutes",
+                                       OVERDUE_KEY,
+                                       NULL};
     static const char *const alerts[] = {"A", "AA", "H", "HH", NULL};
     const char *name = "";
     int64_t any = 0;
@@ -149,6 +161,10 @@ static bool read_band(const struct chart_file *file, const struct yaml_node *nod
     band->band.escalates = alert >= 0;
     band->any_parameter = (int)any;
     band->due_within = minutes < 0 ? -1 : minutes * MINUTE;
+    minutes = minutes ? minutes : CONTINUOUS_MINUTES;
+    if (!yaml_integer(yaml_find(node, OVERDUE_KEY), 1, MOST_DUE_MINUTES, &minutes, file->err))
+        return false;
+    band->overdue_after = minutes < 0 ? -1 : minutes * MINUTE;
     return true;
 }
 
@@ -272,7 +288,7 @@ struct chart *chart_read(struct arena *arena, const struct yaml_node *root, stru
         !chart_read_lines(&file, root) || !chart_run_examples(&file, yaml_find(root, "examples")))
         return NULL;
     file.chart->score.id = SCORE_OF_SITE;
-    file.chart->score.checksum = (uint32_t)yaml_digest(root, 0) | 1;
+    file.chart->score.checksum = (uint32_t)yaml_digest_without(root, 0, OVERDUE_KEY) | 1;
     chart_finish(arena, file.chart);
     return file.chart;
 }

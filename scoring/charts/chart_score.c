@@ -272,6 +272,41 @@ static bool minds_person(const struct score *score, const struct stay *stay,
            !is_one_age_group(chart_of(score), all, minds_pregnancy);
 }
 
+static const struct band *band_at(const struct score *score, size_t index)
+{
+    return index < chart_of(score)->band_count ? &chart_of(score)->bands[index].band : NULL;
+}
+
+static bool interval_after(const struct score *score, const struct finding *finding, int64_t time,
+                           struct interval *interval)
+{
+    const struct chart_band *band = chart_band_of(chart_of(score), finding);
+
+    if (!band || band->overdue_after < 0)
+        return false;
+    interval->from = finding_oldest_charted(finding, time);
+    interval->due = interval->from + band->overdue_after;
+    return true;
+}
+
+static bool sets_intervals(const struct chart *chart)
+{
+    for (size_t i = 0; i < chart->band_count; i++) {
+        if (chart->bands[i].overdue_after >= 0)
+            return true;
+    }
+    return false;
+}
+
+static enum reason exclusion_at(const struct score *score, const struct stay *stay, int64_t time)
+{
+    uint64_t flags = 0;
+
+    return exclusion(
+        &(struct occasion){chart_of(score), stay, time, age_for(chart_of(score), stay, time)},
+        &flags);
+}
+
 struct sources {
     struct source *items;
     size_t count, capacity;
@@ -328,6 +363,9 @@ void chart_finish(struct arena *arena, struct chart *chart)
     score->is_for_pregnancy = chart->pregnant == MUST_BE;
     score->evaluate = evaluate;
     score->minds_person = minds_person;
+    score->band_at = band_at;
+    score->interval = sets_intervals(chart) ? interval_after : NULL;
+    score->exclusion = exclusion_at;
 }
 
 struct chart *chart_copy(struct arena *arena, const struct chart *chart)

@@ -57,7 +57,6 @@ static bool line_response(struct buffer *out, const struct line *line,
     return response != NULL;
 }
 
-/* A lone temperature defers nothing: the next set is due after the oldest charted reading. */
 static bool line_next_due(struct buffer *out, const struct line *line,
                           const struct line_source *source)
 {
@@ -68,14 +67,7 @@ static bool line_next_due(struct buffer *out, const struct line *line,
     if (band && finding->status == STATUS_COMPLETE) {
         if (band->due_within < 0)
             return false;
-        for (size_t i = 0; i < finding->input_count; i++) {
-            const struct input *input = &finding->inputs[i];
-
-            if (!input->uncharted && !(input->flags & FLAG_BIT(FLAG_CARRIED)) &&
-                concept_is_vital_sign(input->concept))
-                due = LESSER(due, input->time);
-        }
-        due += band->due_within;
+        due = finding_oldest_charted(finding, source->time) + band->due_within;
     }
     calendar_add_hl7(out, due, timezone_offset(source->config->zone, due));
     return true;

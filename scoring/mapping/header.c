@@ -44,6 +44,8 @@ static const enum event adt_events[] = {
     [47] = EVENT_MERGE_PATIENT,
     [49] = EVENT_MERGE_ACCOUNT,
     [50] = EVENT_MERGE_VISIT,
+    [52] = EVENT_TRANSFER,
+    [53] = EVENT_TRANSFER,
 };
 
 static enum event adt_event(struct text trigger)
@@ -98,6 +100,13 @@ static struct text read_trigger(const struct hl7_message *message)
 bool header_updates_diagnoses(const struct hl7_message *message)
 {
     return text_is_any_case(read_trigger(message), "P12");
+}
+
+bool header_begins_leave(const struct hl7_message *message)
+{
+    struct text trigger = read_trigger(message);
+
+    return text_is_any_case(trigger, "A21") || text_is_any_case(trigger, "A53");
 }
 
 enum event header_event(const struct hl7_message *message)

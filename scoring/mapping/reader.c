@@ -236,6 +236,7 @@ static void read_header(struct facts *facts)
     const struct hl7_segment *msh = message->segments;
 
     facts->event = header_event(message);
+    facts->begins_leave = facts->event == EVENT_TRANSFER && header_begins_leave(message);
     facts->control_id = reader_short_text(message, hl7_field(msh, 10));
     facts->processing_id =
         reader_short_text(message, hl7_component(message, hl7_field(msh, 11), 1));

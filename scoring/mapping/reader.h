@@ -123,4 +123,5 @@ void reader_take_site_fields(struct reader *reader, const struct hl7_segment *co
 enum event header_event(const struct hl7_message *message);
 bool header_is_own_request(const struct hl7_message *message, const struct hl7_segment *obr);
 bool header_updates_diagnoses(const struct hl7_message *message);
+bool header_begins_leave(const struct hl7_message *message);
 void header_fingerprint(struct facts *facts);

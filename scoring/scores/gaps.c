@@ -126,6 +126,11 @@ static const struct band bands[] = {
     [VERY_LIKELY] = {"very-likely", .escalates = true, .rank = 4},
 };
 
+static const struct band *band_at(const struct score *score UNUSED, size_t index)
+{
+    return index < COUNT_OF(bands) ? &bands[index] : NULL;
+}
+
 static struct band band_of(const struct gaps_config *cut_offs, const struct finding *finding)
 {
     if (finding->value > cut_offs->very_likely_over)
@@ -241,5 +246,6 @@ const struct score gaps_score = {
     .id = SCORE_GAPS,
     SOURCES(sources),
     .evaluate = evaluate,
+    .band_at = band_at,
     .lines = lines,
 };

@@ -59,6 +59,12 @@ struct line {
     const void *context; /* for `write` */
 };
 
+/* When the set of observations after a complete one is wanted. */
+struct interval {
+    int64_t from; /* the time of its oldest charted reading */
+    int64_t due;  /* after which, and any grace, it is overdue */
+};
+
 struct score {
     const char *name; /* as in results and in the configuration */
     const char *code; /* OBR-4.1 */
@@ -89,6 +95,14 @@ struct score {
 
     /* Optional. The KIND_BITs under which later visits need this one to be listed. */
     uint64_t (*remembers)(const struct visit *visit);
+
+    /* These three are optional, and serve alerts and the ward list. The first gives its bands from
+     * index 0 up, and then NULL. The second is false if that result's band sets no interval. The
+     * third says why a set at that time would not be scored, or REASON_NONE. */
+    const struct band *(*band_at)(const struct score *score, size_t index);
+    bool (*interval)(const struct score *score, const struct finding *finding, int64_t time,
+                     struct interval *interval);
+    enum reason (*exclusion)(const struct score *score, const struct stay *stay, int64_t time);
 
     const struct line *lines; /* ends with a zeroed row */
 };

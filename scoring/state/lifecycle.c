@@ -334,6 +334,14 @@ static void note_pending(const struct step *step)
         step->visit->discharge_pending = step->event == EVENT_PENDING_DISCHARGE;
 }
 
+/* Any other move shows that the patient is back. */
+static void transfer(const struct step *step)
+{
+    describe(step);
+    if (step->newest)
+        step->visit->leave_began = step->changes->facts->begins_leave ? step->time : NO_TIME;
+}
+
 /* `proves_stay`: with the class of an inpatient, the event shows that an admission took place. */
 static const struct {
     void (*act)(const struct step *step);
@@ -347,7 +355,7 @@ static const struct {
     [EVENT_REGISTER] = {arrive, true},
     [EVENT_TO_INPATIENT] = {arrive, true},
     [EVENT_TO_OUTPATIENT] = {describe},
-    [EVENT_TRANSFER] = {describe, true},
+    [EVENT_TRANSFER] = {transfer, true},
     [EVENT_PRE_ADMIT] = {plan},
     [EVENT_CANCEL_PRE_ADMIT] = {cancel_plan},
     [EVENT_CANCEL_ADMIT] = {cancel_admission},

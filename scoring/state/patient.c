@@ -51,6 +51,7 @@ static const struct field patient_fields[] = {
     [26] = {FIELD_TIME, IN(patient, apart_at)},
     [27] = {FIELD_HASH, IN(patient, registrar)},
     [28] = {FIELD_BOOL, IN(patient, was_renumbered)},
+    [29] = {FIELD_TEXT, IN(patient, watch)},
 };
 static const struct record_class patient_class = {RECORD_PATIENT,
                                                   LAYOUT(struct patient, patient_fields)};

@@ -72,6 +72,8 @@ struct patient {
 
     uint32_t registrar; /* the patient_registrar() of their latest ADT, or 0 */
 
+    struct text watch; /* packed: see alerts/watch.h */
+
     struct patient *survivor; /* not stored: where merged_into leads in the end, once known */
 };
 

@@ -98,6 +98,11 @@ static const struct field visit_fields[] = {
     [60] = {FIELD_BOOL, IN(visit, cause.rebuilds)},
     [66] = {FIELD_TIME, IN(visit, moved)},
     [70] = {FIELD_BOOL, IN(visit, pregnancy_was_missed)},
+    [71] = {FIELD_TIME, IN(visit, leave_began)},
+    [72] = {FIELD_TIME, IN(visit, last_set_time)},
+    [73] = {FIELD_TIME, IN(visit, last_set_arrived)},
+    [74] = {FIELD_TIME, IN(visit, counted_set)},
+    [75] = {FIELD_TIME, IN(visit, next_set_due)},
 };
 static const struct record_class visit_class = {RECORD_VISIT, LAYOUT(struct visit, visit_fields)};
 

@@ -132,6 +132,7 @@ struct visit {
     int64_t last_heard;
     int64_t registered; /* when ADT first told of it, by the earlier of two clocks; or NO_TIME */
     int64_t seen_after_end; /* the time of the latest charted set after its end, or NO_TIME */
+    int64_t leave_began;    /* NO_TIME unless ADT has the patient on leave */
     /* When the latest ADT of each sort was sent, or NO_TIME. */
     int64_t described, staged, coded, moved;
 
@@ -163,6 +164,11 @@ struct visit {
         struct guest *items;
         size_t count, capacity;
     } guests;
+
+    /* Of the set that arrived last. Both are NO_TIME until one has come from a fast clock. */
+    int64_t last_set_time, last_set_arrived;
+    /* For counting sets that are on time: that of the last one, and when the next is due. */
+    int64_t counted_set, next_set_due;
 
     /* Work that is left to do on it: see jobs.h. */
     int64_t review_from, review_to; /* results to work out again; both NO_TIME if none */

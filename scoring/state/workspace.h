@@ -17,8 +17,10 @@ enum record_type {
     RECORD_TIMELINE = 5,
     RECORD_AUTHORITIES = 6,
     RECORD_JOB_TOTALS = 7,
+    RECORD_FEED = 8,
+    RECORD_WARD = 9,
 };
-_Static_assert(RECORD_JOB_TOTALS == 7, "record types are stored");
+_Static_assert(RECORD_WARD == 9, "record types are stored");
 
 /* The records that there is one of. Those added later count down, among the hashed keys. */
 enum {
@@ -30,6 +32,8 @@ enum {
     KEY_JOBS = -2,
     KEY_JOB_TOTALS = -3,
     KEY_RECENT_PATIENTS = -4,
+    KEY_ALERT_TIMERS = -5,
+    KEY_FEED = -6,
 };
 
 struct workspace;
