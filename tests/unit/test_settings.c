@@ -96,7 +96,7 @@ TEST(a_destination_becomes_a_route)
     assert_int_equal(settings->scoring.route_count, 3);
     assert_int_equal(routes[0].scores, 1 << SCORE_READMISSION);
     assert_int_equal(routes[0].send_incomplete, SEND_NEVER);
-    assert_true(name_list_has(&routes[0].classes, TEXT("E")));
+    assert_true(name_list_has(&routes[0].only.classes, TEXT("E")));
     assert_true(routes[0].format.withdraw_with_d);
     assert_string_equal(routes[0].format.lines[0].code, "X");
     assert_true(routes[0].format.lines[1].drop);
