@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 # What each folder may include beside itself and base/.
-LOWER = {"parsers", "scoring", "net", "store", "control", "admin"}
+LOWER = {"parsers", "scoring", "net", "database", "store", "control", "admin"}
 MAY_USE: dict[str, set[str]] = {
     "base": set(),
     "parsers": set(),
@@ -17,7 +17,7 @@ MAY_USE: dict[str, set[str]] = {
     "database": set(),
     "store": {"parsers", "scoring", "database"},
     "control": {"parsers"},
-    "admin": {"parsers", "scoring", "store", "control"},
+    "admin": {"parsers", "scoring", "database", "store", "control"},
     "settings": LOWER,
     "health": LOWER | {"settings"},
     "daemon": LOWER | {"settings", "health"},

@@ -59,8 +59,10 @@ void audit_reading(const struct store_config *store, int64_t patient_key)
     struct audit_line line = audit_this_command(patient_key);
     struct error err;
 
-    if (audit_spool_add(store->state_dir, &line, &err))
+    if (audit_spool_add(store->state_dir, &line, &err)) {
+        audit_spool_send(store);
         return;
+    }
     log_warning("this command is noted in the system's log, and not in the audit trail: %s",
                 err.text);
     syslog(LOG_AUTHPRIV | LOG_NOTICE, "audit: login %s, patient_key %" PRId64 ", command %s",

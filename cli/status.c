@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/configuration.h"
 #include "control/client.h"
+#include "database/mailbox.h"
 #include "health/forms.h"
 #include "health/storage.h"
 #include "store/reader.h"
@@ -18,17 +19,25 @@ struct status_report {
     enum health_state state;
 };
 
-static bool ask_daemon(struct control_client *client, struct status_report *report,
-                       struct error *err)
+static struct text form_of(const struct status_report *report)
 {
-    if (!control_ask(client, "status", text_of(report->json ? "json" : "text"), PATIENCE_SECONDS,
-                     &report->text, err))
-        return false;
+    return text_of(report->json ? "json" : "text");
+}
+
+static bool take_answer(struct status_report *report, struct error *err)
+{
     if (!report->text.length)
         return FAIL(err, "acuityd gave an empty status");
     report->state = (enum health_state)(report->text.bytes[0] - '0');
     buffer_drop(&report->text, 1);
     return true;
+}
+
+static bool ask_daemon(struct control_client *client, struct status_report *report,
+                       struct error *err)
+{
+    return control_ask(client, "status", form_of(report), PATIENCE_SECONDS, &report->text, err) &&
+           take_answer(report, err);
 }
 
 /* It takes no lock, so it cannot keep the daemon from starting. */
@@ -62,6 +71,23 @@ static bool read_store(const struct settings *settings, struct status_report *re
     return sound;
 }
 
+static bool ask_elsewhere(const struct settings *settings, struct status_report *report,
+                          struct error *err)
+{
+    struct database *server = NULL;
+
+    if (settings->store.postgresql && !mailbox_open(settings->store.postgresql, &server, err))
+        return false;
+    if (!server)
+        return read_store(settings, report, err);
+    log_info("acuityd is not running here, so this is the status of the active one");
+
+    bool answered = mailbox_ask(server, "status", form_of(report), &report->text, err);
+
+    mailbox_close(server);
+    return answered && take_answer(report, err);
+}
+
 int command_status(int argc, char **argv)
 {
     struct status_report report = {0};
@@ -87,8 +113,8 @@ int command_status(int argc, char **argv)
 
     struct settings *settings = configuration_load_for_store(path);
     struct control_client *client = control_connect(settings->store.state_dir, &stopped, &err);
-    bool known =
-        client ? ask_daemon(client, &report, &err) : stopped && read_store(settings, &report, &err);
+    bool known = client ? ask_daemon(client, &report, &err)
+                        : stopped && ask_elsewhere(settings, &report, &err);
 
     if (known)
         fputs(buffer_string(&report.text), stdout);

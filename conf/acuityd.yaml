@@ -9,6 +9,9 @@
 
 state_dir: /var/lib/acuityd
 
+# To survive the loss of a machine, two daemons share a store in PostgreSQL: see docs/failover.md.
+#store: {postgresql: "host=db1,db2,db3 dbname=acuityd user=acuityd"}
+
 ## The site
 
 # The zone of times that are sent without an offset. The default is the system's.

@@ -14,6 +14,35 @@ groups:
         labels: {severity: critical}
         annotations: {summary: "acuityd cannot store messages, so it acknowledges none."}
 
+      - alert: NoActiveDaemon
+        expr: acuityd_problem{name="NoActiveDaemon"} == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "No acuityd is active, so no patient is being scored."}
+
+      - alert: NoStandby
+        expr: acuityd_problem{name="NoStandby"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "No acuityd is ready to take over."}
+
+      - alert: ConfigurationsDiffer
+        expr: acuityd_problem{name="ConfigurationsDiffer"} == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "The daemons have different configurations."}
+
+      - alert: ReplicationAsynchronous
+        expr: acuityd_problem{name="ReplicationAsynchronous"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "A failover of PostgreSQL could lose acknowledged messages."}
+
+      - alert: MessagesLost
+        expr: acuityd_problem{name="MessagesLost"} == 1
+        labels: {severity: critical}
+        annotations: {summary: "PostgreSQL has lost acknowledged messages."}
+
       - alert: FeedQuiet
         expr: acuityd_feed_quiet == 1
         labels: {severity: critical}

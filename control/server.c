@@ -24,6 +24,7 @@ struct client {
     ev_io socket;
     struct control *control;
     struct buffer in, out;
+    bool is_being_served;
     struct client *prev, *next;
 };
 
@@ -51,29 +52,41 @@ static void end_client(struct control *control, struct client *client)
     free(client);
 }
 
-static void serve(struct client *client, struct text frame)
+bool control_dispatch(void *context, struct text name, struct text body, struct buffer *reply,
+                      struct error *err)
 {
-    struct unpacker in = {frame};
-    struct text name = unpack_text(&in);
-    struct buffer reply = {0};
-    struct error err = {OTHER_VERSION};
-    bool succeeded = false;
+    const struct control *control = context;
 
-    for (size_t i = 0; i < client->control->requests.count; i++) {
-        const struct request *request = &client->control->requests.items[i];
+    for (size_t i = 0; i < control->requests.count; i++) {
+        const struct request *request = &control->requests.items[i];
 
         if (text_is(name, request->name))
-            succeeded = request->handler(request->context, in.rest, &reply, &err);
+            return request->handler(request->context, body, reply, err);
     }
+    return FAIL(err, OTHER_VERSION);
+}
+
+static void serve(struct client *client, struct text name, struct text body)
+{
+    struct buffer reply = {0};
+    struct error err;
+
+    client->is_being_served = true;
+
+    bool succeeded = control_dispatch(client->control, name, body, &reply, &err);
+
+    client->is_being_served = false;
     frame_add(&client->out, succeeded ? TEXT("+") : TEXT("-"),
               succeeded ? buffer_text(&reply) : text_of(err.text));
     buffer_free(&reply);
     client->in.length = 0;
 }
 
-static void on_client(struct ev_loop *loop, ev_io *socket, UNUSED int events)
+/* `only` is the one name to serve, or NULL for any. */
+static void attend(struct client *client, const char *only)
 {
-    struct client *client = socket->data;
+    struct ev_loop *loop = client->control->loop;
+    ev_io *socket = &client->socket;
     bool sending = client->out.length;
     ssize_t length = sending
                          ? send(socket->fd, client->out.bytes, client->out.length, MSG_NOSIGNAL)
@@ -88,11 +101,24 @@ static void on_client(struct ev_loop *loop, ev_io *socket, UNUSED int events)
         buffer_drop(&client->out, (size_t)length);
     else if (length > 0)
         client->in.length += (size_t)length;
-    if (frame_find(buffer_text(&client->in), &frame))
-        serve(client, frame);
+    if (frame_find(buffer_text(&client->in), &frame)) {
+        struct unpacker in = {frame};
+        struct text name = unpack_text(&in);
+
+        if (only && !text_is(name, only)) {
+            ev_feed_event(loop, socket, EV_READ);
+            return;
+        }
+        serve(client, name, in.rest);
+    }
     ev_io_stop(loop, socket);
     ev_io_set(socket, socket->fd, client->out.length ? EV_WRITE : EV_READ);
     ev_io_start(loop, socket);
+}
+
+static void on_client(UNUSED struct ev_loop *loop, ev_io *socket, UNUSED int events)
+{
+    attend(socket->data, NULL);
 }
 
 static void add_client(struct control *control, int fd)
@@ -127,6 +153,17 @@ static void on_listener(struct ev_loop *loop, ev_io *listener, UNUSED int events
 static void on_pause_over(struct ev_loop *loop, ev_timer *pause, UNUSED int events)
 {
     ev_io_start(loop, &((struct control *)pause->data)->listener);
+}
+
+void control_serve_only(struct control *control, const char *name)
+{
+    if (!ev_is_active(&control->pause))
+        on_listener(control->loop, &control->listener, EV_READ);
+    for (struct client *client = control->clients, *next = NULL; client; client = next) {
+        next = client->next;
+        if (!client->is_being_served)
+            attend(client, name);
+    }
 }
 
 struct control *control_listen(struct ev_loop *loop, const char *state_dir, struct error *err)

@@ -20,3 +20,11 @@ typedef bool (*control_handler)(void *context, struct text body, struct buffer *
 /* Adds a request, such as "status". Borrows the name. */
 void control_add_request(struct control *control, const char *name, control_handler handler,
                          void *context);
+
+/* Serves a request that has come some other way. The first argument is the control. */
+MUST_CHECK bool control_dispatch(void *context, struct text name, struct text body,
+                                 struct buffer *reply, struct error *err);
+
+/* For when the loop is held up, even by a handler: serves any requests of this name, and leaves the
+ * others for the loop. */
+void control_serve_only(struct control *control, const char *name);

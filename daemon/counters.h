@@ -44,6 +44,7 @@ struct counters {
     bool store_failing; /* from a failure until a message has been stored again */
     struct error store_cause;
     uint64_t store_failures;
+    int64_t store_failed; /* when it last did */
 
     bool reload_refused; /* the last one was, so the file is not what is in force */
     uint64_t reloads, refused_reloads;

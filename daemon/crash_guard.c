@@ -21,6 +21,10 @@ struct suspect {
 };
 
 static struct suspect suspects[MOST_SUSPECTS];
+static struct {
+    struct suspect items[4 * MOST_SUSPECTS];
+    size_t count;
+} of_others;
 static int file = -1;
 static pid_t loop_thread;
 static _Atomic uint64_t current_key;
@@ -166,7 +170,35 @@ unsigned crash_guard_enter(struct text message, uint64_t config_digest)
 
     last_key = key;
     atomic_store_explicit(&current_key, key, memory_order_relaxed);
-    return (unsigned)crashes_of(key);
+
+    uint64_t crashes = crashes_of(key);
+
+    for (size_t i = 0; i < of_others.count; i++)
+        crashes += of_others.items[i].key == key ? of_others.items[i].crashes : 0;
+    return (unsigned)crashes;
+}
+
+struct text crash_guard_own_counts(void)
+{
+    size_t count = 0;
+
+    while (count < MOST_SUSPECTS && suspects[count].key)
+        count++;
+    return (struct text){(const char *)suspects, count * sizeof *suspects};
+}
+
+void crash_guard_forget_others(void)
+{
+    of_others.count = 0;
+}
+
+void crash_guard_add_others(struct text counts)
+{
+    const size_t size = sizeof(struct suspect);
+
+    for (; counts.length >= size && of_others.count < COUNT_OF(of_others.items);
+         counts = text_skip(counts, size))
+        memcpy(&of_others.items[of_others.count++], counts.at, size);
 }
 
 void crash_guard_leave(void)

@@ -26,5 +26,11 @@ void crash_guard_leave(void);
 /* Counts a crash against what was last entered, which failed without one. */
 void crash_guard_blame_last(void);
 
+/* Daemons that share a store add each other's counts to their own, since a message that crashes one
+ * is next sent to the other. */
+struct text crash_guard_own_counts(void);
+void crash_guard_forget_others(void);
+void crash_guard_add_others(struct text counts);
+
 /* Call each second, to show that the loop is turning. */
 void crash_guard_tick(void);

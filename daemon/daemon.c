@@ -8,12 +8,14 @@
 #include "daemon/configuration.h"
 #include "daemon/crash_guard.h"
 #include "daemon/destinations.h"
+#include "daemon/failover.h"
 #include "daemon/feeds.h"
 #include "daemon/http.h"
 #include "daemon/intake.h"
 #include "daemon/jobs.h"
 #include "daemon/monitor.h"
 #include "daemon/service.h"
+#include "daemon/stand_in.h"
 #include "daemon/storage.h"
 #include "store/audit_spool.h"
 
@@ -36,19 +38,39 @@ struct part {
     void (*drain)(struct daemon *daemon);
     bool (*is_drained)(const struct daemon *daemon);
     void (*stop)(struct daemon *daemon);
+    bool only_when_active;
 };
 
-/* Started from the top, and stopped from the bottom. */
+static bool network_start(struct daemon *daemon, UNUSED struct error *err)
+{
+    daemon->network = network_new(daemon->loop, daemon->settings->network);
+    return true;
+}
+
+static void network_stop(struct daemon *daemon)
+{
+    network_free(daemon->network);
+    daemon->network = NULL;
+}
+
+/* Started from the top, and stopped from the bottom. Those that run only while the daemon is active
+ * start after the others, and stop before them. */
 static const struct part parts[] = {
     {storage_start, storage_prepare, storage_reload, .stop = storage_stop},
-    {monitor_start, .reload = monitor_reload, .stop = monitor_stop},
+    {network_start, .stop = network_stop, .only_when_active = true},
+    {monitor_start, .reload = monitor_reload, .stop = monitor_stop, .only_when_active = true},
     {destinations_start, .reload = destinations_reload, .drain = destinations_drain,
-     .is_drained = destinations_are_drained, .stop = destinations_stop},
-    {intake_start, .drain = intake_drain, .is_drained = intake_is_drained, .stop = intake_stop},
-    {jobs_start, .reload = jobs_reload, .drain = jobs_drain, .stop = jobs_stop},
-    {feeds_start, feeds_prepare, feeds_reload, feeds_drain, .stop = feeds_stop},
+     .is_drained = destinations_are_drained, .stop = destinations_stop, .only_when_active = true},
+    {intake_start, .drain = intake_drain, .is_drained = intake_is_drained, .stop = intake_stop,
+     .only_when_active = true},
+    {jobs_start, .reload = jobs_reload, .drain = jobs_drain, .stop = jobs_stop,
+     .only_when_active = true},
+    {feeds_start, feeds_prepare, feeds_reload, feeds_drain, .stop = feeds_stop,
+     .only_when_active = true},
+    {failover_start, .drain = failover_drain, .stop = failover_stop},
     {http_start, http_prepare, .stop = http_stop},
     {service_start, .drain = service_drain, .stop = service_stop},
+    {stand_in_start, .stop = stand_in_stop},
 };
 
 /* What is still undelivered or unanswered after this waits for the next start. That leaves a second
@@ -60,31 +82,31 @@ enum { LARGEST_HEAP_BLOCK = 1024 * 1024 };
 struct run {
     struct daemon daemon;
     const char *config_path;
-    size_t parts_started;
-    bool draining;
+    bool is_started[COUNT_OF(parts)];
     ev_signal terminate, interrupt, hang_up;
     ev_timer drain_poll, drain_deadline;
 };
 
-static bool prepare_parts(struct daemon *daemon, const struct settings *next, struct error *err)
+static bool prepare_parts(struct run *run, const struct settings *next, struct error *err)
 {
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (parts[i].prepare && !parts[i].prepare(daemon, next, err))
+        if (run->is_started[i] && parts[i].prepare && !parts[i].prepare(&run->daemon, next, err))
             return false;
     }
     return true;
 }
 
-static bool reload(struct daemon *daemon, const char *path, struct error *err)
+static bool reload(struct run *run, struct error *err)
 {
+    struct daemon *daemon = &run->daemon;
     struct settings *old = daemon->settings;
-    struct settings *next = configuration_read(path, err);
+    struct settings *next = configuration_read(run->config_path, err);
     struct error undoing;
 
     if (!next)
         return false;
-    if (!prepare_parts(daemon, next, err)) {
-        if (!prepare_parts(daemon, old, &undoing))
+    if (!prepare_parts(run, next, err)) {
+        if (!prepare_parts(run, old, &undoing))
             log_error("%s", undoing.text);
         settings_free(next);
         return false;
@@ -93,11 +115,20 @@ static bool reload(struct daemon *daemon, const char *path, struct error *err)
     daemon->settings = next;
     daemon->counters.configured = daemon_now(daemon);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (parts[i].reload)
+        if (run->is_started[i] && parts[i].reload)
             parts[i].reload(daemon);
     }
     settings_free(old);
     return true;
+}
+
+static const char *status_of(const struct daemon *daemon)
+{
+    static const char *const words[2][2] = {
+        {"Standing by", "Standing by; the last reload was refused"},
+        {"Running", "Running; the last reload was refused"}};
+
+    return words[daemon->is_active][daemon->counters.reload_refused];
 }
 
 /* By way of the spool, which takes it while the store is failing too. */
@@ -122,10 +153,10 @@ static bool on_reload_request(void *context, struct text login, UNUSED struct bu
     struct run *run = context;
     struct counters *counters = &run->daemon.counters;
 
-    if (run->draining)
+    if (run->daemon.is_stopping)
         return FAIL(err, "acuityd is stopping");
     service_say_reloading();
-    counters->reload_refused = !reload(&run->daemon, run->config_path, err);
+    counters->reload_refused = !reload(run, err);
     if (counters->reload_refused) {
         counters->refused_reloads++;
         log_error("reload refused, and the old configuration stays in force: %s", err->text);
@@ -134,8 +165,7 @@ static bool on_reload_request(void *context, struct text login, UNUSED struct bu
         log_info("reloaded: configuration %016" PRIx64, run->daemon.settings->digest);
     }
     audit_reload(&run->daemon, login);
-    service_say_ready(counters->reload_refused ? "Running; the last reload was refused"
-                                               : "Running");
+    service_say_ready(status_of(&run->daemon));
     return !counters->reload_refused;
 }
 
@@ -151,7 +181,7 @@ static void on_drain_poll(struct ev_loop *loop, ev_timer *watcher, UNUSED int ev
     const struct run *run = watcher->data;
 
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (parts[i].is_drained && !parts[i].is_drained(&run->daemon))
+        if (run->is_started[i] && parts[i].is_drained && !parts[i].is_drained(&run->daemon))
             return;
     }
     ev_break(loop, EVBREAK_ALL);
@@ -167,14 +197,14 @@ static void on_terminate(struct ev_loop *loop, ev_signal *watcher, UNUSED int ev
 {
     struct run *run = watcher->data;
 
-    if (run->draining) {
+    if (run->daemon.is_stopping) {
         ev_break(loop, EVBREAK_ALL);
         return;
     }
     log_info("stopping");
-    run->draining = true;
+    run->daemon.is_stopping = true;
     for (size_t i = COUNT_OF(parts); i-- > 0;) {
-        if (parts[i].drain)
+        if (run->is_started[i] && parts[i].drain)
             parts[i].drain(&run->daemon);
     }
     ev_timer_init(&run->drain_poll, on_drain_poll, 0, 0.005);
@@ -204,9 +234,9 @@ static void *allocate_for_libev(void *memory, long size)
  */
 static bool prepare_process(struct run *run, struct error *err)
 {
-    service_hold_stop_signals(true);
     log_as_service();
     umask(S_IRWXG | S_IRWXO);
+    signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then a failed write, like a full disk */
     /* Left to itself, glibc raises this after each large block is freed, and keeps the memory. */
     mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
@@ -218,52 +248,93 @@ static bool prepare_process(struct run *run, struct error *err)
     watch_signal(run, &run->terminate, SIGTERM, on_terminate);
     watch_signal(run, &run->interrupt, SIGINT, on_terminate);
     watch_signal(run, &run->hang_up, SIGHUP, on_hang_up);
+    service_note_stop_signals();
     return true;
 }
 
-static bool start_parts(struct run *run, struct error *err)
+static bool start_parts(struct run *run, bool only_when_active, struct error *err)
+{
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i].only_when_active != only_when_active)
+            continue;
+        run->is_started[i] = true;
+        if (!parts[i].start(&run->daemon, err))
+            return false;
+        ev_now_update(run->daemon.loop);
+    }
+    return true;
+}
+
+static void stop_parts(struct run *run, bool only_when_active)
+{
+    for (size_t i = COUNT_OF(parts); i-- > 0;) {
+        if (!run->is_started[i] || parts[i].only_when_active != only_when_active)
+            continue;
+        parts[i].stop(&run->daemon);
+        run->is_started[i] = false;
+    }
+}
+
+/* A daemon on SQLite is active from its start, and stays so while its store fails. */
+static bool take_up_role(struct run *run, struct error *err)
+{
+    struct daemon *daemon = &run->daemon;
+
+    if (!daemon->is_active && storage_is_usable(daemon)) {
+        if (daemon->failover)
+            log_info("this daemon is now active");
+        storage_settle_history(daemon);
+        if (!start_parts(run, true, err))
+            return false;
+        daemon->is_active = true;
+    }
+    if (daemon->is_active && daemon->failover && !storage_is_usable(daemon)) {
+        log_warning("this daemon is no longer active");
+        daemon->is_active = false;
+        stop_parts(run, true);
+    }
+    return true;
+}
+
+static bool start(struct run *run, struct error *err)
 {
     struct daemon *daemon = &run->daemon;
 
     daemon->counters.started = daemon->counters.configured = daemon_now(daemon);
-    daemon->network = network_new(daemon->loop, daemon->settings->network);
-    while (run->parts_started < COUNT_OF(parts)) {
-        if (!parts[run->parts_started++].start(daemon, err))
-            return false;
-        ev_now_update(daemon->loop);
-    }
+    if (!start_parts(run, false, err))
+        return false;
     control_add_request(daemon->control, "reload", on_reload_request, run);
+    control_add_request(daemon->control, "status", monitor_serve_status, daemon);
+    failover_begin(daemon);
+    if (!take_up_role(run, err))
+        return false;
+    log_info("ready: version " ACUITYD_VERSION ", configuration %016" PRIx64,
+             daemon->settings->digest);
+    service_say_ready(status_of(daemon));
     return true;
 }
 
-static void stop_parts(struct run *run)
-{
-    while (run->parts_started)
-        parts[--run->parts_started].stop(&run->daemon);
-    network_free(run->daemon.network);
-}
-
+/* The loop is broken by a stop, or else for a change of role. */
 static int serve(struct run *run)
 {
+    struct daemon *daemon = &run->daemon;
     struct error err;
 
-    configuration_warn(run->daemon.settings);
+    configuration_warn(daemon->settings);
 
-    bool started = start_parts(run, &err);
-    bool stopped = service_is_asked_to_stop();
+    bool is_well = start(run, &err);
 
-    service_hold_stop_signals(false);
-    if (started) {
-        log_info("ready: version " ACUITYD_VERSION ", configuration %016" PRIx64,
-                 run->daemon.settings->digest);
-        service_say_ready("Running");
-        ev_run(run->daemon.loop, 0);
-    } else {
-        log_error("%s", err.text);
+    while (is_well && (ev_run(daemon->loop, 0), !daemon->is_stopping)) {
+        is_well = take_up_role(run, &err);
+        service_say_status(status_of(daemon));
     }
-    stop_parts(run);
+    if (!is_well)
+        log_error("%s", err.text);
+    daemon->is_active = false;
+    stop_parts(run, true);
+    stop_parts(run, false);
     log_end_period();
-    return started || stopped ? EXIT_SUCCESS : EXIT_FAILURE;
+    return is_well || service_is_asked_to_stop() ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int daemon_run(const char *config_path)

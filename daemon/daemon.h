@@ -1,4 +1,5 @@
-/* daemon.h - the running daemon: what its parts share. All of it belongs to the loop's thread.
+/* daemon.h - the running daemon: what its parts share. All of it belongs to the loop's thread,
+ * which lends it to the stand-in during a long wait for the database.
  *
  *     feeds -> intake -> exchange (engine, store) -> storage (flush) -+-> intake (reply)
  *                                                                     +-> destinations
@@ -17,6 +18,8 @@ struct daemon {
     struct store *store;
     struct control *control;
     struct counters counters;
+    bool is_active; /* else it is a standby, and only some of its parts are running */
+    bool is_stopping;
 
     /* These two are replaced from time to time, so keep no pointer into them. */
     struct settings *settings;
@@ -29,6 +32,7 @@ struct daemon {
     struct jobs *jobs;
     struct feed *feeds;
     struct monitor *monitor;
+    struct failover *failover;
     struct http *http;
     struct service *service;
 };

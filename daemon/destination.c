@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "daemon/fence.h"
 #include "daemon/send_order.h"
 #include "net/connection.h"
 #include "parsers/ack.h"
@@ -16,6 +17,8 @@ static const double PACING_SLACK_SECONDS = 0.002;
 
 /* With nothing to send, it looks this often for a parked result that has come due. */
 static const double IDLE_SECONDS = 1;
+/* While another daemon may be sending, it asks this often whether that is still so. */
+static const double FENCED_SECONDS = 0.05;
 
 /* A retry that keeps a fresh result waiting gets this long, or a few times the last reply's. */
 static const double SHORTEST_GRACE_SECONDS = 1, REPLY_TIMES_OF_GRACE = 4;
@@ -239,10 +242,11 @@ static void on_frame(void *context, UNUSED struct connection *connection, struct
     arena_reset(&destination->scratch);
 }
 
-static void on_opened(void *context, UNUSED struct connection *connection)
+static void on_opened(void *context, struct connection *connection)
 {
     struct destination *destination = context;
 
+    fence_prepare(destination->daemon, connection);
     destination->counters.connected = true;
     go_on(destination);
 }
@@ -367,11 +371,14 @@ static void give_way_to_fresh_result(struct destination *destination)
 static void send_result(struct destination *destination, const struct attempt *attempt,
                         struct text bytes)
 {
+    if (!fence_send(destination->daemon, destination->connection, bytes)) {
+        enter(destination, PHASE_RESTING, FENCED_SECONDS);
+        return;
+    }
     destination->attempt = *attempt;
     destination->stray_reply = NULL;
     destination->is_cut_short = false;
     destination->sent = monotonic_seconds();
-    connection_send(destination->connection, bytes);
     enter(destination, PHASE_AWAITING_REPLY, destination->settings->reply_seconds);
     give_way_to_fresh_result(destination);
 }

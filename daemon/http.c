@@ -16,6 +16,12 @@ enum { IDLE_SECONDS = 5, REST_MILLISECONDS = 100 };
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
+/* A request that is suspended until there is a snapshot to answer it from. */
+struct question {
+    struct MHD_Connection *connection;
+    const struct resource *resource;
+};
+
 struct http {
     struct daemon *daemon;
     struct address address; /* as configured, so its port may be 0 */
@@ -24,6 +30,8 @@ struct http {
     ev_timer due;
     int sockets[MOST_CONNECTIONS]; /* of the open connections, oldest first */
     size_t socket_count;
+    struct question questions[LIBRARY_LIMIT];
+    size_t question_count;
 };
 
 static const struct resource {
@@ -63,22 +71,31 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned statu
 }
 
 /* A probe fails only for what another node could do better: a quiet feed is no reason to move. */
-static enum MHD_Result serve(struct daemon *daemon, struct MHD_Connection *connection,
-                             const struct resource *resource)
+static void answer(struct question question, const struct health *health)
 {
     struct buffer body = {0};
+    bool down =
+        question.resource->is_probe && (health->state >= HEALTH_FAILING || health->is_standby);
+
+    question.resource->write(&body, health);
+    respond(question.connection, down ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK,
+            question.resource->type, buffer_text(&body));
+    MHD_resume_connection(question.connection);
+    buffer_free(&body);
+}
+
+/* The snapshot is taken outside the library, which the stand-in needs if the store hangs. */
+static void answer_questions(struct http *http)
+{
+    bool are_all_probes = true;
     struct health health;
 
-    monitor_take_snapshot(daemon, !resource->is_probe, &health);
-    resource->write(&body, &health);
-
-    bool down = resource->is_probe && health.state >= HEALTH_FAILING;
-    enum MHD_Result queued = respond(connection, down ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK,
-                                     resource->type, buffer_text(&body));
-
+    for (size_t i = 0; i < http->question_count; i++)
+        are_all_probes &= http->questions[i].resource->is_probe;
+    monitor_take_snapshot(http->daemon, !are_all_probes, &health);
+    while (http->question_count)
+        answer(http->questions[--http->question_count], &health);
     health_free(&health);
-    buffer_free(&body);
-    return queued;
 }
 
 /* Answering at the first call, before any body is read, also closes the connection afterwards. */
@@ -87,13 +104,16 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                   UNUSED const char *upload, UNUSED size_t *upload_size,
                                   UNUSED void **state)
 {
-    const struct http *http = context;
+    struct http *http = context;
 
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
         return respond(connection, MHD_HTTP_METHOD_NOT_ALLOWED, PLAIN_TEXT, TEXT("Use GET.\n"));
     for (size_t i = 0; i < COUNT_OF(resources); i++) {
-        if (strcmp(path, resources[i].path) == 0)
-            return serve(http->daemon, connection, &resources[i]);
+        if (strcmp(path, resources[i].path) != 0)
+            continue;
+        http->questions[http->question_count++] = (struct question){connection, &resources[i]};
+        MHD_suspend_connection(connection);
+        return MHD_YES;
     }
     return respond(connection, MHD_HTTP_NOT_FOUND, PLAIN_TEXT,
                    TEXT("Try /, /metrics, /status.json or /healthz.\n"));
@@ -156,15 +176,26 @@ static void run_server(struct http *http)
 
     MHD_run(http->server);
 
+    bool has_replies = http->question_count;
+
+    if (has_replies)
+        answer_questions(http);
+
     /* The library leaves a connection that it cannot accept waiting, so watching would spin. */
     bool rests = !has_spare_descriptor(http);
 
     (rests ? ev_io_stop : ev_io_start)(loop, &http->ready);
     ev_timer_stop(loop, &http->due);
-    if (rests || MHD_get_timeout(http->server, &milliseconds) == MHD_YES) {
-        ev_timer_set(&http->due, (double)milliseconds / 1000, 0);
+    if (rests || MHD_get_timeout(http->server, &milliseconds) == MHD_YES || has_replies) {
+        ev_timer_set(&http->due, has_replies ? 0 : (double)milliseconds / 1000, 0);
         ev_timer_start(loop, &http->due);
     }
+}
+
+void http_serve(struct daemon *daemon)
+{
+    if (daemon->http)
+        run_server(daemon->http);
 }
 
 static void on_ready(UNUSED struct ev_loop *loop, ev_io *watcher, UNUSED int events)
@@ -184,10 +215,11 @@ static bool open_server(struct http *http, struct error *err)
 
     if (fd < 0)
         return false;
-    http->server = MHD_start_daemon(
-        MHD_USE_EPOLL, 0, on_connect, http, on_request, http, MHD_OPTION_LISTEN_SOCKET, fd,
-        MHD_OPTION_CONNECTION_LIMIT, LIBRARY_LIMIT, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
-        MHD_OPTION_NOTIFY_CONNECTION, on_start_or_end, http, MHD_OPTION_END);
+    http->server =
+        MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, on_connect, http, on_request,
+                         http, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
+                         LIBRARY_LIMIT, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
+                         MHD_OPTION_NOTIFY_CONNECTION, on_start_or_end, http, MHD_OPTION_END);
     if (!http->server)
         return FAIL(err, "cannot serve HTTP on %s", address_format(&bound).text);
     fd = MHD_get_daemon_info(http->server, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;

@@ -2,8 +2,9 @@
 
 #include "base/memory.h"
 #include "base/version.h"
-#include "control/server.h"
+#include "daemon/failover.h"
 #include "daemon/link_health.h"
+#include "daemon/stand_in.h"
 #include "daemon/storage.h"
 #include "health/activity.h"
 #include "health/arrivals.h"
@@ -18,6 +19,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 enum { TICK_SECONDS = 10, TICKS_BETWEEN_SAVES = 60 };
 
@@ -31,12 +33,13 @@ struct monitor {
     struct known_places places;
     struct activity activity;
     struct troubles troubles;
-    struct growth store_failures;
     ev_timer tick;
     unsigned ticks;
 };
 
 static const struct health_column daemon_columns[] = {
+    {"role", "Role", CELL_WORDS},
+    {"active", NULL, CELL_YES_NO, "active", "Whether this daemon is active, and not a standby."},
     {"version", "Version", CELL_WORDS},
     {"configuration", "Configuration", CELL_WORDS},
     {"started", "Started", CELL_TIME, "start_timestamp_seconds", "When the daemon started."},
@@ -88,6 +91,11 @@ void monitor_see(struct daemon *daemon, const struct engine_output *output)
     known_places_see(&monitor->places, &output->facts);
 }
 
+const struct troubles *monitor_troubles(const struct daemon *daemon)
+{
+    return &daemon->monitor->troubles;
+}
+
 static int64_t results_waiting(const struct daemon *daemon)
 {
     struct queue_status queue;
@@ -106,32 +114,55 @@ static struct store_status follow_store(struct daemon *daemon, int64_t now)
     /* A failed store's totals may count messages that it will not keep. */
     if (storage_is_usable(daemon))
         troubles_follow(&monitor->troubles, &status.totals, now);
-    growth_follow(&monitor->store_failures, (int64_t)daemon->counters.store_failures, now);
     activity_note_waiting(&monitor->activity, results_waiting(daemon), now);
     return status;
+}
+
+/* Only a stored message proves a recovery, and none may come while the daemon is called down. A
+ * takeover is itself a commit, though, so after one a load balancer is not turned away. */
+static bool add_store_failure(struct health *health, const struct daemon *daemon)
+{
+    const struct counters *counters = &daemon->counters;
+    bool is_usable = storage_is_usable(daemon);
+
+    if (stand_in_seconds() && (is_usable || !counters->store_failing))
+        health_add_problem(health, HEALTH_FAILING, "StoreFailing",
+                           "Messages cannot be stored, so none is acknowledged or scored: the "
+                           "database has not answered for %.0f seconds.",
+                           stand_in_seconds());
+    else if (!counters->store_failing ||
+             (is_usable && health->now - counters->store_failed >= MINUTE))
+        return false;
+    else if (is_usable && daemon->failover)
+        health_add_problem(health, HEALTH_WARNING, "StoreFailing",
+                           "No message has been stored since the store failed: %s.",
+                           counters->store_cause.text);
+    else
+        health_add_problem(health, HEALTH_FAILING, "StoreFailing",
+                           "Messages cannot be stored, so none is acknowledged or scored: %s.",
+                           counters->store_cause.text);
+    return true;
 }
 
 static void add_daemon(struct health *health, const struct daemon *daemon)
 {
     const struct counters *counters = &daemon->counters;
-    struct network_counts network = network_counts(daemon->network);
-    /* Only a stored message proves a recovery, and none may come while the daemon is called down.
-     */
-    bool failing =
-        !storage_is_usable(daemon) ||
-        (counters->store_failing && health->now - daemon->monitor->store_failures.when < MINUTE);
+    struct network_counts network =
+        daemon->network ? network_counts(daemon->network) : (struct network_counts){0};
     char digest[17];
 
     snprintf(digest, sizeof digest, "%016" PRIx64, daemon->settings->digest);
+    failover_add_health(daemon, health);
     health_add_table(health, &daemon_layout);
-    HEALTH_ADD_ROW(health, WORDS(ACUITYD_VERSION), WORDS(digest), time_cell(counters->started),
-                   time_cell(counters->configured), NUMBER(counters->reload_refused),
-                   NUMBER(failing), NUMBER(counters->store_failures), NUMBER(network.shed),
-                   NUMBER(network.buffered));
-    if (failing)
-        health_add_problem(health, HEALTH_FAILING, "StoreFailing",
-                           "Messages cannot be stored, so none is acknowledged or scored: %s.",
-                           counters->store_cause.text);
+
+    bool failing = add_store_failure(health, daemon);
+
+    HEALTH_ADD_ROW(health, WORDS(daemon->is_active ? "active" : "standby"),
+                   NUMBER(daemon->is_active), WORDS(ACUITYD_VERSION), WORDS(digest),
+                   time_cell(counters->started), time_cell(counters->configured),
+                   NUMBER(counters->reload_refused), NUMBER(failing),
+                   NUMBER(counters->store_failures), NUMBER(network.shed), NUMBER(network.buffered))
+        ->troubled = failing;
     if (counters->reload_refused)
         health_add_problem(health, HEALTH_WARNING, "ReloadRefused",
                            "The last reload was refused, so the file is not what is in force.");
@@ -191,6 +222,12 @@ void monitor_take_snapshot(struct daemon *daemon, bool with_emergency, struct he
     struct queue_status queue;
 
     *health = (struct health){.now = daemon_now(daemon), .zone = daemon->settings->scoring.zone};
+    if (!daemon->is_active || stand_in_seconds()) {
+        health->now = time(NULL);
+        health->is_standby = !daemon->is_active;
+        add_daemon(health, daemon);
+        return;
+    }
     add_feed_problems(health, monitor->feed_check);
     add_overview(health, daemon);
     if (with_emergency)
@@ -214,8 +251,8 @@ void monitor_take_snapshot(struct daemon *daemon, bool with_emergency, struct he
 }
 
 /* The reply is a digit for the state, then the form that the body names. */
-static bool on_status_request(void *context, struct text body, struct buffer *reply,
-                              UNUSED struct error *err)
+bool monitor_serve_status(void *context, struct text body, struct buffer *reply,
+                          UNUSED struct error *err)
 {
     struct health health;
 
@@ -247,13 +284,13 @@ bool monitor_start(struct daemon *daemon, UNUSED struct error *err)
     buffer_printf(&monitor->arrivals_path, "%s/codes-seen", state_dir);
     arrivals_load(&monitor->arrivals, buffer_string(&monitor->arrivals_path));
     monitor->troubles = troubles_open(state_dir, &store.totals);
+    failover_recall_troubles(daemon, &monitor->troubles);
     monitor->feed_check = feed_check_new(FEED_LIVE);
     monitor->checked_digest = daemon->settings->digest;
     completeness_list_scores(&monitor->completeness, &daemon->settings->scoring);
     ev_timer_init(&monitor->tick, on_tick, TICK_SECONDS, TICK_SECONDS);
     monitor->tick.data = daemon;
     ev_timer_start(daemon->loop, &monitor->tick);
-    control_add_request(daemon->control, "status", on_status_request, daemon);
     return true;
 }
 
@@ -282,4 +319,5 @@ void monitor_stop(struct daemon *daemon)
     feed_check_free(monitor->feed_check);
     buffer_free(&monitor->arrivals_path);
     free(monitor);
+    daemon->monitor = NULL;
 }

@@ -1,10 +1,12 @@
 #include "daemon/service.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "daemon/crash_guard.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <systemd/sd-daemon.h>
 
@@ -14,11 +16,24 @@ enum { CHECKS_PER_WATCHDOG_PERIOD = 4 };
 struct service {
     ev_timer watchdog, second;
     uint64_t seconds;
+    double next_feeding;
 };
+
+static atomic_bool has_stop_signal;
 
 /* This timer shows that the loop is alive, and so that no flush has hung. */
 static void on_watchdog(UNUSED struct ev_loop *loop, UNUSED ev_timer *watcher, UNUSED int events)
 {
+    sd_notify(0, "WATCHDOG=1");
+}
+
+void service_feed_watchdog(struct daemon *daemon)
+{
+    struct service *service = daemon->service;
+
+    if (!ev_is_active(&service->watchdog) || monotonic_seconds() < service->next_feeding)
+        return;
+    service->next_feeding = monotonic_seconds() + service->watchdog.repeat;
     sd_notify(0, "WATCHDOG=1");
 }
 
@@ -65,6 +80,11 @@ void service_say_ready(const char *status)
     sd_notifyf(0, "READY=1\nSTATUS=%s", status);
 }
 
+void service_say_status(const char *status)
+{
+    sd_notifyf(0, "STATUS=%s", status);
+}
+
 void service_say_reloading(void)
 {
     sd_notify(0, "RELOADING=1");
@@ -77,20 +97,25 @@ bool service_say_upgrading(int percent)
     return !service_is_asked_to_stop();
 }
 
-void service_hold_stop_signals(bool held)
+static void on_stop_signal(int number)
 {
-    sigset_t signals;
-
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGINT);
-    pthread_sigmask(held ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
+    has_stop_signal = true;
+    ev_feed_signal(number);
 }
 
+void service_note_stop_signals(void)
+{
+    const struct sigaction action = {.sa_handler = on_stop_signal, .sa_flags = SA_RESTART};
+
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, NULL);
+}
+
+/* A signal stays pending while the loop's thread is stuck on a disk. */
 bool service_is_asked_to_stop(void)
 {
     sigset_t pending;
 
-    return sigpending(&pending) == 0 &&
-           (sigismember(&pending, SIGTERM) || sigismember(&pending, SIGINT));
+    return has_stop_signal || (sigpending(&pending) == 0 &&
+                               (sigismember(&pending, SIGTERM) || sigismember(&pending, SIGINT)));
 }

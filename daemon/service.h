@@ -10,10 +10,14 @@ void service_stop(struct daemon *daemon);
 
 /* The status is what `systemctl status` shows. */
 void service_say_ready(const char *status);
+void service_say_status(const char *status);
 void service_say_reloading(void);
 /* Also puts off the start's timeout. Returns false if a stop has been asked for. */
 bool service_say_upgrading(int percent);
 
-/* While they are held, SIGTERM and SIGINT wait, and can be seen without an event loop. */
-void service_hold_stop_signals(bool held);
+/* Call it once the loop watches SIGTERM and SIGINT. They can then be seen without the loop too. */
+void service_note_stop_signals(void);
 bool service_is_asked_to_stop(void);
+
+/* For when the loop is held up. It may be called at any rate. */
+void service_feed_watchdog(struct daemon *daemon);

@@ -11,6 +11,7 @@
 
 #include <malloc.h>
 #include <stdlib.h>
+#include <time.h>
 
 static const double FIRST_RECOVERY_DELAY = 0.05, LONGEST_RECOVERY_DELAY = 2;
 static const double RETENTION_PAUSE_SECONDS = 0.01;
@@ -45,6 +46,8 @@ void storage_settle_history(struct daemon *daemon)
 /* Replies first: each lets a sender go on. */
 static void pass_on_news(struct daemon *daemon)
 {
+    if (!daemon->is_active)
+        return;
     intake_answer_durable(daemon);
     destinations_wake(daemon);
     if (daemon->counters.store_failing &&
@@ -85,9 +88,24 @@ void storage_fail(struct daemon *daemon, const struct error *cause)
     storage->durable_at_recovery = UINT64_MAX;
     counters->store_cause = *cause;
     counters->store_failures++;
-    intake_answer_durable(daemon);
-    intake_cut_off(daemon);
-    recover_later(daemon);
+    counters->store_failed = time(NULL);
+    if (daemon->is_active) {
+        intake_answer_durable(daemon);
+        intake_cut_off(daemon);
+    }
+    if (daemon->settings->store.postgresql)
+        ev_break(daemon->loop, EVBREAK_ALL); /* to change role */
+    else
+        recover_later(daemon);
+}
+
+bool storage_recover(struct daemon *daemon, struct error *err)
+{
+    if (!store_recover(daemon->store, err))
+        return false;
+    daemon->storage->failed = false;
+    daemon->storage->durable_at_recovery = store_durable(daemon->store);
+    return true;
 }
 
 static void on_recovery(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
@@ -95,14 +113,12 @@ static void on_recovery(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED i
     struct daemon *daemon = watcher->data;
     struct error *cause = &daemon->counters.store_cause;
 
-    if (!store_recover(daemon->store, cause)) {
+    if (!storage_recover(daemon, cause)) {
         log_error("the store cannot be used yet: %s", cause->text);
         recover_later(daemon);
         return;
     }
     log_info("the store has been recovered from its files");
-    daemon->storage->failed = false;
-    daemon->storage->durable_at_recovery = store_durable(daemon->store);
     destinations_wake(daemon);
 }
 
@@ -161,6 +177,8 @@ bool storage_start(struct daemon *daemon, struct error *err)
     struct storage *storage = daemon->storage = xcalloc(1, sizeof *storage);
 
     config.upgrade.progress = service_say_upgrading;
+    config.stands_by = true;
+    storage->failed = config.postgresql;
     daemon->store = store_open(&config, err);
     if (!daemon->store || !crash_guard_open(config.state_dir, err))
         return false;
@@ -188,6 +206,8 @@ bool storage_prepare(struct daemon *daemon, const struct settings *next, struct 
 
     if (strcmp(in_force->state_dir, next->store.state_dir) != 0)
         return FAIL(err, "state_dir has changed, which takes a restart");
+    if (!text_equal(text_of(in_force->postgresql), text_of(next->store.postgresql)))
+        return FAIL(err, "store.postgresql has changed, which takes a restart");
     if (in_force->cache_records != next->store.cache_records)
         return FAIL(err, "cache_records has changed, which takes a restart");
     return true;

@@ -17,8 +17,12 @@ bool storage_is_usable(const struct daemon *daemon);
 void storage_commit(struct daemon *daemon);
 
 /* For any failure to read or write. If the store has failed, this gives up on all that is not
- * durable, and recovers as soon as the disk allows. A damaged row stops only what needed it. */
+ * durable, and recovers as soon as the disk allows; in PostgreSQL the daemon becomes a standby. A
+ * damaged row stops only what needed it. */
 void storage_fail(struct daemon *daemon, const struct error *cause);
+
+/* One try at making the store usable. */
+MUST_CHECK bool storage_recover(struct daemon *daemon, struct error *err);
 
 /* Replaces daemon->engine, which gives back the memory of its last output. */
 void storage_renew_engine(struct daemon *daemon);

@@ -3,7 +3,9 @@
  * The first failure sticks and turns every later call into nothing, so a caller does its work and
  * then checks once. Use a connection from one thread.
  *
- * Statements are SQL that SQLite and PostgreSQL share, with parameters written ?1, ?2 and so on. */
+ * Statements are SQL that SQLite and PostgreSQL share, with parameters written ?1, ?2 and so on. A
+ * server sends all the rows of a query at once, so bound it. Each query there is a round trip,
+ * while db_run() waits for nothing, and its failure may show only at the next query or commit. */
 #pragma once
 
 #include "base/buffer.h"
@@ -19,12 +21,23 @@ enum database_role {
 struct database;
 struct rows;
 
-/* The file must exist. A failure to open it is the connection's first failure. */
+/* To a SQLite file, which must exist. A failure to open it is the connection's first failure. */
 struct database *db_open(const char *path, enum database_role role);
+/* The same to PostgreSQL, by a libpq string. A writer must then take the lock: see lock.h. */
+struct database *db_connect(const char *address, enum database_role role);
+/* Whether db_connect() can understand the string. The error never quotes it. */
+MUST_CHECK bool db_check_address(const char *address, struct error *err);
 /* Leaves the log as it is. */
 void db_close(struct database *db);
 
-/* False, with the file's name and the cause, if anything has failed. */
+/* For messages. It holds no password. */
+const char *db_name(const struct database *db);
+bool db_is_server(const struct database *db);
+
+/* The watcher is told before and after each wait for a flush or a server, by any connection. */
+void db_watch_waits(void (*watcher)(bool is_waiting));
+
+/* False, with the database's name and the cause, if anything has failed. */
 MUST_CHECK bool db_check(const struct database *db, struct error *err);
 bool db_failed(const struct database *db);
 /* Fails the connection because what it read makes no sense. */
@@ -53,7 +66,8 @@ struct db_value {
 
 /* Any number of statements, with no values. They may use the words in which databases differ: the
  * types {int}, {real} and {bytes}; {clustered} after a table of small rows that are kept in the
- * order of their key; and {time COLUMN} for seconds since 1970 as a time in UTC. */
+ * order of their key; {time COLUMN} for seconds since 1970 as a time in UTC; and the statement
+ * {unsampled TABLE ALTER COLUMN}, which keeps a column's values out of the planner's statistics. */
 void db_script(struct database *db, const char *sql);
 
 /* A statement is a string that lasts for ever, and is prepared once. Its values are borrowed. */
@@ -65,12 +79,18 @@ int64_t db_number(struct database *db, const char *sql, const struct db_value *v
 struct rows *db_query(struct database *db, const char *sql, const struct db_value *values);
 bool db_next(struct database *db, struct rows *rows);
 void db_finish(struct rows *rows);
-size_t column_count(struct rows *rows);
 struct db_value column_value(struct rows *rows, int column);
 int64_t column_number(struct rows *rows, int column);
 struct text column_bytes(struct rows *rows, int column);
 
-/* What the file says of itself: which program's it is, and in which format. */
+/* Does nothing within a transaction. */
+void db_begin(struct database *db);
+/* Unless the connection has failed, all that it has written is then durable. A writer calls this
+ * about once a second even with nothing to commit, which on a server keeps its lock. */
+void db_commit(struct database *db);
+bool db_in_transaction(const struct database *db);
+
+/* What the database says of itself: which program's it is, and in which format. Zero if nothing. */
 struct db_label {
     int64_t application, format;
 };
@@ -78,20 +98,23 @@ struct db_label {
 struct db_label db_label(struct database *db);
 void db_set_label(struct database *db, struct db_label label);
 
-/* From here on the file has a write-ahead log, so that readers and the writer never wait for each
- * other. A writer calls this before its first change. */
-void db_start_log(struct database *db);
-
 enum checkpoint {
     CHECKPOINT_REUSE,    /* the log starts again from its beginning */
     CHECKPOINT_TRUNCATE, /* and is cut to nothing */
     CHECKPOINT_LAST,     /* and is removed by db_close(), if nobody else has the file open */
 };
 
-/* Copies the log into the file. Returns false, which is no failure, if a reader is in the way. */
+/* Copies the log into the file. Returns false, which is no failure, if a reader is in the way.
+ * A server sees to its own log, and takes CHECKPOINT_TRUNCATE as the call to drop deleted rows. */
 bool db_checkpoint(struct database *db, enum checkpoint kind);
+
+/* The rest is about SQLite's files. For a server each does nothing, or gives 0. */
+
+/* From here on the file has a write-ahead log, so that readers and the writer never wait for each
+ * other. A writer calls this before its first change. */
+void db_start_log(struct database *db);
 /* The bytes that the writer has logged since it last tried a checkpoint. */
-int64_t db_log_growth(const struct database *db);
+int64_t db_log_growth(struct database *db);
 /* Fails a writer whose files have been deleted, replaced or written by another program. */
 void db_check_files(struct database *db);
 /* The size beyond which the file cannot grow, whatever room its disk has. */

@@ -1,7 +1,6 @@
 /* sqlite.c - the driver for SQLite, on its stock file layer. */
-#include "database/database.h"
-
 #include "base/memory.h"
+#include "database/driver.h"
 
 #include <fcntl.h>
 #include <sqlite3.h>
@@ -10,19 +9,17 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-enum { BUSY_WAIT_MS = 5000, STATEMENT_SLOTS = 512 };
+enum { BUSY_WAIT_MS = 5000 };
 
 struct statement {
-    const char *sql;
+    struct rows rows;
     sqlite3_stmt *prepared;
 };
 
-struct database {
+struct sqlite {
+    struct database base;
     sqlite3 *handle;
-    char *path;
-    struct statement statements[STATEMENT_SLOTS]; /* hashed by the address of their SQL */
-    bool failed, damaged;
-    struct error error;
+    struct statement statements[STATEMENT_SLOTS];
 
     /* For a writer. */
     int64_t page_bytes, log_pages, log_pages_at_try;
@@ -30,14 +27,14 @@ struct database {
     char *log_path;
 };
 
-static const struct {
-    const char *name, *before_argument, *after_argument;
-} dialect[] = {
+static const struct dialect_word dialect[] = {
     {"int", "INTEGER", ""},
     {"real", "REAL", ""},
     {"bytes", "BLOB", ""},
     {"clustered", "WITHOUT ROWID", ""},
+    {"unsampled", "/* ", " */"},
     {"time", "strftime('%Y-%m-%dT%H:%M:%SZ', ", ", 'unixepoch')"},
+    {0},
 };
 
 /* secure_delete overwrites what is deleted. Views and triggers from the file may call only harmless
@@ -55,25 +52,31 @@ static const char *const settings[] = {
                        "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32768;" COMMON_SETTINGS,
 };
 
+static struct sqlite *own(struct database *db)
+{
+    return (struct sqlite *)db;
+}
+
+static sqlite3_stmt *prepared_of(struct rows *rows)
+{
+    return ((struct statement *)rows)->prepared;
+}
+
 static bool succeeded(struct database *db, int code)
 {
     if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
         return true;
     if (code == SQLITE_NOMEM)
         out_of_memory();
-    if (db->failed)
-        return false;
 
-    int system_error = sqlite3_system_errno(db->handle);
+    int system_error = sqlite3_system_errno(own(db)->handle);
 
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         db_damaged(db, sqlite3_errstr(code));
     else if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_error)
-        error_set(&db->error, "%s: %s (%s)", db->path, sqlite3_errstr(code),
-                  strerror(system_error));
+        db_fail(db, "%s: %s (%s)", db->name, sqlite3_errstr(code), strerror(system_error));
     else
-        error_set(&db->error, "%s: %s", db->path, sqlite3_errmsg(db->handle));
-    db->failed = true;
+        db_fail(db, "%s: %s", db->name, sqlite3_errmsg(own(db)->handle));
     return false;
 }
 
@@ -85,123 +88,58 @@ static int open_handle(struct database *db, enum database_role role)
     struct buffer uri = {0};
 
     buffer_add_string(&uri, "file:");
-    for (const char *at = db->path; *at; at++)
+    for (const char *at = db->name; *at; at++)
         buffer_printf(&uri, "%%%02x", (unsigned char)*at);
     buffer_add_string(&uri, role == DATABASE_FILE_ALONE ? "?immutable=1" : "");
 
-    int code = sqlite3_open_v2(buffer_string(&uri), &db->handle,
+    int code = sqlite3_open_v2(buffer_string(&uri), &own(db)->handle,
                                access | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
 
     buffer_free(&uri);
     return code;
 }
 
-struct database *db_open(const char *path, enum database_role role)
+static void close_file(struct database *db)
 {
-    struct database *db = xcalloc(1, sizeof *db);
-
-    /* The statistics cost a lock for each allocation. This has no effect after the first time. */
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    db->path = xstrdup(path);
-    if (!succeeded(db, open_handle(db, role)))
-        return db;
-    sqlite3_busy_timeout(db->handle, BUSY_WAIT_MS);
-    sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    db_script(db, settings[role]);
-    return db;
-}
-
-void db_close(struct database *db)
-{
-    if (!db)
-        return;
     for (size_t i = 0; i < STATEMENT_SLOTS; i++)
-        sqlite3_finalize(db->statements[i].prepared);
-    sqlite3_close(db->handle);
-    free(db->path);
-    free(db->log_path);
-    free(db);
-}
-
-bool db_check(const struct database *db, struct error *err)
-{
-    if (db->failed)
-        *err = db->error;
-    return !db->failed;
-}
-
-bool db_failed(const struct database *db)
-{
-    return db->failed;
-}
-
-void db_damaged(struct database *db, const char *what)
-{
-    if (db->failed)
-        return;
-    error_set(&db->error, "%s is damaged (%s); restore a backup", db->path, what);
-    db->failed = db->damaged = true;
-}
-
-bool db_is_damaged(const struct database *db)
-{
-    return db->damaged;
+        sqlite3_finalize(own(db)->statements[i].prepared);
+    sqlite3_close(own(db)->handle);
+    free(own(db)->log_path);
 }
 
 /* SQLite refuses to commit a transaction that has met a malformed page. */
 bool db_pass_damage(struct database *db)
 {
-    if (db->damaged && sqlite3_txn_state(db->handle, NULL) != SQLITE_TXN_WRITE)
+    if (db->damaged && !db->is_server &&
+        sqlite3_txn_state(own(db)->handle, NULL) != SQLITE_TXN_WRITE)
         db->failed = db->damaged = false;
     return !db->failed;
 }
 
-static void add_dialect_word(struct buffer *out, struct text word)
+static void run_script(struct database *db, const char *sql)
 {
-    struct text name = text_split(&word, ' ');
-
-    for (size_t i = 0; i < COUNT_OF(dialect); i++) {
-        if (text_is(name, dialect[i].name))
-            buffer_printf(out, "%s%.*s%s", dialect[i].before_argument, TEXT_ARGS(word),
-                          dialect[i].after_argument);
-    }
+    succeeded(db, sqlite3_exec(own(db)->handle, sql, NULL, NULL, NULL));
 }
 
-void db_script(struct database *db, const char *sql)
+static struct statement *prepare(struct database *db, const char *sql)
 {
-    struct buffer own = {0};
+    size_t slot = statement_slot(db, sql);
+    struct statement *statement = &own(db)->statements[slot];
 
-    for (struct text rest = text_of(sql); rest.length;) {
-        buffer_add(&own, text_split(&rest, '{'));
-        add_dialect_word(&own, text_split(&rest, '}'));
-    }
-    if (!db->failed)
-        succeeded(db, sqlite3_exec(db->handle, buffer_string(&own), NULL, NULL, NULL));
-    buffer_free(&own);
-}
+    if (db->statements[slot])
+        return statement;
 
-static bool prepare_in(struct database *db, struct statement *slot, const char *sql)
-{
-    int code =
-        sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &slot->prepared, NULL);
+    int code = sqlite3_prepare_v3(own(db)->handle, sql, -1, SQLITE_PREPARE_PERSISTENT,
+                                  &statement->prepared, NULL);
 
     /* The statement is sound, so the fault is in the file's description of its tables. */
     if (code == SQLITE_ERROR)
-        db_damaged(db, sqlite3_errmsg(db->handle));
-    return succeeded(db, code);
-}
-
-static sqlite3_stmt *prepare(struct database *db, const char *sql)
-{
-    for (size_t tried = 0; tried < STATEMENT_SLOTS; tried++) {
-        struct statement *slot = &db->statements[((uintptr_t)sql / 8 + tried) % STATEMENT_SLOTS];
-
-        if (!slot->sql && prepare_in(db, slot, sql))
-            slot->sql = sql;
-        if (slot->sql == sql || db->failed)
-            return db->failed ? NULL : slot->prepared;
-    }
-    abort(); /* the program has far fewer statements */
+        db_damaged(db, sqlite3_errmsg(own(db)->handle));
+    if (!succeeded(db, code))
+        return NULL;
+    statement->rows.driver = db->driver;
+    db->statements[slot] = sql;
+    return statement;
 }
 
 /* SQLite would take a null pointer for NULL. */
@@ -224,45 +162,30 @@ static int bind_value(sqlite3_stmt *prepared, int index, const struct db_value *
     return sqlite3_bind_null(prepared, index);
 }
 
-struct rows *db_query(struct database *db, const char *sql, const struct db_value *values)
+static struct rows *query(struct database *db, const char *sql, const struct db_value *values)
 {
-    sqlite3_stmt *prepared = db->failed ? NULL : prepare(db, sql);
-    int count = prepared && values ? sqlite3_bind_parameter_count(prepared) : 0;
+    struct statement *statement = prepare(db, sql);
+    int count = statement && values ? sqlite3_bind_parameter_count(statement->prepared) : 0;
 
     for (int i = 0; i < count; i++)
-        succeeded(db, bind_value(prepared, i + 1, &values[i]));
-    return (struct rows *)prepared;
+        succeeded(db, bind_value(statement->prepared, i + 1, &values[i]));
+    return statement ? &statement->rows : NULL;
 }
 
-bool db_next(struct database *db, struct rows *rows)
+static bool next_row(struct database *db, struct rows *rows)
 {
-    int code = db->failed || !rows ? SQLITE_DONE : sqlite3_step((sqlite3_stmt *)rows);
+    int code = sqlite3_step(prepared_of(rows));
 
-    if (code == SQLITE_ROW)
-        return true;
-    succeeded(db, code);
-    db_finish(rows);
-    return false;
+    return succeeded(db, code) && code == SQLITE_ROW;
 }
 
-void db_finish(struct rows *rows)
+static void finish(struct rows *rows)
 {
-    sqlite3_reset((sqlite3_stmt *)rows);
+    sqlite3_reset(prepared_of(rows));
 }
 
-size_t column_count(struct rows *rows)
+static struct text bytes_in(sqlite3_stmt *prepared, int column)
 {
-    return (size_t)sqlite3_column_count((sqlite3_stmt *)rows);
-}
-
-int64_t column_number(struct rows *rows, int column)
-{
-    return sqlite3_column_int64((sqlite3_stmt *)rows, column);
-}
-
-struct text column_bytes(struct rows *rows, int column)
-{
-    sqlite3_stmt *prepared = (sqlite3_stmt *)rows;
     const char *at = sqlite3_column_blob(prepared, column);
 
     if (!at && sqlite3_errcode(sqlite3_db_handle(prepared)) == SQLITE_NOMEM)
@@ -270,46 +193,48 @@ struct text column_bytes(struct rows *rows, int column)
     return at ? (struct text){at, (size_t)sqlite3_column_bytes(prepared, column)} : NO_TEXT;
 }
 
-struct db_value column_value(struct rows *rows, int column)
+static struct db_value value_in(struct rows *rows, int column)
 {
-    switch (sqlite3_column_type((sqlite3_stmt *)rows, column)) {
+    sqlite3_stmt *prepared = prepared_of(rows);
+
+    switch (sqlite3_column_type(prepared, column)) {
     case SQLITE_INTEGER:
-        return NUMBER(column_number(rows, column));
+        return NUMBER(sqlite3_column_int64(prepared, column));
     case SQLITE_FLOAT:
-        return REAL(sqlite3_column_double((sqlite3_stmt *)rows, column));
+        return REAL(sqlite3_column_double(prepared, column));
     case SQLITE_TEXT:
-        return WORDS(column_bytes(rows, column));
+        return WORDS(bytes_in(prepared, column));
     case SQLITE_BLOB:
-        return BYTES(column_bytes(rows, column));
+        return BYTES(bytes_in(prepared, column));
     default:
         return NO_VALUE;
     }
 }
 
-void db_run(struct database *db, const char *sql, const struct db_value *values)
+static void run(struct database *db, const char *sql, const struct db_value *values)
 {
-    struct rows *rows = db_query(db, sql, values);
+    struct rows *rows = query(db, sql, values);
 
     while (db_next(db, rows))
         continue;
 }
 
-int64_t db_number(struct database *db, const char *sql, const struct db_value *values)
+static void commit(struct database *db)
 {
-    struct rows *rows = db_query(db, sql, values);
-    int64_t number = db_next(db, rows) ? column_number(rows, 0) : 0;
-
-    db_finish(rows);
-    return number;
+    if (!db->in_transaction)
+        return;
+    db_waiting(true);
+    run(db, "COMMIT", NULL);
+    db_waiting(false);
 }
 
-struct db_label db_label(struct database *db)
+static struct db_label read_label(struct database *db)
 {
     return (struct db_label){db_number(db, "PRAGMA application_id", NULL),
                              db_number(db, "PRAGMA user_version", NULL)};
 }
 
-void db_set_label(struct database *db, struct db_label label)
+static void set_label(struct database *db, struct db_label label)
 {
     struct buffer sql = {0};
 
@@ -324,9 +249,9 @@ static int note_log_length(void *context, UNUSED sqlite3 *handle, UNUSED const c
 {
     struct database *db = context;
 
-    if (pages < db->log_pages)
-        db->log_pages_at_try = 0;
-    db->log_pages = pages;
+    if (pages < own(db)->log_pages)
+        own(db)->log_pages_at_try = 0;
+    own(db)->log_pages = pages;
     return SQLITE_OK;
 }
 
@@ -339,71 +264,69 @@ static bool answer_is(struct database *db, const char *sql, const char *expected
     return is;
 }
 
-static void fail_file(struct database *db, const char *path, const char *cause)
-{
-    if (!db->failed)
-        error_set(&db->error, "%s %s", path, cause);
-    db->failed = true;
-}
-
 void db_start_log(struct database *db)
 {
+    if (db->is_server)
+        return;
     /* The change is to two bytes of the header. A rollback journal for it, if a crash left one,
      * would lock out readers, who may not undo it. */
     if (!answer_is(db, "PRAGMA journal_mode", "wal")) {
         db_script(db, "PRAGMA journal_mode = OFF");
         if (!answer_is(db, "PRAGMA journal_mode = WAL", "wal"))
-            fail_file(db, db->path, "cannot have a write-ahead log; is it on a local disk?");
+            db_fail(db, "%s cannot have a write-ahead log; is it on a local disk?", db->name);
     }
-    db->page_bytes = db_number(db, "PRAGMA page_size", NULL);
+    own(db)->page_bytes = db_number(db, "PRAGMA page_size", NULL);
     db_run(db, "PRAGMA schema_version", NULL); /* a read, which opens the log */
     if (db->failed)
         return;
-    db->log_path = xstrdup(sqlite3_filename_wal(sqlite3_db_filename(db->handle, "main")));
+    own(db)->log_path = xstrdup(sqlite3_filename_wal(sqlite3_db_filename(own(db)->handle, "main")));
     /* This also ends automatic checkpoints. */
-    sqlite3_wal_hook(db->handle, note_log_length, db);
-    if (stat(db->path, &db->file) != 0 || stat(db->log_path, &db->log) != 0)
-        fail_file(db, db->path, "has been deleted");
+    sqlite3_wal_hook(own(db)->handle, note_log_length, db);
+    if (stat(db->name, &own(db)->file) != 0 || stat(own(db)->log_path, &own(db)->log) != 0)
+        db_fail(db, "%s has been deleted", db->name);
 }
 
-bool db_checkpoint(struct database *db, enum checkpoint kind)
+static bool checkpoint(struct database *db, enum checkpoint kind)
 {
     int mode = kind == CHECKPOINT_REUSE ? SQLITE_CHECKPOINT_RESTART : SQLITE_CHECKPOINT_TRUNCATE;
 
     db_check_files(db);
     if (db->failed)
         return false;
-    sqlite3_busy_timeout(db->handle, 0);
-    int code = sqlite3_wal_checkpoint_v2(db->handle, NULL, mode, NULL, NULL);
-    sqlite3_busy_timeout(db->handle, BUSY_WAIT_MS);
+    sqlite3_busy_timeout(own(db)->handle, 0);
+    db_waiting(true);
+    int code = sqlite3_wal_checkpoint_v2(own(db)->handle, NULL, mode, NULL, NULL);
+    db_waiting(false);
+    sqlite3_busy_timeout(own(db)->handle, BUSY_WAIT_MS);
 
     struct stat file;
-    if (stat(db->path, &file) == 0)
-        db->file.st_mtim = file.st_mtim;
-    db->log_pages_at_try = db->log_pages;
+    if (stat(db->name, &file) == 0)
+        own(db)->file.st_mtim = file.st_mtim;
+    own(db)->log_pages_at_try = own(db)->log_pages;
     if (code == SQLITE_BUSY || !succeeded(db, code))
         return false;
-    db->log_pages = db->log_pages_at_try = 0;
+    own(db)->log_pages = own(db)->log_pages_at_try = 0;
     if (kind == CHECKPOINT_LAST)
-        sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+        sqlite3_db_config(own(db)->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     return true;
 }
 
-int64_t db_log_growth(const struct database *db)
+int64_t db_log_growth(struct database *db)
 {
-    return (db->log_pages - db->log_pages_at_try) * db->page_bytes;
+    return db->is_server ? 0
+                         : (own(db)->log_pages - own(db)->log_pages_at_try) * own(db)->page_bytes;
 }
 
 /* It asks for no times. Once they have been read, Linux stamps the next write afresh, and the next
  * flush then has to write the inode as well. */
-static bool is_log_whole(const struct database *db)
+static bool is_log_whole(struct database *db)
 {
     struct statx found;
 
-    return statx(AT_FDCWD, db->log_path, 0, STATX_INO | STATX_SIZE, &found) == 0 &&
-           found.stx_ino == db->log.st_ino &&
-           makedev(found.stx_dev_major, found.stx_dev_minor) == db->log.st_dev &&
-           (int64_t)found.stx_size >= db->log_pages * db->page_bytes;
+    return statx(AT_FDCWD, own(db)->log_path, 0, STATX_INO | STATX_SIZE, &found) == 0 &&
+           found.stx_ino == own(db)->log.st_ino &&
+           makedev(found.stx_dev_major, found.stx_dev_minor) == own(db)->log.st_dev &&
+           (int64_t)found.stx_size >= own(db)->log_pages * own(db)->page_bytes;
 }
 
 /* Only a checkpoint writes the main file. */
@@ -411,19 +334,22 @@ void db_check_files(struct database *db)
 {
     struct stat found;
 
-    if (db->failed)
+    if (db->failed || db->is_server)
         return;
-    if (stat(db->path, &found) != 0 || found.st_ino != db->file.st_ino ||
-        found.st_dev != db->file.st_dev)
-        fail_file(db, db->path, "has been deleted or replaced");
-    else if (memcmp(&found.st_mtim, &db->file.st_mtim, sizeof found.st_mtim) != 0)
-        fail_file(db, db->path, "has been written by another program");
+    if (stat(db->name, &found) != 0 || found.st_ino != own(db)->file.st_ino ||
+        found.st_dev != own(db)->file.st_dev)
+        db_fail(db, "%s has been deleted or replaced", db->name);
+    else if (memcmp(&found.st_mtim, &own(db)->file.st_mtim, sizeof found.st_mtim) != 0)
+        db_fail(db, "%s has been written by another program", db->name);
     else if (!is_log_whole(db))
-        fail_file(db, db->log_path, "has been deleted, replaced or cut short");
+        db_fail(db, "%s has been deleted, replaced or cut short", own(db)->log_path);
 }
 
 int64_t db_size_limit(struct database *db)
 {
+    if (db->is_server)
+        return 0;
+
     int64_t limit =
         db_number(db, "PRAGMA max_page_count", NULL) * db_number(db, "PRAGMA page_size", NULL);
     struct rlimit allowed;
@@ -435,6 +361,27 @@ int64_t db_size_limit(struct database *db)
 
 void db_verify(struct database *db)
 {
-    if (!answer_is(db, "PRAGMA quick_check(1)", "ok"))
+    if (!db->is_server && !answer_is(db, "PRAGMA quick_check(1)", "ok"))
         db_damaged(db, "its pages are inconsistent");
+}
+
+static const struct driver sqlite_driver = {
+    dialect, close_file, run_script, run,        query,     next_row,
+    finish,  value_in,   commit,     read_label, set_label, checkpoint,
+};
+
+struct database *db_open(const char *path, enum database_role role)
+{
+    struct database *db = xcalloc(1, sizeof(struct sqlite));
+
+    /* The statistics cost a lock for each allocation. This has no effect after the first time. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    db->driver = &sqlite_driver;
+    db->name = xstrdup(path);
+    if (!succeeded(db, open_handle(db, role)))
+        return db;
+    sqlite3_busy_timeout(own(db)->handle, BUSY_WAIT_MS);
+    sqlite3_db_config(own(db)->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    db_script(db, settings[role]);
+    return db;
 }

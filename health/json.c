@@ -46,7 +46,7 @@ void health_write_json(struct buffer *out, const struct health *health)
     struct json json = {.out = out};
 
     json_open_object(&json, NULL);
-    json_string(&json, "state", health_state_names[health->state]);
+    json_string(&json, "state", health_verdict(health));
     json_time(&json, "time", health->now);
     json_open_array(&json, "problems");
     for (size_t i = 0; i < health->problems.count; i++) {

@@ -24,6 +24,8 @@ static struct headline headline_of(const struct health *health)
         [HEALTH_STOPPED] = "Stopped",
     };
 
+    if (health->state == HEALTH_OK && health->is_standby)
+        return (struct headline){"waiting", "Standing by: another daemon is active"};
     if (health->state == HEALTH_OK && health->awaits_first_message)
         return (struct headline){"waiting", "Waiting for the first message"};
     return (struct headline){health_state_names[health->state], words[health->state]};

@@ -6,6 +6,12 @@
 
 const char *const health_state_names[HEALTH_STATE_COUNT] = {"ok", "warning", "failing", "stopped"};
 
+const char *health_verdict(const struct health *health)
+{
+    return health->is_standby && health->state < HEALTH_FAILING ? "standby"
+                                                                : health_state_names[health->state];
+}
+
 void health_free(struct health *health)
 {
     arena_free(&health->arena);

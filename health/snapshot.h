@@ -95,7 +95,7 @@ struct health_problem {
 struct health {
     int64_t now;
     const struct timezone_rules *zone; /* the site's, which the page needs */
-    bool awaits_first_message;
+    bool awaits_first_message, is_standby;
     enum health_state state; /* that of its worst problem */
     struct {
         struct health_table **items;
@@ -111,6 +111,9 @@ struct health {
     } plots;
     struct arena arena;
 };
+
+/* That of its state, or "standby" for a standby that could take over. */
+const char *health_verdict(const struct health *health);
 
 void health_free(struct health *health);
 

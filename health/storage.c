@@ -115,15 +115,28 @@ static void add_problems(struct health *health, const struct store_status *store
         health_add_problem(health, HEALTH_WARNING, "DiskLow", "The store's disk has %s left of %s.",
                            size_words((double)store->bytes_free).text,
                            size_words((double)store->bytes_total).text);
-    if ((double)store->bytes_on_disk > NEAR_LIMIT_SHARE * (double)store->bytes_limit)
+    if (store->bytes_limit &&
+        (double)store->bytes_on_disk > NEAR_LIMIT_SHARE * (double)store->bytes_limit)
         health_add_problem(health, HEALTH_WARNING, "StoreNearLimit",
                            "The store takes %s, and cannot grow beyond %s.",
                            size_words((double)store->bytes_on_disk).text,
                            size_words((double)store->bytes_limit).text);
+    if (store->lost.messages && health->now - store->lost.when < DAY)
+        health_add_problem(health, HEALTH_WARNING, "MessagesLost",
+                           "PostgreSQL has lost messages that had been acknowledged: at least "
+                           "%" PRId64 ", found %s ago.",
+                           store->lost.messages,
+                           duration_words(GREATER(health->now - store->lost.when, 0)).text);
     if (blocked > BLOCKED_SECONDS)
         health_add_problem(health, HEALTH_WARNING, "StoreReaderBlocking",
                            "Another program has been reading the store for %s, so its log grows.",
                            duration_words(blocked).text);
+}
+
+/* A server's disk and its limits cannot be seen. */
+static struct health_cell size_cell(const struct store_status *store, int64_t bytes)
+{
+    return store->bytes_limit ? NUMBER(bytes) : NO_NUMBER;
 }
 
 void health_add_store(struct health *health, const struct store_status *store)
@@ -135,8 +148,8 @@ void health_add_store(struct health *health, const struct store_status *store)
     health_add_table(health, &store_layout);
     HEALTH_ADD_ROW(health, NUMBER(totals->messages), NUMBER(totals->results),
                    NUMBER(totals->refused), NUMBER(totals->quarantined), NUMBER(totals->conflicts),
-                   NUMBER(store->bytes_on_disk), NUMBER(store->bytes_free),
-                   NUMBER(store->bytes_total), NUMBER(store->bytes_limit),
+                   NUMBER(store->bytes_on_disk), size_cell(store, store->bytes_free),
+                   size_cell(store, store->bytes_total), size_cell(store, store->bytes_limit),
                    NUMBER(store->damaged_rows), NUMBER(blocked));
     add_problems(health, store, blocked);
 }

@@ -18,7 +18,7 @@ static void add_problem(struct buffer *out, const struct health_problem *problem
 
 void health_write_summary(struct buffer *out, const struct health *health)
 {
-    buffer_printf(out, "%s\n", health_state_names[health->state]);
+    buffer_printf(out, "%s\n", health_verdict(health));
     for (size_t i = 0; i < health->problems.count; i++)
         add_problem(out, &health->problems.items[i]);
 }
@@ -95,7 +95,7 @@ static void add_as_grid(struct buffer *out, const struct health_table *table, in
 
 void health_write_text(struct buffer *out, const struct health *health)
 {
-    buffer_printf(out, "acuityd: %s\n", health_state_names[health->state]);
+    buffer_printf(out, "acuityd: %s\n", health_verdict(health));
     if (health->awaits_first_message)
         buffer_add_string(out, "No message has come since it started.\n");
     for (size_t i = 0; i < health->problems.count; i++) {

@@ -269,6 +269,11 @@ bool connection_is_closed(const struct connection *connection)
     return connection->state == CONNECTION_CLOSED;
 }
 
+int connection_socket(const struct connection *connection)
+{
+    return connection->stream.fd;
+}
+
 size_t connection_unsent(const struct connection *connection)
 {
     return connection->output.length - connection->written;

@@ -1,5 +1,6 @@
 #include "base/hash.h"
 #include "base/memory.h"
+#include "database/database.h"
 #include "scoring/models/models.h"
 #include "settings/keys.h"
 
@@ -31,6 +32,11 @@ static const struct key retention_keys[] = {
     {0},
 };
 
+static const struct key store_keys[] = {
+    {"postgresql", setting_string, AT(store.postgresql)},
+    {0},
+};
+
 static bool setting_http(struct setting setting)
 {
     setting.settings->http.enabled = true;
@@ -41,6 +47,7 @@ static bool setting_http(struct setting setting)
 const struct key settings_keys[] = {
     {"timezone", setting_timezone, .always = true},
     {"state_dir", setting_path, AT(store.state_dir)},
+    {"store", setting_section, .keys = store_keys},
     {"processing_id", setting_word, AT(scoring.processing_id), .choices = processing_ids},
     {"history_since", setting_date, AT(scoring.history_since)},
     {"patient_id", setting_patient_id, .keys = patient_id_keys},
@@ -77,13 +84,29 @@ static struct settings *settings_new(const char *path)
     return settings;
 }
 
-/* A model's name holds a hash of its contents. */
-static uint64_t digest(const struct yaml_node *root, const struct models *models, uint64_t seed)
+/* Daemons that share a store may differ in these, and must agree on the rest. */
+static uint64_t digest_of_shared_keys(const struct yaml_node *root, uint64_t hash)
 {
-    uint64_t hash = yaml_digest(root, seed);
+    static const char *const own_keys[] = {"state_dir", "store", "listen", "http"};
+
+    for (const struct key *key = settings_keys; key->name; key++) {
+        const struct yaml_node *node = yaml_find(root, key->name);
+
+        for (size_t i = 0; i < COUNT_OF(own_keys); i++)
+            node = strcmp(key->name, own_keys[i]) == 0 ? NULL : node;
+        hash = node ? yaml_digest(node, hash) : hash;
+    }
+    return hash;
+}
+
+/* A model's name holds a hash of its contents. */
+static uint64_t digest(const struct yaml_node *root, const struct settings *settings)
+{
+    uint64_t hash = (settings->store.postgresql ? digest_of_shared_keys
+                                                : yaml_digest)(root, settings->scoring.digest);
 
     for (enum score_id score = 0; score < BUILT_IN_SCORES; score++)
-        hash = hash_text(models_name(models, score), hash);
+        hash = hash_text(models_name(settings->models, score), hash);
     return hash;
 }
 
@@ -100,7 +123,7 @@ struct settings *settings_load(const char *path, struct error *err)
     }
     settings->store.upgrade.scoring = &settings->scoring;
     settings->scoring.digest = scoring_digest(root, settings);
-    settings->digest = digest(root, settings->models, settings->scoring.digest);
+    settings->digest = digest(root, settings);
     return settings;
 }
 
@@ -123,7 +146,12 @@ void settings_free(struct settings *settings)
 
 bool settings_require_store(const struct settings *settings, struct error *err)
 {
-    return settings->store.state_dir ||
-           FAIL(err, "%s: state_dir is not set; it names the folder for the store",
-                settings->path ? settings->path : "the configuration");
+    const char *path = settings->path ? settings->path : "the configuration";
+
+    if (!settings->store.state_dir)
+        return FAIL(err, "%s: state_dir is not set; it names the folder for the store", path);
+    if (!settings->store.postgresql || db_check_address(settings->store.postgresql, err))
+        return true;
+    error_prefix(err, "%s", path);
+    return false;
 }

@@ -48,7 +48,8 @@ struct monitoring_settings {
 
 struct settings {
     const char *path; /* NULL if no file was read */
-    /* Of every key and value and of the models in use, but not of comments or layout. */
+    /* Of every key and value and of the models in use, but not of comments or layout. With
+     * PostgreSQL it leaves out the keys that belong to one machine. */
     uint64_t digest;
     bool has_timezone; /* else the zone is the machine's */
 
@@ -77,7 +78,7 @@ struct settings *settings_load(const char *path, struct error *err);
 /* Takes NULL. */
 void settings_free(struct settings *settings);
 
-/* Fails unless state_dir is set. */
+/* Fails unless state_dir is set, and store.postgresql is absent or well formed. */
 MUST_CHECK bool settings_require_store(const struct settings *settings, struct error *err);
 
 /* Reads and checks the certificates and keys of every listener and destination. Call it once. */

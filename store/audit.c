@@ -4,6 +4,7 @@
 #include "store/reader.h"
 #include "store/row.h"
 
+#include <stdlib.h>
 #include <time.h>
 
 enum { NANOSECONDS = 1000000000 };
@@ -46,19 +47,41 @@ int64_t audit_line_time(const struct audit_line *line)
 
 void store_add_audit(struct store *store, const struct audit_line *line)
 {
-    if (store->failed ||
-        db_number(store->db, "SELECT 1 FROM audit WHERE number = ?1", VALUES(NUMBER(line->number))))
+    if (store->failed)
         return;
-    row_insert(store, TABLE_AUDIT,
-               ROW(NUMBER(line->number), NUMBER(audit_line_time(line)),
-                   optional_words(text_of(line->login)), WORDS(text_of(line->command)),
-                   line->patient_key ? NUMBER(line->patient_key) : NO_VALUE));
+    row_write(store, TABLE_AUDIT,
+              "INSERT INTO audit VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO NOTHING",
+              ROW(NUMBER(line->number), NUMBER(audit_line_time(line)),
+                  optional_words(text_of(line->login)), WORDS(text_of(line->command)),
+                  line->patient_key ? NUMBER(line->patient_key) : NO_VALUE));
 }
 
 void audit_add_all(struct store *store, const struct audit_lines *lines)
 {
     for (size_t i = 0; i < lines->count; i++)
         store_add_audit(store, &lines->items[i]);
+}
+
+void audit_spool_hand_in(const char *state_dir, struct database *db)
+{
+    struct audit_lines spooled = audit_spool_read(state_dir);
+
+    audit_add_all(&(struct store){.db = db}, &spooled);
+    db_commit(db);
+    if (!db_failed(db))
+        audit_spool_remove(state_dir, &spooled);
+    free(spooled.items);
+}
+
+void audit_spool_send(const struct store_config *config)
+{
+    if (!config->postgresql)
+        return;
+
+    struct database *db = db_connect(config->postgresql, DATABASE_WRITER);
+
+    audit_spool_hand_in(config->state_dir, db);
+    db_close(db);
 }
 
 bool store_reader_each_audit(struct store_reader *reader, audit_visitor visitor, void *context,

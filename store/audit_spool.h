@@ -24,3 +24,12 @@ struct audit_lines audit_spool_read(const char *state_dir);
 /* Call this once the lines are safe in the store. It never waits: if a command is using the spool,
  * they stay there, to be read again. */
 void audit_spool_remove(const char *state_dir, const struct audit_lines *lines);
+
+struct database;
+struct store_config;
+
+/* The holder of a server's lock may be on another machine, so anybody may take the lines there. The
+ * second makes its own connection, and does nothing for SQLite. Lines that fail stay in the spool.
+ */
+void audit_spool_hand_in(const char *state_dir, struct database *db);
+void audit_spool_send(const struct store_config *config);

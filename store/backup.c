@@ -1,11 +1,13 @@
 /* backup.c - a backup is a stopped store, made by copying every row into a new database. So it is
  * checked as it is made, and holds nothing that has been deleted. A restore copies it back. */
 #include "base/memory.h"
+#include "database/lock.h"
 #include "store/folder.h"
 #include "store/format1/upgrade.h"
 #include "store/reader.h"
 #include "store/row.h"
 #include "store/schema.h"
+#include "store/server.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,10 +34,12 @@ static bool copy_rows(struct store_reader *reader, struct database *draft, struc
         cursor_close(&cursor);
     }
     audit_add_all(&to, &reader->spooled);
-    tables_commit(&to);
 
-    bool copied = store_reader_check(reader, err) && db_check(draft, err);
+    bool copied = store_reader_check(reader, err);
 
+    if (copied)
+        tables_commit(&to);
+    copied = copied && db_check(draft, err);
     tables_detach(&to);
     tables_free(&to);
     return copied;
@@ -66,8 +70,12 @@ bool store_reader_backup(struct store_reader *reader, const char *path, struct e
     return copied;
 }
 
-static bool fill_draft(const char *backup_path, struct database *draft, struct error *err)
+static bool fill_draft(const char *backup_path, struct database *draft,
+                       const struct store_config *config, struct error *err)
 {
+    if (format1_labels(backup_path))
+        return format1_restore(backup_path, draft, config->state_dir, &config->upgrade, err);
+
     struct database *db = reader_connect(backup_path, true);
 
     if (!schema_format(db, backup_path, err)) {
@@ -90,8 +98,8 @@ static bool fill_draft(const char *backup_path, struct database *draft, struct e
     return copied;
 }
 
-static bool restore_locked(const char *backup_path, const struct store_config *config,
-                           struct error *err)
+static bool restore_to_folder(const char *backup_path, const struct store_config *config,
+                              struct error *err)
 {
     const char *state_dir = config->state_dir;
     struct path path = path_in(state_dir, MAIN_FILE);
@@ -104,9 +112,7 @@ static bool restore_locked(const char *backup_path, const struct store_config *c
         return false;
 
     struct database *draft = db_open(name.text, DATABASE_DRAFT);
-    bool restored = format1_labels(backup_path)
-                        ? format1_restore(backup_path, draft, state_dir, &config->upgrade, err)
-                        : fill_draft(backup_path, draft, err);
+    bool restored = fill_draft(backup_path, draft, config, err);
 
     /* With a log, a reader of the restored store cannot keep the daemon from starting. */
     db_start_log(draft);
@@ -115,6 +121,19 @@ static bool restore_locked(const char *backup_path, const struct store_config *c
     db_close(draft);
     restored = restored && file_publish(name.text, path.text, err);
     file_remove_database(name.text);
+    return restored;
+}
+
+/* It is one transaction, so a failure leaves no store. */
+static bool restore_to_server(const char *backup_path, const struct store_config *config,
+                              struct error *err)
+{
+    struct database *db = server_open_empty(config->postgresql, err);
+    bool restored = db && fill_draft(backup_path, db, config, err);
+
+    if (restored)
+        db_give_up_lock(db);
+    db_close(db);
     return restored;
 }
 
@@ -128,8 +147,11 @@ bool store_restore(const char *backup_path, const struct store_config *config, s
     if (lock_fd < 0)
         return false;
 
-    bool restored = restore_locked(backup_path, config, err);
+    bool restored =
+        (config->postgresql ? restore_to_server : restore_to_folder)(backup_path, config, err);
 
+    if (restored)
+        unlink(path_in(config->state_dir, SERVER_WITNESS_FILE).text);
     close(lock_fd);
     return restored;
 }

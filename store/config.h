@@ -30,9 +30,14 @@ struct upgrade_config {
 
 struct store_config {
     const char *state_dir;
+    const char *postgresql; /* a libpq string, or NULL for SQLite in state_dir */
     /* The most records kept in memory, beside those that wait to be written. 0 is the default,
      * which is bounded by size instead. No value changes a result. */
     int64_t cache_records;
     struct retention_config retention;
     struct upgrade_config upgrade;
+
+    /* These two are for whoever opens it. */
+    bool must_exist;
+    bool stands_by; /* in PostgreSQL, store_open() leaves connecting to store_recover() */
 };

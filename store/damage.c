@@ -51,7 +51,8 @@ void damage_load(struct store *store)
 {
     struct cursor cursor;
 
-    for (cursor_open_all(&cursor, store, TABLE_DAMAGE); cursor_next(&cursor);) {
+    cursor_open_query(&cursor, store, TABLE_DAMAGE, "SELECT * FROM damage", NULL);
+    while (cursor_next(&cursor)) {
         int table = 0;
 
         while (table < TABLE_COUNT &&

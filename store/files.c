@@ -4,6 +4,7 @@
 #include "store/format1/upgrade.h"
 #include "store/load.h"
 #include "store/schema.h"
+#include "store/server.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,9 +27,9 @@ bool store_exists(const char *state_dir)
     return format1_left_files(state_dir);
 }
 
-struct witness witness_read(const char *folder)
+struct witness witness_read(const char *folder, const char *name)
 {
-    struct path path = path_in(folder, WITNESS_FILE);
+    struct path path = path_in(folder, name);
     struct witness witness;
     int fd = open(path.text, O_RDONLY | O_CLOEXEC);
     bool whole = fd >= 0 && read(fd, &witness, sizeof witness) == (ssize_t)sizeof witness;
@@ -114,9 +115,9 @@ void witness_unmap(struct store *store)
     store->witness = NULL;
 }
 
-static bool map_witness(struct store *store, struct witness witness, struct error *err)
+bool witness_map(struct store *store, struct witness witness, struct error *err)
 {
-    struct path path = path_in(store->folder, WITNESS_FILE);
+    struct path path = path_in(store->folder, store->address ? SERVER_WITNESS_FILE : WITNESS_FILE);
     int fd = file_open_for_service(path.text, err);
 
     if (fd < 0)
@@ -144,7 +145,7 @@ bool files_end_run(struct store *store)
     struct error err;
 
     if (!db_checkpoint(store->db, CHECKPOINT_REUSE) ||
-        !map_witness(store, (struct witness){.last_message = store->state.last_message}, &err))
+        !witness_map(store, (struct witness){.last_message = store->state.last_message}, &err))
         return false;
     store->state.run = 0;
     store->state.changed = true;
@@ -191,11 +192,17 @@ static bool attach(struct store *store, const struct witness *witness, struct er
 
 bool files_open(struct store *store, struct error *err)
 {
-    struct witness witness = store->witness ? store->witnessed : witness_read(store->folder);
+    struct witness witness =
+        store->witness ? store->witnessed : witness_read(store->folder, WITNESS_FILE);
     struct path draft = path_with(store->path, DRAFT_SUFFIX);
 
     if (!check_lock(store, err))
         return false;
+    if (path_exists(path_in(store->folder, SERVER_WITNESS_FILE).text))
+        return FAIL(err,
+                    "this machine last used a store in PostgreSQL; set store.postgresql, restore a "
+                    "backup, or delete %s/" SERVER_WITNESS_FILE " to go on without that store",
+                    store->folder);
     file_remove_database(draft.text);
     if (!witness.run && format1_labels(store->path) &&
         !format1_upgrade(store->folder, &store->upgrade, err))
@@ -216,7 +223,7 @@ bool files_open(struct store *store, struct error *err)
     store->wipe_wanted = !emptied;
     if (!store_check(store, err))
         return false;
-    return map_witness(store,
+    return witness_map(store,
                        (struct witness){store->state.run, store->state.last_message,
                                         emptied ? file_size(store->path) : 0,
                                         emptied || (witness.run && witness.run_is_in_file)},

@@ -10,7 +10,8 @@
 
 #define WITNESS_FILE "last-message"
 
-struct witness witness_read(const char *folder);
+struct witness witness_read(const char *folder, const char *name);
+MUST_CHECK bool witness_map(struct store *store, struct witness witness, struct error *err);
 void witness_unmap(struct store *store);
 
 /* Call this before the database is opened, and the next once its state has been loaded. */

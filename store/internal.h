@@ -53,10 +53,9 @@ struct retention {
 };
 
 struct store {
-    char *folder, *path;
+    char *folder, *path;           /* the second is the database's name */
     struct upgrade_config upgrade; /* used only as it is opened */
-    struct database *db;           /* NULL while it waits for store_recover() */
-    bool in_transaction;
+    struct database *db;           /* NULL while it waits for store_recover(), unless for a lock */
     bool failed, met_damage;
     struct error error; /* of the failure, or else of the last damage */
 
@@ -83,6 +82,11 @@ struct store {
 
     /* Only for the store that holds the lock. */
     bool holds_lock;
+    char *address; /* of its server, or NULL */
+    bool stands_by, awaits_lock;
+    struct loss lost;
+    int64_t bytes_on_server;
+    double next_measuring;
     int lock_fd, event_fd;
     struct witness *witness;  /* mapped from its file */
     struct witness witnessed; /* the same, safe from whatever is done to that file */

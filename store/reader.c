@@ -6,6 +6,7 @@
 #include "store/folder.h"
 #include "store/format1/upgrade.h"
 #include "store/schema.h"
+#include "store/server.h"
 
 #include <stdlib.h>
 
@@ -15,7 +16,7 @@ struct database *reader_connect(const char *path, bool alone)
 {
     struct database *db = db_open(path, DATABASE_READER);
 
-    db_run(db, "BEGIN", NULL);
+    db_begin(db);
     db_label(db);
     if (!db_failed(db) || db_is_damaged(db) || !alone)
         return db;
@@ -66,12 +67,17 @@ static struct store_reader *open_tables(const struct store_config *config, struc
     const char *state_dir = config->state_dir;
     struct path path = path_in(state_dir, MAIN_FILE);
 
+    if (config->postgresql) {
+        struct database *db = server_open_snapshot(config->postgresql, err);
+
+        return db ? store_reader_adopt(db, state_dir, err) : NULL;
+    }
     if (!store_exists(state_dir)) {
         error_set(err, "there is no store in %s", state_dir);
         return NULL;
     }
 
-    struct witness witness = witness_read(state_dir);
+    struct witness witness = witness_read(state_dir, WITNESS_FILE);
 
     if (!witness.run && format1_labels(path.text)) {
         struct database *copy = format1_open_copy(state_dir, &config->upgrade, err);
@@ -82,7 +88,7 @@ static struct store_reader *open_tables(const struct store_config *config, struc
     struct store_reader *reader = open_files(state_dir, &witness, err);
 
     /* The daemon may have been restarted meanwhile. */
-    if (witness_read(state_dir).run != witness.run) {
+    if (witness_read(state_dir, WITNESS_FILE).run != witness.run) {
         witness = (struct witness){0};
         reader = reader ? reader : open_files(state_dir, &witness, err);
     }

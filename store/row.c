@@ -1,6 +1,7 @@
 #include "store/row.h"
 
 #include "base/hash.h"
+#include "base/memory.h"
 #include "store/damage.h"
 
 #define UP_TO_3 "?1, ?2, ?3"
@@ -16,7 +17,9 @@
     {                                                                                              \
         name, "INSERT INTO " name " VALUES (" UP_TO_##columns ")",                                 \
             "SELECT * FROM " name " WHERE " key " >= ?1 ORDER BY " key,                            \
-            "SELECT * FROM " name " WHERE " key " < ?1 ORDER BY " key " DESC", columns             \
+            "SELECT * FROM " name " WHERE " key " < ?1 ORDER BY " key " DESC",                     \
+            "SELECT * FROM " name " WHERE " key " BETWEEN ?1 AND ?3 ORDER BY " key " LIMIT ?4",    \
+            columns                                                                                \
     }
 
 #define PAIR_TABLE(name, key, second, columns)                                                     \
@@ -26,12 +29,17 @@
             " ORDER BY " key ", " second,                                                          \
             "SELECT * FROM " name " WHERE (" key ", " second ") < (?1, ?2)"                        \
             " ORDER BY " key " DESC, " second " DESC",                                             \
+            "SELECT * FROM " name " WHERE (" key ", " second ") >= (?1, ?2)"                       \
+            " AND " key " BETWEEN ?1 AND ?3 ORDER BY " key ", " second " LIMIT ?4",                \
             columns, true                                                                          \
     }
 
+/* Most walks end after one row. Each page that is used up is followed by a larger one. */
+enum { FIRST_PAGE_ROWS = 2, PAGE_GROWTH = 8, MOST_PAGE_ROWS = 512 };
+
 static const struct {
     const char *name;
-    const char *insert, *select_from, *select_before;
+    const char *insert, *select_from, *select_before, *select_page;
     int columns; /* with the checksum */
     bool shares_numbers;
 } tables[TABLE_COUNT] = {
@@ -99,6 +107,7 @@ void cursor_open_query(struct cursor *cursor, struct store *store, enum table ta
     cursor->first = cursor->number = INT64_MIN;
     cursor->last = INT64_MAX;
     cursor->before_sql = NULL;
+    cursor->left_in_page = -1;
     cursor->met_damage = false;
 }
 
@@ -107,10 +116,20 @@ static void open_between(struct cursor *cursor, struct store *store, enum table 
 {
     cursor->bounds[0] = NUMBER(first);
     cursor->bounds[1] = NUMBER(second);
-    cursor_open_query(cursor, store, table, tables[table].select_from, cursor->bounds);
+    cursor->bounds[2] = NUMBER(last);
+    cursor->bounds[3] = NUMBER(FIRST_PAGE_ROWS);
+
+    bool by_pages = !store->failed && db_is_server(store->db);
+
+    cursor_open_query(cursor, store, table,
+                      by_pages ? tables[table].select_page : tables[table].select_from,
+                      cursor->bounds);
     cursor->first = first;
     cursor->last = last;
-    cursor->before_sql = tables[table].select_before;
+    if (by_pages)
+        cursor->left_in_page = FIRST_PAGE_ROWS;
+    else
+        cursor->before_sql = tables[table].select_before;
 }
 
 void cursor_open_range(struct cursor *cursor, struct store *store, enum table table, int64_t first,
@@ -163,10 +182,34 @@ static void check_row_before(struct cursor *cursor)
     db_finish(rows);
 }
 
+/* Asks for what follows the row in hand. */
+static void turn_page(struct cursor *cursor)
+{
+    struct db_value *bounds = cursor->bounds;
+    int part = tables[cursor->table].shares_numbers;
+
+    bounds[0] = NUMBER(row_number(&cursor->row, 0));
+    bounds[1] = NUMBER(row_number(&cursor->row, 1));
+    if (bounds[part].number == INT64_MAX)
+        return;
+    bounds[part].number++;
+    cursor->left_in_page = bounds[3].number =
+        LESSER(bounds[3].number * PAGE_GROWTH, MOST_PAGE_ROWS);
+    cursor->rows = db_query(cursor->store->db, tables[cursor->table].select_page, bounds);
+}
+
+static bool fetch(struct cursor *cursor)
+{
+    if (!cursor->left_in_page)
+        turn_page(cursor);
+    cursor->left_in_page--;
+    return db_next(cursor->store->db, cursor->rows);
+}
+
 /* To the next sound row, in the range or beyond it. */
 static bool step(struct cursor *cursor)
 {
-    while (db_next(cursor->store->db, cursor->rows)) {
+    while (fetch(cursor)) {
         bool sound = take_row(cursor->table, cursor->rows, &cursor->row);
 
         if (sound && row_number(&cursor->row, 0) >= cursor->first)

@@ -18,10 +18,12 @@ static const char tables[] =
     "  checksum {int});"
     "CREATE INDEX keys_by_owner ON keys (owner) WHERE owner IS NOT NULL AND live = 1;"
     "CREATE INDEX spare_keys ON keys (number) WHERE owner IS NULL AND live = 0;"
+    "{unsampled keys ALTER secret};"
 
     "CREATE TABLE identities (number {int} PRIMARY KEY, patient_key {int}, live {int},"
     "  patient TEXT, authority TEXT, visit TEXT, ward TEXT, checksum {int});"
     "CREATE INDEX identities_by_patient ON identities (patient_key, number);"
+    "{unsampled identities ALTER patient}; {unsampled identities ALTER visit};"
 
     "CREATE TABLE records (key {int} PRIMARY KEY, sealed {bytes}, checksum {int});"
 

@@ -1,11 +1,15 @@
 /* store.c - the store of the process that holds the lock: its commits, checkpoints and recovery. */
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "database/lock.h"
+#include "database/roster.h"
 #include "store/damage.h"
 #include "store/entries.h"
 #include "store/erasing.h"
 #include "store/files.h"
 #include "store/folder.h"
+#include "store/server.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -19,25 +23,54 @@ enum { LOG_BYTES_AT_TICK = 4 << 20, LOG_BYTES_AT_COMMIT = 16 << 20 };
 /* Under a low limit on the size of files, the log must not be what reaches it. */
 static bool is_log_full(const struct store *store)
 {
-    return db_log_growth(store->db) >= LESSER(LOG_BYTES_AT_COMMIT, store->size_limit / 4);
+    return !store->address &&
+           db_log_growth(store->db) >= LESSER(LOG_BYTES_AT_COMMIT, store->size_limit / 4);
 }
 
 bool store_recover(struct store *store, struct error *err)
 {
-    db_close(tables_detach(store));
+    if (!store->awaits_lock)
+        db_close(tables_detach(store));
     store->awaited = false;
     store->backlog = 0;
     store->ticket++;
     retention_end_round(store);
-    if (files_open(store, err))
+    if ((store->address ? server_open : files_open)(store, err))
         return true;
-    db_close(tables_detach(store));
+    if (!store->awaits_lock)
+        db_close(tables_detach(store));
     store->error = *err;
     return false;
 }
 
+bool store_awaits_lock(const struct store *store)
+{
+    return store->awaits_lock;
+}
+
+struct database *store_database(const struct store *store)
+{
+    return store->db;
+}
+
+static bool is_there(const struct store_config *config, struct error *err)
+{
+    if (!config->postgresql)
+        return store_exists(config->state_dir) ||
+               FAIL(err, "there is no store in %s", config->state_dir);
+
+    struct database *db = server_open_snapshot(config->postgresql, err);
+    bool found = db;
+
+    db_close(db);
+    return found;
+}
+
 struct store *store_open(const struct store_config *config, struct error *err)
 {
+    if (config->must_exist && !is_there(config, err))
+        return NULL;
+
     int lock_fd = folder_lock(config->state_dir, err);
 
     if (lock_fd < 0)
@@ -48,6 +81,8 @@ struct store *store_open(const struct store_config *config, struct error *err)
 
     store->folder = xstrdup(config->state_dir);
     store->path = xstrdup(path.text);
+    store->address = config->postgresql ? xstrdup(config->postgresql) : NULL;
+    store->stands_by = config->postgresql && config->stands_by;
     store->holds_lock = true;
     store->lock_fd = lock_fd;
     store->failed = true;
@@ -58,7 +93,7 @@ struct store *store_open(const struct store_config *config, struct error *err)
     store->event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (store->event_fd < 0) {
         error_set(err, "cannot open the store: %s", strerror(errno));
-    } else if (store_recover(store, err)) {
+    } else if (store->stands_by || store_recover(store, err)) {
         damage_review_pages(store);
         audit_spool_prepare(store->folder);
         return store;
@@ -101,15 +136,23 @@ static bool commit_with_spooled_audit(struct store *store)
     return committed;
 }
 
+static void end_run(struct store *store)
+{
+    if (store->address)
+        db_give_up_lock(store->db);
+    else if (!files_end_run(store) && store_is_sound(store))
+        log_warning("another program is reading the store, so its latest changes stay in %s-wal",
+                    store->path);
+}
+
 void store_close(struct store *store)
 {
     if (!store)
         return;
     if (!store->failed)
         mentions_save(store);
-    if (commit_with_spooled_audit(store) && !files_end_run(store) && store_is_sound(store))
-        log_warning("another program is reading the store, so its latest changes stay in %s-wal",
-                    store->path);
+    if (commit_with_spooled_audit(store))
+        end_run(store);
     db_close(tables_detach(store));
     witness_unmap(store);
     retention_end_round(store);
@@ -160,7 +203,7 @@ bool store_poll(struct store *store, struct error *err)
     eventfd_t signals = 0;
 
     eventfd_read(store->event_fd, &signals);
-    if (!store->failed && is_log_full(store) && (!store->in_transaction || commit(store)))
+    if (!store->failed && is_log_full(store) && (!db_in_transaction(store->db) || commit(store)))
         checkpoint(store);
     return store_check(store, err);
 }
@@ -211,10 +254,23 @@ int64_t store_first_live_day(const struct store *store, int64_t now)
     return store->state.first_live_day == NO_TIME ? now - now % DAY : store->state.first_live_day;
 }
 
+static struct folder_usage usage_of(struct store *store)
+{
+    enum { MEASURED_FOR_SECONDS = 10 };
+
+    if (!store->address && (!store->db || !db_is_server(store->db)))
+        return folder_usage(store->folder);
+    if (!store->failed && monotonic_seconds() >= store->next_measuring) {
+        store->bytes_on_server = server_bytes_used(store->db);
+        store->next_measuring = monotonic_seconds() + MEASURED_FOR_SECONDS;
+    }
+    return (struct folder_usage){store->bytes_on_server};
+}
+
 struct store_status store_status(struct store *store)
 {
     const struct state *state = &store->state;
-    struct folder_usage usage = folder_usage(store->folder);
+    struct folder_usage usage = usage_of(store);
     struct store_status status = {
         .totals = {state->last_message - state->jobs, state->last_result, state->refused,
                    state->quarantined, state->conflicts},
@@ -224,6 +280,7 @@ struct store_status store_status(struct store *store)
         .bytes_limit = store->size_limit,
         .damaged_rows = (int64_t)store->damage.count,
         .blocked_since = store->blocked_since,
+        .lost = store->lost,
     };
 
     records_add_status(store, &status);

@@ -23,6 +23,11 @@ struct store *store_open(const struct store_config *config, struct error *err);
 /* Commits what was added, and leaves the whole store in one file. */
 void store_close(struct store *store);
 
+/* For a store in PostgreSQL: whether store_recover() failed only because another has the lock. */
+bool store_awaits_lock(const struct store *store);
+/* Its connection, for the lock, the roster and the mailbox; NULL after any other such failure. */
+struct database *store_database(const struct store *store);
+
 /* Whether there is any part of a store in the folder. */
 bool store_exists(const char *state_dir);
 
@@ -172,13 +177,19 @@ struct queue_status {
 /* Gives each queue that the store has ever had, for index 0 and up, and then false. */
 bool store_queue_status(struct store *store, size_t index, struct queue_status *status);
 
+/* Acknowledged messages that a server no longer had, and when that was found. */
+struct loss {
+    int64_t messages, when;
+};
+
 struct store_status {
     struct store_totals totals;
-    int64_t bytes_on_disk, bytes_free, bytes_total; /* the last two are its file system's */
-    int64_t bytes_limit;                            /* beyond which the database cannot grow */
-    int64_t cached_records, record_reads;           /* reads are those that missed the cache */
-    int64_t damaged_rows;                           /* found so far, and not mended */
+    int64_t bytes_on_disk, bytes_free, bytes_total; /* the last two are its file system's, or 0 */
+    int64_t bytes_limit;                  /* beyond which the database cannot grow, or 0 */
+    int64_t cached_records, record_reads; /* reads are those that missed the cache */
+    int64_t damaged_rows;                 /* found so far, and not mended */
     int64_t blocked_since; /* when a reader began to keep the log from being emptied, or NO_TIME */
+    struct loss lost;
 };
 
 struct store_status store_status(struct store *store);

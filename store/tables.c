@@ -1,4 +1,5 @@
 /* tables.c - what a store, a reader and a load all do with their connection. */
+#include "base/memory.h"
 #include "store/damage.h"
 #include "store/entries.h"
 #include "store/schema.h"
@@ -9,9 +10,7 @@
 
 struct database *store_writing(struct store *store)
 {
-    if (!store->in_transaction)
-        db_run(store->db, "BEGIN", NULL);
-    store->in_transaction = true;
+    db_begin(store->db);
     return store->db;
 }
 
@@ -86,6 +85,10 @@ void tables_attach(struct store *store, struct database *db)
 {
     store->db = db;
     store->failed = false;
+    if (db_is_server(db)) {
+        free(store->path);
+        store->path = xstrdup(db_name(db));
+    }
     state_load(store);
     damage_load(store);
     queues_load(store);
@@ -107,7 +110,6 @@ struct database *tables_detach(struct store *store)
 
     store->db = NULL;
     store->failed = true;
-    store->in_transaction = false;
     records_forget(store);
     keyring_free(store);
     identities_forget(store);
@@ -128,6 +130,7 @@ void tables_free(struct store *store)
     free(store->unindexed.items);
     free(store->folder);
     free(store->path);
+    free(store->address);
 }
 
 static void shrink(struct buffer *buffer)
@@ -144,9 +147,8 @@ void tables_commit(struct store *store)
     queues_save(store);
     if (store->state.changed)
         state_save(store, &store->state);
-    if (store->in_transaction)
-        db_run(store->db, "COMMIT", NULL);
-    store->in_transaction = store->state.changed = false;
+    db_commit(store->db);
+    store->state.changed = false;
     shrink(&store->plain);
     shrink(&store->sealed);
 }

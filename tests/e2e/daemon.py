@@ -6,7 +6,6 @@
 """
 
 import atexit
-import collections
 import json
 import os
 import select
@@ -14,36 +13,14 @@ import signal
 import socket
 import subprocess
 import threading
-import time
 import uuid
 from pathlib import Path
 
 import hl7.client
 
+from postgres import shared_server
 from programs import ACUITYD, BUILD, acuity
-
-HOST = "127.0.0.1"
-PATIENCE = int(os.environ.get("ACUITY_PATIENCE", 60))  # seconds; reached only when a test fails
-
-_reserved = collections.deque(maxlen=300)  # so that a long run does not run out of descriptors
-
-
-def free_port():
-    """The port stays bound, so no other test gets it, yet a server with SO_REUSEADDR can listen."""
-    holder = socket.socket()
-    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    holder.bind((HOST, 0))
-    _reserved.append(holder)
-    return holder.getsockname()[1]
-
-
-def wait_until(condition, what="the condition", patience=PATIENCE):
-    """Returns the first true value of condition()."""
-    deadline = time.monotonic() + patience
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.005)
-    return value
+from sockets import HOST, PATIENCE, free_port, wait_until
 
 
 def frame(message):
@@ -199,6 +176,8 @@ class Daemon:
     must then stop cleanly. `config` is laid over a store, UTC and one listener on `port`; entries
     of `listen` with no address get that port. `wrapper` is a command that it runs under."""
 
+    database = "sqlite"  # see conftest.py
+
     def __init__(self, folder, config=None, env=None, wrapper=()):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -210,7 +189,18 @@ class Daemon:
         self.process = None
         self.notices = []  # what it has told the service manager since it started
         self._manager = None
+        self.store, self.is_alone = {}, "store" not in (config or {})
+        if store := (config or {}).get("store"):
+            self.store = {"store": store}
+        elif self.database == "postgresql":
+            schema = f"s{uuid.uuid5(uuid.NAMESPACE_URL, str(self.folder)).hex}"
+            self.store = {"store": {"postgresql": shared_server().place(schema)}}
         self.configure(config or {})
+
+    @property
+    def postgresql(self):
+        """The address of its store, or None for SQLite."""
+        return self.config.get("store", {}).get("postgresql")
 
     def __enter__(self):
         return self.start()
@@ -226,7 +216,8 @@ class Daemon:
 
     def configure(self, config):
         """Writes the configuration file. JSON is YAML."""
-        self.config = {"state_dir": self.state_dir, "timezone": "UTC", "listen": [{}]} | config
+        self.config = {"state_dir": self.state_dir, "timezone": "UTC", "listen": [{}],
+                       **self.store, **config}
         self.config["listen"] = [{"address": f"{HOST}:{self.port}"} | entry
                                  for entry in self.config["listen"]]
         self.config_path.write_text(json.dumps(self.config, indent=1, default=str))
@@ -249,6 +240,8 @@ class Daemon:
         """Starts it, and waits until it says that it is ready."""
         try:
             self.spawn().wait_for_notice("READY=1")
+            if self.postgresql and self.is_alone:  # the server may not have seen the last run end
+                self.wait_until_active()
             if BUILD.name == "sanitize-thread":
                 # ThreadSanitizer can lose a signal that comes as a program first blocks.
                 wait_until(self.is_waiting, "the event loop")
@@ -256,6 +249,13 @@ class Daemon:
             self.kill()
             raise
         return self
+
+    def is_active(self):
+        said = [notice for notice in self.read_notices() if notice.startswith("STATUS=")]
+        return self.running() and bool(said) and said[-1].startswith("STATUS=Running")
+
+    def wait_until_active(self):
+        wait_until(self.is_active, "the daemon to be active")
 
     def read_notices(self):
         while select.select([self._manager], [], [], 0)[0]:

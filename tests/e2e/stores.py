@@ -9,6 +9,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from daemon import ack, control_id
 from messages import NORMAL, adt, oru, pid, pv1
+from postgres import sql as postgresql
 from programs import json_lines
 
 SEALED_COLUMNS = [("messages", "sealed"), ("records", "sealed"), ("stored_results", "sealed"),
@@ -68,6 +69,8 @@ def refuse_if(condition):
 
 def query(daemon, sql, *values):
     """As another program would read the store."""
+    if daemon.postgresql:
+        return postgresql(daemon.postgresql, sql.replace("?", "%s"), *values)
     address = f"file:{daemon.state_dir}/store.db?mode=ro"
     with contextlib.closing(sqlite3.connect(address, uri=True)) as database:
         return database.execute(sql, values).fetchall()
@@ -77,9 +80,19 @@ def file_bytes(folder):
     return b"".join(path.read_bytes() for path in folder.iterdir() if path.is_file())
 
 
+def row_bytes(daemon):
+    """All that can be read from a store in PostgreSQL, the planner's samples included."""
+    query(daemon, "ANALYZE keys, identities, requests")
+    tables = query(daemon, "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")
+    values = [value for name, in tables for row in query(daemon, f"SELECT * FROM {name}")
+              for value in row]
+    values += query(daemon, "SELECT s::text FROM pg_stats s WHERE schemaname = current_schema()")
+    return b"".join(value if isinstance(value, bytes) else str(value).encode() for value in values)
+
+
 def sealed_values(daemon):
     """The key, the sealed bytes and the plain bytes of each sealed value, as docs/store.md says."""
-    keys = dict(query(daemon, "SELECT number, secret FROM keys WHERE live"))
+    keys = dict(query(daemon, "SELECT number, secret FROM keys WHERE live = 1"))
     for table, column in SEALED_COLUMNS:
         for value, in query(daemon, f"SELECT {column} FROM {table} WHERE {column} IS NOT NULL"):
             size = next(index for index, byte in enumerate(value) if byte < 0x80) + 1
@@ -98,11 +111,12 @@ class Traces:
         self.daemon, self.words, self.once_held = daemon, words, {}
 
     def found(self):
-        assert query(self.daemon, "PRAGMA integrity_check") == [("ok",)]
+        assert self.daemon.postgresql or query(self.daemon, "PRAGMA integrity_check") == [("ok",)]
         for key, sealed, plain in sealed_values(self.daemon):
             if key and any(word in plain for word in self.words):
                 self.once_held[key, sealed] = plain
         raw = file_bytes(self.daemon.state_dir)
+        raw += row_bytes(self.daemon) if self.daemon.postgresql else b""
         opened = b"".join(
             plain for (key, sealed), plain in self.once_held.items()
             if key in raw

@@ -20,8 +20,10 @@ ADVICE = {row["name"]: row["advice"]
 JUDGED = ["ObservationsUnscored", "ScoreIncomplete", "ClockAhead", "ReadingsAfterDischarge",
           "ReadingsAfterDeath", "PatientUnmatched", "NationalNumberShared", "BirthDateConflict",
           "PregnancyDoubtful"]  # by the daemon, whose word the rule takes
+LASTING = {"NoActiveDaemon": 3, "NoStandby": 6, "ConfigurationsDiffer": 16,
+           "ReplicationAsynchronous": 6, "MessagesLost": 1}  # the same, after so many minutes
 
-HEALTHY = dict.fromkeys(JUDGED, 0) | {
+HEALTHY = dict.fromkeys([*JUDGED, *LASTING], 0) | {
     "up": 1, "store_failing": 0, "feed_quiet": 0, "queue_oldest_seconds": 299, "queue_waiting": 5,
     "queue_configured": 1, "queue_parked": 0, "store_quarantined_total": 1, "code_stopped": 0,
     "destination_failing": 0, "recently_complete_ratio": 0.9, "store_refused_total": 7,
@@ -47,6 +49,8 @@ FAULTS = [  # what changes after a healthy spell, and for how many minutes
     ("CodeStopped", {"code_stopped": 1}, 1),
     ("CompletenessDropped", {"recently_complete_ratio": 0.3}, 75),
     *((name, {name: 1}, 1) for name in JUDGED),
+    *((name, {name: 1}, minutes) for name, minutes in LASTING.items()),
+    (None, {"NoStandby": 1, "ConfigurationsDiffer": 1}, 2),
     ("DestinationRefusing", {"destination_refusing": 1}, 1),
     ("RebuildAbandoned", {"rebuilds_abandoned": 1}, 1),
     ("MessagesRefused", {"store_refused_total": 8}, 5),
@@ -70,7 +74,7 @@ def promtool(*arguments, stdin=""):
 
 
 def series_of(name):
-    if name in JUDGED:
+    if name in JUDGED or name in LASTING:
         return f'acuityd_problem{{job="acuityd",name="{name}"}}'
     return ("up" if name == "up" else f"acuityd_{name}") + '{job="acuityd"}'
 

@@ -16,6 +16,8 @@ from programs import ACUITY, json_lines
 from stores import Traces, paused, person, query, running_or_stopped, ward_round
 from test_disk import on_small_disk
 
+pytestmark = pytest.mark.both_databases
+
 NOT_LOGGED_IN = ("0", "4294967295")
 
 
@@ -152,6 +154,7 @@ def test_no_line_is_lost_or_repeated_whenever_the_daemon_is_frozen_or_killed(tmp
         assert len(trail(daemon)) == 16
 
 
+@pytest.mark.sqlite_only
 def test_a_line_arrives_although_the_disk_was_full(tmp_path):
     with on_small_disk(tmp_path, {}, size="8m") as daemon:
         def acuity(*arguments):
@@ -169,6 +172,7 @@ def test_a_line_arrives_although_the_disk_was_full(tmp_path):
         assert summary(json_lines(acuity("export", "audit").stdout)) == [("explain", "1001")]
 
 
+@pytest.mark.sqlite_only
 def test_a_command_that_cannot_leave_its_line_says_so_and_still_answers(tmp_path):
     with Daemon(tmp_path) as daemon:
         daemon.feed([oru(5, NORMAL)])

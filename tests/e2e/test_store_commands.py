@@ -13,6 +13,8 @@ from programs import json_lines
 from stores import (explained, exported, ids, paused, person, query, refuse_if,
                     running_or_stopped, states, ward_round)
 
+pytestmark = pytest.mark.both_databases
+
 DAY = 24 * 60
 NO_RETRY = {"attempts_before_parking": 1}
 UTC = "timezone: UTC\n"
@@ -118,8 +120,9 @@ def test_import_names_what_it_cannot_use_and_loads_the_rest(tmp_path):
     done = daemon.acuity("import", path, tmp_path / "absent", status=1)
     assert f"{path}: line 1: message 1" in done.stderr and "absent" in done.stderr
     assert len(exported(daemon)) == 1
-    assert [path.name for path in daemon.state_dir.glob("store.db*")
-            if path.stat().st_size and path.suffix != ".db-shm"] == ["store.db"]
+    files = [path.name for path in daemon.state_dir.glob("store.db*")
+             if path.stat().st_size and path.suffix != ".db-shm"]
+    assert files == ([] if daemon.postgresql else ["store.db"])
 
 
 @running_or_stopped
@@ -207,7 +210,7 @@ def test_a_damaged_backup_is_not_restored(tmp_path):
                     whole[:frame] + bytes([whole[frame] ^ 1]) + whole[frame + 1:]):
         copy.write_bytes(damaged)
         assert "damaged" in new.acuity("restore", copy, status=1).stderr
-        assert not (new.state_dir / "store.db").exists()
+        assert "no store" in new.acuity("export", "messages", status=1).stderr
 
 
 def test_the_daemon_applies_retention_once_both_clocks_agree_and_logs_it(tmp_path):

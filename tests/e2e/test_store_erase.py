@@ -10,6 +10,8 @@ from programs import ACUITY, json_lines
 from stores import (Traces, explained, exported, ids, paused, person, query, refuse_if,
                     running_or_stopped, states, ward_round)
 
+pytestmark = pytest.mark.both_databases
+
 OLD, NEW = person("QX7731", "ZYZZYVA^QUILL"), person("QX9914", "ZYZZYVA^QUILLON")
 OTHER = person("1001")
 TRACES = [b"QX7731", b"QX9914", b"ZYZZYVA", b"QUILL", b"SECRETNOTE"]

@@ -10,6 +10,8 @@ from messages import NORMAL, START, adt, iso, oru, pid, pv1, score
 from programs import ROOT
 from stores import exported, query, states
 
+pytestmark = pytest.mark.both_databases
+
 MANUAL = (ROOT / "docs/store.md").read_text()
 DAY = 24 * 60
 # On the Royal College's chart these add 2 + 1 + 2, and 3 + 3 + 3.
@@ -67,6 +69,7 @@ def test_deliveries_agree_with_the_export(daemon):
         for result in exported(daemon, "--audit") for delivery in result["deliveries"]]
 
 
+@pytest.mark.sqlite_only
 def test_the_manual_names_every_table_view_and_column(daemon):
     names = query(daemon, "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') UNION"
                           " SELECT c.name FROM sqlite_schema v, pragma_table_info(v.name) c"
@@ -90,4 +93,5 @@ def test_a_merge_leaves_one_current_score_for_a_visit_and_a_backup_has_the_views
         daemon.state_dir = tmp_path / "backups"
         daemon.state_dir.mkdir()
         daemon.acuity("backup", daemon.state_dir / "store.db")
+    daemon.config.pop("store", None)
     assert query(daemon, "SELECT patient, visit, value FROM current_scores") == [("NEW", "VOLD", 5)]
