@@ -69,7 +69,13 @@ static void add_input_value(struct buffer *out, const struct input *input)
             buffer_printf(out, " (%s)", rejections[input->rejection].label);
         return;
     }
-    if (*answers[input->concept])
+    if (input->rejection) {
+        buffer_add_string(out, input_omission(input));
+        return;
+    }
+    if (concepts[input->concept].is_yes_no && !*answers[input->concept])
+        buffer_add_string(out, input->value ? "yes" : "no");
+    else if (*answers[input->concept])
         buffer_add_string(out, answers[input->concept][input->value != 0]);
     else
         concept_add_value(out, input->concept, input->value);

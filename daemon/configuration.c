@@ -32,10 +32,10 @@ static void warn_unless_supplied(const struct mapping *mapping, const struct sco
                 score->name, concepts[concept].name);
 }
 
-/* A site with no destination yet is trying them all out. */
+/* A site with no destination yet is trying them all out, but may have no children. */
 static bool is_in_use(const struct scoring_config *scoring, const struct score *score)
 {
-    return !scoring->route_count || any_route_takes(scoring, score);
+    return (!scoring->route_count && score->id != SCORE_PEWS) || any_route_takes(scoring, score);
 }
 
 static void warn_of_incomplete_scores(const struct scoring_config *scoring, int64_t now)

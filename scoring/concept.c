@@ -15,6 +15,23 @@ const struct rejection_row rejections[REJECTION_COUNT] = {
     [REJECTED_INEXACT] = {"inexact", "given only as a limit"},
 };
 
+const struct omission_row omissions[OMISSION_COUNT] = {
+    [OMISSION_NONE] = {""},
+    [OMISSION_NOT_TRIED] = {"NCO", CONCEPT_SYSTOLIC_BP},
+    [OMISSION_FAILED] = {"U0", CONCEPT_SYSTOLIC_BP},
+    [OMISSION_FAILED_CONCERN] = {"U4", CONCEPT_SYSTOLIC_BP},
+    [OMISSION_ASLEEP] = {"asleep", CONCEPT_CONSCIOUSNESS},
+};
+
+enum omission omission_named(struct text name)
+{
+    enum omission omission = OMISSION_COUNT - 1;
+
+    while (omission && !text_is_any_case(name, omissions[omission].name))
+        omission--;
+    return omission;
+}
+
 bool concept_find(struct text name, enum concept *concept)
 {
     for (size_t i = 0; i < CONCEPT_COUNT; i++) {

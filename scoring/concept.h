@@ -56,6 +56,14 @@ enum concept {
     CONCEPT_CHARLSON = 58,
 
     CONCEPT_DIASTOLIC_BP = 65,
+    CONCEPT_DELIVERY_TIME = 72,
+    CONCEPT_HOURS_SINCE_BIRTH = 73,
+    CONCEPT_CONCERN = 76,
+    CONCEPT_RESPIRATORY_SUPPORT = 79,
+    CONCEPT_CREATININE_LOWER_LIMIT = 80,
+    CONCEPT_CREATININE_UPPER_LIMIT = 81,
+    CONCEPT_CREATININE_BASELINE = 82,
+    CONCEPT_CREATININE_LOWEST_48H = 83,
 
     /* Room for numbers, of which most are unused. It is not stored, and may be raised. */
     CONCEPT_COUNT = 1024
@@ -162,6 +170,29 @@ _Static_assert(NOT_REJECTED == 0 && REJECTED_UNREADABLE == 1 && REJECTED_IMPLAUS
                    REJECTED_UNKNOWN_UNIT == 3 && REJECTED_NO_UNIT == 4 &&
                    REJECTED_UNOBTAINABLE == 5 && REJECTED_BAD_TIME == 6 && REJECTED_INEXACT == 7,
                "rejections are stored by number");
+
+/* What staff may chart in place of a value. A chart can give each its points. The numbers are
+ * stored. */
+enum omission {
+    OMISSION_NONE = 0,
+    OMISSION_NOT_TRIED = 1,      /* NCO: a pressure that was not tried, with no concern */
+    OMISSION_FAILED = 2,         /* U0: tried and failed, with no concern */
+    OMISSION_FAILED_CONCERN = 3, /* U4 */
+    OMISSION_ASLEEP = 4,
+    OMISSION_COUNT
+};
+
+_Static_assert(OMISSION_ASLEEP == 4, "omissions are stored by number");
+
+struct omission_row {
+    const char *name;
+    enum concept concept;
+};
+
+extern const struct omission_row omissions[OMISSION_COUNT];
+
+/* OMISSION_NONE if it is not the name of one. */
+enum omission omission_named(struct text name);
 
 struct rejection_row {
     const char *name;

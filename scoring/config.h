@@ -4,7 +4,12 @@
 #include "scoring/mapping/mapping.h"
 #include "scoring/result.h"
 
-enum { MOST_DESTINATIONS = 16, MOST_SCORES = 32 };
+enum {
+    MOST_DESTINATIONS = 16,
+    MOST_SITE_CHARTS = 25,
+    MOST_SCORES = BUILT_IN_SCORES + MOST_SITE_CHARTS
+};
+_Static_assert(MOST_SCORES <= 64, "a route has a bit for each");
 
 struct name_list {
     const char **items;
@@ -49,7 +54,7 @@ struct pager {
 /* What one destination is sent. */
 struct route {
     uint32_t key;    /* stands for the destination in patient state and in the store; never 0 */
-    uint32_t scores; /* a bit for each place in scoring_config.scores */
+    uint64_t scores; /* a bit for each place in scoring_config.scores */
     enum send_incomplete send_incomplete;
     struct filter only, except; /* an empty list of the first admits everyone */
     struct pager pager;
@@ -60,6 +65,16 @@ struct gaps_config {
     bool manchester_triage;
     struct name_list assessment_units; /* wards whose visits are scored like emergency ones */
     int very_unlikely_under, likely_over, very_likely_over;
+};
+
+struct aki_config {
+    /* For a creatinine that comes with none, in umol/L. The first that fits applies. */
+    struct reference_interval {
+        int under_age;   /* or 0 for any */
+        const char *sex; /* "F" or "M", or NULL for any */
+        double low, high;
+    } * intervals;
+    size_t interval_count;
 };
 
 struct models;
@@ -77,6 +92,7 @@ struct scoring_config {
     size_t score_count;
     uint64_t digest; /* of the site's settings that can change a score */
     struct gaps_config gaps;
+    struct aki_config aki;
     struct route routes[MOST_DESTINATIONS];
     size_t route_count;
     uint64_t pager_digest; /* of the settings that can start an alert; 0 if there is no pager */

@@ -1,5 +1,7 @@
 #include "scoring/currency.h"
 
+#include "scoring/scores/score.h"
+
 /* How many results from a fast clock are looked past. */
 enum { MOST_AHEAD = 64 };
 /* The same for withdrawn ones. A change of zone leaves a day of a monitor's. */
@@ -7,6 +9,9 @@ enum { MOST_WITHDRAWN = 2000 };
 
 /* How long after one visit's end the next can begin, with the patient never having left. */
 #define TRANSFER_TAKES HOUR
+
+/* A blood test is often reported after the patient has gone home, and they must be called back. */
+#define LABORATORY_RESULT_HOLDS (7 * DAY)
 
 int64_t latest_complete_time(const struct stay *stay, uint32_t score_number, int64_t from,
                              int64_t now)
@@ -16,6 +21,8 @@ int64_t latest_complete_time(const struct stay *stay, uint32_t score_number, int
     struct chain chain;
     int64_t death = stay_death_time(stay);
 
+    if (!stay_may_have_results(stay, score_number))
+        return NO_TIME;
     kind_list_add(&complete, kind_of(GROUP_COMPLETE_RESULT, score_number));
     for (int step = 0;
          step < MOST_AHEAD && stay_latest(stay, kinds_in(&complete), from, found.time - 1, &found);
@@ -34,6 +41,8 @@ bool latest_standing(const struct stay *stay, uint32_t score_number, struct span
     const struct kind_list kinds = chain_kinds(score_number);
     struct readings found = {.time = span.to + 1};
 
+    if (!stay_may_have_results(stay, score_number))
+        return false;
     for (int step = 0; step < MOST_WITHDRAWN &&
                        stay_latest(stay, kinds_in(&kinds), span.from, found.time - 1, &found);
          step++) {
@@ -126,12 +135,16 @@ struct currency currency_of(const struct timed_result *result, int64_t now)
 {
     const struct visit *last = stay_last_visit(result->stay);
     int64_t death = stay_death_time(result->stay);
+    bool outlasts_visit = result->score && result->score->is_superseded;
     struct currency currency = {0};
 
     if (death != NO_TIME && result->time > death) {
         currency.flags = FLAG_BIT(FLAG_AFTER_DEATH);
         currency.historical =
             shows_life(result, death) ? 0 : HISTORICAL_BIT(HISTORICAL_DIED_BEFORE);
+    } else if (outlasts_visit && (death == NO_TIME || death > now)) {
+        if (last->stage == STAGE_ENDED && result->time < now - LABORATORY_RESULT_HOLDS)
+            currency.historical = HISTORICAL_BIT(HISTORICAL_VISIT_ENDED);
     } else if (last->stage == STAGE_ENDED && result->time > last->end) {
         currency.flags = FLAG_BIT(FLAG_AFTER_DISCHARGE);
     } else if (death != NO_TIME && death <= now) {
@@ -139,7 +152,8 @@ struct currency currency_of(const struct timed_result *result, int64_t now)
     } else if (last->stage == STAGE_ENDED && last->end < now && !holds_in_other_stay(result, now)) {
         currency.historical = HISTORICAL_BIT(HISTORICAL_VISIT_ENDED);
     }
-    if (is_superseded(result, now))
+    if (outlasts_visit ? result->score->is_superseded(result->stay, result->time, now)
+                       : is_superseded(result, now))
         currency.historical |= HISTORICAL_BIT(HISTORICAL_LATER_RESULT);
     return currency;
 }

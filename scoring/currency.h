@@ -9,6 +9,7 @@ struct timed_result {
     const struct stay *stay;
     uint32_t score_number;
     int64_t time;
+    const struct score *score; /* for currency_of(); may be NULL for a chart */
 };
 
 struct currency {

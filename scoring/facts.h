@@ -114,14 +114,31 @@ enum reading_flag {
     READING_FUTURE = 1 << 5,      /* dated over an hour after its MSH-7 */
     READING_FROM_FIELD = 1 << 6,  /* from mapping.fields or PV2-38, so it repeats in each message */
     READING_LABORATORY = 1 << 7,  /* a vital sign's concept, as a laboratory reports it */
-    READING_UNRECORDABLE = 1 << 8, /* it is unobtainable, although staff tried */
-    READING_TWIN_IGNORED = 1 << 9, /* the message had an idle or invalid second source for it */
+    READING_UNRECORDABLE = 1 << 8,  /* it is unobtainable, although staff tried */
+    READING_TWIN_IGNORED = 1 << 9,  /* the message had an idle or invalid second source for it */
+    READING_NAMES_DEVICE = 1 << 10, /* "on oxygen" says by what means */
+    READING_SUPPORT = 1 << 11,      /* and that is high flow, or positive pressure */
+    READING_OMISSION = 7 << 12,     /* holds an enum omission */
 };
+
+static inline unsigned omission_flags(enum omission omission)
+{
+    return (unsigned)omission << __builtin_ctz(READING_OMISSION);
+}
+
+static inline enum omission omission_in(unsigned flags)
+{
+    unsigned number = (flags & READING_OMISSION) >> __builtin_ctz(READING_OMISSION);
+
+    return number < OMISSION_COUNT ? (enum omission)number : OMISSION_NONE;
+}
 
 _Static_assert(READING_PRELIMINARY == 1 && READING_DEVICE == 2 && READING_BELOW == 4 &&
                    READING_ABOVE == 8 && READING_OR_EQUAL == 16 && READING_FUTURE == 32 &&
                    READING_FROM_FIELD == 64 && READING_LABORATORY == 128 &&
-                   READING_UNRECORDABLE == 256 && READING_TWIN_IGNORED == 512,
+                   READING_UNRECORDABLE == 256 && READING_TWIN_IGNORED == 512 &&
+                   READING_NAMES_DEVICE == 1024 && READING_SUPPORT == 2048 &&
+                   READING_OMISSION == 28672,
                "flags are stored by number");
 
 struct concept_value {

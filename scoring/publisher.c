@@ -263,7 +263,8 @@ static bool precedes_end_of_life(const struct review *review, const struct stay 
 static struct currency currency_now(const struct review *review, const struct stay *stay,
                                     int64_t now)
 {
-    const struct timed_result result = {stay, review->score_number, review->chain.time};
+    const struct timed_result result = {stay, review->score_number, review->chain.time,
+                                        review->score};
     bool rebuilds = review->publisher->cause.rebuilds;
 
     if (review->score->cadence == EACH_VISIT)

@@ -284,9 +284,12 @@ int64_t reach_latest_time(const struct stay *stay, const struct score *score, st
 {
     const struct kind_list results = chain_kinds(score_number(score->name));
     const struct stay own = stay_own_part(stay);
-    struct moment moment = timeline_latest(stay->timelines[0], kinds_in(&results), NO_TIME, to);
-    bool takes_results = kinds.bits == READING_KINDS.bits;
-    int64_t latest = moment.count && takes_results ? moment.time : NO_TIME;
+    bool takes_results =
+        kinds.bits == READING_KINDS.bits && stay_may_have_results(&own, score_number(score->name));
+    struct moment moment =
+        takes_results ? timeline_latest(stay->timelines[0], kinds_in(&results), NO_TIME, to)
+                      : (struct moment){0};
+    int64_t latest = moment.count ? moment.time : NO_TIME;
     struct readings found = {.time = to + 1};
     struct reading reading;
 

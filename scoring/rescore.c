@@ -15,6 +15,13 @@ static bool repeats(const struct score *score)
     return score->cadence != EACH_VISIT;
 }
 
+/* Most stays have no business with the scores for children, pregnancy and kidney injury. */
+static bool concerns(const struct score *score, const struct stay *stay)
+{
+    return !score->may_apply || score->may_apply(score, stay) ||
+           stay_may_have_results(stay, score_number(score->name));
+}
+
 static size_t allowance(const struct publisher *publisher)
 {
     return (size_t)GREATER(publisher->reviews_left, 0);
@@ -252,7 +259,7 @@ static void each_score(struct publisher *publisher, struct visit *visit, bool re
 
     struct stay stay = stay_open(publisher->workspace, config, visit);
     for (size_t i = 0; i < config->score_count; i++) {
-        if (repeats(config->scores[i]) == repeating)
+        if (repeats(config->scores[i]) == repeating && concerns(config->scores[i], &stay))
             act(publisher, &stay, config->scores[i]);
     }
 }
@@ -290,7 +297,7 @@ static void review_next(struct publisher *publisher, struct visit *visit)
     size_t limit = GREATER(allowance(publisher), 1);
 
     for (size_t i = 0; i < config->score_count; i++) {
-        if (repeats(config->scores[i]))
+        if (repeats(config->scores[i]) && concerns(config->scores[i], &stay))
             span.to = reach_times_in(&stay, config->scores[i], span, limit, &times[i]);
     }
     for (size_t i = 0; i < config->score_count; i++) {

@@ -26,6 +26,7 @@ const struct wording reason_wording[REASON_COUNT] = {
     [REASON_DELETED] = {"deleted", "the visit or patient was deleted"},
     [REASON_WRONG_PATIENT] = {"wrong_patient", "the visit belongs to another patient"},
     [REASON_MERGED] = {"merged", "the visit was merged with one that has its own result"},
+    [REASON_CHART_CHANGED] = {"chart_changed", "another chart now applies to the patient"},
 };
 
 const struct wording historical_wording[HISTORICAL_REASON_COUNT] = {
@@ -40,7 +41,9 @@ const struct wording historical_wording[HISTORICAL_REASON_COUNT] = {
 
 const struct wording flag_wording[FLAG_COUNT] = {
     [FLAG_UNVERIFIED] = {"unverified", "It uses preliminary or unverified readings."},
-    [FLAG_AGE_UNKNOWN] = {"age_unknown", "The patient's age is unknown; the score is for adults."},
+    [FLAG_AGE_UNKNOWN] =
+        {"age_unknown",
+         "The patient's age is unknown or in doubt; check that this score suits them."},
     [FLAG_CARRIED] = {"carried",
                       "Oxygen, or SpO2 scale 2, is taken to hold as it was last recorded."},
     [FLAG_HISTORICAL] = {"historical", "Not current: a later result exists, or the visit is over."},
@@ -95,8 +98,22 @@ const struct wording flag_wording[FLAG_COUNT] = {
          "A pregnancy is recorded but does not fit the sex or age, so it was ignored."},
     [FLAG_OBSTETRIC] = {"obstetric",
                         "This is an obstetric visit, and the score does not apply in pregnancy."},
-    [FLAG_WOULD_ESCALATE] = {"would_escalate", "These observations would call for review in any "
-                                               "other adult; review now, on the maternity chart."},
+    [FLAG_WOULD_ESCALATE] = {"would_escalate",
+                             "These observations would call for review in any "
+                             "other adult; review now, on the patient's own chart."},
+    [FLAG_TRIGGER_UNKNOWN] =
+        {"trigger_unknown",
+         "Something that can raise the level, such as consciousness, is missing or unreadable."},
+    [FLAG_CREATININE_HIGH] =
+        {"creatinine_high",
+         "Creatinine is high and has no baseline, so this may be acute or chronic; repeat it."},
+    [FLAG_CREATININE_LOW] = {"creatinine_low", "Creatinine is below the reference interval."},
+    [FLAG_CREATININE_RISE] =
+        {"creatinine_rise",
+         "Creatinine has risen by over 26 umol/L within 7 days; consider repeating it."},
+    [FLAG_BASELINE_DOUBTFUL] =
+        {"baseline_doubtful",
+         "An earlier creatinine could not be read, so the stage may be too low."},
 };
 
 struct text result_score_name(const struct result *result)
@@ -199,8 +216,9 @@ int64_t finding_oldest_charted(const struct finding *finding, int64_t time)
     for (size_t i = 0; i < finding->input_count; i++) {
         const struct input *input = &finding->inputs[i];
 
-        if (!input->uncharted && !(input->flags & FLAG_BIT(FLAG_CARRIED)) &&
-            input->time != NO_TIME && concept_is_vital_sign(input->concept))
+        if (input->points != NO_POINTS && !input->uncharted &&
+            !(input->flags & FLAG_BIT(FLAG_CARRIED)) && input->time != NO_TIME &&
+            concept_is_vital_sign(input->concept))
             time = LESSER(time, input->time);
     }
     return time;
@@ -209,7 +227,7 @@ int64_t finding_oldest_charted(const struct finding *finding, int64_t time)
 /* Each of these calls for a review, whatever the points are. */
 static const uint64_t escalating_flags =
     FLAG_BIT(FLAG_UNRECORDABLE) | FLAG_BIT(FLAG_OXYGEN_RISING) | FLAG_BIT(FLAG_WOULD_ESCALATE) |
-    FLAG_BIT(FLAG_REVIEW_DISCHARGE);
+    FLAG_BIT(FLAG_REVIEW_DISCHARGE) | FLAG_BIT(FLAG_CREATININE_HIGH);
 
 bool finding_escalates(const struct finding *finding)
 {

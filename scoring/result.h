@@ -15,6 +15,8 @@ enum score_id {
     SCORE_COVID_14D_NEWS2,
     SCORE_COVID_14D,
     SCORE_READMISSION,
+    SCORE_PEWS,
+    SCORE_AKI,
     BUILT_IN_SCORES,
     SCORE_OF_SITE = BUILT_IN_SCORES, /* any that a chart file adds */
 };
@@ -55,9 +57,10 @@ enum reason {
     REASON_DELETED = 11,
     REASON_WRONG_PATIENT = 12,
     REASON_MERGED = 13,
+    REASON_CHART_CHANGED = 14,
     REASON_COUNT
 };
-_Static_assert(REASON_MERGED == 13, "these numbers are stored");
+_Static_assert(REASON_CHART_CHANGED == 14, "these numbers are stored");
 
 enum flag {
     FLAG_UNVERIFIED = 0,
@@ -89,9 +92,14 @@ enum flag {
     FLAG_PREGNANCY_DOUBTFUL = 26,
     FLAG_OBSTETRIC = 27,
     FLAG_WOULD_ESCALATE = 28,
+    FLAG_TRIGGER_UNKNOWN = 29,
+    FLAG_CREATININE_HIGH = 30,
+    FLAG_CREATININE_LOW = 31,
+    FLAG_CREATININE_RISE = 32,
+    FLAG_BASELINE_DOUBTFUL = 33,
     FLAG_COUNT
 };
-_Static_assert(FLAG_WOULD_ESCALATE == 28, "these numbers are stored");
+_Static_assert(FLAG_BASELINE_DOUBTFUL == 33, "these numbers are stored");
 
 #define FLAG_BIT(flag) ((uint64_t)1 << (flag))
 
@@ -117,9 +125,11 @@ enum detail_key {
     DETAIL_LAE = 4,
     DETAIL_DRIVERS = 5, /* one detail for each; they are written as a list */
     DETAIL_ASSUMED = 6,
+    DETAIL_TRIGGERS = 7, /* what raised the band, or prompts something; also a list */
+    DETAIL_RATIO = 8,
     DETAIL_COUNT
 };
-_Static_assert(DETAIL_ASSUMED == 6, "these numbers are stored");
+_Static_assert(DETAIL_RATIO == 8, "these numbers are stored");
 
 /* The word for programs, and the words for a clinician. */
 struct wording {
@@ -139,12 +149,18 @@ struct input {
     bool missing;
     bool uncharted;           /* a device's or a laboratory's vital sign */
     enum rejection rejection; /* why it is missing, if a value did come */
-    int64_t value;
-    int points;          /* the least that it adds, or NO_POINTS */
-    uint64_t flags;      /* FLAG_BITs that concern this input, such as clamped or carried */
-    int64_t time;        /* NO_TIME unless it is a reading */
-    struct text message; /* MSH-10 of the message that carried it */
+    int64_t value;            /* an enum omission, if it is rejected and yet not missing */
+    int points;               /* the least that it adds, or NO_POINTS */
+    uint64_t flags;           /* FLAG_BITs that concern this input, such as clamped or carried */
+    int64_t time;             /* NO_TIME unless it is a reading */
+    struct text message;      /* MSH-10 of the message that carried it */
 };
+
+/* For an input that is rejected and yet not missing: what was charted in place of a value. */
+static inline const char *input_omission(const struct input *input)
+{
+    return omissions[(uint64_t)input->value < OMISSION_COUNT ? input->value : 0].name;
+}
 
 struct detail {
     enum detail_key key;

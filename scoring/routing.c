@@ -43,8 +43,11 @@ bool any_route_takes(const struct scoring_config *config, const struct score *sc
     return false;
 }
 
-bool route_takes_pregnancy_score(const struct scoring_config *config, const struct route *route)
+bool route_takes_other_chart(const struct scoring_config *config, const struct route *route,
+                             enum reason reason)
 {
+    if (reason == REASON_UNDER_AGE)
+        return route->scores >> SCORE_PEWS & 1;
     for (size_t i = 0; i < config->score_count; i++) {
         if (route->scores >> i & 1 && config->scores[i]->is_for_pregnancy)
             return true;
@@ -206,7 +209,7 @@ static bool wants_notice(const struct offer *offer)
     const struct routing *routing = offer->routing;
 
     if (finding_escalates(offer->finding) &&
-        !route_takes_pregnancy_score(routing->config, offer->route) &&
+        !route_takes_other_chart(routing->config, offer->route, offer->finding->reason) &&
         passes_filters(offer->route, routing->visit))
         return is_worth_sending(offer);
     return offer->shown && !offer->shown->stopped && !is_historical(offer->finding);

@@ -20,7 +20,9 @@ void routing_deliver(const struct routing *routing, struct issued_result *issued
 bool route_takes(const struct scoring_config *config, const struct route *route,
                  const struct score *score);
 bool any_route_takes(const struct scoring_config *config, const struct score *score);
-bool route_takes_pregnancy_score(const struct scoring_config *config, const struct route *route);
+/* Whether it takes the chart that has a patient who is off NEWS2 for that reason. */
+bool route_takes_other_chart(const struct scoring_config *config, const struct route *route,
+                             enum reason reason);
 
 /* By its `only` and `except`. A transfer is often entered late, so what a result's own message has
  * stated may place the patient too. That may be NULL. */

@@ -73,18 +73,74 @@ const struct key news2_keys[] = {
     {0},
 };
 
-/* How long a reading counts is the site's to say. The chart's points are not. */
-bool setting_news2(struct setting setting)
+/* Whom it is for, and how long a reading counts, are the site's to say. Its points are not. */
+static bool setting_built_in_chart(struct setting setting, enum built_in_chart which)
 {
     struct settings *settings = setting.settings;
-    struct chart *chart = chart_copy(&settings->arena, built_in_chart(CHART_NEWS2));
+    struct chart *chart = chart_copy(&settings->arena, built_in_chart(which));
 
     if (!setting_read_map(setting, setting.node, chart))
         return false;
     chart_finish(&settings->arena, chart);
-    settings->scoring.scores[SCORE_NEWS2] = &chart->score;
+    settings->scoring.scores[chart->score.id] = &chart->score;
     return true;
 }
+
+bool setting_news2(struct setting setting)
+{
+    return setting_built_in_chart(setting, CHART_NEWS2);
+}
+
+static bool setting_under_age(struct setting setting)
+{
+    int64_t under = 0;
+
+    if (!setting_int64(setting_at(setting, setting.node, &under)))
+        return false;
+    ((struct chart *)setting.target)->ages.most = under - 1;
+    return true;
+}
+
+const struct key pews_keys[] = {{"under_age", setting_under_age, 0, 16, 18}, {0}};
+
+bool setting_pews(struct setting setting)
+{
+    return setting_built_in_chart(setting, CHART_PEWS);
+}
+
+static bool setting_intervals(struct setting setting)
+{
+    struct aki_config *aki = setting.target;
+    struct yaml_list list = yaml_list(setting.node);
+
+    aki->intervals = arena_zeroed(&setting.settings->arena, list.count, sizeof *aki->intervals);
+    for (; aki->interval_count < list.count; aki->interval_count++) {
+        const struct yaml_node *node = &list.items[aki->interval_count];
+        struct reference_interval *row = &aki->intervals[aki->interval_count];
+
+        if (!setting_read_map(setting, node, row))
+            return false;
+        if (row->low >= row->high)
+            return YAML_FAIL(node, setting.err, "low must be less than high");
+    }
+    return true;
+}
+
+#define IN_INTERVAL(member) offsetof(struct reference_interval, member)
+
+/* The limits are in umol/L, and the least `high` keeps out a table in mg/dL. */
+static const struct key interval_keys[] = {
+    {"under_age", setting_int, IN_INTERVAL(under_age), 1, OLDEST_AGE},
+    {"sex", setting_word, IN_INTERVAL(sex), .choices = (const char *const[]){"F", "M", NULL}},
+    {"low", setting_real, IN_INTERVAL(low), 0, 200},
+    {"high", setting_real, IN_INTERVAL(high), 10, 200, .required = true},
+    {0},
+};
+
+const struct key aki_keys[] = {
+    {"reference_intervals", setting_intervals, .keys = interval_keys},
+    {0},
+};
 
 bool setting_charts(struct setting setting)
 {
@@ -101,14 +157,16 @@ bool setting_charts(struct setting setting)
         if (!chart || !scores_add(&settings->scoring, &chart->score, setting.err))
             return yaml_blame(&list.items[i], setting.err);
     }
+    charts_share_patients(&settings->arena, &settings->scoring);
     return true;
 }
 
 /* What is built in is left out, so that an upgrade rebuilds nobody. */
 uint64_t scoring_digest(const struct yaml_node *root, const struct settings *settings)
 {
-    static const char *const keys[] = {"timezone", "history_since", "patient_id", "triage_scale",
-                                       "news2",    "gaps",          "mapping",    "senders"};
+    static const char *const keys[] = {
+        "timezone", "history_since", "patient_id", "triage_scale", "news2",
+        "gaps",     "mapping",       "senders",    "pews",         "aki"};
     const struct yaml_node *models = yaml_find(root, "models");
     const struct scoring_config *config = &settings->scoring;
     uint64_t hash = 0;

@@ -25,7 +25,7 @@ static bool setting_scores(struct setting setting)
     const struct scoring_config *config = &setting.settings->scoring;
     const char *names[MOST_SCORES + 1] = {0};
     struct yaml_list list = yaml_list(setting.node);
-    uint32_t *sent = setting.target;
+    uint64_t *sent = setting.target;
 
     if (setting.node->kind == YAML_EMPTY)
         return SETTING_FAIL(setting, "scores is empty: name some, or write [] to send none");
@@ -37,7 +37,7 @@ static bool setting_scores(struct setting setting)
 
         if (!yaml_choice(&list.items[i], names, &score, setting.err))
             return false;
-        *sent |= 1U << score;
+        *sent |= (uint64_t)1 << score;
     }
     return true;
 }

@@ -67,6 +67,8 @@ bool setting_date(struct setting setting);         /* int64_t: the day's start i
 bool setting_triage_scale(struct setting setting); /* bool: whether it is Manchester */
 bool setting_gaps(struct setting setting);         /* struct gaps_config */
 bool setting_news2(struct setting setting);
+extern const struct key pews_keys[], aki_keys[];
+bool setting_pews(struct setting setting);
 bool setting_charts(struct setting setting);
 uint64_t scoring_digest(const struct yaml_node *root, const struct settings *settings);
 

@@ -116,6 +116,7 @@ static const struct key field_keys[] = {
     {"spo2_scale", setting_field, .keys = field_rule_keys},
     {"pregnant", setting_field, .keys = field_rule_keys},
     {"end_of_life", setting_field, .keys = field_rule_keys},
+    {"delivery_time", setting_field, .keys = field_rule_keys},
     {0},
 };
 

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "parsers/csv.h"
 #include "parsers/scan.h"
+#include "scoring/scores/score.h"
 
 #include <stdlib.h>
 
@@ -29,6 +30,7 @@ struct clue {
 struct guesser {
     struct mapping *trial; /* has a code for each measure, which is its name */
     struct mapping *claimed;
+    bool wants_diastolic; /* most sites have no chart that reads it */
     struct arena scratch, kept;
     struct buffer message, words;
     struct {
@@ -64,13 +66,15 @@ static bool load_clues(struct guesser *guesser, struct error *err)
     return csv && csv_close(csv, err);
 }
 
-struct guesser *guesser_new(const struct timezone_rules *zone)
+struct guesser *guesser_new(const struct scoring_config *config)
 {
     struct guesser *guesser = xcalloc(1, sizeof *guesser);
     struct error err;
 
-    guesser->trial = mapping_new(zone);
-    guesser->claimed = mapping_new(zone);
+    guesser->trial = mapping_new(config->zone);
+    guesser->claimed = mapping_new(config->zone);
+    for (size_t i = 0; i < config->score_count; i++)
+        guesser->wants_diastolic |= score_is_triggered_by(config->scores[i], CONCEPT_DIASTOLIC_BP);
 
     bool ready = load_clues(guesser, &err);
     for (size_t i = 0; ready && i < guesser->trial->vocabulary.measure_count; i++) {
@@ -287,7 +291,8 @@ struct guess guess_code(struct guesser *guesser, const struct surveyed_code *cod
         struct guess guess = {clue->measure, label_has_any(label, clue->names)};
 
         if ((!guess.by_name && !words_have_any(samples, clue->signs)) ||
-            is_ruled_out(guesser, i, label))
+            is_ruled_out(guesser, i, label) ||
+            (clue->measure->concept == CONCEPT_DIASTOLIC_BP && !guesser->wants_diastolic))
             continue;
         guess.has_strange_word = has_strange_word(guesser, clue, label.name);
         guess.fit = share_read(guesser, clue->measure, &code->samples, NULL);
@@ -343,6 +348,7 @@ const char *guess_doubt(const struct surveyed_code *code, struct guess guess)
         {CONCEPT_SPO2_SCALE, "it would change the SpO2 scale, so ask a clinician"},
         {CONCEPT_END_OF_LIFE, "it would stop NEWS2, so ask a clinician"},
         {CONCEPT_PREGNANT, "it would stop NEWS2, so ask a clinician"},
+        {CONCEPT_DELIVERY_TIME, "it would change the chart, so check that it is the mother's"},
         {CONCEPT_AGE, "an age under 16 would stop NEWS2, so check whose it is, and its unit"},
     };
     const char *idleness = guess_idleness(code, guess.measure);

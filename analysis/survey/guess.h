@@ -6,7 +6,7 @@
 
 struct guesser;
 
-struct guesser *guesser_new(const struct timezone_rules *zone);
+struct guesser *guesser_new(const struct scoring_config *config);
 void guesser_free(struct guesser *guesser);
 
 struct guess {

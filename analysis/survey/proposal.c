@@ -279,7 +279,7 @@ static void propose_fields(struct proposal *proposal, const char *name)
 
 void proposal_add(struct buffer *out, const struct survey *survey)
 {
-    struct proposal proposal = {survey, guesser_new(survey->config->zone)};
+    struct proposal proposal = {survey, guesser_new(survey->config)};
 
     for (size_t i = 0; i < survey->codes.count; i++)
         propose_code(&proposal, surveyed_code_at(&survey->codes, i));

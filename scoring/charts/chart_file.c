@@ -9,12 +9,14 @@
 
 EMBED_FILE(news2_chart_file, "conf/charts/news2.yaml")
 EMBED_FILE(news_chart_file, "conf/charts/news.yaml")
+EMBED_FILE(pews_chart_file, "conf/charts/pews.yaml")
 
 enum {
     LONGEST_CODE = 40,
     MOST_BANDS = 32,
     MOST_DUE_MINUTES = 7 * 24 * 60,
-    MOST_CARRIED_HOURS = 7 * 24
+    MOST_CARRIED_HOURS = 7 * 24,
+    MOST_POSTNATAL_DAYS = 365
 };
 
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
@@ -61,9 +63,41 @@ static bool read_requirement(const struct chart_file *file, const struct yaml_no
     return true;
 }
 
+static bool read_age_hints(const struct chart_file *file, const struct yaml_node *node)
+{
+    struct chart *chart = file->chart;
+    struct yaml_list list = yaml_list(node);
+
+    if (node && (chart->ages.most == OLDEST_AGE || list.count > MOST_AGE_HINTS))
+        return CHART_FAIL(file, node,
+                          "unknown_age_with needs under_age, and takes at most %d concepts",
+                          MOST_AGE_HINTS);
+    for (; chart->age_hint_count < list.count; chart->age_hint_count++) {
+        const struct yaml_node *item = &list.items[chart->age_hint_count];
+
+        if (!chart_read_concept(file, item, item->text, &chart->age_hints[chart->age_hint_count]))
+            return false;
+    }
+    return true;
+}
+
+static bool read_postnatal(const struct chart_file *file, const struct yaml_node *node)
+{
+    int64_t days = 0;
+
+    if (node && file->chart->pregnant != MUST_BE)
+        return CHART_FAIL(file, node, "postnatal_days needs pregnant: yes");
+    if (!yaml_integer(node, 0, MOST_POSTNATAL_DAYS, &days, file->err))
+        return false;
+    file->chart->postnatal = days * DAY;
+    return true;
+}
+
 static bool read_population(const struct chart_file *file, const struct yaml_node *map)
 {
-    static const char *const keys[] = {"from_age", "under_age", "pregnant", "end_of_life", NULL};
+    static const char *const keys[] = {"from_age", "under_age",      "unknown_age_with",
+                                       "pregnant", "postnatal_days", "end_of_life",
+                                       NULL};
     struct chart *chart = file->chart;
     int64_t under = OLDEST_AGE + 1;
 
@@ -75,6 +109,10 @@ static bool read_population(const struct chart_file *file, const struct yaml_nod
         !read_requirement(file, yaml_find(map, "end_of_life"), &chart->end_of_life))
         return false;
     chart->ages.most = under - 1;
+    chart->valid_from_age = chart->ages.least;
+    if (!read_age_hints(file, yaml_find(map, "unknown_age_with")) ||
+        !read_postnatal(file, yaml_find(map, "postnatal_days")))
+        return false;
     return chart->end_of_life != MUST_BE || CHART_FAIL(file, yaml_find(map, "end_of_life"),
                                                        "end_of_life can only be no, or left out");
 }
@@ -106,7 +144,7 @@ static bool read_settings(const struct chart_file *file, const struct yaml_node 
             !chart_read_concept(file, input, input->text, &setting->concept))
             return false;
         if (concepts[setting->concept].type == VALUE_QUANTITY ||
-            concept_is_vital_sign(setting->concept))
+            concept_is_vital_sign(setting->concept) || !concept_is_observed(setting->concept))
             return CHART_FAIL(file, input, "%s is measured, so it cannot be a setting",
                               input->text);
         if (chart_has_setting(chart, setting->concept))
@@ -263,19 +301,10 @@ struct chart *chart_read(struct arena *arena, const struct yaml_node *root, stru
 {
     static const char *const required[] = {"name",       "code",  "title",   "for",
                                            "parameters", "bands", "examples"};
-    static const char *const keys[] = {"name",
-                                       "code",
-                                       "title",
-                                       "note",
-                                       "snomed",
-                                       "for",
-                                       "settings",
-                                       "parameters",
-                                       "bands",
-                                       "escalate_if",
-                                       "oxygen_carried_hours",
-                                       "examples",
-                                       NULL};
+    static const char *const keys[] = {
+        "name",     "code",       "title", "note",     "snomed",      "for",
+        "settings", "parameters", "bands", "triggers", "escalate_if", "oxygen_carried_hours",
+        "examples", NULL};
     const struct chart_file file = {arena, arena_zeroed(arena, 1, sizeof(struct chart)), err};
     bool is_whole = root && yaml_check_keys(root, keys, err);
 
@@ -284,8 +313,10 @@ struct chart *chart_read(struct arena *arena, const struct yaml_node *root, stru
     if (!is_whole || !read_names(&file, root) || !read_population(&file, yaml_find(root, "for")) ||
         !read_settings(&file, yaml_find(root, "settings")) ||
         !chart_read_parameters(&file, yaml_find(root, "parameters")) ||
-        !read_bands(&file, yaml_find(root, "bands")) || !read_oxygen_rules(&file, root) ||
-        !chart_read_lines(&file, root) || !chart_run_examples(&file, yaml_find(root, "examples")))
+        !read_bands(&file, yaml_find(root, "bands")) ||
+        !chart_read_triggers(&file, yaml_find(root, "triggers")) ||
+        !read_oxygen_rules(&file, root) || !chart_read_lines(&file, root) ||
+        !chart_run_examples(&file, yaml_find(root, "examples")))
         return NULL;
     file.chart->score.id = SCORE_OF_SITE;
     file.chart->score.checksum = (uint32_t)yaml_digest_without(root, 0, OVERDUE_KEY) | 1;
@@ -319,6 +350,8 @@ static void load_all_built_in(void)
     built_in[CHART_NEWS2] = load_built_in("conf/charts/news2.yaml", news2_chart_file());
     built_in[CHART_NEWS2]->score.id = SCORE_NEWS2;
     built_in[CHART_NEWS_2012] = load_built_in("conf/charts/news.yaml", news_chart_file());
+    built_in[CHART_PEWS] = load_built_in("conf/charts/pews.yaml", pews_chart_file());
+    built_in[CHART_PEWS]->score.id = SCORE_PEWS;
 }
 
 const struct chart *built_in_chart(enum built_in_chart which)

@@ -21,7 +21,7 @@ bool chart_has_setting(const struct chart *chart, enum concept concept);
 
 /* values.c */
 
-/* A concept that messages carry, by the name given. */
+/* A concept that messages carry, or one that a chart can work out, by the name given. */
 MUST_CHECK bool chart_read_concept(const struct chart_file *file, const struct yaml_node *node,
                                    const char *name, enum concept *concept);
 /* A number, an answer, or yes or no, as suits the concept. An age is in whole years. */
@@ -45,6 +45,7 @@ struct ranged {
     struct range range;
     const struct yaml_node *node;
     int points;
+    const char *note;
 };
 
 /* Sorts them, and fails unless they cover the domain with no gap and no overlap. */
@@ -54,10 +55,16 @@ MUST_CHECK bool chart_check_cover(const struct chart_file *file, struct ranged *
 /* Stands for a total of points, in the calls above. */
 #define CONCEPT_OF_TOTAL CONCEPT_NEWS2
 
-/* tables.c */
+/* tables.c. Triggers name bands, so they are read after those. */
+MUST_CHECK bool chart_read_triggers(const struct chart_file *file, const struct yaml_node *list);
 MUST_CHECK bool chart_read_parameters(const struct chart_file *file, const struct yaml_node *list);
 
+/* table_choice.c */
+MUST_CHECK bool chart_check_tables(const struct chart_file *file, const struct yaml_node *node,
+                                   const struct parameter *parameter);
+
 /* lines.c */
+char *chart_join(struct arena *arena, const char *first, const char *second, const char *third);
 MUST_CHECK bool chart_read_lines(const struct chart_file *file, const struct yaml_node *root);
 
 /* examples.c */

@@ -2,8 +2,10 @@
 #include "scoring/charts/chart_file.h"
 #include "scoring/charts/points.h"
 
+enum { MOST_READINGS = MOST_PARAMETERS * (1 + MOST_ALTERNATIVES) + MOST_TRIGGERS };
+
 struct example {
-    struct reading readings[MOST_PARAMETERS];
+    struct reading readings[MOST_READINGS];
     size_t reading_count;
     struct conditions patient;
 };
@@ -26,18 +28,25 @@ static struct scored_reading find_in_example(const void *context, const struct p
 static bool read_input(const struct chart_file *file, const struct yaml_node *node,
                        struct example *example)
 {
+    enum omission omission = omission_named(text_of(node->text));
     struct reading reading = {0};
 
-    if (!chart_read_concept(file, node, node->key, &reading.concept) ||
-        !chart_read_possible_value(file, node, reading.concept, &reading.value))
+    if (!chart_read_concept(file, node, node->key, &reading.concept))
         return false;
+    if (omission && omissions[omission].concept == reading.concept) {
+        reading.rejection = REJECTED_UNOBTAINABLE;
+        reading.flags = omission_flags(omission);
+    } else if (!chart_read_possible_value(file, node, reading.concept, &reading.value)) {
+        return false;
+    }
     for (size_t i = 0; i < example->patient.count; i++) {
         if (example->patient.items[i].concept == reading.concept) {
             example->patient.items[i].range = (struct range){reading.value, reading.value};
             return true;
         }
     }
-    if (!chart_parameter(file->chart, reading.concept) || example->reading_count == MOST_PARAMETERS)
+    if (!chart_reads(file->chart, reading.concept, false) ||
+        example->reading_count == MOST_READINGS)
         return CHART_FAIL(file, node, "%s is not an input of this chart", node->key);
     example->readings[example->reading_count++] = reading;
     return true;
@@ -50,6 +59,8 @@ static bool read_inputs(const struct chart_file *file, const struct yaml_node *m
     struct conditions *patient = &example->patient;
 
     patient->items[patient->count++] = (struct condition){CONCEPT_AGE, chart->ages};
+    if (chart->minds_birth)
+        patient->items[patient->count++] = (struct condition){CONCEPT_HOURS_SINCE_BIRTH};
     for (size_t i = 0; i < chart->setting_count; i++) {
         int64_t value = chart->settings[i].fallback;
 
@@ -81,6 +92,7 @@ static bool run_example(const struct chart_file *file, const struct yaml_node *n
     finding_clear(&finding);
     chart_add_parameters(file->chart, &example.patient, find_in_example, &example, &finding);
     chart_conclude(file->chart, &finding);
+    chart_apply_triggers(file->chart, &example.patient, find_in_example, &example, &finding);
     return (finding.value == total && strcmp(finding.band.name, band) == 0) ||
            CHART_FAIL(file, node, "this example should total %d (%s), but the tables give %d (%s)",
                       (int)total, band, finding.value, finding.band.name);

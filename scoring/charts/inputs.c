@@ -1,5 +1,7 @@
 #include "scoring/charts/inputs.h"
 
+#include "scoring/charts/oxygen_given.h"
+
 /* "Alert" cannot be right beside a coma score this low. */
 enum { CONTRADICTS_ALERT = 12 };
 
@@ -156,6 +158,38 @@ static struct scored_reading look_behind(const struct search_for *search, struct
     return scored;
 }
 
+/* A carer and a nurse may each be asked, under a code of their own, and one's answer does not take
+ * back the other's. */
+static struct scored_reading worst_of_each_code(const struct search_for *search,
+                                                struct readings *found, int64_t from)
+{
+    struct scored_reading worst = {0};
+    uint32_t codes[MOST_WEAK_READINGS];
+    size_t count = 0;
+    int steps = 0;
+
+    do {
+        size_t later = count;
+        struct scored_reading scored;
+
+        while (readings_next(found, &scored.reading)) {
+            size_t index = 0;
+
+            while (index < later && codes[index] != scored.reading.code)
+                index++;
+            if (index < later)
+                continue;
+            if (count < COUNT_OF(codes) && !reading_is_weak(&scored.reading))
+                codes[count++] = scored.reading.code;
+            score_reading(search->parameter, search->patient, &scored);
+            if (!worst.found || outranks(&scored, &worst))
+                worst = scored;
+        }
+    } while (++steps < MOST_WEAK_READINGS &&
+             stay_latest(search->stay, found->kinds, from, found->time - 1, found));
+    return worst;
+}
+
 static struct scored_reading latest(const struct search_for *search, enum origin origin,
                                     int64_t from, int64_t time)
 {
@@ -166,12 +200,16 @@ static struct scored_reading latest(const struct search_for *search, enum origin
                      &found))
         return (struct scored_reading){0};
 
+    if (search->parameter->concept == CONCEPT_CONCERN)
+        return worst_of_each_code(search, &found, from);
+
     /* Past its window only "on oxygen" is found at all; "air" expires like any reading. */
     struct scored_reading scored = look_behind(
         search, &found, input_pick(search, &found, from, time), (struct span){from, time});
     if (scored.reading.time < time - search->parameter->window) {
         scored.flags |= FLAG_BIT(FLAG_CARRIED);
         scored.found = scored.values.least > 0;
+        scored.least = scored.found ? scored.least : 0;
     }
     return scored;
 }
@@ -206,8 +244,11 @@ struct scored_reading input_in_force(const struct search_for *search, int64_t ti
     const struct parameter *parameter = search->parameter;
     int64_t from = time - GREATER(parameter->window,
                                   parameter->concept == CONCEPT_ON_OXYGEN ? oxygen_carried : 0);
-    struct scored_reading charted = latest(search, CHARTED, from, time);
 
+    if (parameter->role == IS_ALTERNATIVE && is_oxygen_detail(parameter->concept))
+        return oxygen_given(search, time, oxygen_carried);
+
+    struct scored_reading charted = latest(search, CHARTED, from, time);
     if (!has_uncharted(search->stay))
         return charted;
 

@@ -79,14 +79,14 @@ static bool line_oldest_input(struct buffer *out, const struct line *line UNUSED
     int64_t oldest = source->time;
 
     for (size_t i = 0; i < source->finding->input_count; i++) {
-        if (!source->finding->inputs[i].missing)
+        if (!source->finding->inputs[i].missing && source->finding->inputs[i].points != NO_POINTS)
             oldest = LESSER(oldest, source->finding->inputs[i].time);
     }
     buffer_add_integer(out, (source->time - oldest) / MINUTE);
     return true;
 }
 
-static char *joined(struct arena *arena, const char *first, const char *second, const char *third)
+char *chart_join(struct arena *arena, const char *first, const char *second, const char *third)
 {
     char *all = arena_alloc(arena, strlen(first) + strlen(second) + strlen(third) + 1);
 
@@ -110,8 +110,8 @@ static bool read_line(const struct chart_file *file, const struct yaml_node *nod
     static const char *const setting_keys[] = {"code", "text", "snomed", NULL};
     struct conditions *when = arena_alloc(file->arena, sizeof *when);
     const struct concept_row *concept = &concepts[line.argument];
-    char *code = joined(file->arena, file->chart->score.code, "_", concept->name);
-    char *text = joined(file->arena, concept->label, line.unit ? " points" : "", "");
+    char *code = chart_join(file->arena, file->chart->score.code, "_", concept->name);
+    char *text = chart_join(file->arena, concept->label, line.unit ? " points" : "", "");
 
     for (char *at = code; *at; at++)
         *at = char_upper(*at);
@@ -175,9 +175,9 @@ static void add_standard(const struct chart_file *file, const struct line *stand
     for (size_t i = 0; i < count; i++) {
         struct line line = standard[i];
 
-        line.code = joined(file->arena, code, line.code, "");
+        line.code = chart_join(file->arena, code, line.code, "");
         if (strchr(" ,", line.text[0]))
-            line.text = joined(file->arena, code, line.text, "");
+            line.text = chart_join(file->arena, code, line.text, "");
         line.context = file->chart;
         ARENA_APPEND(file->arena, lines, line);
     }

@@ -30,7 +30,8 @@ static int64_t amount_at(const struct measure_of_oxygen *measure, struct reading
     struct reading reading;
 
     while (readings_next(&found, &reading)) {
-        if (reading.rejection || reading.flags & READING_LABORATORY)
+        if (reading.rejection || reading.flags & READING_LABORATORY ||
+            !concept_is_plausible(reading.concept, reading.value, -1))
             continue;
         if (reading.concept == measure->concept)
             amount = GREATER(amount, reading.value);

@@ -3,6 +3,8 @@
 #include <limits.h>
 
 enum { ROOM_AIR_PERCENT = 21 };
+/* This leaves room for the settings, the age and the time of birth. */
+enum { MOST_OTHER_INPUTS = MOST_INPUTS - MOST_CHART_SETTINGS - 2 };
 
 static bool overlap(struct range a, struct range b)
 {
@@ -59,6 +61,11 @@ static void take_values(const struct parameter *parameter, struct scored_reading
     else if (reading->flags & READING_ABOVE)
         range = (struct range){value + beyond, NO_LIMIT};
 
+    /* Some infants are given less oxygen than air has, which takes a device too. */
+    if (parameter->concept == CONCEPT_ON_OXYGEN && reading->concept == CONCEPT_FIO2 &&
+        range.least == range.most && value < ROOM_AIR_PERCENT * MILLIONTHS)
+        range = (struct range){NO_LIMIT, NO_LIMIT};
+
     int64_t first = in_own_terms(parameter, reading->concept, range.least);
     int64_t last = in_own_terms(parameter, reading->concept, range.most);
     scored->values = (struct range){LESSER(first, last), GREATER(first, last)};
@@ -71,6 +78,7 @@ void score_reading(const struct parameter *parameter, const struct conditions *p
                    struct scored_reading *scored)
 {
     const struct reading *reading = &scored->reading;
+    int omitted = parameter->omitted_points[omission_in(reading->flags)];
 
     scored->found = true;
     scored->value = 0;
@@ -78,6 +86,12 @@ void score_reading(const struct parameter *parameter, const struct conditions *p
     scored->least = INT_MAX;
     scored->most = 0;
     scored->flags = 0;
+    scored->note = NULL;
+    scored->is_omitted = reading->rejection && omitted != NO_POINTS;
+    if (scored->is_omitted) {
+        scored->least = scored->most = omitted;
+        return;
+    }
     if (!reading->rejection)
         take_values(parameter, scored);
     for (size_t i = 0; i < parameter->table_count && !reading->rejection; i++) {
@@ -89,6 +103,7 @@ void score_reading(const struct parameter *parameter, const struct conditions *p
             if (overlap(table->rows[k].range, scored->values)) {
                 scored->least = LESSER(scored->least, table->rows[k].points);
                 scored->most = GREATER(scored->most, table->rows[k].points);
+                scored->note = scored->note ? scored->note : table->rows[k].note;
             }
         }
     }
@@ -99,6 +114,31 @@ void score_reading(const struct parameter *parameter, const struct conditions *p
     }
 }
 
+static void fill_input(struct input *input, const struct scored_reading *scored)
+{
+    const struct reading *reading = &scored->reading;
+
+    reading_fill_input(reading, input);
+    input->flags |= scored->flags;
+    if (scored->is_omitted) {
+        input->missing = false;
+        input->value = omission_in(reading->flags);
+    }
+    if (reading->rejection)
+        return;
+    input->value = scored->value;
+    if (reading->concept == CONCEPT_GCS && input->concept != CONCEPT_GCS)
+        input->flags |= FLAG_BIT(FLAG_FROM_GCS);
+}
+
+void finding_add_other_input(struct finding *finding, const struct parameter *parameter,
+                             const struct scored_reading *scored)
+{
+    if (scored->found && (!scored->reading.rejection || scored->is_omitted) &&
+        finding->input_count < MOST_OTHER_INPUTS && !finding_input(finding, parameter->concept))
+        fill_input(finding_add_input(finding, parameter->concept), scored);
+}
+
 void finding_add_parameter(struct finding *finding, const struct parameter *parameter,
                            const struct scored_reading *scored)
 {
@@ -106,22 +146,92 @@ void finding_add_parameter(struct finding *finding, const struct parameter *para
     const struct reading *reading = &scored->reading;
 
     input->missing = true;
-    finding->value += scored->found ? scored->least : 0;
+    finding->value += scored->found || parameter->alternative_count ? scored->least : 0;
     finding->value_max += scored->found ? scored->most : parameter->most_points;
     if (!scored->found)
         return;
-    reading_fill_input(reading, input);
-    input->flags |= scored->flags;
-    if (reading->rejection)
+    fill_input(input, scored);
+    if (input->missing)
         return;
-    input->value = scored->value;
     input->points = scored->least;
-    if (reading->concept == CONCEPT_GCS && parameter->concept != CONCEPT_GCS)
-        input->flags |= FLAG_BIT(FLAG_FROM_GCS);
     if (reading->flags & (READING_BELOW | READING_ABOVE) && scored->least != scored->most) {
         input->missing = true;
         input->rejection = REJECTED_INEXACT;
     }
+}
+
+/* The alternatives that were found for a chart's parameters. */
+struct alternatives {
+    struct alternative {
+        const struct parameter *parameter;
+        struct scored_reading scored;
+    } items[MOST_PARAMETERS * MOST_ALTERNATIVES];
+    size_t count;
+};
+
+/* Raises a parameter's points to those of one of its alternatives. Returns whether that says how
+ * much is given. */
+static bool take_higher(struct scored_reading *scored, const struct alternative *other)
+{
+    bool is_support = other->parameter->concept == CONCEPT_RESPIRATORY_SUPPORT;
+
+    if (is_support && other->scored.value)
+        scored->value = scored->values.least = scored->values.most = 1;
+    scored->least = GREATER(scored->least, other->scored.least);
+    scored->most = GREATER(scored->most, other->scored.most);
+    return !is_support || other->scored.value;
+}
+
+static void weigh_alternatives(const struct parameter *parameter, const struct conditions *patient,
+                               reading_finder find, const void *context,
+                               struct scored_reading *scored, struct alternatives *found)
+{
+    bool is_oxygen = parameter->concept == CONCEPT_ON_OXYGEN;
+    bool is_air = is_oxygen && scored->found && scored->values.most == 0;
+    bool has_amount = false;
+
+    for (size_t i = 0; i < parameter->alternative_count; i++) {
+        const struct parameter *other = &parameter->alternatives[i];
+        struct alternative *next = &found->items[found->count];
+
+        if (is_air && other->concept != CONCEPT_RESPIRATORY_SUPPORT)
+            continue;
+        *next = (struct alternative){other, find(context, other, patient)};
+        if (next->scored.found) {
+            has_amount |= take_higher(scored, next);
+            found->count++;
+        }
+    }
+    /* Oxygen with no amount may be any amount. */
+    if (is_oxygen && !is_air && !has_amount)
+        scored->most = parameter->most_points;
+}
+
+/* Names what keeps a parameter's points from being exact, though it has a reading of its own. */
+static void add_lacking_alternative(struct finding *finding, const struct parameter *parameter,
+                                    const struct alternatives *found)
+{
+    const struct alternative *doubtful = NULL;
+    const struct parameter *end = parameter->alternatives + parameter->alternative_count;
+
+    for (const struct alternative *other = found->items; other < found->items + found->count;
+         other++) {
+        if (other->parameter >= parameter->alternatives && other->parameter < end &&
+            other->scored.least != other->scored.most)
+            doubtful = other;
+    }
+
+    enum concept concept = (doubtful ? doubtful->parameter : parameter->alternatives)->concept;
+    if (finding->input_count >= MOST_OTHER_INPUTS || finding_input(finding, concept) ||
+        (!doubtful && parameter->concept != CONCEPT_ON_OXYGEN))
+        return;
+
+    struct input *input = finding_add_input(finding, concept);
+    if (doubtful) {
+        fill_input(input, &doubtful->scored);
+        input->rejection = input->rejection ? input->rejection : REJECTED_INEXACT;
+    }
+    input->missing = true;
 }
 
 void chart_add_parameters(const struct chart *chart, struct conditions *patient,
@@ -129,7 +239,9 @@ void chart_add_parameters(const struct chart *chart, struct conditions *patient,
 {
     struct scored_reading scored[MOST_PARAMETERS];
     bool is_scored[MOST_PARAMETERS] = {0};
+    struct alternatives found;
 
+    found.count = 0;
     /* Those that other tables depend on come first. */
     for (size_t i = 0; i < chart->parameter_count; i++) {
         const struct parameter *parameter = &chart->parameters[i];
@@ -145,12 +257,22 @@ void chart_add_parameters(const struct chart *chart, struct conditions *patient,
     for (size_t i = 0; i < chart->parameter_count; i++) {
         if (!is_scored[i])
             scored[i] = find(context, &chart->parameters[i], patient);
+        if (chart->parameters[i].alternative_count)
+            weigh_alternatives(&chart->parameters[i], patient, find, context, &scored[i], &found);
         finding_add_parameter(finding, &chart->parameters[i], &scored[i]);
     }
+    for (size_t i = 0; i < chart->parameter_count; i++) {
+        if (chart->parameters[i].alternative_count && !finding->inputs[i].missing &&
+            scored[i].least != scored[i].most)
+            add_lacking_alternative(finding, &chart->parameters[i], &found);
+    }
+    for (size_t i = 0; i < found.count; i++)
+        finding_add_other_input(finding, found.items[i].parameter, &found.items[i].scored);
     finding->has_value = true;
 }
 
-const struct chart_band *chart_band_of(const struct chart *chart, const struct finding *finding)
+const struct chart_band *chart_band_by_points(const struct chart *chart,
+                                              const struct finding *finding)
 {
     const struct chart_band *fitting = NULL;
     int highest = 0;
@@ -164,6 +286,19 @@ const struct chart_band *chart_band_of(const struct chart *chart, const struct f
                 ? highest >= band->any_parameter
                 : overlap(band->totals, (struct range){finding->value, finding->value}))
             fitting = band;
+    }
+    return fitting;
+}
+
+const struct chart_band *chart_band_of(const struct chart *chart, const struct finding *finding)
+{
+    const struct chart_band *fitting = chart_band_by_points(chart, finding);
+
+    /* A trigger may have raised it. */
+    for (size_t i = 0; i < chart->band_count && chart->trigger_count && fitting; i++) {
+        if (chart->bands[i].band.rank == finding->band.rank &&
+            finding->band.rank > fitting->band.rank)
+            fitting = &chart->bands[i];
     }
     return fitting && (finding->status == STATUS_COMPLETE || fitting->band.escalates) ? fitting
                                                                                       : NULL;

@@ -1,4 +1,4 @@
-/* The parameters of a chart file, and their tables of points. */
+/* The parameters and triggers of a chart file, and their tables. */
 #include "parsers/decimal.h"
 #include "scoring/charts/chart_file.h"
 #include "scoring/charts/points.h"
@@ -10,22 +10,89 @@ struct ranged_list {
     size_t count, capacity;
 };
 
+static bool read_band_name(const struct chart_file *file, const struct yaml_node *node, int *rank)
+{
+    const char *name = NULL;
+
+    if (!node || !yaml_string(node, &name, file->err))
+        return !node;
+    for (size_t i = 0; i < file->chart->band_count; i++) {
+        *rank = file->chart->bands[i].band.rank;
+        if (strcmp(file->chart->bands[i].band.name, name) == 0)
+            return true;
+    }
+    return CHART_FAIL(file, node, "this chart has no band '%s'", name);
+}
+
+/* What a row gives: points, or for a trigger a band and a note. */
+static bool read_outcome(const struct chart_file *file, const struct parameter *parameter,
+                         struct ranged *row)
+{
+    static const char *const keys[2][2][7] = {
+        {{"from", "over", "to", "under", "points"}, {"is", "points"}},
+        {{"from", "over", "to", "under", "band", "note"}, {"is", "band", "note"}}};
+    const struct yaml_node *node = row->node;
+    const struct yaml_node *values = yaml_find(node, "is");
+    int64_t points = 0;
+
+    if (!yaml_check_keys(node, keys[parameter->role == IS_TRIGGER][values != NULL], file->err))
+        return false;
+    if (values && !yaml_list(values).count)
+        return CHART_FAIL(file, node, "'is' needs a value");
+    if (parameter->role == IS_TRIGGER)
+        return read_band_name(file, yaml_find(node, "band"), &row->points) &&
+               yaml_string(yaml_find(node, "note"), &row->note, file->err);
+    if (!yaml_require(node, "points", file->err) ||
+        !yaml_integer(yaml_find(node, "points"), 0, MOST_POINTS, &points, file->err))
+        return false;
+    row->points = (int)points;
+    return true;
+}
+
+static bool read_omitted_row(const struct chart_file *file, const struct yaml_node *node,
+                             struct parameter *parameter)
+{
+    struct yaml_list codes = yaml_list(yaml_find(node, "is"));
+    struct ranged row = {.node = node};
+
+    if (!read_outcome(file, parameter, &row) || !yaml_require(node, "is", file->err))
+        return false;
+    for (size_t i = 0; i < codes.count; i++) {
+        enum omission omission = omission_named(text_of(codes.items[i].text));
+
+        if (!omission || omissions[omission].concept != parameter->concept)
+            return CHART_FAIL(file, node,
+                              "'%s' cannot stand for %s: there are NCO, U0 and U4 for systolic_bp, "
+                              "and asleep for consciousness",
+                              codes.items[i].text, concepts[parameter->concept].name);
+        if (parameter->omitted_points[omission] != NO_POINTS)
+            return CHART_FAIL(file, node, "%s is there twice", codes.items[i].text);
+        parameter->omitted_points[omission] = row.points;
+        parameter->most_points = GREATER(parameter->most_points, row.points);
+    }
+    return true;
+}
+
+static bool read_omitted(const struct chart_file *file, struct yaml_list rows,
+                         struct parameter *parameter)
+{
+    for (size_t i = 0; i < OMISSION_COUNT; i++)
+        parameter->omitted_points[i] = NO_POINTS;
+    for (size_t i = 0; i < rows.count; i++) {
+        if (!read_omitted_row(file, &rows.items[i], parameter))
+            return false;
+    }
+    return true;
+}
+
 static bool read_row(const struct chart_file *file, const struct yaml_node *node,
                      const struct parameter *parameter, struct ranged_list *rows)
 {
-    static const char *const range_keys[] = {"from", "over", "to", "under", "points", NULL};
-    static const char *const value_keys[] = {"is", "points", NULL};
     struct yaml_list values = yaml_list(yaml_find(node, "is"));
     struct ranged row = {.node = node};
-    int64_t points = 0;
 
-    if (!yaml_check_keys(node, yaml_find(node, "is") ? value_keys : range_keys, file->err) ||
-        !yaml_require(node, "points", file->err) ||
-        !yaml_integer(yaml_find(node, "points"), 0, MOST_POINTS, &points, file->err))
+    if (!read_outcome(file, parameter, &row))
         return false;
-    if (yaml_find(node, "is") && !values.count)
-        return CHART_FAIL(file, node, "'is' needs a value");
-    row.points = (int)points;
     for (size_t i = 0; i < values.count; i++) {
         if (!chart_read_value(file, &values.items[i], parameter->concept, &row.range.least))
             return false;
@@ -63,7 +130,7 @@ static bool read_table(const struct chart_file *file, const struct yaml_node *no
     for (; table->row_count < rows.count; table->row_count++) {
         const struct ranged *row = &rows.items[table->row_count];
 
-        table->rows[table->row_count] = (struct points_row){row->range, row->points};
+        table->rows[table->row_count] = (struct points_row){row->range, row->points, row->note};
         parameter->most_points = GREATER(parameter->most_points, row->points);
     }
     return true;
@@ -84,30 +151,40 @@ static bool read_step(const struct chart_file *file, const struct yaml_node *nod
 }
 
 static bool read_input(const struct chart_file *file, const struct yaml_node *node,
-                       enum concept *concept)
+                       struct parameter *parameter)
 {
+    enum concept *concept = &parameter->concept;
+
     if (!chart_read_concept(file, node, node->text, concept))
         return false;
-    if (*concept == CONCEPT_AGE)
-        return CHART_FAIL(file, node, "age can choose a table, with 'when', but earns no points");
+    if (*concept == CONCEPT_AGE || *concept == CONCEPT_HOURS_SINCE_BIRTH)
+        return CHART_FAIL(file, node, "%s can choose a table, with 'when', but earns no points",
+                          concepts[*concept].name);
+    if (*concept == CONCEPT_RESPIRATORY_SUPPORT && parameter->role != IS_ALTERNATIVE)
+        return CHART_FAIL(file, node, "%s goes in the or_higher of on_oxygen", node->text);
     if (chart_has_setting(file->chart, *concept))
         return CHART_FAIL(file, node, "%s is a setting, so it cannot earn points", node->text);
-    return !chart_parameter(file->chart, *concept) ||
+    return parameter->role != EARNS_POINTS || !chart_parameter(file->chart, *concept) ||
            CHART_FAIL(file, node, "%s is a parameter twice", node->text);
 }
 
 static bool read_parameter(const struct chart_file *file, const struct yaml_node *node,
                            struct parameter *parameter)
 {
-    static const char *const keys[] = {"input",  "round_to", "window_minutes", "lines", "rows",
-                                       "tables", NULL};
+#define COMMON_KEYS "input", "round_to", "window_minutes", "rows", "tables", "omitted"
+    static const char *const keys[][9] = {
+        [EARNS_POINTS] = {COMMON_KEYS, "lines", "or_higher"},
+        [IS_ALTERNATIVE] = {COMMON_KEYS},
+        [IS_TRIGGER] = {COMMON_KEYS, "expected", "one_band_higher_from"}};
     static const char *const table_keys[] = {"when", "rows", NULL};
     const struct yaml_node *several = yaml_find(node, "tables");
     struct yaml_list tables = several ? yaml_list(several) : (struct yaml_list){node, 1};
     int64_t minutes = 60;
 
-    if (!yaml_check_keys(node, keys, file->err) || !yaml_require(node, "input", file->err) ||
-        !read_input(file, yaml_find(node, "input"), &parameter->concept) ||
+    if (!yaml_check_keys(node, keys[parameter->role], file->err) ||
+        !yaml_require(node, "input", file->err) ||
+        !read_input(file, yaml_find(node, "input"), parameter) ||
+        !read_omitted(file, yaml_list(yaml_find(node, "omitted")), parameter) ||
         !read_step(file, yaml_find(node, "round_to"), parameter) ||
         !yaml_integer(yaml_find(node, "window_minutes"), 1, MOST_WINDOW_MINUTES, &minutes,
                       file->err))
@@ -126,109 +203,27 @@ static bool read_parameter(const struct chart_file *file, const struct yaml_node
     return true;
 }
 
-static bool is_listed(const struct conditions *conditions, enum concept concept)
+static bool read_alternatives(const struct chart_file *file, const struct yaml_node *node,
+                              struct parameter *parameter)
 {
-    for (size_t i = 0; i < conditions->count; i++) {
-        if (conditions->items[i].concept == concept)
-            return true;
-    }
-    return false;
-}
+    struct yaml_list list = yaml_list(node);
 
-/* Lists what the parameter's tables depend on, each with its domain. */
-static bool list_dependencies(const struct chart_file *file, const struct yaml_node *node,
-                              const struct parameter *parameter, struct conditions *all)
-{
-    for (size_t i = 0; i < parameter->table_count; i++) {
-        for (size_t k = 0; k < parameter->tables[i].when.count; k++) {
-            enum concept concept = parameter->tables[i].when.items[k].concept;
-            struct parameter *other = chart_parameter(file->chart, concept);
+    if (list.count > MOST_ALTERNATIVES)
+        return CHART_FAIL(file, node, "or_higher takes at most %d inputs", MOST_ALTERNATIVES);
+    parameter->alternatives = arena_zeroed(file->arena, list.count, sizeof *parameter);
+    for (; parameter->alternative_count < list.count; parameter->alternative_count++) {
+        const struct yaml_node *item = &list.items[parameter->alternative_count];
+        struct parameter *other = &parameter->alternatives[parameter->alternative_count];
 
-            if (other ? other->tables[0].when.count
-                      : concept != CONCEPT_AGE && !chart_has_setting(file->chart, concept))
-                return CHART_FAIL(file, node,
-                                  "a table cannot depend on %s: only on age, a setting, or a "
-                                  "parameter that depends on nothing",
-                                  concepts[concept].name);
-            if (other)
-                other->is_condition = true;
-            if (is_listed(all, concept))
-                continue;
-            if (all->count == MOST_CONDITIONS)
-                return CHART_FAIL(file, node, "tables can depend on at most %d things",
-                                  MOST_CONDITIONS);
-            all->items[all->count++] =
-                (struct condition){concept, chart_domain(file->chart, concept)};
-        }
-    }
-    return true;
-}
-
-static bool check_one_applies(const struct chart_file *file, const struct yaml_node *node,
-                              const struct parameter *parameter, const struct conditions *patient)
-{
-    struct buffer words = {0};
-    size_t count = 0;
-
-    for (size_t i = 0; i < parameter->table_count; i++)
-        count += conditions_may_hold(&parameter->tables[i].when, patient);
-    if (count == 1)
-        return true;
-    for (size_t i = 0; i < patient->count; i++) {
-        const struct condition *fact = &patient->items[i];
-
-        buffer_printf(&words, "%s %s is ", i ? " and" : " when", concepts[fact->concept].name);
-        chart_add_value(&words, fact->concept, fact->range.least);
-    }
-    error_set(file->err, "%s for %s%s", count ? "tables overlap" : "there is no table",
-              concepts[parameter->concept].name, buffer_string(&words));
-    buffer_free(&words);
-    return yaml_blame(node, file->err);
-}
-
-/* The least value over `value` at which some table starts or stops applying. */
-static int64_t next_edge(const struct parameter *parameter, enum concept concept, int64_t value)
-{
-    int64_t next = NO_LIMIT + 1;
-
-    for (size_t i = 0; i < parameter->table_count; i++) {
-        for (size_t k = 0; k < parameter->tables[i].when.count; k++) {
-            const struct condition *condition = &parameter->tables[i].when.items[k];
-            int64_t edge =
-                condition->range.least > value ? condition->range.least : condition->range.most + 1;
-
-            if (condition->concept == concept && edge > value)
-                next = LESSER(next, edge);
-        }
-    }
-    return next;
-}
-
-/* Tries every sort of patient that the tables tell apart, as an odometer counts. */
-static bool check_tables(const struct chart_file *file, const struct yaml_node *node,
-                         const struct parameter *parameter)
-{
-    struct conditions domains = {0};
-
-    if (!list_dependencies(file, node, parameter, &domains))
-        return false;
-
-    struct conditions patient = domains;
-    size_t turned = 0;
-    do {
-        for (size_t i = 0; i < patient.count; i++)
-            patient.items[i].range.most = patient.items[i].range.least;
-        if (!check_one_applies(file, node, parameter, &patient))
+        other->role = IS_ALTERNATIVE;
+        if (!read_parameter(file, item, other) || !chart_check_tables(file, item, other))
             return false;
-        for (turned = 0; turned < domains.count; turned++) {
-            struct condition *fact = &patient.items[turned];
-
-            fact->range.least = next_edge(parameter, fact->concept, fact->range.least);
-            if (fact->range.least <= domains.items[turned].range.most)
-                break;
-            fact->range.least = domains.items[turned].range.least;
-        }
-    } while (turned < domains.count);
+        if (other->concept == parameter->concept ||
+            is_oxygen_detail(other->concept) != (parameter->concept == CONCEPT_ON_OXYGEN))
+            return CHART_FAIL(file, item, "%s cannot go under %s", concepts[other->concept].name,
+                              concepts[parameter->concept].name);
+        parameter->most_points = GREATER(parameter->most_points, other->most_points);
+    }
     return true;
 }
 
@@ -245,7 +240,39 @@ bool chart_read_parameters(const struct chart_file *file, const struct yaml_node
             return false;
     }
     for (size_t i = 0; i < entries.count; i++) {
-        if (!check_tables(file, &entries.items[i], &chart->parameters[i]))
+        if (!chart_check_tables(file, &entries.items[i], &chart->parameters[i]) ||
+            !read_alternatives(file, yaml_find(&entries.items[i], "or_higher"),
+                               &chart->parameters[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool read_trigger(const struct chart_file *file, const struct yaml_node *node,
+                         struct trigger *trigger)
+{
+    trigger->parameter.role = IS_TRIGGER;
+    trigger->one_higher_from = NO_LIMIT;
+    if (!read_parameter(file, node, &trigger->parameter))
+        return false;
+    trigger->reason =
+        chart_join(file->arena, "Trigger: ", concepts[trigger->parameter.concept].label, "");
+    return chart_check_tables(file, node, &trigger->parameter) &&
+           yaml_bool(yaml_find(node, "expected"), &trigger->is_expected, file->err) &&
+           yaml_integer(yaml_find(node, "one_band_higher_from"), 0, INT16_MAX,
+                        &trigger->one_higher_from, file->err);
+}
+
+bool chart_read_triggers(const struct chart_file *file, const struct yaml_node *list)
+{
+    struct chart *chart = file->chart;
+    struct yaml_list entries = yaml_list(list);
+
+    if (entries.count > MOST_TRIGGERS)
+        return CHART_FAIL(file, list, "there can be at most %d triggers", MOST_TRIGGERS);
+    for (; chart->trigger_count < entries.count; chart->trigger_count++) {
+        if (!read_trigger(file, &entries.items[chart->trigger_count],
+                          &chart->triggers[chart->trigger_count]))
             return false;
     }
     return true;

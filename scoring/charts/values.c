@@ -7,8 +7,9 @@
 bool chart_read_concept(const struct chart_file *file, const struct yaml_node *node,
                         const char *name, enum concept *concept)
 {
-    if (concept_find(text_of(name), concept) && concept_is_observed(*concept) &&
-        concepts[*concept].type != VALUE_TIME)
+    if (concept_find(text_of(name), concept) && concepts[*concept].type != VALUE_TIME &&
+        (concept_is_observed(*concept) || *concept == CONCEPT_HOURS_SINCE_BIRTH ||
+         *concept == CONCEPT_RESPIRATORY_SUPPORT))
         return true;
     return CHART_FAIL(file, node, "'%s' is not a concept that a chart can use, such as pulse",
                       name);
@@ -128,6 +129,8 @@ struct range chart_domain(const struct chart *chart, enum concept concept)
 
     if (concept == CONCEPT_AGE)
         return chart->ages;
+    if (concept == CONCEPT_HOURS_SINCE_BIRTH)
+        return (struct range){0, NO_LIMIT};
     if (row->is_yes_no)
         return (struct range){0, 1};
     if (row->type != VALUE_ANSWER)

@@ -50,9 +50,15 @@ struct watched_score {
     struct watched_visit visits[VISIT_PLACES];
 };
 
-/* NEWS2 always matters. Any other score is made whether or not the site has a use for it. */
+/* NEWS2 always matters. Any other score is made whether or not the site has a use for it. A first
+ * creatinine has no baseline, which is no fault of the feed's. */
 static bool matters(const struct scoring_config *config, const struct issued_result *issued)
 {
+    const struct input *baseline =
+        finding_input(&issued->result.finding, CONCEPT_CREATININE_BASELINE);
+
+    if (baseline && baseline->missing)
+        return false;
     return issued->result.score == SCORE_NEWS2 || any_route_takes(config, issued->score);
 }
 

@@ -1,5 +1,6 @@
 /* observations.c - OBX. */
 #include "parsers/scan.h"
+#include "scoring/mapping/quantity.h"
 #include "scoring/mapping/reader.h"
 
 /* What OBX-11 makes of a value. */
@@ -114,11 +115,14 @@ static struct sent_value removal(const struct measure *measure)
         if (oxygen[i] != measure->concept)
         value.values[value.count++].concept = oxygen[i];
     }
+    if (measure->concept == CONCEPT_CREATININE) {
+        value.values[value.count++].concept = CONCEPT_CREATININE_LOWER_LIMIT;
+        value.values[value.count++].concept = CONCEPT_CREATININE_UPPER_LIMIT;
+    }
     return value;
 }
 
-static struct sent_value read_time_value(struct reader *reader, enum concept concept,
-                                         struct text field)
+struct sent_value reader_time_value(struct reader *reader, enum concept concept, struct text field)
 {
     struct timing timing = clock_read(&reader->clock, field);
 
@@ -143,13 +147,44 @@ static void read_unit_names(const struct hl7_message *message, struct text field
         names[3] = (struct text){parts[0].at, parts[0].length + 1 + parts[1].length};
 }
 
+static void add_limit(const struct value_context *context, struct text text, enum concept concept,
+                      struct sent_value *value)
+{
+    const struct unit *unit = quantity_sent_unit(context, context->measure);
+    struct decimal number;
+
+    text = text_trim(text);
+    if (!decimal_take(&text, &number))
+        return;
+
+    struct concept_value limit =
+        quantity_convert(context->measure, number, unit ? unit : context->assumed_unit);
+    if (!limit.rejection)
+        value->values[value->count++] = (struct concept_value){concept, NOT_REJECTED, limit.value};
+}
+
+/* OBX-7, as "59-104", "(0.7 - 1.3)" or "<104". A child's stage of kidney injury rests on it. */
+static void add_creatinine_limits(const struct value_context *context, struct text range,
+                                  struct sent_value *value)
+{
+    scan_char(&range, '(');
+    if (scan_char(&range, '<'))
+        scan_char(&range, '=');
+    else
+        add_limit(context, text_split(&range, '-'), CONCEPT_CREATININE_LOWER_LIMIT, value);
+    add_limit(context, range, CONCEPT_CREATININE_UPPER_LIMIT, value);
+    /* One number alone might be either limit. */
+    if (value->values[value->count - 1].concept == CONCEPT_CREATININE_LOWER_LIMIT)
+        value->count--;
+}
+
 static struct sent_value read_value(struct reader *reader, const struct hl7_segment *obx,
                                     const struct code_match *match, bool confirms)
 {
     struct value_context context = {&reader->mapping->vocabulary, match->measure};
 
     if (match->measure->form == FORM_TIME)
-        return read_time_value(reader, match->measure->concept, hl7_field(obx, 5));
+        return reader_time_value(reader, match->measure->concept, hl7_field(obx, 5));
     if (match->site) {
         context.assumed_unit = match->site->unit;
         context.site_values = &match->site->values;
@@ -161,6 +196,8 @@ static struct sent_value read_value(struct reader *reader, const struct hl7_segm
         value = value_read_text(&context, match->code);
     if (value.count && is_marked_invalid(reader->message, hl7_field(obx, 8)))
         return value_rejected(match->measure->concept, REJECTED_UNOBTAINABLE);
+    if (match->measure->concept == CONCEPT_CREATININE && value_is_usable(&value))
+        add_creatinine_limits(&context, hl7_text(reader->message, hl7_field(obx, 7)), &value);
     return value;
 }
 
@@ -195,7 +232,8 @@ static struct sent_value read_comment(const struct reader *reader, const struct 
         return (struct sent_value){0};
 
     struct sent_value reason = value_read_text(&context, hl7_text(message, hl7_field(obx + 1, 3)));
-    return reason.flags & READING_UNRECORDABLE ? reason : (struct sent_value){0};
+    return reason.flags & (READING_UNRECORDABLE | READING_OMISSION) ? reason
+                                                                    : (struct sent_value){0};
 }
 
 /* OBX-11 X. A device sends it for each row that it is not measuring, and for the headings of its
@@ -209,7 +247,7 @@ static struct sent_value read_unobtained(struct reader *reader, const struct hl7
     struct sent_value reason = read_value(reader, obx, match, false);
     if (!reason.count)
         reason = read_comment(reader, obx, match);
-    if (reason.flags & READING_UNRECORDABLE)
+    if (reason.flags & (READING_UNRECORDABLE | READING_OMISSION))
         return reason;
     return is_mdc(match) ? (struct sent_value){0}
                          : value_rejected(match->measure->concept, REJECTED_UNOBTAINABLE);

@@ -84,6 +84,8 @@ void reader_sort_diagnoses(struct reader *reader);
 
 /* observations.c */
 void reader_take_obx(struct reader *reader, const struct hl7_segment *obx);
+/* A field that holds a time, as the value of a concept. */
+struct sent_value reader_time_value(struct reader *reader, enum concept concept, struct text field);
 /* Adds a blank observation of the value, for the caller to finish. */
 struct observation *reader_add_observation(struct reader *reader, const struct hl7_segment *segment,
                                            const struct sent_value *value, int64_t time);

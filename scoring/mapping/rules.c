@@ -9,8 +9,8 @@
 static bool can_come_from_field(enum concept concept)
 {
     static const enum concept allowed[MOST_SITE_FIELDS] = {
-        CONCEPT_TRIAGE_CATEGORY, CONCEPT_ARRIVAL_MODE, CONCEPT_REFERRAL_SOURCE,
-        CONCEPT_SPO2_SCALE,      CONCEPT_PREGNANT,     CONCEPT_END_OF_LIFE,
+        CONCEPT_TRIAGE_CATEGORY, CONCEPT_ARRIVAL_MODE, CONCEPT_REFERRAL_SOURCE, CONCEPT_SPO2_SCALE,
+        CONCEPT_PREGNANT,        CONCEPT_END_OF_LIFE,  CONCEPT_DELIVERY_TIME,
     };
 
     for (size_t i = 0; i < COUNT_OF(allowed); i++) {
@@ -77,7 +77,7 @@ static bool read_meaning(const struct value_context *context, const char *meanin
     struct buffer expected = {0};
 
     *value = value_read_text(context, trimmed(meaning));
-    if (value_is_usable(value) || value->values[0].rejection == REJECTED_UNOBTAINABLE)
+    if (value_is_understood(value) || omission_in(value->flags))
         return true;
     add_expected_values(&expected, context->measure);
     error_set(err, "'%s' is not a value of %s; use %s", meaning ? meaning : "",
@@ -220,7 +220,7 @@ bool mapping_add_field(struct mapping *mapping, const struct field_rule *rule, s
     if (!measure || !can_come_from_field(measure->concept))
         return FAIL(err,
                     "'%s' cannot come from a field; use triage_category, arrival_mode, "
-                    "referral_source, spo2_scale, pregnant or end_of_life",
+                    "referral_source, spo2_scale, pregnant, end_of_life or delivery_time",
                     rule->concept);
 
     size_t index = field_index(mapping, measure->concept);

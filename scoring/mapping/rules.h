@@ -31,7 +31,7 @@ struct site_sender {
     struct timezone_rules *zone; /* owned; may be NULL */
 };
 
-enum { MOST_SITE_FIELDS = 6 };
+enum { MOST_SITE_FIELDS = 7 };
 
 struct mapping {
     const struct timezone_rules *zone;

@@ -2,7 +2,7 @@
 #include "scoring/mapping/reader.h"
 
 /* A site's `values`, then its default. The built-in words serve where it gave no such pair. */
-static struct sent_value read_field(const struct reader *reader, const struct site_field *rule,
+static struct sent_value read_field(struct reader *reader, const struct site_field *rule,
                                     struct text field)
 {
     const struct sent_value *listed = value_listed(&rule->values, reader->message, field);
@@ -10,10 +10,12 @@ static struct sent_value read_field(const struct reader *reader, const struct si
 
     if (listed)
         return *listed;
+    if (rule->measure->form == FORM_TIME)
+        return reader_time_value(reader, rule->measure->concept, field);
 
     struct sent_value value = value_read_field(&context, reader->message, field);
-    bool understood = value_is_usable(&value) || value.values[0].rejection == REJECTED_UNOBTAINABLE;
-    return value.count && rule->fallback.count && (rule->values.count || !understood)
+    return value.count && rule->fallback.count &&
+                   (rule->values.count || !value_is_understood(&value))
                ? rule->fallback
                : value;
 }

@@ -73,12 +73,6 @@ struct sent_value value_read_text(const struct value_context *context, struct te
     return words_read(context, text);
 }
 
-static bool is_understood(const struct sent_value *value)
-{
-    return value_is_usable(value) ||
-           (value->count && value->values[0].rejection == REJECTED_UNOBTAINABLE);
-}
-
 static bool values_agree(const struct sent_value *a, const struct sent_value *b)
 {
     for (size_t i = 0; i < LESSER(a->count, b->count); i++) {
@@ -87,7 +81,10 @@ static bool values_agree(const struct sent_value *a, const struct sent_value *b)
             a->values[i].value != b->values[i].value)
             return false;
     }
-    return !((a->flags ^ b->flags) & ~(unsigned)READING_UNRECORDABLE);
+    if (omission_in(a->flags) && omission_in(b->flags) &&
+        omission_in(a->flags) != omission_in(b->flags))
+        return false;
+    return !((a->flags ^ b->flags) & (READING_BELOW | READING_ABOVE | READING_OR_EQUAL));
 }
 
 /* Two statements of one value: the fuller if they agree. */
@@ -132,9 +129,12 @@ static struct sent_value read_triplet(const struct value_context *context, struc
     bool number_is_value =
         measure->form == FORM_CATEGORY ||
         (concepts[measure->concept].type == VALUE_QUANTITY && !measure_is_oxygen(measure));
-    if (!is_understood(&by_code) || (!number_is_value && is_number(code)))
+    /* "U0^Unsuccessful attempt (no concern)": the code says more than any words for it. */
+    if (omission_in(by_code.flags) && !value_is_usable(&by_words))
+        return by_code;
+    if (!value_is_understood(&by_code) || (!number_is_value && is_number(code)))
         return by_words;
-    if (!is_understood(&by_words))
+    if (!value_is_understood(&by_words))
         return stands_without_words(measure, code, &by_code) ? by_code : by_words;
     return value_is_usable(&by_words) ? reconcile(context, by_code, by_words) : by_words;
 }
@@ -147,15 +147,15 @@ static struct sent_value read_coded(const struct value_context *context, const s
         struct sent_value other =
             read_triplet(context, parts[ALTERNATE_CODE], parts[ALTERNATE_WORDS]);
 
-        if (is_understood(&other))
-            value = is_understood(&value) ? reconcile(context, value, other) : other;
+        if (value_is_understood(&other))
+            value = value_is_understood(&value) ? reconcile(context, value, other) : other;
         else if (!value.count)
             value = other;
     }
-    if (!is_understood(&value) && parts[ORIGINAL_WORDS].length) {
+    if (!value_is_understood(&value) && parts[ORIGINAL_WORDS].length) {
         struct sent_value original = value_read_text(context, parts[ORIGINAL_WORDS]);
 
-        if (!value.count || is_understood(&original))
+        if (!value.count || value_is_understood(&original))
             value = original;
     }
     return value;

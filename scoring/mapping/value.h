@@ -7,7 +7,7 @@
 struct sent_value {
     struct concept_value values[MOST_VALUES];
     unsigned count; /* 0 if the text was empty */
-    unsigned flags; /* READING_BELOW, READING_ABOVE, READING_OR_EQUAL and READING_UNRECORDABLE */
+    unsigned flags; /* those of enum reading_flag that a value's own text can give */
 };
 
 enum { UNIT_NAMES = 4 };
@@ -48,4 +48,11 @@ static inline struct sent_value value_rejected(enum concept concept, enum reject
 static inline bool value_is_usable(const struct sent_value *value)
 {
     return value->count && value->values[0].rejection == NOT_REJECTED;
+}
+
+/* Whether it is a value, or says plainly that there is none. */
+static inline bool value_is_understood(const struct sent_value *value)
+{
+    return value_is_usable(value) ||
+           (value->count && value->values[0].rejection == REJECTED_UNOBTAINABLE);
 }

@@ -5,6 +5,7 @@
 #include "parsers/csv.h"
 #include "parsers/decimal.h"
 #include "parsers/scan.h"
+#include "scoring/facts.h"
 #include "scoring/mapping/phrase.h"
 
 #include <stdlib.h>
@@ -21,8 +22,8 @@ static const char *const form_names[FORM_COUNT + 1] = {
     "answer",   "oxygen",     "device",   "air",       "time",
 };
 
-static const char *const word_kind_names[] = {"",       "unknown", "failed",  "excused",
-                                              "filler", "litres",  "percent", NULL};
+static const char *const word_kind_names[] = {
+    "", "unknown", "failed", "excused", "filler", "litres", "percent", "unreadable", NULL};
 
 enum coding coding_named(struct text system)
 {
@@ -247,17 +248,35 @@ static void add_unit(struct vocabulary *vocabulary, struct csv *csv)
     }
 }
 
+/* What follows a plus sign in a word's meaning. */
+static unsigned flags_named(struct csv *csv, int column, struct text name)
+{
+    if (text_is(name, "device"))
+        return READING_NAMES_DEVICE;
+    if (text_is(name, "support"))
+        return READING_NAMES_DEVICE | READING_SUPPORT;
+    if (name.length && !omission_named(name))
+        csv_fail(csv, column, "has an unknown word after its +");
+    return omission_flags(omission_named(name));
+}
+
 /* `phrases` are separated by bars. */
 static void put_words(struct vocabulary *vocabulary, struct csv *csv, unsigned space,
                       int means_column, struct text phrases, bool alone)
 {
-    struct text means = csv_text(csv, means_column);
+    struct text rest = csv_text(csv, means_column);
+    struct text means = text_split(&rest, '+');
+    struct decimal number = {0};
     int kind = name_index(word_kind_names, means);
     int answer = space < CONCEPT_COUNT ? name_index(concepts[space].answers, means) : -1;
-    struct word word = {kind < 0 ? WORD_VALUE : (enum word_kind)kind, answer, alone};
+    struct word word = {kind < 0 ? WORD_VALUE : (enum word_kind)kind, answer, alone,
+                        flags_named(csv, means_column, rest)};
 
-    if (kind < 0 && answer < 0)
-        word.value = decimal_cell(csv, means_column) / MILLIONTHS;
+    if (kind < 0 && answer < 0) {
+        if (!decimal_parse(means, &number))
+            csv_fail(csv, means_column, "is not a number");
+        word.value = number.millionths / MILLIONTHS;
+    }
     while (phrases.length)
         put_word(vocabulary, space, text_split(&phrases, '|'), word);
 }

@@ -51,12 +51,14 @@ enum word_kind {
     WORD_FILLER,
     WORD_LITRES,
     WORD_PERCENT,
+    WORD_UNREADABLE, /* it is no value, but some charts know it as an omission */
 };
 
 struct word {
     enum word_kind kind;
     int64_t value;
-    bool alone; /* it counts only as the whole text: "no" in "no air" must not */
+    bool alone;     /* it counts only as the whole text: "no" in "no air" must not */
+    unsigned flags; /* enum reading_flag */
 };
 
 /* Spaces for words, beside one for each concept. */

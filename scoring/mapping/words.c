@@ -16,6 +16,7 @@ struct statement {
     bool unknown;              /* "not recorded" */
     bool failed, excused;      /* "unrecordable"; "refused" */
     bool loose_number;         /* one with no unit, beside an oxygen device */
+    unsigned flags;            /* those of its words */
     enum rejection rejection;
 };
 
@@ -48,6 +49,7 @@ static const struct word *take_word(struct statement *said)
 
         if (word) {
             said->next += count;
+            said->flags |= word->flags;
             return word;
         }
     }
@@ -72,7 +74,9 @@ static void say_amount(struct statement *said, const struct measure *measure, st
         return;
     }
     say(said, is_flow ? &said->flow : &said->fio2, amount.value);
-    say(said, &said->value, amount.value > (is_flow ? 0 : AIR_FIO2));
+    /* A machine or a mask can give 21% or less, so a concentration is weighed last. */
+    if (is_flow || amount.value > AIR_FIO2)
+        say(said, &said->value, amount.value > 0);
 }
 
 /* A flow or a concentration, by the word after it, else by OBX-6 or the code if it comes first. */
@@ -190,7 +194,18 @@ static bool can_be_unrecordable(enum concept concept)
            concept == CONCEPT_RESP_RATE;
 }
 
-static struct sent_value conclude(const struct statement *said)
+/* A concentration of 21% is air, unless a machine gives it. A lower one needs some device. */
+static void weigh_concentration(struct statement *said)
+{
+    if (said->fio2 == UNSAID || said->fio2 > AIR_FIO2 || said->flags & READING_SUPPORT)
+        return;
+    if (concept_is_plausible(CONCEPT_FIO2, said->fio2, -1))
+        say(said, &said->value, 0);
+    else if (!(said->flags & READING_NAMES_DEVICE))
+        said->rejection = REJECTED_IMPLAUSIBLE;
+}
+
+static struct sent_value outcome(const struct statement *said)
 {
     const struct measure *measure = said->context->measure;
 
@@ -209,12 +224,22 @@ static struct sent_value conclude(const struct statement *said)
                                       : value_of(measure->concept, said->value);
 }
 
+static struct sent_value conclude(struct statement *said)
+{
+    weigh_concentration(said);
+
+    struct sent_value value = outcome(said);
+    value.flags |= said->flags & (value_is_usable(&value) ? ~0U : READING_OMISSION);
+    return value;
+}
+
 static bool begin(struct statement *said, const struct value_context *context, struct text text)
 {
     said->context = context;
     said->next = 0;
     said->value = said->flow = said->fio2 = UNSAID;
     said->unknown = said->failed = said->excused = said->loose_number = false;
+    said->flags = 0;
     said->rejection = NOT_REJECTED;
     return phrase_split(&said->phrase, text);
 }

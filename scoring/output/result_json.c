@@ -9,6 +9,8 @@ static const char *const detail_names[DETAIL_COUNT] = {
     [DETAIL_LAE] = "lae",
     [DETAIL_DRIVERS] = "drivers",
     [DETAIL_ASSUMED] = "assumed",
+    [DETAIL_TRIGGERS] = "triggers",
+    [DETAIL_RATIO] = "ratio",
 };
 
 static void add_if_any(struct json *json, const char *key, struct text text)
@@ -45,7 +47,9 @@ static void add_value(struct json *json, const struct input *input)
 static void add_input(struct json *json, const struct input *input)
 {
     json_open_object(json, concepts[input->concept].name);
-    if (input->rejection)
+    if (input->rejection && !input->missing)
+        json_string(json, "value", input_omission(input));
+    else if (input->rejection)
         json_string(json, "reason", rejections[input->rejection].name);
     else
         add_value(json, input);
@@ -68,7 +72,7 @@ static void add_inputs(struct json *json, const char *key, const struct finding 
     for (size_t i = 0; i < finding->input_count; i++) {
         const struct input *input = &finding->inputs[i];
 
-        if (rejected ? !input->rejection : input->missing)
+        if (rejected ? !input->rejection || !input->missing : input->missing)
             continue;
         if (!any)
             json_open_object(json, key);
@@ -79,6 +83,18 @@ static void add_inputs(struct json *json, const char *key, const struct finding 
         json_close_object(json);
 }
 
+static void add_list(struct json *json, const struct finding *finding, enum detail_key key)
+{
+    if (!finding_detail(finding, key))
+        return;
+    json_open_array(json, detail_names[key]);
+    for (size_t i = 0; i < finding->detail_count; i++) {
+        if (finding->details[i].key == key)
+            json_text(json, NULL, finding->details[i].text);
+    }
+    json_close_array(json);
+}
+
 static void add_details(struct json *json, const struct result *result)
 {
     const struct finding *finding = &result->finding;
@@ -87,7 +103,7 @@ static void add_details(struct json *json, const struct result *result)
     for (size_t i = 0; i < finding->detail_count; i++) {
         const struct detail *detail = &finding->details[i];
 
-        if (detail->key == DETAIL_DRIVERS)
+        if (detail->key == DETAIL_DRIVERS || detail->key == DETAIL_TRIGGERS)
             continue;
         if (detail->key == DETAIL_SETTING)
             json_number(json, concepts[detail->concept].name, detail->number);
@@ -96,14 +112,8 @@ static void add_details(struct json *json, const struct result *result)
         else
             json_number(json, detail_names[detail->key], detail->number);
     }
-    if (finding_detail(finding, DETAIL_DRIVERS)) {
-        json_open_array(json, detail_names[DETAIL_DRIVERS]);
-        for (size_t i = 0; i < finding->detail_count; i++) {
-            if (finding->details[i].key == DETAIL_DRIVERS)
-                json_text(json, NULL, finding->details[i].text);
-        }
-        json_close_array(json);
-    }
+    add_list(json, finding, DETAIL_DRIVERS);
+    add_list(json, finding, DETAIL_TRIGGERS);
     if (result->score != SCORE_OF_SITE)
         add_if_any(json, "note", text_of(built_in_score(result->score)->note));
     json_close_object(json);

@@ -83,7 +83,10 @@ static void add_doubts(struct notes notes, const struct finding *finding)
     for (size_t i = 0; i < finding->input_count; i++) {
         const struct input *input = &finding->inputs[i];
 
-        if (input->rejection)
+        if (input->rejection && !input->missing)
+            buffer_printf(new_sentence(notes), "The %s was charted as %s.",
+                          concepts[input->concept].label, input_omission(input));
+        else if (input->rejection)
             buffer_printf(new_sentence(notes), "The value for %s was %s.",
                           concepts[input->concept].label, rejections[input->rejection].label);
     }
@@ -129,6 +132,10 @@ void result_add_notes(struct buffer *out, const struct result *result, const cha
     }
     add_doubts(notes, finding);
     add_contributions(notes, finding);
+    for (size_t i = 0; i < finding->detail_count; i++) {
+        if (finding->details[i].key == DETAIL_TRIGGERS)
+            buffer_printf(new_sentence(notes), "%.*s.", TEXT_ARGS(finding->details[i].text));
+    }
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
         if (finding->flags & FLAG_BIT(flag))
             buffer_add_string(new_sentence(notes), flag_wording[flag].label);

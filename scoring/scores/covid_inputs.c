@@ -108,6 +108,9 @@ static struct oxygen oxygen_at(struct readings *readings)
         bool is_flow = reading.concept == CONCEPT_OXYGEN_FLOW;
         int64_t air = reading.concept == CONCEPT_FIO2 ? ROOM_AIR_PERCENT * MILLIONTHS : 0;
 
+        if (!reading.rejection && !concept_is_plausible(reading.concept, reading.value, -1))
+            reading = (struct reading){reading.concept, REJECTED_IMPLAUSIBLE, reading.flags,
+                                       .time = reading.time, .message = reading.message};
         oxygen.unreadable |= reading.rejection != NOT_REJECTED;
         oxygen.on |= !reading.rejection && reading.value > air;
         if (is_flow && !reading.rejection && reading.value > 0) {

@@ -7,18 +7,23 @@
 enum { SCORE_NUMBER_BITS = 20 };
 
 extern const struct score gaps_score, covid_3d_news2_score, covid_3d_score, covid_14d_news2_score,
-    covid_14d_score, readmission_score;
+    covid_14d_score, readmission_score, aki_score;
 
 const struct score *built_in_score(enum score_id id)
 {
     static const struct score *const written_in_c[BUILT_IN_SCORES] = {
-        [SCORE_GAPS] = &gaps_score,           [SCORE_COVID_3D_NEWS2] = &covid_3d_news2_score,
-        [SCORE_COVID_3D] = &covid_3d_score,   [SCORE_COVID_14D_NEWS2] = &covid_14d_news2_score,
-        [SCORE_COVID_14D] = &covid_14d_score, [SCORE_READMISSION] = &readmission_score,
+        [SCORE_GAPS] = &gaps_score,
+        [SCORE_COVID_3D_NEWS2] = &covid_3d_news2_score,
+        [SCORE_COVID_3D] = &covid_3d_score,
+        [SCORE_COVID_14D_NEWS2] = &covid_14d_news2_score,
+        [SCORE_COVID_14D] = &covid_14d_score,
+        [SCORE_READMISSION] = &readmission_score,
+        [SCORE_AKI] = &aki_score,
     };
 
     assert(id < BUILT_IN_SCORES);
-    return id == SCORE_NEWS2 ? &built_in_chart(CHART_NEWS2)->score : written_in_c[id];
+    return written_in_c[id] ? written_in_c[id]
+                            : &built_in_chart(id == SCORE_PEWS ? CHART_PEWS : CHART_NEWS2)->score;
 }
 
 enum score_id score_id_of(struct text name)
@@ -65,7 +70,7 @@ bool scores_add(struct scoring_config *config, const struct score *score, struct
     const struct score *namesake = score_numbered(config, score_number(score->name));
 
     if (config->score_count == MOST_SCORES)
-        return FAIL(err, "there can be at most %d scores", MOST_SCORES);
+        return FAIL(err, "there can be at most %d charts", MOST_SITE_CHARTS);
     if (namesake)
         return FAIL(err, "the name '%s' cannot be told from that of %s; choose another",
                     score->name, namesake->title);

@@ -81,6 +81,7 @@ struct score {
     size_t source_count;
     bool looks_across_visits; /* some source does */
     bool is_for_pregnancy;
+    bool is_chart; /* so chart_of() can take it */
 
     /* Works out a result, into a cleared finding. One that repeats is given its time; any other
      * sets it. Returns false if there is none, and may then set finding->reason for the withdrawal
@@ -92,6 +93,14 @@ struct score {
     /* For one that repeats: whether its results can differ for the person as they were before. */
     bool (*minds_person)(const struct score *score, const struct stay *stay,
                          const struct patient *before);
+
+    /* Optional, for one that repeats and that few patients have: a quick test, which is false only
+     * if no time in the stay can have a result. */
+    bool (*may_apply)(const struct score *score, const struct stay *stay);
+
+    /* Optional, for one whose results outlast their visit, as a laboratory's do: whether the
+     * patient has a later one, in any visit, that is timed up to `now`. */
+    bool (*is_superseded)(const struct stay *stay, int64_t time, int64_t now);
 
     /* Optional. The KIND_BITs under which later visits need this one to be listed. */
     uint64_t (*remembers)(const struct visit *visit);

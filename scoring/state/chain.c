@@ -137,6 +137,7 @@ void chain_save(struct workspace *workspace, struct visit *visit, uint32_t score
         timeline_remove(timeline, old_time, index);
     }
     timeline_add(timeline, chain->time, kind_of(group, score_number), chain_pack(workspace, chain));
+    visit_note_results(visit, score_number);
     if (group == GROUP_VISIT_RESULT)
         chain_place(workspace, visit, score_number, chain->time);
 }

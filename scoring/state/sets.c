@@ -9,8 +9,9 @@ static uint64_t vital_signs_in(const struct observation *observation)
     for (size_t i = 0; i < observation->value_count && observation_has_value(observation); i++) {
         enum concept concept = observation->values[i].concept;
 
+        /* The diastolic pressure's own bit is also the saturation's. */
         if (concept_is_vital_sign(concept))
-            bits |= KIND_BIT(concept);
+            bits |= KIND_BIT(concept == CONCEPT_DIASTOLIC_BP ? 63 : concept);
     }
     return bits;
 }

@@ -44,6 +44,11 @@ static inline struct visit *stay_last_visit(const struct stay *stay)
 {
     return stay->partner && !stay->visit->continues_partner ? stay->partner : stay->visit;
 }
+static inline bool stay_may_have_results(const struct stay *stay, uint32_t score_number)
+{
+    return visit_may_have_results(stay->visit, score_number) ||
+           (stay->partner && visit_may_have_results(stay->partner, score_number));
+}
 /* When the patient's recorded death was, unless they have been admitted since; or NO_TIME. */
 int64_t stay_death_time(const struct stay *stay);
 /* Whether the patient died in this visit, by its disposition or by their time of death. */

@@ -36,6 +36,8 @@ static void move_entry(struct changes *changes, struct visit *from, struct visit
         if (from->described != NO_TIME && !from->leaving && kinds_have(RESULT_KINDS, entry.kind))
             entry.payload = as_misfiled(workspace, entry.payload);
         timeline_add_old(visit_timeline(workspace, to), entry.time, entry.kind, entry.payload);
+        if (kinds_have(RESULT_KINDS, entry.kind))
+            visit_note_results(to, kind_number(entry.kind));
         if (kinds_have(VISIT_RESULT_KINDS, entry.kind))
             chain_place(workspace, to, kind_number(entry.kind), entry.time);
     } else if (kinds_have(RESULT_KINDS, entry.kind)) {

@@ -103,6 +103,7 @@ static const struct field visit_fields[] = {
     [73] = {FIELD_TIME, IN(visit, last_set_arrived)},
     [74] = {FIELD_TIME, IN(visit, counted_set)},
     [75] = {FIELD_TIME, IN(visit, next_set_due)},
+    [80] = {FIELD_INT64, IN(visit, scores_given)},
 };
 static const struct record_class visit_class = {RECORD_VISIT, LAYOUT(struct visit, visit_fields)};
 
@@ -135,6 +136,7 @@ struct visit *visit_create(struct workspace *workspace, int64_t patient_key, int
 
     visit->patient_key = patient_key;
     visit->start = visit->last_heard = start;
+    visit->scores_given = SCORES_ARE_NOTED;
     return visit;
 }
 

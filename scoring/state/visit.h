@@ -180,6 +180,8 @@ struct visit {
     struct job_cause cause;
     bool pregnancy_was_missed; /* a rebuild has found one, and its results have yet to follow */
 
+    uint64_t scores_given; /* see visit_may_have_results() */
+
     struct visit_changes changes;
 };
 
@@ -199,6 +201,22 @@ static inline struct timeline visit_timeline(struct workspace *workspace, const 
  */
 struct text visit_reference(struct workspace *workspace, const struct visit *visit);
 int64_t visit_referred_to(const struct entry *entry);
+
+/* The visit remembers which scores have given it results, since a search of a long stay for those
+ * of a score that has none can be slow. Versions before 2.1.0 did not, and left this bit unset. */
+#define SCORES_ARE_NOTED ((uint64_t)1 << 63)
+
+static inline void visit_note_results(struct visit *visit, uint32_t score_number)
+{
+    visit->scores_given |= (uint64_t)1 << score_number % 63;
+    visit->record.changed = true;
+}
+
+static inline bool visit_may_have_results(const struct visit *visit, uint32_t score_number)
+{
+    return !(visit->scores_given & SCORES_ARE_NOTED) ||
+           visit->scores_given >> score_number % 63 & 1;
+}
 
 static inline bool visit_is_gone(const struct visit *visit)
 {

@@ -378,7 +378,7 @@ def test_a_chart_cannot_pass_for_a_built_in_score(tmp_path, old, new, cause):
 def test_a_site_can_have_25_charts_that_differ(tmp_path):
     charts = [CHART.replace("tide", f"tide{n}").replace("TIDE", f"TIDE{n}") for n in range(26)]
     assert check(tmp_path, *charts[:25]).returncode == 0
-    assert_refused(check(tmp_path, *charts), "at most 32 scores")
+    assert_refused(check(tmp_path, *charts), "at most 25 charts")
     assert_refused(check(tmp_path, CHART, CHART), "the name 'tide'")
     assert_refused(check(tmp_path, CHART, changed("name: tide", "name: ebb")), "belongs to tide")
 
@@ -399,6 +399,6 @@ def test_the_manual_s_example_works_as_it_says(tmp_path):
 
 def test_the_manual_explains_every_key():
     sources = "".join(path.read_text() for path in (ROOT / "scoring/charts").glob("*.c"))
-    keys = set(re.findall(r'"(\w+)"', "".join(re.findall(r"keys\[\] = \{(.*?)\}", sources, re.S))))
+    keys = set(re.findall(r'"(\w+)"', "".join(re.findall(r"keys\[.*? = \{(.*?)\};", sources, re.S))))
     page = (ROOT / "docs/charts.md").read_text()
     assert len(keys) > 30 and [key for key in keys if f"`{key}`" not in page] == []

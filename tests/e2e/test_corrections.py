@@ -93,7 +93,7 @@ def test_a_reused_control_id_is_a_new_message():
 
 def test_a_corrected_birth_date_withdraws_and_restores_results():
     results = score([adt("A01", 0), oru(5, ILL), adt("A08", 10, who=pid(born="20200101")),
-                     adt("A08", 20)])
+                     adt("A08", 20)], only="news2")
     assert pick(results, "status") == ["complete", "withdrawn", "complete"]
     assert pick(results[1:], "replaces") == pick(results[:2], "id")
 

@@ -196,7 +196,7 @@ TEST(any_model_can_be_recalibrated_twice)
 {
     struct models *models = models_new();
 
-    for (enum score_id score = SCORE_GAPS; score < BUILT_IN_SCORES; score++) {
+    for (enum score_id score = SCORE_GAPS; score <= SCORE_READMISSION; score++) {
         recalibrate(models, score, (struct logit_line){1, 0.5});
         recalibrate(models, score, (struct logit_line){-2, 3});
         assert_near(model_probability(models_get(models, score), 0.4), logistic(1.6), 1e-12);

@@ -102,7 +102,8 @@ static struct rig *rig_new(const struct measure *measure)
     rig->config.zone = rig->zone = timezone_open("UTC", &err);
     rig->config.mapping = rig->mapping = mapping_new(rig->zone);
     rig->config.models = rig->models = models_new();
-    assert_true(scores_add(&rig->config, &rig->score, &err));
+    /* The real score of this kind would keep creatinine for longer, so this one takes its place. */
+    rig->config.scores[SCORE_AKI] = &rig->score;
     rig->records = memory_records_new();
     rig->engine = engine_new(&rig->config, rig->records);
     for (int hour = 0; hour < MOST_HOURS; hour++)

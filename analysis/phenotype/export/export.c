@@ -206,7 +206,12 @@ static void write_readings(struct exporter *exporter, const struct stay *stay)
     for (int64_t from = NO_TIME; stay_earliest(stay, CHARTED_KINDS, from, END_OF_TIME, &found);
          from = found.time + 1) {
         while (readings_next(&found, &reading)) {
-            if (!reading.rejection && reading.concept != CONCEPT_VOID)
+            int age = 0;
+
+            if (!reading.rejection && reading.concept != CONCEPT_VOID &&
+                (concept_is_plausible(reading.concept, reading.value, -1) ||
+                 (stay_age(stay, reading.time, &age) &&
+                  concept_is_plausible(reading.concept, reading.value, age))))
                 write_reading(exporter, &reading);
         }
     }

@@ -1,0 +1,233 @@
+#include "scoring/charts/population.h"
+
+#include "scoring/charts/points.h"
+#include "scoring/state/earlier_readings.h"
+#include "scoring/state/orders.h"
+
+enum { YOUNGEST_PREGNANCY = 8, OLDEST_PREGNANCY = 60 };
+
+static int age_at(const struct stay *stay, int64_t time)
+{
+    int years = 0;
+
+    return stay_age(stay, time, &years) ? years : -1;
+}
+
+/* An unknown patient is often registered as born on the day that they arrive. */
+static bool has_placeholder_birth_date(const struct stay *stay)
+{
+    int64_t start = stay_start(stay);
+    struct civil_time day = calendar_split(start + timezone_offset(stay->config->zone, start));
+
+    return (stay->visit->was_emergency || stay->partner) && !visit_is_newborn(stay->visit) &&
+           stay->patient->birth_date == day.year * 10000 + day.month * 100 + day.day;
+}
+
+/* An age that would keep the patient off the chart gives way to anything that is against it. */
+static void find_age(struct occasion *at)
+{
+    const struct range ages = at->chart->ages;
+    struct reading stated;
+    int age = at->age = age_at(at->stay, at->time);
+
+    if (age >= 0 && (age < ages.least || age > ages.most)) {
+        bool is_stated =
+            stay_in_force(at->stay, CONCEPT_AGE, at->time, &stated) && !stated.rejection;
+        int years = is_stated ? (int)(stated.value / MILLIONTHS) : 0;
+
+        if (age > ages.most)
+            at->age = is_stated && years < ages.most && years < age - 1 ? years : age;
+        else if (is_stated ? years > ages.least : has_placeholder_birth_date(at->stay))
+            at->age = -1;
+    }
+    if (at->age < 0 || at->age != age ||
+        (age == 0 && ages.most < OLDEST_AGE && has_placeholder_birth_date(at->stay)))
+        at->flags |= FLAG_BIT(FLAG_AGE_UNKNOWN);
+}
+
+static bool has_age_hint(const struct occasion *at)
+{
+    struct kind_list kinds = {0};
+    struct readings found;
+
+    for (size_t i = 0; i < at->chart->age_hint_count; i++)
+        kind_list_add_readings(&kinds, at->chart->age_hints[i], ANY_ORIGIN);
+    return kinds.count && stay_latest(at->stay, kinds_in(&kinds), NO_TIME, at->time, &found);
+}
+
+static bool is_childbearing_age(int64_t age)
+{
+    return age < 0 || (age >= YOUNGEST_PREGNANCY && age <= OLDEST_PREGNANCY);
+}
+
+static bool mentions_pregnancy(const struct stay *stay)
+{
+    struct kind_list kinds = readings_of(CONCEPT_PREGNANT, CHARTED);
+    struct readings found;
+
+    kind_list_add_readings(&kinds, CONCEPT_DELIVERY_TIME, CHARTED);
+    return stay_latest(stay, kinds_in(&kinds), NO_TIME, END_OF_TIME, &found);
+}
+
+/* A date that lay ahead when it was recorded is only the expected one. */
+static bool is_birth_by(const struct reading *reading, int64_t time)
+{
+    return !reading->rejection && reading->value <= LESSER(time, reading->time + HOUR);
+}
+
+/* A birth is often entered hours late, and its mother may come back in another visit. Returns its
+ * time, or NO_TIME. */
+static int64_t find_birth(struct occasion *at)
+{
+    struct reading own;
+    int64_t birth = NO_TIME;
+
+    if (stay_in_force(at->stay, CONCEPT_DELIVERY_TIME, at->time, &own) ||
+        stay_first_usable(at->stay, CONCEPT_DELIVERY_TIME, at->time, END_OF_TIME, PREFER_HIGHEST,
+                          &own)) {
+        if (is_birth_by(&own, at->time))
+            return own.value;
+        if (own.rejection && own.rejection != REJECTED_UNOBTAINABLE && own.time <= at->time)
+            at->hours_since_birth = -1;
+    }
+    if (!at->chart->postnatal)
+        return NO_TIME;
+
+    struct reading_list earlier =
+        readings_in_any_visit(at->stay, CONCEPT_DELIVERY_TIME,
+                              (struct span){at->time - at->chart->postnatal - HOUR, at->time});
+    for (size_t i = 0; i < earlier.count; i++)
+        birth = is_birth_by(&earlier.items[i], at->time) ? earlier.items[i].value : birth;
+    return birth;
+}
+
+static void find_pregnancy(struct occasion *at)
+{
+    struct setting_in_force pregnancy;
+    bool is_recorded = stay_setting(at->stay, CONCEPT_PREGNANT, at->time, &pregnancy) &&
+                       pregnancy.reading.value == 1;
+
+    if (at->stay->patient->sex == 'M' || !is_childbearing_age(at->age)) {
+        at->flags |= is_recorded ? FLAG_BIT(FLAG_PREGNANCY_DOUBTFUL) : 0;
+        return;
+    }
+
+    int64_t birth = find_birth(at);
+    int64_t over = birth + at->chart->postnatal;
+
+    at->has_given_birth =
+        birth != NO_TIME && (at->time < over || !is_recorded ||
+                             (pregnancy.reading.time != NO_TIME && pregnancy.reading.time <= over));
+    if (at->has_given_birth)
+        at->hours_since_birth = (at->time - birth) / HOUR;
+    /* Nobody may think to end the pregnancy, so the birth does. One recorded later is another. */
+    at->is_pregnant = at->has_given_birth ? at->time < over : is_recorded;
+}
+
+struct occasion occasion_of(const struct chart *chart, const struct stay *stay, int64_t time)
+{
+    struct occasion at = {chart, stay, time};
+
+    find_age(&at);
+    if (chart->pregnant || chart->minds_birth)
+        find_pregnancy(&at);
+    if (!chart->pregnant)
+        at.flags &= ~FLAG_BIT(FLAG_PREGNANCY_DOUBTFUL);
+    if (chart->ages.most < OLDEST_AGE &&
+        (at.age < 0 ? !has_age_hint(&at) : at.age > chart->ages.most))
+        at.may_have_left = at.age == chart->ages.most + 1;
+    else if (chart->pregnant == MUST_BE && !at.is_pregnant)
+        at.may_have_left = true;
+    else
+        at.is_in_cohort = true;
+    return at;
+}
+
+/* By the years alone, with some to spare. */
+static bool is_surely_over(const struct stay *stay, int64_t age)
+{
+    const struct kind_list kinds = readings_of(CONCEPT_AGE, CHARTED);
+    int64_t years = 1970 + stay_start(stay) / (365 * DAY) - stay->patient->birth_date / 10000;
+    struct readings stated;
+
+    return years > age + 3 && years < OLDEST_AGE - 10 &&
+           !stay_latest(stay, kinds_in(&kinds), NO_TIME, END_OF_TIME, &stated);
+}
+
+bool chart_may_apply(const struct score *score, const struct stay *stay)
+{
+    const struct chart *chart = chart_of(score);
+
+    if (chart->pregnant == MUST_BE)
+        return stay->patient->sex != 'M' && !is_surely_over(stay, OLDEST_PREGNANCY);
+    return !is_surely_over(stay, chart->ages.most);
+}
+
+static bool tells_ages_apart(const struct parameter *parameter, struct range ages)
+{
+    const struct conditions youngest = {1, {{CONCEPT_AGE, {ages.least, ages.least}}}};
+    const struct conditions oldest = {1, {{CONCEPT_AGE, {ages.most, ages.most}}}};
+    const struct plausible_range *limit = concepts[parameter->concept].ranges;
+
+    for (; limit && limit->under_age <= ages.most; limit++) {
+        if (limit->under_age > ages.least)
+            return true;
+    }
+    for (size_t k = 0; k < parameter->table_count; k++) {
+        if (conditions_may_hold(&parameter->tables[k].when, &youngest) !=
+            conditions_may_hold(&parameter->tables[k].when, &oldest))
+            return true;
+    }
+    return false;
+}
+
+/* Whether an age that is anywhere in the range is all the same to the chart. */
+static bool is_one_age_group(const struct chart *chart, struct range ages, bool minds_pregnancy)
+{
+    if ((ages.least < chart->ages.least) != (ages.most < chart->ages.least) ||
+        (ages.least < chart->valid_from_age) != (ages.most < chart->valid_from_age) ||
+        (ages.least > chart->ages.most) != (ages.most > chart->ages.most) ||
+        (minds_pregnancy && is_childbearing_age(ages.least) != is_childbearing_age(ages.most)))
+        return false;
+    if (ages.least > chart->ages.most)
+        return true;
+    for (size_t i = 0; i < chart->parameter_count; i++) {
+        const struct parameter *parameter = &chart->parameters[i];
+
+        if (tells_ages_apart(parameter, ages))
+            return false;
+        for (size_t k = 0; k < parameter->alternative_count; k++) {
+            if (tells_ages_apart(&parameter->alternatives[k], ages))
+                return false;
+        }
+    }
+    for (size_t i = 0; i < chart->trigger_count; i++) {
+        if (tells_ages_apart(&chart->triggers[i].parameter, ages))
+            return false;
+    }
+    return true;
+}
+
+bool chart_minds_person(const struct score *score, const struct stay *stay,
+                        const struct patient *before)
+{
+    struct patient former = *before;
+    struct stay as_before = *stay;
+    struct readings first;
+    struct readings last;
+    bool minds_pregnancy = mentions_pregnancy(stay) || chart_of(score)->postnatal;
+
+    if (minds_pregnancy && before->sex != stay->patient->sex)
+        return true;
+    if (before->birth_date == stay->patient->birth_date ||
+        !stay_earliest(stay, READING_KINDS, NO_TIME, END_OF_TIME, &first))
+        return false;
+    stay_latest(stay, READING_KINDS, NO_TIME, END_OF_TIME, &last);
+    as_before.patient = &former;
+
+    struct range now = {age_at(stay, first.time), age_at(stay, last.time)};
+    struct range then = {age_at(&as_before, first.time), age_at(&as_before, last.time)};
+    struct range all = {LESSER(now.least, then.least), GREATER(now.most, then.most)};
+    return all.least < 0 || LESSER(now.most, then.most) < 0 ||
+           !is_one_age_group(chart_of(score), all, minds_pregnancy);
+}
