@@ -108,6 +108,7 @@ bool format1_result_unpack(struct text bytes, struct result *result)
 {
     struct unpacker in = {bytes};
 
+    memset(result, 0, offsetof(struct result, finding));
     unpack_id(&in, result->id, "");
     unpack_id(&in, result->replaces, "");
     unpack_id(&in, result->series, result->id);
