@@ -45,8 +45,9 @@ def include_faults(path: str) -> list[str]:
     faults = [f"{path}: {folder}/ may not use {used}/"
               for used in re.findall(r'^#include "(\w+)/', text, re.MULTILINE)
               if used not in MAY_USE[folder] | {"base", folder}]
-    if not path.startswith(("database/", "store/format1/")) and "sqlite3" in text:
-        faults.append(f"{path}: only database/ and store/format1/ may use SQLite")
+    if not path.startswith(("database/", "store/format1/", "analysis/omop/database.c")) \
+            and "sqlite3" in text:
+        faults.append(f"{path}: only database/ may use SQLite for the store")
     return faults
 
 

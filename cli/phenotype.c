@@ -1,5 +1,6 @@
 #include "cli/phenotype.h"
 
+#include "analysis/progress.h"
 #include "base/log.h"
 #include "cli/commands.h"
 
@@ -11,46 +12,78 @@
 struct operands phenotyping_options(struct phenotyping *run, const struct usage *usage, int argc,
                                     char **argv)
 {
+    run->least_shown = 5; /* as OHDSI's own tools have it */
+
     struct operands operands = options_read(usage, argc, argv);
 
-    if (!run->folder)
-        usage_error(usage, "--omop DIR is required");
+    if (!run->omop)
+        usage_error(usage, "--omop PATH is required");
     return operands;
+}
+
+bool phenotyping_open(struct phenotyping *run)
+{
+    run->source = omop_source_open(run->omop, run->vocabulary, &run->error);
+    return run->source != NULL;
 }
 
 bool phenotyping_read(struct phenotyping *run, struct extract_needs needs)
 {
-    if (!extract_read(&run->extract, &run->study, run->folder, needs, &run->error))
+    needs.allows_missing_tables = run->allows_missing_tables;
+    if (!phenotyping_open(run) ||
+        !extract_read(&run->extract, &run->study, run->source, needs, &run->error))
         return false;
+    run->extract.least_shown = (size_t)run->least_shown;
     run->cohorts = cohorts_build(&run->extract);
     return true;
 }
 
 int phenotyping_finish(struct phenotyping *run, struct report *report)
 {
+    progress_end();
+
     int status = report ? publish_report(report, &run->publish) : EXIT_FAILURE;
 
-    for (size_t i = 0; !report && i < run->extract.cautions.count; i++)
-        log_warning("%s", run->extract.cautions.items[i].at);
+    for (size_t i = 0; !report && i < run->extract.data.cautions.count; i++)
+        log_warning("%s", run->extract.data.cautions.items[i].at);
     if (!report)
         log_error("%s", run->error.text);
     cohorts_free(&run->cohorts);
     extract_free(&run->extract);
     study_free(&run->study);
+    omop_source_close(run->source);
     return status;
+}
+
+FILE *phenotyping_create(struct phenotyping *run, const char *path)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+
+    if (!file)
+        error_set(&run->error, "cannot create %s: %s", path, strerror(errno));
+    return file;
+}
+
+bool phenotyping_close(struct phenotyping *run, const char *path, FILE *file)
+{
+    bool failed = ferror(file);
+
+    if (fclose(file) == 0 && !failed)
+        return true;
+    error_set(&run->error, "%s was not saved: %s", path, strerror(errno));
+    unlink(path);
+    return false;
 }
 
 bool phenotyping_save(struct phenotyping *run, const char *path, struct text contents)
 {
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    FILE *file = phenotyping_create(run, path);
 
-    if (descriptor < 0)
-        return FAIL(&run->error, "cannot create %s: %s", path, strerror(errno));
-    close(descriptor);
-    if (publish_file(path, contents))
-        return true;
-    unlink(path);
-    return FAIL(&run->error, "%s was not saved", path);
+    if (!file)
+        return false;
+    fwrite(contents.at, 1, contents.length, file);
+    return phenotyping_close(run, path, file);
 }
 
 int command_phenotype(int argc, char **argv)

@@ -21,7 +21,7 @@ int phenotype_evaluate(int argc, char **argv)
     int64_t seed = 1;
     double cut_point = NAN;
     const struct option_row options[] = {
-        OMOP_OPTION_ROW(&run),
+        OMOP_OPTION_ROWS(&run),
         {"cut-point", 0, "P",
          "also count as cases those at P or more; default: the study's, or 0.5",
          .real = &cut_point},

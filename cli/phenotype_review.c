@@ -80,9 +80,9 @@ static struct report *estimate(struct reviewing *reviewing, bool wants_model)
         wants_model && diagnostic_fit(&model, &run->extract, &run->cohorts, seed, &run->error);
 
     if (has_model)
-        strata_expect(&reviewing->strata, model.probability, run->extract.people.count);
+        strata_expect(&reviewing->strata, model.probability, run->extract.data.people.count);
     else if (wants_model)
-        extract_caution(&run->extract, "There is no combined estimate. %s.", run->error.text);
+        dataset_caution(&run->extract.data, "There is no combined estimate. %s.", run->error.text);
 
     struct report *report = review_report(&run->extract, &run->cohorts, &reviewing->strata,
                                           &reviewing->review, has_model ? &model : NULL, seed);
@@ -116,7 +116,7 @@ int phenotype_review(int argc, char **argv)
 {
     struct reviewing reviewing = {.key = REVIEW_FOLDER "/key.csv", .seed = 1};
     const struct option_row options[] = {
-        OMOP_OPTION_ROW(&reviewing.run),
+        OMOP_OPTION_ROWS(&reviewing.run),
         {"key", 0, "FILE", "the sample's key; default: " REVIEW_FOLDER "/key.csv",
          .string = &reviewing.key},
         {"disagreements", 0, "FILE", "write the charts to adjudicate to this new CSV file",

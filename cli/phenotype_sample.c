@@ -47,7 +47,7 @@ static bool save_all(struct sampling *sampling)
     struct phenotyping *run = &sampling->run;
     struct buffer key = {0}, sheet = {0}, page = {0};
 
-    sample_write_key(&key, &sampling->sample, &sampling->strata, &run->extract.people,
+    sample_write_key(&key, &sampling->sample, &sampling->strata, &run->extract.data.people,
                      &sampling->design);
     worksheet_write(&sheet, &run->extract, &sampling->sample, &sampling->evidence);
     worksheet_write_page(&page, &run->extract, &sampling->sample, &sampling->evidence);
@@ -106,7 +106,7 @@ int phenotype_sample(int argc, char **argv)
     struct sample_design *design = &sampling.design;
     struct phenotyping *run = &sampling.run;
     const struct option_row options[] = {
-        OMOP_OPTION_ROW(run),
+        OMOP_OPTION_ROWS(run),
         {"output", 'o', "DIR", "for the key and the worksheets; default: " REVIEW_FOLDER,
          .string = &sampling.folder},
         {"charts", 'n', "N", "of people who are flagged or in xSens; default: 300",

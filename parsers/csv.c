@@ -120,6 +120,10 @@ static bool explain_no_header(const struct csv *csv, const struct candidate *bes
 {
     struct text start = buffer_text(&csv->rows.window);
 
+    if (text_starts_with(start, TEXT("PK\3\4")) ||
+        text_starts_with(start, TEXT("\xd0\xcf\x11\xe0")))
+        return FAIL(err, "is a workbook (.xlsx, .xls or .ods) or a zip, not CSV: save the sheet as "
+                         "\"CSV UTF-8\"");
     if (memchr(start.at, '\0', start.length))
         return FAIL(err, "is not UTF-8 text: save it as \"CSV UTF-8\"");
     if (!best->line)
@@ -224,6 +228,25 @@ struct csv *csv_open_text(const char *name, struct text contents, const struct c
     return read_header(csv, err);
 }
 
+struct csv *csv_open_stream(const char *name, struct csv_stream stream,
+                            const struct csv_column *columns, struct error *err)
+{
+    struct csv csv = {.name = name, .columns = columns};
+
+    if (csv_rows_open_stream(&csv.rows, stream, err))
+        return read_header(csv, err);
+    error_prefix(err, "%s", name);
+    return NULL;
+}
+
+void csv_allow_bare_quotes(struct csv *csv)
+{
+    const struct csv_rows *rows = &csv->rows;
+
+    csv->rows.bare_quotes =
+        csv->separator == '\t' && !memchr(rows->window.bytes + rows->at, '"', rows->bytes);
+}
+
 bool csv_close(struct csv *csv, struct error *err)
 {
     bool failed = csv->failed;
@@ -256,6 +279,8 @@ static inline struct text cell_text(struct csv *csv, size_t position)
 
     if (!cell.length || (is_bare(cell.at[0]) && is_bare(cell.at[cell.length - 1])))
         return cell;
+    if (csv->rows.bare_quotes)
+        return text_trim(cell);
     struct text inside = csv_cell_inside(cell);
 
     return cell.at[0] == '"' && inside.length ? undouble_quotes(csv, inside) : inside;
@@ -340,7 +365,7 @@ char csv_look_ahead(const struct csv *csv, int column, char (*judge)(struct text
         struct text rest =
             text_skip(buffer_text(&csv->rows.window), csv->rows.at + csv->rows.bytes);
 
-        while (csv->rows.file && rest.length && rest.at[rest.length - 1] != '\n')
+        while (csv->rows.stream.context && rest.length && rest.at[rest.length - 1] != '\n')
             rest.length--;
         csv_rows_open_text(&ahead, rest);
         ahead.line = csv->rows.line + 1;

@@ -45,6 +45,21 @@ struct csv *csv_open(const char *path, const struct csv_column *columns, struct 
 struct csv *csv_open_text(const char *name, struct text contents, const struct csv_column *columns,
                           struct error *err);
 
+/* Bytes from elsewhere than a file. `read` gives fewer than `size` only at the end, and -1 after a
+ * failure. */
+struct csv_stream {
+    void *context;
+    ptrdiff_t (*read)(void *context, char *bytes, size_t size, struct error *err);
+    void (*close)(void *context);
+};
+
+/* The same for a stream, which the reader closes, even if this fails. */
+struct csv *csv_open_stream(const char *name, struct csv_stream stream,
+                            const struct csv_column *columns, struct error *err);
+
+/* Call before the first row. If the header has tabs and no quotes, a quote is then plain text. */
+void csv_allow_bare_quotes(struct csv *csv);
+
 /* Frees the reader. False, with err filled, if anything failed. */
 MUST_CHECK bool csv_close(struct csv *csv, struct error *err);
 

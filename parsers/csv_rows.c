@@ -1,11 +1,11 @@
 #include "parsers/csv_rows.h"
 
 #include "base/memory.h"
-#include "parsers/csv.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <zlib.h>
 
 enum { READ_BYTES = 1 << 17 };
 
@@ -14,9 +14,9 @@ enum scan { SCAN_DONE, SCAN_OPEN_QUOTE, SCAN_AFTER_QUOTE, SCAN_TOO_WIDE };
 
 static void close_file(struct csv_rows *rows)
 {
-    if (rows->file)
-        gzclose(rows->file);
-    rows->file = NULL;
+    if (rows->stream.context)
+        rows->stream.close(rows->stream.context);
+    rows->stream.context = NULL;
 }
 
 static void mark_end(struct buffer *window)
@@ -24,19 +24,33 @@ static void mark_end(struct buffer *window)
     *buffer_reserve(window, 1) = '\n';
 }
 
+static ptrdiff_t read_file(void *file, char *bytes, size_t size, struct error *err)
+{
+    int length = gzread(file, bytes, (unsigned)size);
+    int cause = errno, status = Z_OK;
+
+    gzerror(file, &status);
+    if (length >= 0 && status == Z_OK)
+        return length;
+    error_set(err, "cannot be read: %s",
+              status == Z_ERRNO ? strerror(cause) : "the compressed file is cut or damaged");
+    return -1;
+}
+
+static void end_file(void *file)
+{
+    gzclose(file);
+}
+
 static bool read_more(struct csv_rows *rows, struct error *err)
 {
-    int status = Z_OK;
-
     buffer_drop(&rows->window, rows->at);
     rows->at = 0;
-    int length = gzread(rows->file, buffer_reserve(&rows->window, READ_BYTES), READ_BYTES);
-    int cause = errno;
+    ptrdiff_t length = rows->stream.read(
+        rows->stream.context, buffer_reserve(&rows->window, READ_BYTES), READ_BYTES, err);
 
-    gzerror(rows->file, &status);
-    if (length < 0 || status != Z_OK)
-        return FAIL(err, "cannot be read: %s",
-                    status == Z_ERRNO ? strerror(cause) : "the compressed file is cut or damaged");
+    if (length < 0)
+        return false;
     rows->window.length += (size_t)length;
     mark_end(&rows->window);
     if (length < READ_BYTES)
@@ -56,12 +70,16 @@ static void start(struct csv_rows *rows)
 
 bool csv_rows_open(struct csv_rows *rows, const char *path, struct error *err)
 {
-    bool is_input = strcmp(path, "-") == 0;
+    gzFile file = strcmp(path, "-") == 0 ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
 
-    *rows = (struct csv_rows){.file = is_input ? gzdopen(dup(STDIN_FILENO), "rb")
-                                               : gzopen(path, "rbe")};
-    if (!rows->file)
+    if (!file)
         return FAIL(err, "cannot be opened: %s", strerror(errno));
+    return csv_rows_open_stream(rows, (struct csv_stream){file, read_file, end_file}, err);
+}
+
+bool csv_rows_open_stream(struct csv_rows *rows, struct csv_stream stream, struct error *err)
+{
+    *rows = (struct csv_rows){stream};
     if (!read_more(rows, err)) {
         csv_rows_close(rows);
         return false;
@@ -120,7 +138,7 @@ static enum scan scan_row(struct csv_rows *rows, const char **cursor, const char
     for (;; at++) {
         const char *first = at = skip_spaces(at);
 
-        if (*at == '"') {
+        if (*at == '"' && !rows->bare_quotes) {
             at = skip_quoted(at, end, &rows->lines);
             *cursor = at = at ? skip_spaces(at) : NULL;
             if (!at) {
@@ -177,7 +195,7 @@ enum csv_split csv_rows_split(struct csv_rows *rows, char separator, struct erro
         if (at - first > CSV_MOST_ROW_BYTES)
             return refuse(rows, scan, err);
         /* The byte after a carriage return is needed too, to tell CR from CR LF. */
-        if (rows->file && at + 1 >= end) {
+        if (rows->stream.context && at + 1 >= end) {
             if (!read_more(rows, err))
                 return CSV_SPLIT_UNREADABLE;
             continue;
@@ -210,5 +228,5 @@ struct text csv_cell_inside(struct text cell)
     bool quoted = cell.length && cell.at[0] == '"';
 
     cell = trim(cell);
-    return quoted ? trim((struct text){cell.at + 1, cell.length - 2}) : cell;
+    return quoted && cell.length >= 2 ? trim((struct text){cell.at + 1, cell.length - 2}) : cell;
 }

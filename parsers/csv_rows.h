@@ -2,12 +2,11 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/error.h"
-
-#include <zlib.h>
+#include "parsers/csv.h"
 
 struct csv_rows {
-    gzFile file;          /* NULL once all of it is in the window */
+    struct csv_stream stream; /* its context is NULL once all of it is in the window */
+    bool bare_quotes;
     struct buffer window; /* a newline follows its last byte, which ends every scan */
     size_t at;            /* where the row starts in the window */
     size_t line;          /* the row's first line, from 1 */
@@ -21,6 +20,8 @@ struct csv_rows {
 enum csv_split { CSV_SPLIT_ROW, CSV_SPLIT_END, CSV_SPLIT_MALFORMED, CSV_SPLIT_UNREADABLE };
 
 MUST_CHECK bool csv_rows_open(struct csv_rows *rows, const char *path, struct error *err);
+MUST_CHECK bool csv_rows_open_stream(struct csv_rows *rows, struct csv_stream stream,
+                                     struct error *err);
 void csv_rows_open_text(struct csv_rows *rows, struct text contents);
 void csv_rows_close(struct csv_rows *rows);
 

@@ -57,6 +57,16 @@ void csv_write_string(struct csv_writer *writer, const char *string)
     csv_write_text(writer, text_of(string));
 }
 
+void csv_write_id(struct csv_writer *writer, const char *id)
+{
+    if (id[0] != '-' || !id[1] || id[1 + strspn(id + 1, "0123456789")]) {
+        csv_write_string(writer, id);
+        return;
+    }
+    start_cell(writer);
+    buffer_add_string(writer->out, id);
+}
+
 void csv_write_integer(struct csv_writer *writer, int64_t number)
 {
     start_cell(writer);

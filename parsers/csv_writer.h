@@ -15,6 +15,10 @@ struct csv_writer {
 void csv_write_text(struct csv_writer *writer, struct text text);
 void csv_write_string(struct csv_writer *writer, const char *string);
 
+/* As a string, but a negative whole number, which is no formula, is left as it is so that it joins.
+ */
+void csv_write_id(struct csv_writer *writer, const char *id);
+
 void csv_write_integer(struct csv_writer *writer, int64_t number);
 /* Fifteen significant digits. A number that is not finite leaves the cell empty. */
 void csv_write_number(struct csv_writer *writer, double number);

@@ -92,7 +92,8 @@ void json_bool(struct json *json, const char *key, bool value)
     buffer_add_string(json->out, value ? "true" : "false");
 }
 
-void json_null(struct json *json, const char *key)
+/* Hidden, or jansson would call this in place of its own function of the same name. */
+__attribute__((visibility("hidden"))) void json_null(struct json *json, const char *key)
 {
     json_start_value(json, key);
     buffer_add_string(json->out, "null");

@@ -3,19 +3,11 @@
 
 #include "analysis/phenotype/extract.h"
 
-struct attrition_step {
-    char *criterion;
-    size_t people; /* who meet it and all those before */
-};
-
 struct cohort {
     const char *name;
     bool *has; /* for each person; NULL if the study does not define this cohort */
     size_t size;
-    struct {
-        struct attrition_step *items; /* the first is everyone */
-        size_t count, capacity;
-    } attrition;
+    struct attrition attrition;
 };
 
 struct cohorts {

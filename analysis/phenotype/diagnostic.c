@@ -59,7 +59,7 @@ static uint32_t *build_rows(struct training *training, const struct cohort *xspe
 static void build_columns(struct training *training, const struct features *features,
                           const struct cohort *xspec)
 {
-    uint32_t *row_of = build_rows(training, xspec, features->people);
+    uint32_t *row_of = build_rows(training, xspec, features->people->count);
     size_t columns = features->all.count;
 
     training->features = text_lookup_order(&features->names);
@@ -109,7 +109,7 @@ static void list_predictors(struct diagnostic_model *model, const struct trainin
         for (size_t k = 0; k < rows->count; k++)
             cases += training->is_case[rows->items[k]];
 
-        struct predictor predictor = {features->names.items[training->features[j]].at,
+        struct predictor predictor = {features->all.items[training->features[j]].title,
                                       coefficients[j], (double)cases / (double)model->cases,
                                       (double)(rows->count - cases) / (double)model->non_cases};
 
@@ -123,7 +123,7 @@ static void score_everyone(struct diagnostic_model *model, const struct training
                            const struct features *features, const struct lasso_choice *choice,
                            bool hold_out)
 {
-    double *values = model->probability = xcalloc(features->people, sizeof *values);
+    double *values = model->probability = xcalloc(features->people->count, sizeof *values);
 
     for (size_t j = 0; j < training->data.column_count; j++) {
         const struct index_list *people = &features->all.items[training->features[j]].people;
@@ -131,7 +131,7 @@ static void score_everyone(struct diagnostic_model *model, const struct training
         for (size_t k = 0; choice->model.coefficients[j] != 0 && k < people->count; k++)
             values[people->items[k]] += choice->model.coefficients[j];
     }
-    for (size_t person = 0; person < features->people; person++)
+    for (size_t person = 0; person < features->people->count; person++)
         values[person] = logistic(model->intercept + values[person]);
     for (size_t row = 0; row < training->people.count; row++) {
         struct prediction prediction = {logistic(choice->held_out[row]),
@@ -171,7 +171,7 @@ static double find_prevalence(const struct extract *extract, const struct cohort
 
     if (extract->study->stated_prevalence > 0)
         return extract->study->stated_prevalence;
-    return (double)cohort->size / (double)extract->people.count;
+    return (double)cohort->size / (double)extract->data.people.count;
 }
 
 static bool check_enough(const struct diagnostic_model *model, const char *path, struct error *err)
@@ -204,10 +204,11 @@ bool diagnostic_fit(struct diagnostic_model *model, const struct extract *extrac
     if (!study->xspec || !study->xsens)
         return FAIL(err, "%s: the model needs the rules xspec and xsens", study->path);
     model->prevalence = find_prevalence(extract, cohorts);
-    training.fold_of = memset(xmalloc(extract->people.count), NOT_DRAWN, extract->people.count);
-    model->cases = draw_people(training.fold_of, cohorts, extract->people.count, true,
+    training.fold_of =
+        memset(xmalloc(extract->data.people.count), NOT_DRAWN, extract->data.people.count);
+    model->cases = draw_people(training.fold_of, cohorts, extract->data.people.count, true,
                                (size_t)study->model.most_cases, &random);
-    model->non_cases = draw_people(training.fold_of, cohorts, extract->people.count, false,
+    model->non_cases = draw_people(training.fold_of, cohorts, extract->data.people.count, false,
                                    (size_t)study->model.most_non_cases, &random);
 
     bool ok = check_enough(model, study->path, err);

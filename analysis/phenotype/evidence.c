@@ -1,5 +1,6 @@
 #include "analysis/phenotype/evidence.h"
 
+#include "analysis/phenotype/feature_scan.h"
 #include "analysis/report/figure.h"
 #include "base/memory.h"
 
@@ -9,7 +10,7 @@
 
 enum { LONGEST_WORDS = 200 };
 
-static const enum evidence_part part_of_table[OMOP_TABLE_COUNT] = {
+static const enum evidence_part part_of_table[OMOP_RECORD_TABLES] = {
     [OMOP_CONDITION] = PART_DIAGNOSES, [OMOP_PROCEDURE] = PART_PROCEDURES,
     [OMOP_DRUG] = PART_DRUGS,          [OMOP_MEASUREMENT] = PART_TESTS,
     [OMOP_OBSERVATION] = PART_TESTS,   [OMOP_DEVICE] = PART_PROCEDURES,
@@ -22,8 +23,9 @@ struct entry {
     int32_t day;
     enum evidence_part part;
     uint32_t code, detail; /* the detail is a unit, a result in words, or a length of stay */
-    uint32_t concept;      /* in gathering.concepts, or NOT_FOUND */
-    double least, most;    /* NAN without a number */
+    uint64_t concept;      /* or 0, if it is not to be named */
+    bool has_source;
+    double least, most; /* NAN without a number */
     bool high, low;
 };
 
@@ -35,8 +37,8 @@ struct gathering {
         size_t count, capacity;
     } entries;
     struct text_lookup words;
-    struct id_lookup concepts;
-    const char **concept_names; /* NULL where none is known */
+    struct hiding hiding;
+    struct concept_names names;
     struct buffer scratch;
 };
 
@@ -52,55 +54,39 @@ static uint32_t keep_words(struct gathering *gathering, struct text words)
     return number;
 }
 
-static bool is_hidden(const struct study *study, enum omop_table table, const struct csv *csv)
+static void read_code(struct gathering *gathering, enum omop_table table, const struct code *code,
+                      struct entry *entry)
 {
-    for (const struct code_set *set = study->sets; set < study->sets + study->set_count; set++) {
-        if (set->table == table && table != OMOP_VISIT && !set->show_to_reviewers &&
-            (set->defines_cohort || set->hidden_from_model) &&
-            code_set_has_code(set, omop_text(csv, COLUMN_SOURCE), csv_text(csv, COLUMN_CONCEPT)))
-            return true;
-    }
-    return false;
+    bool is_kind = table == OMOP_VISIT && visit_kinds_of(code->concept);
+
+    gathering->scratch.length = 0;
+    code_describe(&gathering->scratch, table, code);
+    entry->code = keep_words(gathering, buffer_text(&gathering->scratch));
+    entry->has_source = code->source.length && table != OMOP_VISIT;
+    entry->concept = is_kind || code->concept == OMOP_NO_ID ? 0 : code->concept;
+    if (entry->concept)
+        id_lookup_add(&gathering->names.ids, entry->concept);
 }
 
-static void read_code(struct gathering *gathering, struct csv *csv, struct entry *entry)
-{
-    struct buffer *words = &gathering->scratch;
-    struct text source = omop_text(csv, COLUMN_SOURCE);
-    uint64_t concept = omop_id(csv_text(csv, COLUMN_CONCEPT));
-    unsigned kinds = entry->part == PART_VISIT ? omop_visit_kinds(concept) : 0;
-
-    words->length = 0;
-    if (kinds)
-        omop_add_visit_kinds(words, kinds, " and ");
-    else if (source.length && entry->part != PART_VISIT)
-        buffer_add(words, source);
-    else
-        buffer_printf(words, "concept %.*s", TEXT_ARGS(csv_text(csv, COLUMN_CONCEPT)));
-    entry->code = keep_words(gathering, buffer_text(words));
-    entry->concept = kinds || !concept || concept == OMOP_NO_ID
-                         ? NOT_FOUND
-                         : id_lookup_add(&gathering->concepts, concept);
-}
-
-static void read_detail(struct gathering *gathering, struct csv *csv, struct entry *entry)
+static void read_detail(struct gathering *gathering, const struct omop_events *row,
+                        struct entry *entry)
 {
     struct buffer *words = &gathering->scratch;
 
     words->length = 0;
     entry->least = entry->most = NAN;
     if (entry->part == PART_VISIT) {
-        int64_t end = csv_date(csv, COLUMN_END_DATE);
-        long long nights = end == NO_TIME || entry->day == NO_DAY ? 0 : end / DAY - entry->day;
+        int32_t end = omop_cell_day(row, COLUMN_END_DATE);
+        int nights = end == NO_DAY || entry->day == NO_DAY ? 0 : end - entry->day;
 
         if (nights > 0)
-            buffer_printf(words, "for %lld night%s", nights, nights > 1 ? "s" : "");
+            buffer_printf(words, "for %d night%s", nights, nights > 1 ? "s" : "");
     } else if (entry->part == PART_TESTS) {
-        double number = csv_number(csv, COLUMN_NUMBER);
-        struct text value = omop_text(csv, COLUMN_VALUE), unit = omop_text(csv, COLUMN_UNIT);
+        double number = omop_cell_number(row, COLUMN_NUMBER);
+        struct text value = omop_cell(row, COLUMN_VALUE), unit = omop_cell(row, COLUMN_UNIT);
 
-        entry->high = number > csv_number(csv, COLUMN_RANGE_HIGH);
-        entry->low = number < csv_number(csv, COLUMN_RANGE_LOW);
+        entry->high = number > omop_cell_number(row, COLUMN_RANGE_HIGH);
+        entry->low = number < omop_cell_number(row, COLUMN_RANGE_LOW);
         if (isnan(number) || text_starts_with(value, TEXT("<")) ||
             text_starts_with(value, TEXT(">")))
             buffer_printf(words, "%.*s%s", TEXT_ARGS(value),
@@ -114,53 +100,39 @@ static void read_detail(struct gathering *gathering, struct csv *csv, struct ent
 
 static bool read_table(struct gathering *gathering, enum omop_table table, struct error *err)
 {
-    const struct extract *extract = gathering->extract;
-    struct omop_file file;
+    const uint64_t wanted = COLUMN_BIT(COLUMN_END_DATE) | COLUMN_BIT(COLUMN_CONCEPT) |
+                            COLUMN_BIT(COLUMN_SOURCE_CONCEPT) | COLUMN_BIT(COLUMN_SOURCE) |
+                            COLUMN_BIT(COLUMN_NUMBER) | COLUMN_BIT(COLUMN_RANGE_LOW) |
+                            COLUMN_BIT(COLUMN_RANGE_HIGH) | COLUMN_BIT(COLUMN_VALUE) |
+                            COLUMN_BIT(COLUMN_UNIT);
+    const struct dataset *data = &gathering->extract->data;
+    struct omop_events row;
 
-    if (!omop_has_table(extract->folder, omop_table_names[table]))
+    if (!omop_has_table(data->source, omop_tables[table].name))
         return true;
-    if (!omop_open_events(&file, extract->folder, table, 1 << COLUMN_DATE, err))
+    if (!omop_open_events(&row, data->source, table, wanted, COLUMN_BIT(COLUMN_DATE), err))
         return false;
-    while (csv_next(file.csv)) {
-        uint32_t person = people_find(&extract->people, csv_text(file.csv, COLUMN_PERSON));
+    while (omop_next(&row.file)) {
+        uint32_t person = people_find(&data->people, omop_cell(&row, COLUMN_PERSON));
 
-        if (person == NOT_FOUND || gathering->chart_of[person] == NOT_FOUND ||
-            is_hidden(extract->study, table, file.csv))
+        if (person == NOT_FOUND || gathering->chart_of[person] == NOT_FOUND)
             continue;
 
-        int64_t time = csv_date(file.csv, COLUMN_DATE);
-        struct entry entry = {gathering->chart_of[person],
-                              time == NO_TIME ? NO_DAY : (int32_t)(time / DAY),
+        struct code code = {omop_cell_id(&row, COLUMN_CONCEPT),
+                            omop_cell_id(&row, COLUMN_SOURCE_CONCEPT),
+                            omop_cell(&row, COLUMN_SOURCE)};
+
+        if (hiding_covers(&gathering->hiding, table, &code))
+            continue;
+
+        struct entry entry = {gathering->chart_of[person], omop_cell_day(&row, COLUMN_DATE),
                               part_of_table[table]};
 
-        read_code(gathering, file.csv, &entry);
-        read_detail(gathering, file.csv, &entry);
+        read_code(gathering, table, &code, &entry);
+        read_detail(gathering, &row, &entry);
         LIST_APPEND(&gathering->entries, entry);
     }
-    return csv_close(file.csv, err);
-}
-
-static bool read_concept_names(struct gathering *gathering, struct error *err)
-{
-    enum { ID, NAME };
-    static const struct csv_column columns[] = {{"concept_id"}, {"concept_name"}, {0}};
-    struct omop_file file;
-
-    gathering->concept_names = xcalloc(gathering->concepts.count + 1, sizeof(const char *));
-    if (!omop_has_table(gathering->extract->folder, "concept"))
-        return true;
-    if (!omop_open(&file, gathering->extract->folder, "concept", columns, err))
-        return false;
-    while (csv_next(file.csv)) {
-        uint32_t concept = id_lookup_find(&gathering->concepts, omop_id(csv_text(file.csv, ID)));
-
-        if (concept != NOT_FOUND) {
-            uint32_t name = keep_words(gathering, csv_text(file.csv, NAME));
-
-            gathering->concept_names[concept] = gathering->words.items[name].at;
-        }
-    }
-    return csv_close(file.csv, err);
+    return csv_close(row.file.csv, err);
 }
 
 /* 0 for entries that read as one: a repeated code, or a day's values of one test. */
@@ -207,15 +179,16 @@ static void add_entry(struct buffer *out, const struct gathering *gathering,
                       const struct entry *entry)
 {
     const struct text *words = gathering->words.items;
-    const char *name =
-        entry->concept == NOT_FOUND ? NULL : gathering->concept_names[entry->concept];
+    const char *name = concept_name(&gathering->names, entry->concept);
 
     if (out->length)
         buffer_add_string(out, ", ");
     if (name)
-        buffer_printf(out, "%s (%s)", name, words[entry->code].at);
+        buffer_add_printable(out, text_head(text_of(name), LONGEST_WORDS));
     else
         buffer_add(out, words[entry->code]);
+    if (name && entry->has_source)
+        buffer_printf(out, " (%s)", words[entry->code].at);
     if (!isnan(entry->least))
         buffer_printf(out, " %g", entry->least);
     if (entry->most > entry->least)
@@ -260,25 +233,27 @@ static void put_in_words(struct evidence *evidence, struct gathering *gathering)
 bool evidence_gather(struct evidence *evidence, struct extract *extract,
                      const struct sample *sample, struct error *err)
 {
-    size_t size = extract->people.count * sizeof(uint32_t);
-    struct gathering gathering = {extract, memset(xmalloc(size), 0xff, size)};
+    size_t size = extract->data.people.count * sizeof(uint32_t);
+    struct gathering gathering = {extract, memset(xmalloc(size), 0xff, size),
+                                  .hiding = hiding_start(extract->study, FROM_REVIEWERS)};
     bool ok = true;
 
     for (uint32_t i = 0; i < sample->count; i++)
         gathering.chart_of[sample->items[i].person] = i;
-    for (enum omop_table table = 0; ok && table < OMOP_TABLE_COUNT; table++)
+    for (enum omop_table table = 0; ok && table <= OMOP_VISIT; table++)
         ok = read_table(&gathering, table, err);
     if (ok) {
-        if (!read_concept_names(&gathering, err))
-            extract_caution(extract, "Some codes are shown without their names: %s.", err->text);
+        if (!concept_names_read(&gathering.names, extract->data.source, err))
+            dataset_caution(&extract->data, "Some codes are shown without their names: %s.",
+                            err->text);
         merge_repeats(&gathering);
         put_in_words(evidence, &gathering);
     }
     free(gathering.chart_of);
     free(gathering.entries.items);
-    free(gathering.concept_names);
+    concept_names_free(&gathering.names);
     text_lookup_free(&gathering.words);
-    id_lookup_free(&gathering.concepts);
+    hiding_free(&gathering.hiding);
     buffer_free(&gathering.scratch);
     return ok;
 }

@@ -1,5 +1,7 @@
 #include "analysis/phenotype/features.h"
 
+#include "analysis/omop/tables.h"
+#include "base/buffer.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -70,7 +72,7 @@ void features_mark(struct features *features, uint32_t number, uint32_t person)
     struct index_list *list = &feature->people;
 
     if (list->count == list->capacity) {
-        tidy(feature, features->people);
+        tidy(feature, features->people->count);
         /* At least half is left free, so the tidying costs little for each row. */
         if (2 * list->count >= list->capacity)
             list->items =
@@ -87,7 +89,39 @@ void features_mark(struct features *features, uint32_t number, uint32_t person)
 void features_finish(struct features *features)
 {
     for (size_t i = 0; i < features->all.count; i++)
-        tidy(&features->all.items[i], features->people);
+        tidy(&features->all.items[i], features->people->count);
+}
+
+void features_list_concepts(const struct features *features, struct concept_names *names)
+{
+    for (size_t i = 0; i < features->all.count; i++) {
+        const struct feature_code *code = &features->all.items[i].code;
+
+        if (code->length && code->concept && code->concept != OMOP_NO_ID)
+            id_lookup_add(&names->ids, code->concept);
+    }
+}
+
+void features_entitle(struct features *features, const struct concept_names *names)
+{
+    struct buffer title = {0};
+
+    for (size_t i = 0; i < features->all.count; i++) {
+        struct feature *feature = &features->all.items[i];
+        struct text plain = features->names.items[i], rest = text_skip(plain, feature->code.at);
+        const char *name = feature->code.length ? concept_name(names, feature->code.concept) : NULL;
+
+        feature->title = plain.at;
+        if (!name)
+            continue;
+        title.length = 0;
+        buffer_printf(&title, "%.*s%s", TEXT_ARGS(text_head(plain, feature->code.at)), name);
+        if (feature->code.is_source)
+            buffer_printf(&title, " (%.*s)", TEXT_ARGS(text_head(rest, feature->code.length)));
+        buffer_add(&title, text_skip(rest, feature->code.length));
+        feature->title = arena_copy(&features->names.arena, buffer_text(&title)).at;
+    }
+    buffer_free(&title);
 }
 
 void features_free(struct features *features)

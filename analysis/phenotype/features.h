@@ -2,18 +2,28 @@
  * person and feature, however often the rows repeat them. */
 #pragma once
 
-#include "analysis/lookup.h"
+#include "analysis/omop/people.h"
+#include "analysis/omop/vocabulary.h"
 #include "analysis/phenotype/lasso.h"
 #include "base/compiler.h"
 
+/* The part of a feature's name that a concept's name can stand for. */
+struct feature_code {
+    uint64_t concept;
+    size_t at, length; /* the length is 0 if there is no such part */
+    bool is_source;    /* it is a source value, and stays beside the name */
+};
+
 struct features {
-    size_t people; /* set this, and zero the rest */
+    const struct people *people; /* set this, and zero the rest */
     struct text_lookup names;
     struct {
         struct feature {
             struct index_list people;
             bool out_of_order;
-        } * items; /* by the number of the name */
+            struct feature_code code;
+            const char *title; /* for readers; set by features_entitle() */
+        } * items;             /* by the number of the name */
         size_t count, capacity;
     } all;
 };
@@ -24,4 +34,8 @@ void features_mark(struct features *features, uint32_t feature, uint32_t person)
 
 /* After this, each feature lists its people once and in order. */
 void features_finish(struct features *features);
+
+void features_list_concepts(const struct features *features, struct concept_names *names);
+void features_entitle(struct features *features, const struct concept_names *names);
+
 void features_free(struct features *features);

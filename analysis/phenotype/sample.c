@@ -150,7 +150,7 @@ bool sample_draw(struct sample *sample, struct strata *strata, const struct extr
     if (!allocate(strata, cohorts, design, err))
         return false;
 
-    const struct people *people = &extract->people;
+    const struct people *people = &extract->data.people;
     struct ticket *tickets = xcalloc(people->count, sizeof *tickets);
     size_t *taken = xcalloc(strata->count, sizeof *taken), count = 0;
     struct text_lookup ids = {0};
@@ -190,8 +190,8 @@ void sample_write_key(struct buffer *out, const struct sample *sample, const str
         uint32_t s = strata->of_person[chart->person];
 
         csv_write_string(&writer, chart->id);
-        csv_write_string(&writer, people->items[chart->person].id);
-        csv_write_string(&writer, people->items[chart->person].source);
+        csv_write_id(&writer, people->items[chart->person].id);
+        csv_write_id(&writer, people->items[chart->person].source);
         csv_write_integer(&writer, s + 1);
         csv_write_string(&writer, strata->items[s].name);
         csv_write_string(&writer, design->by_site ? strata->items[s].site : "");

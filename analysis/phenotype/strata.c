@@ -48,7 +48,7 @@ static const char *site_of(const struct people *people, size_t person)
 struct strata strata_build(const struct extract *extract, const struct cohorts *cohorts,
                            bool by_site)
 {
-    const struct people *people = &extract->people;
+    const struct people *people = &extract->data.people;
     struct strata strata = {.of_person = xcalloc(people->count, sizeof *strata.of_person)};
     struct text_lookup keys = {0};
     struct buffer key = {0};

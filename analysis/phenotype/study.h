@@ -2,24 +2,21 @@
  * model. docs/phenotypes.md defines each key. */
 #pragma once
 
+#include "analysis/cohort/generate.h"
 #include "analysis/phenotype/code_set.h"
+#include "analysis/phenotype/visit_kinds.h"
 
-struct rule_list {
-    struct rule *items;
-    size_t count;
+/* An ATLAS definition that a rule names. */
+struct imported {
+    const char *path;
+    struct definition definition;
+    struct generated cohort; /* made by cohorts_build(), before any rule is run */
+    bool trains_model;
 };
 
-enum { NO_LIMIT = -1 };
-
-/* A person is in the cohort if every part that is set holds. */
 struct rule {
-    const char *name;
-    const struct code_set *codes; /* or NULL, and then only the lists apply */
-    unsigned visit_kinds;         /* enum visit_kind; 0 for any row */
-    bool primary;
-    int64_t from, until; /* times; NO_TIME and END_OF_TIME if not set */
-    int64_t min_age, washout_days, min_count, within_days;
-    struct rule_list all_of, any_of, none_of;
+    struct definition definition;   /* of the whole record, with an inclusion rule for each step */
+    const struct imported *leading; /* if the first step is to be in this cohort */
 };
 
 enum { MOST_CODE_SETS = 1000, MOST_ALGORITHMS = 200, MOST_CUT_POINTS = 20 };
@@ -33,15 +30,26 @@ struct model_options {
     size_t cut_point_count;
 };
 
+/* It must not move, since its rules point into it. */
 struct study {
     const char *path, *name;
     struct code_set *sets;
     size_t set_count;
-    struct rule_list algorithms;
+    struct {
+        struct imported **items;
+        size_t count, capacity;
+    } imports;
+    struct {
+        struct rule *items;
+        size_t count;
+    } algorithms;
     struct rule *xspec, *xsens, *prevalence, *evaluation; /* each may be NULL */
     double stated_prevalence;                             /* if it is a number, else 0 */
     struct model_options model;
-    bool needs_visit_kinds, needs_washout, needs_age;
+
+    struct concept_set *visit_kinds; /* one for each kind */
+    struct test_list primary_tests;
+    bool has_washout;
     struct arena arena;
 };
 

@@ -10,7 +10,9 @@ enum { MOST_CELL_BYTES = 32000, MOST_CELL_LINES = 250 };
 
 static const char *sex_of(const struct person *person)
 {
-    return person->sex == 'F' ? "female" : person->sex == 'M' ? "male" : "unknown";
+    return person->gender == OMOP_FEMALE ? "female"
+           : person->gender == OMOP_MALE ? "male"
+                                         : "unknown";
 }
 
 /* A line for each day. `next` steps through the evidence, chart after chart. */
@@ -74,7 +76,7 @@ void worksheet_write(struct buffer *out, const struct extract *extract, const st
     size_t next = 0;
 
     for (uint32_t i = 0; i < sample->count; i++) {
-        const struct person *person = &extract->people.items[sample->items[i].person];
+        const struct person *person = &extract->data.people.items[sample->items[i].person];
 
         record.length = 0;
         add_record(&record, evidence, i, &next);
@@ -135,7 +137,7 @@ void worksheet_write_page(struct buffer *out, const struct extract *extract,
                     sample->count);
     add_instructions(report);
     for (uint32_t i = 0; i < sample->count; i++) {
-        const struct person *person = &extract->people.items[sample->items[i].person];
+        const struct person *person = &extract->data.people.items[sample->items[i].person];
 
         if (person->birth_year)
             report_heading(report, "%s: %s, born %d", sample->items[i].id, sex_of(person),

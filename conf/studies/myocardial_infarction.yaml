@@ -1,4 +1,5 @@
-# An example for any OMOP export with ICD-10 source values: four common algorithms for a heart attack.
+# The heart attack study of The Book of OHDSI (chapter 16, Clinical Validity): four common algorithms.
+# It suits any OMOP export with ICD-10 source values.
 #
 #   acuity phenotype evaluate myocardial_infarction.yaml --omop DIR
 name: Myocardial infarction
@@ -12,11 +13,13 @@ algorithms:
   inpatient: {codes: mi, visit: inpatient}
   inpatient_primary: {codes: mi, visit: inpatient, primary: true}
 
-# Almost surely cases: coded on four dates, and in a hospital stay.
+# Almost surely cases: a code, with one from a hospital stay within 5 days, and codes on four dates
+# within 365 days.
 xspec:
-  all_of:
-    - {codes: mi, min_count: 4}
-    - {codes: mi, visit: inpatient}
+  codes: mi
+  with:
+    - {codes: mi, visit: inpatient, days: [0, 5]}
+    - {codes: mi, min_count: 4, days: [0, 365]}
 
 # Everyone who could be a case. The others train the model as non-cases.
 xsens: {codes: mi}

@@ -29,14 +29,16 @@ def find_cohorts(mi: Any, visits: Any) -> dict[str, Any]:
     inpatient = mi[mi.visit_occurrence_id.isin(stays)]
     days = pd.DataFrame({"person": mi.person_id, "day": pd.to_datetime(mi.condition_start_date)})
     days = days.drop_duplicates().sort_values(["person", "day"])
-    counts = days.groupby("person").size()
+    admitted = inpatient.assign(day=pd.to_datetime(inpatient.condition_start_date))
+    busy = days[(days.groupby("person").day.shift(-3) - days.day).dt.days <= 365]
+    pairs = busy.merge(admitted, left_on="person", right_on="person_id")
     return {
         "any_code": mi.person_id,
         "two_codes": days.person[days.groupby("person").day.diff().dt.days <= 30],
         "inpatient": inpatient.person_id,
         "inpatient_primary": inpatient.person_id[
             inpatient.condition_status_concept_id.between(32901, 32903)],
-        "xspec": counts.index[counts >= 4].intersection(inpatient.person_id),
+        "xspec": pairs.person[(pairs.day_y - pairs.day_x).dt.days.between(0, 5)],
     }
 
 
@@ -60,7 +62,7 @@ def read_export(folder: Path) -> tuple[Any, dict[str, Any]]:
     is_mi = conditions.condition_source_value.str.startswith(("I21", "I22"))
     people = pd.Index(person.person_id)
     person["decade"] = person.year_of_birth // 10
-    sources = [(person, "gender_concept_id"), (person, "decade"), (visits, "visit_concept_id"),
+    sources = [(person, "gender_concept_id"), (person, "decade"),  # xSpec asks for a visit type
                (conditions[~is_mi], "condition_source_value"), (drugs, "drug_source_value"),
                (procedures, "procedure_source_value"), (tests, "measurement_source_value"),
                (tests[tests.value_as_number > tests.range_high], "measurement_source_value")]

@@ -136,7 +136,8 @@ def test_attrition_shows_each_criterion(export):
     assert [(step["criterion"], step["people"]) for step in steps] == [
         ("everyone", 5), ("has mi", 4), ("on an inpatient visit", 3), ("on at least 2 dates", 2),
         ("within 30 days", 1)]
-    assert "2     1  66.7%  on at least 2 dates" in export.run("cohort", study).stdout
+    shown = export.run("cohort", study, "--min-cell-count", 0).stdout
+    assert "2     1  66.7%  on at least 2 dates" in shown
 
 
 def test_code_sets_select_by_code_concept_and_result(export):

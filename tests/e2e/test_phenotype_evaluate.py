@@ -126,10 +126,10 @@ def test_every_form_of_the_report_says_where_it_is_biased(tmp_path):
 
 
 # Sensitivity, PPV, specificity and NPV from `tests/bench/phenotype_peer.py --penalty 3`.
-BY_SCIKIT_LEARN = {"any_code": (0.7179, 0.4861, 0.9764, 0.9911),
-                   "two_codes": (0.5022, 0.7043, 0.9934, 0.9846),
-                   "inpatient": (0.6821, 0.6724, 0.9897, 0.9901),
-                   "inpatient_primary": (0.5352, 0.7302, 0.9938, 0.9856)}
+BY_SCIKIT_LEARN = {"any_code": (0.7085, 0.4789, 0.9760, 0.9908),
+                   "two_codes": (0.4930, 0.6902, 0.9931, 0.9844),
+                   "inpatient": (0.6673, 0.6567, 0.9892, 0.9897),
+                   "inpatient_primary": (0.5245, 0.7144, 0.9935, 0.9853)}
 
 
 def test_a_simulated_hospital(tmp_path):
@@ -139,12 +139,13 @@ def test_a_simulated_hospital(tmp_path):
     found, alone, combined = trial.run("evaluate"), Errors(), Errors()
     for name, estimates in found["algorithms"].items():
         alone.add(trial, name, estimates)
-    assert found["model"]["features"] == 119
+    assert found["model"]["features"] == 119 - 3  # xSpec asks for a visit type
     assert "troponin above range" in str(found["model"]["predictors"][:2])
     for name, expected in BY_SCIKIT_LEARN.items():
         for measure, value, margin in zip(MEASURES, expected, (0.015, 0.005, 0.0005, 0.001)):
             assert abs(found["algorithms"][name][measure]["estimate"] - value) < margin
-    assert mean(alone.sizes("ppv")) < 18.2 and mean(alone.sizes("sensitivity")) < 6.8
+    # scikit-learn's PPVs above are 19.0 points low, and acuity's are within 0.5 of them.
+    assert mean(alone.sizes("ppv")) < 19.5 and mean(alone.sizes("sensitivity")) < 6.8
     for name, estimates in trial.review(0)["algorithms"].items():
         combined.add(trial, name, estimates["combined"])
     assert mean(combined.sizes("ppv")) < 4 and max(combined.sizes("sensitivity")) < 8

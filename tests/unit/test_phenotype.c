@@ -116,7 +116,8 @@ TEST(repeated_rows_in_any_order_take_no_more_room)
 {
     enum { PEOPLE = 100000 };
     static const uint32_t distinct[] = {10, 5000};
-    struct features features = {PEOPLE};
+    const struct people everyone = {.count = PEOPLE};
+    struct features features = {&everyone};
     uint64_t seed = 1;
 
     for (size_t f = 0; f < COUNT_OF(distinct); f++) {

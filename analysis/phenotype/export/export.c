@@ -1,7 +1,7 @@
 #include "analysis/phenotype/export/export.h"
 
 #include "analysis/lookup.h"
-#include "analysis/phenotype/omop.h"
+#include "analysis/omop/tables.h"
 #include "scoring/registry.h"
 #include "scoring/state/patient.h"
 #include "scoring/state/stay.h"

@@ -1,6 +1,6 @@
 #include "analysis/phenotype/export/tables.h"
 
-#include "analysis/phenotype/omop.h"
+#include "analysis/omop/tables.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -78,18 +78,29 @@ static bool open_file(struct export_tables *tables, size_t table, struct error *
     return true;
 }
 
+static bool check_unused(const char *folder, struct error *err)
+{
+    struct omop_source *source = omop_source_open(folder, NULL, err);
+    bool unused = source != NULL;
+
+    for (size_t table = 0; unused && table < EXPORT_TABLE_COUNT; table++)
+        unused =
+            !omop_has_table(source, layouts[table].name) ||
+            FAIL(err, "%s already holds the table %s: choose another folder, or give --replace",
+                 folder, layouts[table].name);
+    omop_source_close(source);
+    return unused;
+}
+
 bool export_tables_open(struct export_tables *tables, const char *folder, bool replace,
                         struct error *err)
 {
     *tables = (struct export_tables){folder};
     if (mkdir(folder, 0700) != 0 && errno != EEXIST)
         return FAIL(err, "cannot create %s: %s", folder, strerror(errno));
+    if (!replace && !check_unused(folder, err))
+        return false;
     for (size_t table = 0; table < EXPORT_TABLE_COUNT; table++) {
-        if (!replace && omop_has_table(folder, layouts[table].name))
-            return FAIL(err,
-                        "%s already holds the table %s: choose another folder, or give "
-                        "--replace",
-                        folder, layouts[table].name);
         if (!open_file(tables, table, err))
             return false;
     }

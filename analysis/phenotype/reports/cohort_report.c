@@ -12,9 +12,9 @@ struct report *cohort_report(const struct extract *extract, const struct cohorts
         const struct cohort *algorithm = &cohorts->algorithms[a];
 
         report_cell(report, "%s", algorithm->name);
-        report_cell(report, "%s", figure_count(algorithm->size).text);
-        report_cell(report, "%s",
-                    figure_percent(share_of(algorithm->size, extract->people.count)).text);
+        count_add_cell(report, algorithm->size, extract->least_shown);
+        count_add_share_cell(report, algorithm->size, extract->data.people.count,
+                             extract->least_shown);
         parts_json_open_algorithm(json, algorithm);
         json_close_object(json);
     }
@@ -22,5 +22,5 @@ struct report *cohort_report(const struct extract *extract, const struct cohorts
     parts_json_cohorts(json, extract, cohorts);
     parts_add_attrition(report, extract, cohorts);
     parts_add_code_sets(report, extract);
-    return parts_finish(report, extract);
+    return count_finish(report, &extract->data, extract->least_shown);
 }

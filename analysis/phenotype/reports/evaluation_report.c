@@ -54,24 +54,25 @@ static void add_json(struct json *json, const struct model_options *options,
 }
 
 static void add_estimates(struct report *report, const struct cohorts *cohorts,
-                          const struct evaluation *evaluation)
+                          const struct evaluation *evaluation, size_t least)
 {
     report_heading(report, "Estimated performance");
     report_paragraph(report, "Among the %s people evaluated, the model expects %s cases (%s).",
                      figure_count(evaluation->people).text,
                      figure_count((size_t)llround(evaluation->expected_cases)).text,
                      figure_percent(evaluation->expected_cases / (double)evaluation->people).text);
-    parts_add_measures(report, cohorts, evaluation->expected);
-    parts_add_forest(report, cohorts, evaluation->expected, SENSITIVITY);
-    parts_add_forest(report, cohorts, evaluation->expected, PPV);
+    parts_add_measures(report, cohorts, evaluation->expected, least);
+    parts_add_forest(report, cohorts, evaluation->expected, SENSITIVITY, least);
+    parts_add_forest(report, cohorts, evaluation->expected, PPV, least);
     report_subheading(report, "Expected confusion matrix");
-    parts_add_matrices(report, cohorts, evaluation->expected);
+    parts_add_matrices(report, cohorts, evaluation->expected, least);
     report_note(report, "A flagged person with probability p adds p to TP and 1 - p to FP; anyone "
                         "else adds p to FN and 1 - p to TN. Brackets hold exact 95%% intervals.");
 }
 
 static void add_cut_points(struct report *report, const struct model_options *options,
-                           const struct cohorts *cohorts, const struct evaluation *evaluation)
+                           const struct cohorts *cohorts, const struct evaluation *evaluation,
+                           size_t least)
 {
     struct performance *performances = xcalloc(cohorts->algorithm_count, sizeof *performances);
 
@@ -80,7 +81,7 @@ static void add_cut_points(struct report *report, const struct model_options *op
             performances[a] = evaluation->at_cut_point[a][c];
         report_subheading(report, "With a cut-point: a case is anyone at %g%% or more",
                           100 * options->cut_points[c]);
-        parts_add_measures(report, cohorts, performances);
+        parts_add_measures(report, cohorts, performances, least);
     }
     free(performances);
 }
@@ -112,14 +113,14 @@ struct report *evaluation_report(const struct extract *extract, const struct coh
     add_verdict(report, &evaluation.groups[GROUP_XSPEC]);
     add_json(report_json(report), &extract->study->model, cohorts, &evaluation);
     parts_json_cohorts(report_json(report), extract, cohorts);
-    add_estimates(report, cohorts, &evaluation);
-    add_cut_points(report, &extract->study->model, cohorts, &evaluation);
-    model_section_add(report, model, &evaluation);
+    add_estimates(report, cohorts, &evaluation, extract->least_shown);
+    add_cut_points(report, &extract->study->model, cohorts, &evaluation, extract->least_shown);
+    model_section_add(report, extract, model, &evaluation);
     add_biases(report);
     report_page_only(report, true);
     parts_add_attrition(report, extract, cohorts);
     parts_add_code_sets(report, extract);
     report_page_only(report, false);
     evaluation_free(&evaluation);
-    return parts_finish(report, extract);
+    return count_finish(report, &extract->data, extract->least_shown);
 }

@@ -81,7 +81,7 @@ static void add_fit(struct report *report, const struct diagnostic_model *model)
     json_number(json, "brier", brier_score(&model->held_out));
 }
 
-static void add_groups(struct report *report, const struct evaluation *evaluation)
+static void add_groups(struct report *report, const struct evaluation *evaluation, size_t least)
 {
     struct json *json = report_json(report);
 
@@ -92,10 +92,11 @@ static void add_groups(struct report *report, const struct evaluation *evaluatio
         double mean = group->people ? group->expected_cases / (double)group->people : NAN;
 
         report_cell(report, "%s", groups[g].label);
-        report_cell(report, "%s", figure_count(group->people).text);
-        report_cell(report, "%s", figure_count((size_t)llround(group->expected_cases)).text);
-        report_cell(report, "%s", figure_percent(mean).text);
-        report_cell(report, "%s", figure_percent(share_of(group->uncertain, group->people)).text);
+        count_add_cell(report, group->people, least);
+        count_add_cell(report, (size_t)llround(group->expected_cases), least);
+        report_cell(report, "%s",
+                    count_is_small(group->people, least) ? WITHHELD : figure_percent(mean).text);
+        count_add_share_cell(report, group->uncertain, group->people, least);
         json_open_object(json, groups[g].key);
         json_count(json, "people", group->people);
         json_number(json, "expected_cases", group->expected_cases);
@@ -122,9 +123,9 @@ static void add_spread(struct report *report, const struct evaluation *evaluatio
 
         for (size_t bin = 0; bin < PROBABILITY_BINS; above -= group->bins[bin++])
             points[g][bin] = (struct plot_point){share_of(bin, PROBABILITY_BINS),
-                                                  share_of(above, group->people)};
+                                                 share_of(above, group->people)};
         plot.series[g] = (struct plot_series){groups[g].label, PLOT_LINE, points[g],
-                                                group->people ? PROBABILITY_BINS : 0};
+                                              group->people ? PROBABILITY_BINS : 0};
     }
     report_plot(report, &plot);
 }
@@ -159,7 +160,7 @@ static void add_path(struct report *report, const struct diagnostic_model *model
 }
 
 static void add_predictor_table(struct report *report, const struct diagnostic_model *model,
-                                size_t first, size_t end)
+                                size_t first, size_t end, size_t least)
 {
     if (first >= model->predictors.count)
         return;
@@ -171,16 +172,20 @@ static void add_predictor_table(struct report *report, const struct diagnostic_m
         report_cell(report, "%s", predictor->name);
         report_cell(report, "%s", figure_number(predictor->coefficient, 2).text);
         report_cell(report, "%s", figure_number(exp(predictor->coefficient), 2).text);
-        report_cell(report, "%s", figure_percent(predictor->in_cases).text);
-        report_cell(report, "%s", figure_percent(predictor->in_non_cases).text);
+        count_add_share_cell(report, (size_t)llround(predictor->in_cases * (double)model->cases),
+                             model->cases, least);
+        count_add_share_cell(report,
+                             (size_t)llround(predictor->in_non_cases * (double)model->non_cases),
+                             model->non_cases, least);
     }
 }
 
-static void add_predictors(struct report *report, const struct diagnostic_model *model)
+static void add_predictors(struct report *report, const struct diagnostic_model *model,
+                           size_t least)
 {
     struct json *json = report_json(report);
 
-    add_predictor_table(report, model, 0, PREDICTORS_IN_SUMMARY);
+    add_predictor_table(report, model, 0, PREDICTORS_IN_SUMMARY, least);
     report_note(report, "A clinician should know these as signs or treatments of the condition. "
                         "One that merely restates the defining codes belongs under exclude.");
     json_open_array(json, "predictors");
@@ -194,19 +199,40 @@ static void add_predictors(struct report *report, const struct diagnostic_model 
     }
     json_close_array(json);
     report_page_only(report, true);
-    add_predictor_table(report, model, PREDICTORS_IN_SUMMARY, PREDICTORS_ON_PAGE);
+    add_predictor_table(report, model, PREDICTORS_IN_SUMMARY, PREDICTORS_ON_PAGE, least);
     report_page_only(report, false);
 }
 
-void model_section_add(struct report *report, const struct diagnostic_model *model,
-                       const struct evaluation *evaluation)
+static void add_hidden(struct report *report, const struct hiding *hidden)
+{
+    const char *const traits[] = {hidden->visit_types ? "visit type" : NULL,
+                                  hidden->age ? "age" : NULL, hidden->sex ? "sex" : NULL};
+    struct buffer list = {0};
+
+    json_open_array(report_json(report), "hidden");
+    for (size_t i = 0; i < COUNT_OF(traits); i++) {
+        if (traits[i]) {
+            json_string(report_json(report), NULL, traits[i]);
+            buffer_printf(&list, "%s%s", list.length ? " or " : "", traits[i]);
+        }
+    }
+    json_close_array(report_json(report));
+    if (list.length)
+        report_paragraph(report, "It was not shown anyone's %s, which xSpec or xSens selects by.",
+                         buffer_string(&list));
+    buffer_free(&list);
+}
+
+void model_section_add(struct report *report, const struct extract *extract,
+                       const struct diagnostic_model *model, const struct evaluation *evaluation)
 {
     report_heading(report, "The diagnostic model");
     json_open_object(report_json(report), "model");
     add_fit(report, model);
-    add_groups(report, evaluation);
+    add_hidden(report, &extract->hidden);
+    add_groups(report, evaluation, extract->least_shown);
     add_spread(report, evaluation);
     add_path(report, model);
-    add_predictors(report, model);
+    add_predictors(report, model, extract->least_shown);
     json_close_object(report_json(report));
 }

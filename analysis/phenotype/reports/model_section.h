@@ -3,8 +3,8 @@
 
 #include "analysis/phenotype/reports/reports.h"
 
-void model_section_add(struct report *report, const struct diagnostic_model *model,
-                       const struct evaluation *evaluation);
+void model_section_add(struct report *report, const struct extract *extract,
+                       const struct diagnostic_model *model, const struct evaluation *evaluation);
 
 /* Whether the model can stand in for reviewers at all. Adds nothing if there is no sign of harm. */
 void model_section_add_warning(struct report *report, const struct diagnostic_model *model);

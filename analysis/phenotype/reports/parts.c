@@ -9,36 +9,11 @@ struct report *parts_start(const char *title, const struct extract *extract)
     struct report *report = report_new(title);
 
     report_subtitle(report, "%s: %s people in %s", extract->study->name,
-                    figure_count(extract->people.count).text, extract->folder);
+                    figure_count(extract->data.people.count).text,
+                    omop_source_path(extract->data.source));
     json_string(report_json(report), "study", extract->study->name);
-    json_count(report_json(report), "people", extract->people.count);
+    json_count(report_json(report), "people", extract->data.people.count);
     return report;
-}
-
-struct report *parts_finish(struct report *report, const struct extract *extract)
-{
-    struct json *json = report_json(report);
-    struct buffer all = {0};
-
-    json_open_array(json, "cautions");
-    for (size_t i = 0; i < extract->cautions.count; i++) {
-        json_text(json, NULL, extract->cautions.items[i]);
-        buffer_printf(&all, "%s%s", i ? " " : "", extract->cautions.items[i].at);
-    }
-    json_close_array(json);
-    if (all.length)
-        report_verdict(report, VERDICT_CAUTION, "Take care", "%s", buffer_string(&all));
-    buffer_free(&all);
-    return report;
-}
-
-static size_t people_in(const struct coded_rows *rows)
-{
-    size_t people = 0;
-
-    for (size_t i = 0; i < rows->count; i++)
-        people += i == 0 || rows->items[i].person != rows->items[i - 1].person;
-    return people;
 }
 
 void parts_add_code_sets(struct report *report, const struct extract *extract)
@@ -51,21 +26,22 @@ void parts_add_code_sets(struct report *report, const struct extract *extract)
     json_open_object(json, "code_sets");
     for (size_t i = 0; i < extract->study->set_count; i++) {
         const struct code_set *set = &extract->study->sets[i];
-        size_t people = people_in(&extract->rows[i]);
+        struct set_size size = extract->set_sizes[i];
+        const struct omop_layout *table = &omop_tables[set->rows.selection.table];
 
         codes.length = 0;
-        code_set_describe(set, &codes);
+        code_set_describe(set, &extract->names, &codes);
         report_cell(report, "%s%s", set->name, set->builtin ? " (as scored live)" : "");
-        report_cell(report, "%s", omop_nouns[set->table]);
-        report_cell(report, "%s", figure_count(extract->rows[i].count).text);
-        report_cell(report, "%s", figure_count(people).text);
+        report_cell(report, "%s", table->noun);
+        count_add_cell(report, size.rows, extract->least_shown);
+        count_add_cell(report, size.people, extract->least_shown);
         report_cell(report, "%s", buffer_string(&codes));
         json_key(json, text_of(set->name));
         json_open_object(json, NULL);
-        json_string(json, "table", omop_table_names[set->table]);
+        json_string(json, "table", table->name);
         json_text(json, "codes", buffer_text(&codes));
-        json_count(json, "rows", extract->rows[i].count);
-        json_count(json, "people", people);
+        json_count(json, "rows", size.rows);
+        json_count(json, "people", size.people);
         json_bool(json, "hidden_from_model", set->hidden_from_model);
         json_close_object(json);
     }
@@ -90,32 +66,19 @@ static size_t list_supporting(const struct extract *extract, const struct cohort
     return count;
 }
 
-static void add_steps(struct report *report, const struct cohort *cohort)
-{
-    const struct attrition_step *steps = cohort->attrition.items;
-
-    for (size_t i = 1; i < cohort->attrition.count; i++) {
-        report_cell(report, "%s", i == 1 ? cohort->name : "");
-        report_cell(report, "%s", figure_count(steps[i].people).text);
-        report_cell(report, "%s", figure_count(steps[i - 1].people - steps[i].people).text);
-        report_cell(report, "%s",
-                    figure_percent(share_of(steps[i].people, steps[i - 1].people)).text);
-        report_cell(report, "%s", steps[i].criterion);
-    }
-}
-
 void parts_add_attrition(struct report *report, const struct extract *extract,
                          const struct cohorts *cohorts)
 {
     const struct cohort *supporting[MOST_SUPPORTING];
     size_t count = list_supporting(extract, cohorts, supporting);
 
-    report_heading(report, "Attrition");
-    report_table(report, "Cohort|>People|>Lost|>Kept|Criterion");
+    count_start_attrition(report);
     for (size_t a = 0; a < cohorts->algorithm_count; a++)
-        add_steps(report, &cohorts->algorithms[a]);
+        count_add_attrition(report, cohorts->algorithms[a].name, &cohorts->algorithms[a].attrition,
+                            extract->least_shown);
     for (size_t i = 0; i < count; i++)
-        add_steps(report, supporting[i]);
+        count_add_attrition(report, supporting[i]->name, &supporting[i]->attrition,
+                            extract->least_shown);
     report_note(report, "Each cohort starts from everyone. A line counts the people who meet its "
                         "criterion and all those above it.");
 }
@@ -125,14 +88,7 @@ static void json_open_cohort(struct json *json, const struct cohort *cohort, con
     json_key(json, text_of(cohort->name));
     json_open_object(json, NULL);
     json_count(json, size_key, cohort->size);
-    json_open_array(json, "attrition");
-    for (size_t i = 0; i < cohort->attrition.count; i++) {
-        json_open_object(json, NULL);
-        json_string(json, "criterion", cohort->attrition.items[i].criterion);
-        json_count(json, "people", cohort->attrition.items[i].people);
-        json_close_object(json);
-    }
-    json_close_array(json);
+    count_json_attrition(json, &cohort->attrition);
 }
 
 void parts_json_open_algorithm(struct json *json, const struct cohort *algorithm)
@@ -155,7 +111,7 @@ void parts_json_cohorts(struct json *json, const struct extract *extract,
 }
 
 void parts_add_measures(struct report *report, const struct cohorts *cohorts,
-                        const struct performance *performances)
+                        const struct performance *performances, size_t least)
 {
     static const enum measure shown[] = {SENSITIVITY, PPV, SPECIFICITY, NPV};
 
@@ -164,17 +120,24 @@ void parts_add_measures(struct report *report, const struct cohorts *cohorts,
         report_cell(report, "%s", cohorts->algorithms[a].name);
         for (size_t i = 0; i < COUNT_OF(shown); i++)
             report_cell(report, "%s",
-                        figure_percent_estimate(performances[a].measures[shown[i]]).text);
+                        count_is_small(cohorts->algorithms[a].size, least)
+                            ? WITHHELD
+                            : figure_percent_estimate(performances[a].measures[shown[i]]).text);
     }
 }
 
-static void count_cell(struct report *report, double count)
+/* One of two cells that add up to a count which the report shows. */
+static void count_cell(struct report *report, double count, double other, size_t least)
 {
-    report_cell(report, "%s", isnan(count) ? "n/a" : figure_count((size_t)llround(count)).text);
+    if (isnan(count))
+        report_cell(report, "n/a");
+    else
+        count_add_part_cell(report, (size_t)llround(count),
+                            (size_t)(llround(count) + llround(other)), least);
 }
 
 void parts_add_matrices(struct report *report, const struct cohorts *cohorts,
-                        const struct performance *performances)
+                        const struct performance *performances, size_t least)
 {
     report_table(report, "Algorithm|>Flagged|>Rightly (TP)|>Wrongly (FP)|>Missed (FN)|"
                          ">Others (TN)|>F1");
@@ -182,17 +145,22 @@ void parts_add_matrices(struct report *report, const struct cohorts *cohorts,
         struct matrix matrix = performances[a].matrix;
 
         report_cell(report, "%s", cohorts->algorithms[a].name);
-        count_cell(report, matrix.tp + matrix.fp);
-        count_cell(report, matrix.tp);
-        count_cell(report, matrix.fp);
-        count_cell(report, matrix.fn);
-        count_cell(report, matrix.tn);
-        report_cell(report, "%s", figure_number(performances[a].measures[F1].value, 3).text);
+        count_cell(report, matrix.tp + matrix.fp, 0, least);
+        count_cell(report, matrix.tp, matrix.fp, least);
+        count_cell(report, matrix.fp, matrix.tp, least);
+        count_cell(report, matrix.fn, matrix.tn, least);
+        count_cell(report, matrix.tn, matrix.fn, least);
+        report_cell(report, "%s",
+                    count_is_small(cohorts->algorithms[a].size, least)
+                        ? WITHHELD
+                        : figure_estimate(performances[a].measures[F1], 2).text);
     }
+    report_note(report, "F1 is the harmonic mean of sensitivity and PPV, from 0 to 1. It is high "
+                        "only if both are.");
 }
 
 void parts_add_forest(struct report *report, const struct cohorts *cohorts,
-                      const struct performance *performances, enum measure measure)
+                      const struct performance *performances, enum measure measure, size_t least)
 {
     struct plot_point *points = xcalloc(cohorts->algorithm_count, sizeof *points);
     struct plot plot = {
@@ -204,10 +172,12 @@ void parts_add_forest(struct report *report, const struct cohorts *cohorts,
     };
 
     for (size_t a = 0; a < cohorts->algorithm_count; a++) {
-        struct estimate estimate = performances[a].measures[measure];
+        struct estimate estimate = count_is_small(cohorts->algorithms[a].size, least)
+                                       ? NO_ESTIMATE
+                                       : performances[a].measures[measure];
 
         points[a] = (struct plot_point){estimate.value, 0, estimate.low, estimate.high,
-                                         cohorts->algorithms[a].name};
+                                        cohorts->algorithms[a].name};
     }
     report_plot(report, &plot);
     free(points);

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "analysis/phenotype/matrix.h"
+#include "analysis/phenotype/reports/counts.h"
 #include "analysis/phenotype/reports/reports.h"
-#include "analysis/report/figure.h"
 
-/* Starts a report on the study, and parts_finish() ends it with the cautions about the data. */
+/* Starts a report on the study, which count_finish() ends. */
 struct report *parts_start(const char *title, const struct extract *extract);
-struct report *parts_finish(struct report *report, const struct extract *extract);
 
 void parts_add_code_sets(struct report *report, const struct extract *extract);
 /* Of every cohort that the study defines. */
@@ -21,11 +20,11 @@ void parts_json_open_algorithm(struct json *json, const struct cohort *algorithm
 
 /* These take a performance for each algorithm. */
 void parts_add_measures(struct report *report, const struct cohorts *cohorts,
-                        const struct performance *performances);
+                        const struct performance *performances, size_t least);
 void parts_add_matrices(struct report *report, const struct cohorts *cohorts,
-                        const struct performance *performances);
+                        const struct performance *performances, size_t least);
 void parts_add_forest(struct report *report, const struct cohorts *cohorts,
-                      const struct performance *performances, enum measure measure);
+                      const struct performance *performances, enum measure measure, size_t least);
 
 /* The stratum's name, with its site if it has one. */
 void parts_stratum_cell(struct report *report, const struct stratum *stratum);

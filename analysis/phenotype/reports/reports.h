@@ -8,6 +8,18 @@
 
 struct report *cohort_report(const struct extract *extract, const struct cohorts *cohorts);
 
+/* What is kept of an ATLAS definition's cohort, once its rows are written. */
+struct definition_result {
+    const char *name;
+    size_t people, eras;
+    struct attrition attrition;
+};
+
+/* `least` is as in counts.h. */
+struct report *definitions_report(const struct dataset *data,
+                                  const struct definition_result *results, size_t count,
+                                  size_t least);
+
 struct report *evaluation_report(const struct extract *extract, const struct cohorts *cohorts,
                                  const struct diagnostic_model *model, uint64_t seed);
 

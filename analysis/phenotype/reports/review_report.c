@@ -64,7 +64,7 @@ static void add_kappa(struct report *report, const char *key, const char *label,
     json_close_object(json);
 }
 
-static void add_agreement(struct report *report, const struct review *review)
+static void add_agreement(struct report *report, const struct review *review, size_t least)
 {
     if (!kappa_measure(&review->four_way).pairs)
         return;
@@ -79,7 +79,7 @@ static void add_agreement(struct report *report, const struct review *review)
     for (size_t i = 0; i < NOT_RATED; i++) {
         report_cell(report, "%s", rating_names[i]);
         for (size_t j = 0; j < NOT_RATED; j++)
-            report_cell(report, "%zu", review->four_way.counts[i][j]);
+            count_add_cell(report, review->four_way.counts[i][j], least);
     }
     report_page_only(report, false);
     report_note(report,
@@ -119,7 +119,7 @@ static void add_disputes(struct report *report, const struct review *review)
     buffer_free(&verdicts);
 }
 
-static void add_strata(struct report *report, const struct strata *strata)
+static void add_strata(struct report *report, const struct strata *strata, size_t least)
 {
     struct json *json = report_json(report);
 
@@ -129,10 +129,13 @@ static void add_strata(struct report *report, const struct strata *strata)
     for (const struct stratum *at = strata->items; at < strata->items + strata->count; at++) {
         struct estimate share = estimate_proportion((double)at->cases, (double)at->reviewed);
 
-        report_cell(report, "%s", figure_count(at->people).text);
-        report_cell(report, "%s", figure_count(at->reviewed).text);
-        report_cell(report, "%s", figure_count(at->cases).text);
-        report_cell(report, "%s", figure_percent_estimate(share).text);
+        count_add_cell(report, at->people, least);
+        count_add_cell(report, at->reviewed, least);
+        count_add_part_cell(report, at->cases, at->reviewed, least);
+        report_cell(report, "%s",
+                    count_splits_small(at->cases, at->reviewed, least)
+                        ? WITHHELD
+                        : figure_percent_estimate(share).text);
         parts_stratum_cell(report, at);
         parts_json_open_stratum(json, at);
         json_count(json, "reviewed", at->reviewed);
@@ -195,6 +198,7 @@ static void add_verdicts(struct report *report, const struct strata *strata,
 struct findings {
     struct chart_estimate *from_charts, *combined;
     const struct chart_estimate *weighted;
+    size_t least_shown;
 };
 
 static void json_basis(struct json *json, const char *key, const struct chart_estimate *estimate)
@@ -216,11 +220,13 @@ static void add_ppv(struct report *report, const struct cohorts *cohorts,
         const struct chart_estimate *estimate = &findings->from_charts[a];
 
         report_cell(report, "%s", cohorts->algorithms[a].name);
-        report_cell(report, "%s", figure_count(cohorts->algorithms[a].size).text);
-        report_cell(report, "%s", figure_count(estimate->charts).text);
-        report_cell(report, "%s", figure_count(estimate->cases).text);
+        count_add_cell(report, cohorts->algorithms[a].size, findings->least_shown);
+        count_add_cell(report, estimate->charts, findings->least_shown);
+        count_add_part_cell(report, estimate->cases, estimate->charts, findings->least_shown);
         report_cell(report, "%s",
-                    figure_percent_estimate(estimate->performance.measures[PPV]).text);
+                    count_is_small(estimate->charts, findings->least_shown)
+                        ? WITHHELD
+                        : figure_percent_estimate(estimate->performance.measures[PPV]).text);
         report_cell(report, "%s", estimate->ppv_is_exact ? "exact" : "stratified");
         parts_json_open_algorithm(json, &cohorts->algorithms[a]);
         json_count(json, "reviewed", estimate->charts);
@@ -240,18 +246,18 @@ static void add_ppv(struct report *report, const struct cohorts *cohorts,
 }
 
 static void add_basis(struct report *report, const struct cohorts *cohorts,
-                      const struct chart_estimate *estimates, bool with_charts)
+                      const struct chart_estimate *estimates, bool with_charts, size_t least)
 {
     struct performance *performances = xcalloc(cohorts->algorithm_count, sizeof *performances);
 
     for (size_t a = 0; a < cohorts->algorithm_count; a++)
         performances[a] = estimates[a].performance;
-    parts_add_measures(report, cohorts, performances);
+    parts_add_measures(report, cohorts, performances, least);
     if (with_charts) {
-        parts_add_forest(report, cohorts, performances, SENSITIVITY);
-        parts_add_forest(report, cohorts, performances, PPV);
+        parts_add_forest(report, cohorts, performances, SENSITIVITY, least);
+        parts_add_forest(report, cohorts, performances, PPV, least);
     }
-    parts_add_matrices(report, cohorts, performances);
+    parts_add_matrices(report, cohorts, performances, least);
     free(performances);
 }
 
@@ -266,14 +272,14 @@ static void add_other_measures(struct report *report, const struct cohorts *coho
             "model misses cases that leave no trace in these records, and takes some mimics for "
             "cases. The intervals leave out that error, so those of sensitivity and NPV are too "
             "narrow: in some simulations, sensitivity is out by over 15 points.");
-        add_basis(report, cohorts, findings->combined, true);
+        add_basis(report, cohorts, findings->combined, true, findings->least_shown);
     }
     if (findings->weighted) {
         report_heading(report, "From charts alone");
         report_paragraph(report,
                          "People with no codes were sampled too, so no model is needed. "
                          "For a rare condition, each case found among them stands for very many.");
-        add_basis(report, cohorts, findings->weighted, !findings->combined);
+        add_basis(report, cohorts, findings->weighted, !findings->combined, findings->least_shown);
     }
     if (!findings->combined && !findings->weighted)
         report_paragraph(report,
@@ -290,6 +296,7 @@ struct report *review_report(const struct extract *extract, const struct cohorts
     struct findings findings = {
         chart_estimates(strata, cohorts, UNCODED_FROM_CHARTS, seed),
         model ? chart_estimates(strata, cohorts, UNCODED_FROM_MODEL, seed) : NULL,
+        .least_shown = extract->least_shown,
     };
     size_t people;
 
@@ -301,10 +308,10 @@ struct report *review_report(const struct extract *extract, const struct cohorts
     add_ppv(report, cohorts, &findings);
     add_other_measures(report, cohorts, &findings);
     add_charts(report, review);
-    add_agreement(report, review);
-    add_strata(report, strata);
+    add_agreement(report, review, extract->least_shown);
+    add_strata(report, strata, extract->least_shown);
     add_disputes(report, review);
     free(findings.from_charts);
     free(findings.combined);
-    return parts_finish(report, extract);
+    return count_finish(report, &extract->data, extract->least_shown);
 }

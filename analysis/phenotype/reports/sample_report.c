@@ -20,7 +20,7 @@ static double planned_margin(const struct strata *strata, const struct cohort *a
 }
 
 static void add_precision(struct report *report, const struct cohorts *cohorts,
-                          const struct strata *strata)
+                          const struct strata *strata, size_t least)
 {
     struct json *json = report_json(report);
 
@@ -32,8 +32,8 @@ static void add_precision(struct report *report, const struct cohorts *cohorts,
         double margin = planned_margin(strata, &cohorts->algorithms[a], &charts);
 
         report_cell(report, "%s", cohorts->algorithms[a].name);
-        report_cell(report, "%s", figure_count(cohorts->algorithms[a].size).text);
-        report_cell(report, "%s", figure_count(charts).text);
+        count_add_cell(report, cohorts->algorithms[a].size, least);
+        count_add_cell(report, charts, least);
         report_cell(report, "%s%s", figure_number(100 * margin, 1).text, charts ? " points" : "");
         parts_json_open_algorithm(json, &cohorts->algorithms[a]);
         json_count(json, "charts", charts);
@@ -45,7 +45,7 @@ static void add_precision(struct report *report, const struct cohorts *cohorts,
                 "Half the width of a 95%% interval. Halving it takes four times the charts.");
 }
 
-static size_t add_strata(struct report *report, const struct strata *strata)
+static size_t add_strata(struct report *report, const struct strata *strata, size_t least)
 {
     struct json *json = report_json(report);
     size_t charts = 0;
@@ -54,8 +54,8 @@ static size_t add_strata(struct report *report, const struct strata *strata)
     report_table(report, ">People|>Charts|Flagged by");
     json_open_array(json, "strata");
     for (const struct stratum *at = strata->items; at < strata->items + strata->count; at++) {
-        report_cell(report, "%s", figure_count(at->people).text);
-        report_cell(report, "%s", figure_count(at->sampled).text);
+        count_add_cell(report, at->people, least);
+        count_add_cell(report, at->sampled, least);
         parts_stratum_cell(report, at);
         parts_json_open_stratum(json, at);
         json_close_object(json);
@@ -70,11 +70,11 @@ struct report *sample_report(const struct extract *extract, const struct cohorts
                              const char *folder)
 {
     struct report *report = parts_start("Sample for chart review", extract);
-    size_t charts = add_strata(report, strata);
+    size_t charts = add_strata(report, strata, extract->least_shown);
 
     json_count(report_json(report), "charts", charts);
     json_integer(report_json(report), "seed", design->seed);
-    add_precision(report, cohorts, strata);
+    add_precision(report, cohorts, strata, extract->least_shown);
     report_heading(report, "What to do next");
     report_paragraph(report,
                      "%s charts were drawn with the seed %lld. Agree on written case "
@@ -86,5 +86,5 @@ struct report *sample_report(const struct extract *extract, const struct cohorts
                      "Each verdict is definite, probable, no or unable. When the sheets "
                      "come back as CSV, give them and the key to 'acuity phenotype review', with "
                      "this same study file and export.");
-    return parts_finish(report, extract);
+    return count_finish(report, &extract->data, extract->least_shown);
 }

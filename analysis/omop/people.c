@@ -1,15 +1,20 @@
-#include "analysis/phenotype/people.h"
+#include "analysis/omop/people.h"
 
-#include "analysis/phenotype/omop.h"
+#include "analysis/omop/tables.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
 
-enum { ID, SEX, BIRTH_YEAR, SITE, SOURCE };
+enum { ID, SEX, BIRTH_YEAR, SITE, SOURCE, RACE, ETHNICITY };
+
+static uint32_t concept_in(const struct csv *csv, int column)
+{
+    return (uint32_t)LESSER(omop_id(csv_text(csv, column)), NO_CONCEPT);
+}
 
 static void add_person(struct people *people, struct csv *csv, bool keep_source)
 {
-    uint64_t key = omop_id(csv_text(csv, ID)), sex = omop_id(csv_text(csv, SEX));
+    uint64_t key = omop_id(csv_text(csv, ID));
     int64_t year = csv_integer(csv, BIRTH_YEAR);
     struct person person = {
         .key = key,
@@ -17,9 +22,9 @@ static void add_person(struct people *people, struct csv *csv, bool keep_source)
         .source = keep_source ? arena_copy(&people->arena, omop_text(csv, SOURCE)).at : "",
         .site = text_lookup_add(&people->sites, omop_text(csv, SITE)),
         .birth_year = (int16_t)(year > 0 && year <= 9999 ? year : 0),
-        .sex = (char)(sex == OMOP_FEMALE ? 'F'
-                      : sex == OMOP_MALE ? 'M'
-                                         : 0),
+        .gender = concept_in(csv, SEX),
+        .race = concept_in(csv, RACE),
+        .ethnicity = concept_in(csv, ETHNICITY),
     };
 
     if (key == OMOP_NO_ID)
@@ -61,7 +66,7 @@ static bool ends_with_footer(const struct people *people)
     return numbers > 0 && numbers == people->count - 1;
 }
 
-bool people_read(struct people *people, const char *folder, struct people_needs needs,
+bool people_read(struct people *people, const struct omop_source *source, struct people_needs needs,
                  struct error *err)
 {
     const struct csv_column columns[] = {
@@ -70,13 +75,15 @@ bool people_read(struct people *people, const char *folder, struct people_needs 
         [BIRTH_YEAR] = {"year_of_birth", !needs.birth_year, true},
         [SITE] = {"care_site_id", !needs.site, true},
         [SOURCE] = {"person_source_value", true},
+        [RACE] = {"race_concept_id", !needs.race, true},
+        [ETHNICITY] = {"ethnicity_concept_id", !needs.ethnicity, true},
         {0},
     };
     struct omop_file file;
 
-    if (!omop_open(&file, folder, "person", columns, err))
+    if (!omop_open(&file, source, "person", columns, err))
         return false;
-    while (csv_next(file.csv))
+    while (omop_next(&file))
         add_person(people, file.csv, needs.source);
     if (!csv_close(file.csv, err))
         return false;
@@ -86,7 +93,18 @@ bool people_read(struct people *people, const char *folder, struct people_needs 
         return FAIL(err, "%s: the last row, \"%.40s\", is not a person: remove it", file.path,
                     people->items[people->count - 1].id);
     put_in_order(people);
+    people->listed = people->count;
     return true;
+}
+
+uint32_t people_add_unlisted(struct people *people, struct text id)
+{
+    struct person person = {
+        omop_id(id), arena_copy(&people->arena, id).at, "", NOT_FOUND, NO_CONCEPT, NO_CONCEPT,
+        NO_CONCEPT};
+
+    LIST_APPEND(people, person);
+    return id_lookup_add(&people->numbers, person.key);
 }
 
 void people_free(struct people *people)
