@@ -1,7 +1,9 @@
 # make               builds build/acuityd and build/acuity
 # make demo          plays a small feed through the daemon, and shows the scores that come back
+# make demo-failover kills one of two daemons on a throw-away PostgreSQL, and loses nothing
 # make test          runs the tests; SANITIZE=1 does so under AddressSanitizer and UBSan
 # make test-threads  runs the tests of threaded code under ThreadSanitizer
+# make test-failover runs the slow faults of failover, with Patroni and HAProxy
 # make torture       runs the long versions of the daemon's fault tests
 # make lint          checks format, includes and types; FILES="a.c b.py" checks only those
 # make bench         measures acuityd beside a peer and the limit of this disk; needs Node.js
@@ -57,14 +59,16 @@ THREADED_TESTS = $(patsubst %,tests/e2e/test_%.py,hl7_files properties phenotype
 
 # The groups of .ci/packages that each goal needs.
 NEEDS.demo = build
+NEEDS.demo-failover = build server
 NEEDS.test = build test
+NEEDS.test-failover = build test cluster
 NEEDS.test-threads = build test
-NEEDS.torture = build test
+NEEDS.torture = build test cluster
 NEEDS.lint = build test lint
 NEEDS.fuzz = build fuzz
 NEEDED = $(if $(filter no,$(PACKAGES)),,$(sort $(foreach goal,$(MAKECMDGOALS),$(NEEDS.$(goal)))))
 
-.PHONY: all packages demo test test-programs test-threads torture lint clean
+.PHONY: all packages demo demo-failover test test-programs test-threads test-failover torture lint clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 all: $(PROGRAMS)
@@ -100,6 +104,9 @@ $(PROGRAMS) $(UNIT_TESTS):
 demo: $(PROGRAMS)
 	@demo/run $(BUILD)
 
+demo-failover: $(PROGRAMS)
+	@demo/failover $(BUILD)
+
 test-programs: $(PROGRAMS) $(UNIT_TESTS)
 
 test: test-programs
@@ -110,10 +117,16 @@ test-threads: packages
 	@TSAN_OPTIONS=halt_on_error=1 setarch --addr-no-randomize $(MAKE) --no-print-directory \
 		SANITIZE=thread PACKAGES=no test TESTS="--numprocesses=auto $(THREADED_TESTS) $(TESTS)"
 
+# They mostly wait, so they all run at once.
+FAILOVER_TESTS = -rP --numprocesses=5 tests/e2e/test_failover_faults.py
+test-failover: $(PROGRAMS)
+	@ACUITY_BUILD=$(BUILD) ACUITY_FAILOVER=1 $(PYTHON) -B tests/run.py $(FAILOVER_TESTS) $(TESTS)
+
 torture: $(PROGRAMS)
 	@ACUITY_BUILD=$(BUILD) ACUITY_TORTURE=1 $(PYTHON) -B tests/run.py -rP \
 		$(patsubst %,tests/e2e/test_%.py,intake delivery parking ward_properties bounded_cost \
 		crashes power_cuts disk flipped_bytes load upgrade) $(TESTS)
+	@ACUITY_BUILD=$(BUILD) ACUITY_TORTURE=1 $(PYTHON) -B tests/run.py $(FAILOVER_TESTS)
 
 lint: packages
 	@$(PYTHON) -B .ci/lint.py $(FILES)

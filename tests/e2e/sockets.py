@@ -20,10 +20,10 @@ def free_port():
     return holder.getsockname()[1]
 
 
-def wait_until(condition, what="the condition", patience=PATIENCE):
+def wait_until(condition, what="the condition", patience=PATIENCE, interval=0.005):
     """Returns the first true value of condition()."""
     deadline = time.monotonic() + patience
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.005)
+        time.sleep(interval)
     return value
