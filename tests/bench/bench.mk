@@ -26,6 +26,11 @@ NEEDS.bench-store = build test
 bench-store: $(PROGRAMS) $(BENCH_TOOLS)
 	@$(PYTHON) -B tests/bench/store_scale.py --build $(BUILD) $(BENCH)
 
+NEEDS.bench-postgresql = build test
+.PHONY: bench-postgresql
+bench-postgresql: $(PROGRAMS) $(BENCH_TOOLS) $(BUILD)/bench/peer.mjs
+	@$(PYTHON) -B tests/bench/on_postgresql.py --build $(BUILD) $(BENCH)
+
 # Both need OLD, a folder that holds an earlier release's acuityd and acuity.
 NEEDS.bench-upgrade = build test
 NEEDS.compare = build test

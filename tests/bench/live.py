@@ -74,7 +74,8 @@ def reserve_port() -> socket.socket:
     return holder
 
 
-def server_command(bench: Bench, server: str, port: str, sink: str) -> list[str]:
+def server_command(bench: Bench, server: str, port: str, sink: str,
+                   postgresql: str = "") -> list[str]:
     journal = str(bench.state / "journal")
     if server == FLOOR:
         return [str(bench.build / "bench/floor"), port, journal]
@@ -88,7 +89,8 @@ def server_command(bench: Bench, server: str, port: str, sink: str) -> list[str]
         destination["tls"] = dict.fromkeys(["cert", "key", "ca"], str(bench.identity))
     config = bench.folder / "acuityd.yaml"
     config.write_text(f"{SITE.read_text()}state_dir: state\nlisten: [{json.dumps(listener)}]\n"
-                      f"destinations: [{json.dumps(destination)}]\n")
+                      f"destinations: [{json.dumps(destination)}]\n"
+                      + (f"store: {json.dumps({'postgresql': postgresql})}" if postgresql else ""))
     return [str(bench.build / "acuityd"), "--config", str(config)]
 
 
@@ -99,7 +101,7 @@ def usage_of(pid: int, message_count: int) -> Figures:
     return {"peak_mb": int(peak) / 1024, "cpu_us": seconds / message_count * 1e6}
 
 
-def run_once(bench: Bench, server: str, connections: int) -> Figures:
+def run_once(bench: Bench, server: str, connections: int, postgresql: str = "") -> Figures:
     bench.state.mkdir(mode=0o700)
     os.sync()
     log_path = bench.folder / "log"
@@ -108,7 +110,8 @@ def run_once(bench: Bench, server: str, connections: int) -> Figures:
         load = [str(bench.build / "bench/mllp_load"), "-c", str(connections)]
         load += [] if server == FLOOR else ["-s", sink]
         load += ["-t", str(bench.identity)] if server == WITH_TLS else []
-        with subprocess.Popen(server_command(bench, server, port, sink), stderr=log) as process:
+        command = server_command(bench, server, port, sink, postgresql)
+        with subprocess.Popen(command, stderr=log) as process:
             try:
                 figures: Figures = json.loads(
                     subprocess.check_output([*load, str(bench.feed), port]))

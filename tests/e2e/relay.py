@@ -3,6 +3,7 @@
 import contextlib
 import socket
 import threading
+import time
 
 from sockets import HOST, free_port
 
@@ -13,10 +14,10 @@ def hang_up(end):
 
 
 class Relay:
-    """Passes what comes to `port` on to the `target` port."""
+    """Passes what comes to `port` on to the `target` port. Each reply is `delay` seconds late."""
 
-    def __init__(self, target):
-        self.target, self.port = target, free_port()
+    def __init__(self, target, delay=0):
+        self.target, self.delay, self.port = target, delay, free_port()
         self._links, self._silenced, self._is_cut = [], set(), False
         self._server = socket.create_server((HOST, self.port))
         threading.Thread(target=self._accept, daemon=True).start()
@@ -71,6 +72,8 @@ class Relay:
         with contextlib.suppress(OSError):
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while data := source.recv(1 << 16):
+                if self.delay and sink is link[0]:
+                    time.sleep(self.delay)
                 if link not in self._silenced:
                     sink.sendall(data)
         if link not in self._silenced:
