@@ -63,8 +63,10 @@ void failover_recall_troubles(const struct daemon *daemon, struct troubles *trou
 
         memcpy(seen, memory.at, LESSER(memory.length, sizeof seen));
         for (size_t kind = 0; kind < TROUBLE_COUNT; kind++) {
-            if (seen[kind].count > troubles->kinds[kind].count)
-                troubles->kinds[kind] = seen[kind];
+            struct growth *own = &troubles->kinds[kind];
+
+            if (seen[kind].count >= own->count && seen[kind].when >= own->when)
+                *own = seen[kind];
         }
     }
 }

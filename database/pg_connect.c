@@ -3,7 +3,6 @@
 #include "database/postgresql.h"
 
 #include <arpa/inet.h>
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -89,13 +88,11 @@ void pg_fail_connection(struct database *db)
 {
     struct buffer line = {0};
 
-    for (const char *at = pq.PQerrorMessage(server_of(db)->connection); *at; at++) {
-        if (*at == '\n' && at[1] && at[1] != '\t')
-            buffer_add_char(&line, ';');
-        if (!isspace((unsigned char)*at))
-            buffer_add_char(&line, *at);
-        else if (at[1] && !isspace((unsigned char)at[1]))
-            buffer_add_char(&line, ' ');
+    for (struct text rest = text_of(pq.PQerrorMessage(server_of(db)->connection)); rest.length;) {
+        struct text one = text_split(&rest, '\n');
+
+        if (one.length && one.at[0] != '\t') /* which starts a general hint */
+            buffer_printf(&line, "%s%.*s", line.length ? "; " : "", TEXT_ARGS(one));
     }
     db_fail(db, "%s: %s", db->name, buffer_string(&line));
     buffer_free(&line);

@@ -71,9 +71,11 @@ struct store *store_open(const struct store_config *config, struct error *err)
     if (config->must_exist && !is_there(config, err))
         return NULL;
 
-    int lock_fd = folder_lock(config->state_dir, err);
+    /* On a server, a command needs the folder only to be there. A standby may have locked it. */
+    bool needs_lock = !config->postgresql || config->stands_by || !path_exists(config->state_dir);
+    int lock_fd = needs_lock ? folder_lock(config->state_dir, err) : -1;
 
-    if (lock_fd < 0)
+    if (needs_lock && lock_fd < 0)
         return NULL;
 
     struct store *store = xcalloc(1, sizeof *store);
@@ -158,7 +160,8 @@ void store_close(struct store *store)
     retention_end_round(store);
     if (store->event_fd >= 0)
         close(store->event_fd);
-    close(store->lock_fd);
+    if (store->lock_fd >= 0)
+        close(store->lock_fd);
     tables_free(store);
     free(store);
 }

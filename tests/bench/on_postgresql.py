@@ -32,7 +32,7 @@ def part(bench: Bench, name: str, messages: list[bytes]) -> Bench:
 
 
 def run_case(bench: Bench, server: Any, slow_port: int, case: str, connections: int) -> Figures:
-    near = server.place("bench")
+    near = server.place(bench.folder)
     address = f"{near} port={slow_port}" if case in (FAR, FAR_COLD) else near
     cut = len(bench.messages) * 4 // 5
     if case in (COLD, FAR_COLD):
@@ -41,7 +41,7 @@ def run_case(bench: Bench, server: Any, slow_port: int, case: str, connections: 
     elif case == FAR:
         bench = part(bench, "head", bench.messages[:-cut])
     figures = run_once(bench, ACUITYD, connections, address)
-    postgres.sql(near, "DROP SCHEMA bench CASCADE")
+    postgres.sql(near, f"DROP SCHEMA {near.rpartition('=')[2]} CASCADE")
     return figures
 
 

@@ -189,12 +189,12 @@ class Daemon:
         self.process = None
         self.notices = []  # what it has told the service manager since it started
         self._manager = None
-        self.store, self.is_alone = {}, "store" not in (config or {})
+        self.store = {}
+        self.is_alone = self.database == "postgresql" and "store" not in (config or {})
         if store := (config or {}).get("store"):
             self.store = {"store": store}
-        elif self.database == "postgresql":
-            schema = f"s{uuid.uuid5(uuid.NAMESPACE_URL, str(self.folder)).hex}"
-            self.store = {"store": {"postgresql": shared_server().place(schema)}}
+        elif self.is_alone:
+            self.store = {"store": {"postgresql": shared_server().place(self.folder)}}
         self.configure(config or {})
 
     @property
@@ -240,7 +240,7 @@ class Daemon:
         """Starts it, and waits until it says that it is ready."""
         try:
             self.spawn().wait_for_notice("READY=1")
-            if self.postgresql and self.is_alone:  # the server may not have seen the last run end
+            if self.is_alone:  # the server may not have seen the last run end
                 self.wait_until_active()
             if BUILD.name == "sanitize-thread":
                 # ThreadSanitizer can lose a signal that comes as a program first blocks.

@@ -136,12 +136,13 @@ def waiting_for_standby(sql):
 
 
 @contextlib.contextmanager
-def stalled_replication(sql):
+def stalled_replication(sql, then=lambda: None):
     """Nothing leaves the server for its standbys. It begins once a daemon's commit has hung."""
     senders = [pid for pid, in sql("SELECT pid FROM pg_stat_replication")]
     for pid in senders:
         os.kill(pid, signal.SIGSTOP)
     try:
+        then()
         wait_until(lambda: waiting_for_standby(sql), "a commit to hang")
         yield
     finally:

@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import uuid
 from pathlib import Path
 
 import psycopg2
@@ -44,11 +45,6 @@ def answers(address):
         return False
 
 
-def prepare_for_acuityd(superuser):
-    sql(superuser, "CREATE USER acuityd")
-    sql(superuser, "CREATE DATABASE acuityd OWNER acuityd")
-
-
 def children(pid):
     return [int(child) for child in subprocess.run(
         ["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout.split()]
@@ -64,9 +60,11 @@ def power_off(postmaster):
 
 
 class Server:
-    """A new server, or a streaming standby of `primary`. As a context it is removed at the end."""
+    """A new server, or a streaming standby of `primary`. As a context it is removed at the end.
+    With `small_disk`, acuityd's tables are on a file system of that size, which only it can see."""
 
-    def __init__(self, primary=None, **settings):
+    def __init__(self, primary=None, small_disk=None, **settings):
+        self.small_disk = small_disk
         self.folder, self.port, self.process = private_folder(), free_port(), None
         self.data = self.folder / "data"
         self.superuser = f"host={HOST} port={self.port} user=postgres dbname=postgres"
@@ -80,7 +78,11 @@ class Server:
             self._run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C")
         self.start()
         if not primary:
-            prepare_for_acuityd(self.superuser)
+            self.sql("CREATE USER acuityd")
+            self.sql("CREATE DATABASE acuityd OWNER acuityd")
+        if small_disk:
+            self.sql(f"CREATE TABLESPACE small OWNER acuityd LOCATION '{self.folder}/small'")
+            self.sql("ALTER USER acuityd SET default_tablespace = small")
 
     def __enter__(self):
         return self
@@ -93,10 +95,16 @@ class Server:
                        stdout=subprocess.DEVNULL, **AS_OWNER)
 
     def start(self):
-        options = [f"--{name}={value}" for name, value in self.settings.items()]
+        command = [f"{BIN}/postgres", "-D", self.data,
+                   *(f"--{name}={value}" for name, value in self.settings.items())]
+        if self.small_disk:
+            mount = (f"mount --mkdir -t tmpfs -o size={self.small_disk},mode=700,uid={OWNER} tmpfs "
+                     f'{self.folder}/small && exec "$@"')
+            command = ["unshare", "--mount", "sh", "-c", mount, "sh", "setpriv", "--clear-groups",
+                       f"--reuid={OWNER}", f"--regid={OWNER}", *command]
         with open(self.folder / "log", "ab") as log:
-            self.process = subprocess.Popen([f"{BIN}/postgres", "-D", self.data, *options],
-                                            stdout=log, stderr=log, **AS_OWNER)
+            self.process = subprocess.Popen(command, stdout=log, stderr=log,
+                                            **({"cwd": "/"} if self.small_disk else AS_OWNER))
         wait_until(lambda: self.process.poll() is not None or answers(self.superuser), "PostgreSQL")
         assert self.process.poll() is None, (self.folder / "log").read_text()
 
@@ -126,8 +134,9 @@ class Server:
         wait_until(lambda: self.sql("SELECT 1 FROM pg_stat_replication WHERE sync_state = 'sync'"))
         return standby
 
-    def place(self, name):
-        """The address of a schema, in which a store is apart from all others."""
+    def place(self, owner):
+        """The address of the owner's own schema, in which a store is apart from all others."""
+        name = f"s{uuid.uuid5(uuid.NAMESPACE_URL, str(owner)).hex}"
         sql(self.address, f"CREATE SCHEMA IF NOT EXISTS {name}")
         return f"{self.address} options=--search_path={name}"
 

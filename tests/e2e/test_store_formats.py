@@ -9,6 +9,7 @@ import pytest
 
 from daemon import Daemon, Destination, wait_until
 from messages import NORMAL, oru, pid, pv1
+from postgres import shared_server
 from programs import json_lines
 from store_fixture import configuration
 from stores import explained, exported, ids, person, states
@@ -24,7 +25,7 @@ def test_there_is_a_store_of_the_present_format(tmp_path):
     assert (OLD_STORES / f"format-{number}-hospital.tar.xz").exists()
 
 
-@pytest.mark.parametrize("form", ["stopped", "killed", "backup.db"])
+@pytest.mark.parametrize("form", ["stopped", "killed", "backup.db", "moved to PostgreSQL"])
 @pytest.mark.parametrize("archive", sorted(OLD_STORES.glob("format-[!1]-*")),
                          ids=lambda archive: archive.name)
 def test_a_later_format_gives_what_its_own_version_gave(tmp_path, archive, form):
@@ -33,8 +34,10 @@ def test_a_later_format_gives_what_its_own_version_gave(tmp_path, archive, form)
     expected = json.loads((tmp_path / "expected.json").read_text())
     with Destination() as ward, Destination() as second:
         daemon = Daemon(tmp_path, configuration(ward, second))
-        if form == "backup.db":
-            daemon.acuity("restore", tmp_path / form)
+        if "PostgreSQL" in form:
+            daemon.configure(daemon.config | {"store": {"postgresql": shared_server().place(tmp_path)}})
+        if not (tmp_path / form).is_dir():
+            daemon.acuity("restore", tmp_path / "backup.db")
         else:
             (tmp_path / form).rename(daemon.state_dir)
         assert (daemon.acuity("export", "messages", "--all").stdout
