@@ -3,8 +3,10 @@
 #include "base/log.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 bool publish_file(const char *path, struct text contents)
 {
@@ -18,6 +20,21 @@ bool publish_file(const char *path, struct text contents)
     if (!written)
         log_error("cannot write %s: %s", path, strerror(errno));
     return written;
+}
+
+bool publish_private_file(const char *path, struct text contents)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+    if (descriptor < 0) {
+        log_error("cannot create %s: %s", path, strerror(errno));
+        return false;
+    }
+    close(descriptor);
+    if (publish_file(path, contents))
+        return true;
+    unlink(path);
+    return false;
 }
 
 static bool publish_form(struct report *report, enum report_form form, const char *path)

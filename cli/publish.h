@@ -13,7 +13,7 @@ struct publish_options {
 #define PUBLISH_OPTION_ROWS(options)                                                               \
     {"json", 0, NULL, "print every figure as JSON, not the summary", .flag = &(options)->json},    \
     {                                                                                              \
-        "html", 0, "FILE", "also write a printable page with plots", .string = &(options)->html   \
+        "html", 0, "FILE", "also write a printable page with plots", .string = &(options)->html    \
     }
 
 /* Prints the summary or the JSON, writes the page if asked to, and frees the report. Returns the
@@ -22,3 +22,6 @@ int publish_report(struct report *report, const struct publish_options *options)
 
 /* Writes a whole file, or standard output for "-". Logs the cause of a failure. */
 MUST_CHECK bool publish_file(const char *path, struct text contents);
+
+/* The same for patient data: the file must be new, and only its owner can read it. */
+MUST_CHECK bool publish_private_file(const char *path, struct text contents);

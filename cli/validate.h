@@ -13,7 +13,7 @@ struct validate_options {
     struct publish_options publish;
     int64_t replicates, seed;
     const char *thresholds;
-    const char *score, *recalibrated;
+    const char *score, *recalibrated, *patient;
 };
 
 #define VALIDATE_DEFAULTS ((struct validate_options){.replicates = -1, .seed = 1})
@@ -29,6 +29,12 @@ struct validate_options {
     {                                                                                              \
         "thresholds", 0, "LIST", "risks to alert at; default: 0.1,0.2,0.5",                        \
             .string = &(options)->thresholds                                                       \
+    }
+
+#define PATIENT_OPTION_ROW(name)                                                                   \
+    {                                                                                              \
+        "patient", 0, "COLUMN", "says whose each row is, or none; default: by its name",           \
+            .string = (name)                                                                       \
     }
 
 #define RECALIBRATION_OPTION_ROWS(options)                                                         \

@@ -1,5 +1,6 @@
 #include "analysis/validate/covid.h"
 #include "cli/configuration.h"
+#include "cli/provenance.h"
 #include "cli/validate.h"
 
 #include <stdlib.h>
@@ -16,21 +17,25 @@ static enum score_id chosen_score(const struct usage *usage, const struct valida
     return score;
 }
 
-/* A NULL path simulates. */
-static int run(const char *path, struct covid_data *data, struct covid_request request,
-               const struct validate_options *options, const char *rows_path)
+/* With no file, it simulates. */
+static int run(const struct provenance_of_report *made, struct covid_data *data,
+               struct covid_request request, const struct validate_options *options,
+               const char *rows_path)
 {
+    const char *path = made->files.count ? made->files.items[0] : NULL;
     struct buffer rows = {0};
     struct error err;
 
     if (!path)
         covid_data_simulate(data, request.plan.resampling.seed);
-    else if (!covid_data_read(data, path, &err))
+    else if (!covid_data_read(data, path, options->patient, &err))
         return validate_finish(NULL, options, &err);
     struct report *report = report_new("Validation of the NEWS2-COVID models");
 
     request.rows_csv = rows_path ? &rows : NULL;
     bool done = covid_validate(report, data, &request, &err);
+
+    provenance_add(report, made);
     int status = validate_finish(report, options, done ? NULL : &err);
 
     if (rows_path && !publish_file(rows_path, buffer_text(&rows)))
@@ -51,6 +56,7 @@ int validate_covid(int argc, char **argv)
         {"simulate", 0, NULL, "run on 500 rows of noise, in place of a file", .flag = &simulate},
         {"predictions", 0, "FILE", "also write each row's predictions as CSV",
          .string = &rows_path},
+        PATIENT_OPTION_ROW(&options.patient),
         CONFIG_OPTION(&config),
         RECALIBRATION_OPTION_ROWS(&options),
         THRESHOLDS_OPTION_ROW(&options),
@@ -78,7 +84,9 @@ int validate_covid(int argc, char **argv)
 
     request.models = settings->scoring.models;
     request.only = chosen_score(&usage, &options, request.models);
-    int status = run(simulate ? NULL : files.items[0], &data, request, &options, rows_path);
+    const struct provenance_of_report made = {usage.command, argc, argv, files,
+                                              .settings = settings};
+    int status = run(&made, &data, request, &options, rows_path);
 
     covid_data_free(&data);
     settings_free(settings);

@@ -1,17 +1,34 @@
 #include "analysis/validate/feed.h"
+#include "analysis/validate/feed_comparison.h"
 #include "base/log.h"
 #include "cli/audit.h"
 #include "cli/configuration.h"
+#include "cli/provenance.h"
 #include "cli/replay.h"
 #include "cli/validate.h"
 #include "store/reader.h"
 
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
-static void observe(void *log, const struct engine_output *output)
+struct feed_options {
+    struct validate_options common;
+    const char *config, *outcomes, *since, *until, *earlier, *by, *rival, *rows, *spells;
+    int64_t horizon_hours, repeat_minutes; /* -1 if not given */
+};
+
+struct notes {
+    struct feed_log log;
+    struct group_fields fields;
+};
+
+static void observe(void *context, const struct engine_output *output)
 {
-    feed_log_add(log, output);
+    struct notes *notes = context;
+
+    feed_log_add(&notes->log, output);
+    group_fields_note(&notes->fields, output);
 }
 
 static bool play_entry(void *context, const struct stored_entry *entry)
@@ -66,27 +83,54 @@ static bool play_store(struct settings *settings, struct replay *replay, struct 
     return read;
 }
 
-static int run(struct settings *settings, struct operands files, const struct feed_request *request,
-               const struct validate_options *options)
+/* Sets *report as feed_validate() does. */
+static bool play_and_validate(struct report **report, struct settings *settings,
+                              struct operands files, struct notes *notes,
+                              struct feed_request *request, bool *all_read, struct error *err)
 {
-    struct feed_log log = {.config = &settings->scoring};
     struct replay replay = replay_begin(&settings->scoring);
-    struct report *report = NULL;
-    struct error err;
 
     replay.observe = observe;
-    replay.context = &log;
-    bool all_read = replay_files(&replay, files, configuration_largest_message(settings));
-    bool done = (files.count || play_store(settings, &replay, &err)) &&
-                feed_validate(&report, &log, replay.engine, request, &err);
-
-    if (report && !all_read)
-        report_subtitle(report, "Some of the feed could not be read, so outcomes may be missing.");
-    int status = validate_finish(report, options, done ? NULL : &err);
+    replay.context = notes;
+    *all_read = replay_files(&replay, files, configuration_largest_message(settings));
+    bool done = (files.count || play_store(settings, &replay, err)) &&
+                feed_validate(report, &notes->log, replay.engine, request, err);
 
     replay_end(&replay);
-    feed_log_free(&log);
-    return all_read ? status : EXIT_FAILURE;
+    return done;
+}
+
+static int run(struct settings *settings, const struct provenance_of_report *made,
+               struct notes *notes, struct feed_request *request,
+               const struct feed_options *options)
+{
+    struct outcome_file outcomes = {0};
+    struct buffer results = {0}, spells = {0};
+    struct report *report = NULL;
+    struct error err;
+    bool whole = true;
+
+    request->outcomes = options->outcomes ? &outcomes : NULL;
+    request->result_rows = options->rows ? &results : NULL;
+    request->spell_rows = options->spells ? &spells : NULL;
+    bool done = (!options->outcomes ||
+                 outcome_file_read(options->outcomes, settings->scoring.zone, &outcomes, &err)) &&
+                play_and_validate(&report, settings, made->files, notes, request, &whole, &err);
+
+    if (report && !whole)
+        report_subtitle(report, "Some of the feed could not be read, so outcomes may be missing.");
+    if (report)
+        provenance_add(report, made);
+    if (report && options->rows)
+        whole &= publish_private_file(options->rows, buffer_text(&results));
+    if (report && options->spells)
+        whole &= publish_private_file(options->spells, buffer_text(&spells));
+    int status = validate_finish(report, &options->common, done ? NULL : &err);
+
+    outcome_file_free(&outcomes);
+    buffer_free(&results);
+    buffer_free(&spells);
+    return whole ? status : EXIT_FAILURE;
 }
 
 /* The time at which that day starts in the hospital. */
@@ -102,50 +146,128 @@ static int64_t day_start(const struct usage *usage, const struct settings *setti
     return timezone_resolve(settings->scoring.zone, civil, NO_TIME);
 }
 
+static void choose_period(const struct usage *usage, const struct settings *settings,
+                          const struct feed_options *options, struct feed_request *request)
+{
+    request->since = options->since ? day_start(usage, settings, options->since) : NO_TIME;
+    request->until =
+        options->until ? day_start(usage, settings, options->until) + DAY - 1 : END_OF_TIME;
+    request->earlier_since =
+        options->earlier ? day_start(usage, settings, options->earlier) : NO_TIME;
+    if (options->earlier && request->earlier_since >= request->since)
+        usage_error(usage,
+                    "the period of --earlier ends where --since starts, so give a later --since");
+}
+
+static struct target *named_target(const struct usage *usage, struct targets *targets,
+                                   const char *name)
+{
+    struct target *target = targets_find(targets, text_of(name));
+    struct buffer known = {0};
+
+    if (target || !name)
+        return target;
+    for (size_t i = 0; i < targets->count; i++)
+        buffer_printf(&known, "%s%s", i ? ", " : "", targets->items[i].name);
+    usage_error(usage, "there is no score \"%s\" to validate; this configuration has %s", name,
+                buffer_string(&known));
+}
+
+static void choose_scores(const struct usage *usage, const struct settings *settings,
+                          const struct feed_options *options, struct feed_request *request)
+{
+    enum { MOST_HOURS = 30 * 24, MOST_MINUTES = MOST_HOURS * 60 };
+    struct error err;
+
+    if (options->horizon_hours == 0 || options->horizon_hours > MOST_HOURS)
+        usage_error(usage, "--horizon-hours takes 1 to %d", MOST_HOURS);
+    if (options->repeat_minutes > MOST_MINUTES)
+        usage_error(usage, "--repeat-minutes takes up to %d", MOST_MINUTES);
+    request->repeat = options->repeat_minutes < 0 ? -1 : options->repeat_minutes * MINUTE;
+    targets_list(&request->targets, &settings->scoring, GREATER(options->horizon_hours, 0) * HOUR);
+    request->only = named_target(usage, &request->targets, options->common.score);
+    request->rival = named_target(usage, &request->targets, options->rival);
+    if (request->only && !target_repeats(request->only) &&
+        (options->horizon_hours > 0 || options->repeat_minutes >= 0))
+        usage_error(usage,
+                    "--horizon-hours and --repeat-minutes are for a score that repeats, and "
+                    "%s has one result a visit",
+                    request->only->name);
+    if (request->rival && !request->only)
+        usage_error(usage, "--compare needs --score, which names the other");
+    if (request->rival && !feed_can_compare(request->only, request->rival, &err))
+        usage_error(usage, "%s", err.text);
+}
+
+/* Before the feed is played, which can take minutes. */
+static void check_new_file(const struct usage *usage, const char *path)
+{
+    if (path && strcmp(path, "-") == 0)
+        usage_error(usage, "rows name patients, so they go only to a file");
+    if (path && access(path, F_OK) == 0)
+        usage_error(usage, "%s exists; rows go to a new file, which only you can read", path);
+}
+
 int validate_feed(int argc, char **argv)
 {
-    struct validate_options options = VALIDATE_DEFAULTS;
-    const char *config = NULL, *outcomes_path = NULL, *since = NULL, *until = NULL;
+    struct feed_options options = {VALIDATE_DEFAULTS, .horizon_hours = -1, .repeat_minutes = -1};
     const struct option_row rows[] = {
         {"config", 'c', "FILE", "default: none for files, else " SETTINGS_DEFAULT_PATH,
-         .string = &config},
-        {"outcomes", 0, "FILE", "a CSV of visit and outcome, in place of ADT's",
-         .string = &outcomes_path},
-        {"since", 0, "DATE", "count only results from this day on", .string = &since},
-        {"until", 0, "DATE", "take the feed to end with this day", .string = &until},
-        RECALIBRATION_OPTION_ROWS(&options),
-        THRESHOLDS_OPTION_ROW(&options),
-        VALIDATE_OPTION_ROWS(&options, "20,000"),
+         .string = &options.config},
+        {"outcomes", 0, "FILE", "a CSV of visit, outcome and time, in place of ADT's",
+         .string = &options.outcomes},
+        {"horizon-hours", 0, "N", "for scores that repeat; default: each one's own",
+         .integer = &options.horizon_hours},
+        {"repeat-minutes", 0, "N", "between repeated alerts; default: the pager's, or 60",
+         .integer = &options.repeat_minutes},
+        {"since", 0, "DATE", "count only results from this day on", .string = &options.since},
+        {"until", 0, "DATE", "take the feed to end with this day", .string = &options.until},
+        {"earlier", 0, "DATE", "show the change from the period between this day and --since",
+         .string = &options.earlier},
+        {"by", 0, "FIELDS", "more groups, as in race,deprivation=ZPD-3", .string = &options.by},
+        {"compare", 0, "NAME", "compare --score with this one, on the same patients",
+         .string = &options.rival},
+        {"rows", 0, "FILE", "write each result and its outcome to a private CSV",
+         .string = &options.rows},
+        {"episodes", 0, "FILE", "write each stay's alerts and event to a private CSV",
+         .string = &options.spells},
+        RECALIBRATION_OPTION_ROWS(&options.common),
+        THRESHOLDS_OPTION_ROW(&options.common),
+        VALIDATE_OPTION_ROWS(&options.common, "20,000"),
         {0}};
     const struct usage usage = {
         "acuity validate feed",
         "[FILE...]",
         "Checks every score against what then happened to the patients, from HL7 files or,\n"
         "with none, from the store. Give ADT and results in the order in which they came.\n"
-        "NEWS2 and GAPS are judged at their clinical cut-offs, and the rest at --thresholds.",
+        "A score in points is judged at its own bands, and the rest at --thresholds.",
         rows,
         0,
         ANY_NUMBER};
     struct operands files = options_read(&usage, argc, argv);
-    struct outcome_file outcomes = {0};
-    struct feed_request request = {validate_plan(&usage, &options, 20000), EVERY_TARGET,
-                                   .outcomes = outcomes_path ? &outcomes : NULL,
-                                   .recalibration = validate_recalibration(&options)};
+    struct notes notes = {0};
+    struct feed_request request = {validate_plan(&usage, &options.common, 20000),
+                                   .fields = &notes.fields,
+                                   .recalibration = validate_recalibration(&options.common)};
     struct error err;
 
-    if (options.score && !feed_find_target(options.score, &request.only))
-        usage_error(&usage, "there is no score \"%s\"", options.score);
+    if (!group_fields_add(&notes.fields, "ethnicity", &err) ||
+        !group_fields_add(&notes.fields, options.by, &err))
+        usage_error(&usage, "--by: %s", err.text);
+    check_new_file(&usage, options.rows);
+    check_new_file(&usage, options.spells);
     struct settings *settings =
-        (files.count ? configuration_load : configuration_load_for_store)(config);
+        (files.count ? configuration_load : configuration_load_for_store)(options.config);
+    const struct provenance_of_report made = {usage.command,    argc,         argv,    files,
+                                              options.outcomes, !files.count, settings};
 
-    request.since = since ? day_start(&usage, settings, since) : NO_TIME;
-    request.until = until ? day_start(&usage, settings, until) + DAY - 1 : END_OF_TIME;
-    int status =
-        !outcomes_path || outcome_file_read(outcomes_path, settings->scoring.zone, &outcomes, &err)
-            ? run(settings, files, &request, &options)
-            : validate_finish(NULL, &options, &err);
+    notes.log.config = &settings->scoring;
+    choose_scores(&usage, settings, &options, &request);
+    choose_period(&usage, settings, &options, &request);
+    int status = run(settings, &made, &notes, &request, &options);
 
-    outcome_file_free(&outcomes);
+    feed_log_free(&notes.log);
+    group_fields_free(&notes.fields);
     settings_free(settings);
     return status;
 }

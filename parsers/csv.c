@@ -44,7 +44,7 @@ static int name_letter(char c)
     return c == ' ' || c == '-' ? '_' : tolower((unsigned char)c);
 }
 
-static bool is_name(struct text cell, struct text name)
+bool csv_is_name(struct text cell, struct text name)
 {
     if (cell.length != name.length)
         return false;
@@ -58,7 +58,7 @@ static bool is_name(struct text cell, struct text name)
 static size_t find_name(const struct csv_rows *rows, size_t from, struct text name)
 {
     for (size_t i = from; i < rows->count; i++) {
-        if (is_name(csv_cell_inside(rows->cells[i]), name))
+        if (csv_is_name(csv_cell_inside(rows->cells[i]), name))
             return i;
     }
     return CSV_ABSENT;
@@ -338,20 +338,53 @@ struct text csv_text(const struct csv *csv, int column)
     return csv->fields[column].text;
 }
 
-bool csv_lacks_value(struct csv *csv, int column)
+size_t csv_width(const struct csv *csv)
+{
+    return csv->width;
+}
+
+static const struct csv_field *field_at(const struct csv *csv, size_t position)
+{
+    for (size_t i = 0; i < csv->count; i++) {
+        if (csv->fields[i].position == position)
+            return &csv->fields[i];
+    }
+    return NULL;
+}
+
+bool csv_is_wanted(const struct csv *csv, size_t position)
+{
+    return field_at(csv, position);
+}
+
+struct text csv_cell(struct csv *csv, size_t position)
+{
+    const struct csv_field *field = field_at(csv, position);
+
+    /* Its quotes have been undoubled in place, which cannot be done twice. */
+    return field && field->text.length ? field->text : cell_text(csv, position);
+}
+
+bool csv_means_empty(struct text cell)
 {
     static const char *const words[] = {"",     "NA",  "N/A", "#N/A", "NaN", "NULL",
                                         "None", "\\N", "?",   "-",    "."};
-    const struct csv_column *wanted = &csv->columns[column];
 
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (!text_is_any_case(csv_text(csv, column), words[i]))
-            continue;
-        if (!wanted->optional && !wanted->may_be_empty)
-            csv_fail(csv, CSV_WHOLE_ROW, "%.*s has no value", TEXT_ARGS(csv->fields[column].name));
-        return true;
+    for (size_t i = 0; i < COUNT_OF(words) && cell.length < sizeof "NULL"; i++) {
+        if (text_is_any_case(cell, words[i]))
+            return true;
     }
     return false;
+}
+
+bool csv_lacks_value(struct csv *csv, int column)
+{
+    const struct csv_column *wanted = &csv->columns[column];
+    bool lacks = csv_means_empty(csv_text(csv, column));
+
+    if (lacks && !wanted->optional && !wanted->may_be_empty)
+        csv_fail(csv, CSV_WHOLE_ROW, "%.*s has no value", TEXT_ARGS(csv->fields[column].name));
+    return lacks;
 }
 
 char csv_look_ahead(const struct csv *csv, int column, char (*judge)(struct text cell))

@@ -78,6 +78,16 @@ size_t csv_row_number(const struct csv *csv);
 /* The cell without quotes or outer spaces, valid until the next row. */
 struct text csv_text(const struct csv *csv, int column);
 
+/* For columns whose names are not known beforehand. A position is below the width, and a cell is
+ * the header's until the first csv_next(). Ask for each cell once. */
+size_t csv_width(const struct csv *csv);
+struct text csv_cell(struct csv *csv, size_t position);
+/* Whether one of the columns given to csv_open() is there. */
+bool csv_is_wanted(const struct csv *csv, size_t position);
+/* By the rule in struct csv_column. */
+bool csv_is_name(struct text cell, struct text name);
+bool csv_means_empty(struct text cell);
+
 /* The typed readers take NA, N/A, NaN, NULL, None, \N, ?, - and a lone dot for an empty cell. */
 
 /* With a decimal point or comma. A spelling that could mean two numbers fails. NAN if empty. */

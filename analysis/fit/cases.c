@@ -1,5 +1,6 @@
 #include "analysis/fit/cases.h"
 
+#include "analysis/validate/follow_up.h"
 #include "analysis/validate/outcome_file.h"
 #include "base/memory.h"
 #include "scoring/models/models.h"
@@ -34,7 +35,10 @@ static enum exclusion find_outcome(struct collector *collector, const struct sta
         if (stay->visit->end + READMISSION_HORIZON > collector->source->feed_end)
             return EXCLUDED_FOLLOW_UP;
         item->readmitted = readmission_followed(stay, &when);
-        return EXCLUSION_COUNT;
+        return follow_lost_after(stay, item->readmitted, stay_death_time(stay),
+                                 stay->visit->end + READMISSION_HORIZON)
+                   ? EXCLUDED_LOST
+                   : EXCLUSION_COUNT;
     }
     item->outcome_row = outcome_file_find(file, stay->visit->number);
     if (item->outcome_row == NOT_FOUND)
@@ -156,6 +160,7 @@ const struct wording exclusion_wording[EXCLUSION_COUNT] = {
     [EXCLUDED_NO_OUTCOME] = {"no_outcome", "visit number not in the outcomes file"},
     [EXCLUDED_AMBIGUOUS] = {"ambiguous", "visit number shared with another stay"},
     [EXCLUDED_FOLLOW_UP] = {"follow_up", "under 30 days of feed after discharge"},
+    [EXCLUDED_LOST] = {"lost", "went to another hospital, or died before any readmission"},
     [EXCLUDED_INCOMPLETE] = {"incomplete", "age, admission time or another input missing"},
 };
 

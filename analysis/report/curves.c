@@ -7,7 +7,8 @@
 
 static const struct plot_point diagonal[] = {{0, 0}, {1, 1}};
 
-void curves_add_roc(struct report *report, const struct predictions *predictions)
+void curves_add_marked_roc(struct report *report, const struct predictions *predictions,
+                           struct marked_cutoffs cutoffs)
 {
     const double finest = 0.004; /* a step that the eye can just see */
     double events = (double)predictions_events(predictions);
@@ -16,34 +17,42 @@ void curves_add_roc(struct report *report, const struct predictions *predictions
         struct plot_point *items;
         size_t count, capacity;
     } points = {0};
+    struct plot_point *marks = xcalloc(cutoffs.count, sizeof *marks);
 
+    for (size_t i = 0; i < cutoffs.count; i++)
+        marks[i] =
+            (struct plot_point){(double)cutoffs.items[i].fp / others,
+                                (double)cutoffs.items[i].tp / events, .label = cutoffs.names[i]};
     LIST_APPEND(&points, diagonal[1]);
     for (struct tie tie = {0}; predictions_next_tie(predictions, &tie);) {
         const struct plot_point *last = &points.items[points.count - 1];
         struct plot_point point = {(fp -= (double)tie.others) / others,
-                                    (tp -= (double)tie.events) / events};
+                                   (tp -= (double)tie.events) / events};
 
         if (last->x - point.x + last->y - point.y >= finest || tie.end == predictions->count)
             LIST_APPEND(&points, point);
     }
     report_plot(report, &(struct plot){
-                             "Ranking (ROC curve)",
-                             "Each point is a cut-off. The nearer the top left corner, the better.",
-                             {"False alarms, of those with no event", 0, 1, true},
-                             {"Events caught", 0, 1, true},
-                             {{"This score", PLOT_LINE, points.items, points.count},
-                              {"Chance", PLOT_GUIDE, diagonal, 2}},
-                         });
+                            "Ranking (ROC curve)",
+                            "The line runs through every possible cut-off. The nearer the top left "
+                            "corner, the better.",
+                            {"False alarms (1 − specificity)", 0, 1, true},
+                            {"Sensitivity", 0, 1, true},
+                            {{"This score", PLOT_LINE, points.items, points.count},
+                             {"Cut-offs", PLOT_POINTS, marks, cutoffs.count},
+                             {"Chance", PLOT_GUIDE, diagonal, 2}},
+                        });
     free(points.items);
+    free(marks);
 }
 
 static struct plot_point group_point(const struct predictions *predictions, size_t start,
-                                      const struct risk_group *group)
+                                     const struct risk_group *group)
 {
     struct estimate rate = risk_group_rate(predictions, start, group);
 
     return (struct plot_point){group->expected / (double)group->count, rate.value, rate.low,
-                                rate.high};
+                               rate.high};
 }
 
 void curves_add_calibration(struct report *report, const struct predictions *predictions)
@@ -64,21 +73,21 @@ void curves_add_calibration(struct report *report, const struct predictions *pre
     }
     top = top > 0.7 ? 1 : top * 1.05;
     report_plot(report,
-                 &(struct plot){
-                     "Accuracy of the risks (calibration)",
-                     "Above the dashed line, the score understates the risk. Below it, the score "
-                     "overstates it. Bars are 95% intervals.",
-                     {"Predicted risk", 0, top, true},
-                     {"Observed rate", 0, top, true},
-                     {{"Tenths of risk", PLOT_POINTS, groups, test.group_count},
-                      {"Smoothed", PLOT_LINE, smooth, smooth_count},
-                      {"Perfect", PLOT_GUIDE, (struct plot_point[]){{0, 0}, {top, top}}, 2}},
-                 });
+                &(struct plot){
+                    "Accuracy of the risks (calibration)",
+                    "Above the dashed line, the score understates the risk. Below it, the score "
+                    "overstates it. Bars are 95% intervals.",
+                    {"Predicted risk", 0, top, true},
+                    {"Observed rate", 0, top, true},
+                    {{"Tenths of risk", PLOT_POINTS, groups, test.group_count},
+                     {"Smoothed", PLOT_LINE, smooth, smooth_count},
+                     {"Perfect", PLOT_GUIDE, (struct plot_point[]){{0, 0}, {top, top}}, 2}},
+                });
 }
 
 /* The plot comes with its first series. Adds the two policies that need no score. */
 static void add_decision_plot(struct report *report, struct plot *plot, size_t series,
-                               const struct predictions *predictions, double end)
+                              const struct predictions *predictions, double end)
 {
     size_t rows = predictions->count, events = predictions_events(predictions);
     double rate = (double)events / (double)rows;
@@ -113,31 +122,31 @@ void curves_add_decision(struct report *report, const struct predictions *predic
         if (fabs(curve[i].benefit) > rate / 50 || curve[i].treat_all > 0)
             shown = LESSER(DECISION_POINTS, GREATER(shown, i + 5));
     }
-    add_decision_plot(report,
-                       &(struct plot){.series = {{"This score", PLOT_LINE, score, shown}}}, 1,
-                       predictions, curve[shown - 1].risk);
+    add_decision_plot(report, &(struct plot){.series = {{"This score", PLOT_LINE, score, shown}}},
+                      1, predictions, curve[shown - 1].risk);
 }
 
 void curves_add_points_decision(struct report *report, const struct predictions *predictions,
-                                const struct cutoff *cutoffs, const char *const *names,
-                                size_t count)
+                                struct marked_cutoffs cutoffs)
 {
     enum { MOST_LINES = 3 };
     struct plot_point lines[MOST_LINES][DECISION_POINTS];
     struct plot plot = {0};
     double end = 0.01;
 
-    count = LESSER(count, MOST_LINES);
+    size_t count = LESSER(cutoffs.count, MOST_LINES);
     for (size_t i = 0; i < count; i++)
-        end = fmin(fmax(end, 1.2 * cutoffs[i].ppv.estimate.value), 0.9);
+        end = fmin(fmax(end, 1.2 * cutoffs.items[i].ppv.estimate.value), 0.9);
     for (size_t i = 0; i < count; i++) {
         for (int j = 0; j < DECISION_POINTS; j++) {
             double risk = end * j / (DECISION_POINTS - 1);
 
-            lines[i][j] = (struct plot_point){
-                risk, 100 * net_benefit(cutoffs[i].tp, cutoffs[i].fp, predictions->count, risk)};
+            lines[i][j] = (struct plot_point){risk, 100 * net_benefit(cutoffs.items[i].tp,
+                                                                      cutoffs.items[i].fp,
+                                                                      predictions->count, risk)};
         }
-        plot.series[i] = (struct plot_series){names[i], PLOT_LINE, lines[i], DECISION_POINTS};
+        plot.series[i] =
+            (struct plot_series){cutoffs.names[i], PLOT_LINE, lines[i], DECISION_POINTS};
     }
     add_decision_plot(report, &plot, count, predictions, end);
 }
@@ -161,11 +170,11 @@ void curves_add_rates(struct report *report, const struct predictions *predictio
         start = tie.end;
     }
     report_plot(report, &(struct plot){
-                             "Outcomes at each score",
-                             "This score gives points, not risks. The rate should rise with them. "
-                             "Rare scores are pooled, and bars are 95% intervals.",
-                             {"Points"},
-                             {"Observed rate", .percent = true},
-                             {{NULL, PLOT_POINTS, points, count}},
-                         });
+                            "Outcomes at each score",
+                            "The rate should rise with the score. "
+                            "Rare scores are pooled, and bars are 95% intervals.",
+                            {"Score"},
+                            {"Observed rate", .percent = true},
+                            {{NULL, PLOT_POINTS, points, count}},
+                        });
 }

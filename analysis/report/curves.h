@@ -4,7 +4,19 @@
 #include "analysis/report/report.h"
 #include "analysis/stats/cutoff.h"
 
-void curves_add_roc(struct report *report, const struct predictions *predictions);
+struct marked_cutoffs {
+    const struct cutoff *items;
+    const char *const *names;
+    size_t count;
+};
+
+void curves_add_marked_roc(struct report *report, const struct predictions *predictions,
+                           struct marked_cutoffs cutoffs);
+
+static inline void curves_add_roc(struct report *report, const struct predictions *predictions)
+{
+    curves_add_marked_roc(report, predictions, (struct marked_cutoffs){0});
+}
 
 /* These two need probabilities. */
 void curves_add_calibration(struct report *report, const struct predictions *predictions);
@@ -14,5 +26,4 @@ void curves_add_decision(struct report *report, const struct predictions *predic
  * at each of a few fixed cut-offs. */
 void curves_add_rates(struct report *report, const struct predictions *predictions);
 void curves_add_points_decision(struct report *report, const struct predictions *predictions,
-                                const struct cutoff *cutoffs, const char *const *names,
-                                size_t count);
+                                struct marked_cutoffs cutoffs);

@@ -1,12 +1,15 @@
 #include "analysis/report/plot.h"
 
+#include "analysis/report/lettering.h"
+#include "base/memory.h"
 #include "parsers/markup.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* In the SVG's own units. */
-enum { WIDTH = 340, PLOT_HEIGHT = 250, ROW_HEIGHT = 22, TOP = 10, RIGHT = 16, BOTTOM = 42 };
-enum { LEFT = 52, LETTER_WIDTH = 6, MOST_LABEL_LETTERS = 30, COLOURS = 6 };
+enum { WIDTH = 340, PLOT_HEIGHT = 250, ROW_HEIGHT = 22, TOP = 10, RIGHT = 20, BOTTOM = 42 };
+enum { LEFT = 52, WIDEST_BESIDE_ROW = 150, COLOURS = 6 };
 
 struct scale {
     double low, high, step; /* in the data */
@@ -17,7 +20,15 @@ struct scale {
 struct canvas {
     struct buffer *out;
     struct scale x, y;
-    size_t rows; /* of a forest plot, or 0 */
+    size_t rows;      /* of a forest plot, or 0 */
+    bool names_above; /* they are too long to stand beside their rows */
+    double row_top;   /* of the next to be drawn */
+    struct {
+        struct box {
+            double left, right, baseline;
+        } * items; /* the labels of points so far */
+        size_t count, capacity;
+    } labels;
 };
 
 static bool is_drawn(const struct plot_series *series, const struct plot_point *point)
@@ -176,18 +187,68 @@ static void add_dot(struct buffer *out, double x, double y)
     buffer_printf(out, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"3.2\"/>", x, y);
 }
 
-static void draw_point(const struct canvas *canvas, const struct plot_point *point)
+static void add_text_label(struct buffer *out, double x, double y, const char *anchor,
+                           struct text text, const char *ending)
+{
+    struct buffer label = {0};
+
+    buffer_printf(&label, "%.*s%s", TEXT_ARGS(text), ending);
+    add_label(out, x, y, anchor, buffer_string(&label));
+    buffer_free(&label);
+}
+
+static bool is_free(const struct canvas *canvas, struct box box)
+{
+    for (size_t i = 0; i < canvas->labels.count; i++) {
+        const struct box *other = &canvas->labels.items[i];
+
+        if (box.left < other->right && other->left < box.right &&
+            fabs(box.baseline - other->baseline) < LINE_HEIGHT)
+            return false;
+    }
+    return box.baseline >= canvas->y.to && box.baseline <= canvas->y.from - 3;
+}
+
+/* Beside the point, on the nearest line that no other label has. One that fits neither side is cut.
+ */
+static void label_point(struct canvas *canvas, double x, double y, const char *label)
+{
+    enum { GAP = 6, MOST_TRIES = 16 };
+    struct text rest = text_of(label);
+    double right = WIDTH - x - GAP, left = x - GAP - canvas->x.from;
+    bool to_left = lettering_width(rest) > right && left > right;
+    double room = to_left ? left : right, ellipsis = lettering_width(TEXT("…"));
+    struct text shown =
+        lettering_take_line(&rest, lettering_width(rest) > room ? room - ellipsis : INFINITY);
+    double width = lettering_width(shown) + (rest.length ? ellipsis : 0);
+    double first = fmin(y + 12, canvas->y.from - 3), start = to_left ? x - GAP - width : x + GAP;
+    struct box box = {start, start + width, first};
+
+    for (int tries = 1; tries < MOST_TRIES && !is_free(canvas, box); tries++) {
+        int lines = tries % 2 ? (tries + 1) / 2 : -tries / 2;
+
+        box.baseline = first + lines * LINE_HEIGHT;
+    }
+    if (!is_free(canvas, box))
+        box.baseline = first;
+    if (box.baseline != first)
+        add_line(canvas->out, "leader", x, y, to_left ? x - GAP + 1 : x + GAP - 1,
+                 box.baseline - 4);
+    LIST_APPEND(&canvas->labels, box);
+    add_text_label(canvas->out, to_left ? x - GAP : x + GAP, box.baseline,
+                   to_left ? "end" : "start", shown, rest.length ? "…" : "");
+}
+
+static void draw_point(struct canvas *canvas, const struct plot_point *point)
 {
     double x = place(&canvas->x, point->x), y = place(&canvas->y, point->y);
-    bool at_right = x > (canvas->x.from + 2 * canvas->x.to) / 3;
 
     if (point->high > point->low)
         add_line(canvas->out, "range", x, place(&canvas->y, point->low), x,
                  place(&canvas->y, point->high));
     add_dot(canvas->out, x, y);
     if (point->label)
-        add_label(canvas->out, at_right ? x - 6 : x + 6, fmin(y + 12, canvas->y.from - 3),
-                  at_right ? "end" : "start", point->label);
+        label_point(canvas, x, y, point->label);
 }
 
 static void draw_bar(const struct canvas *canvas, const struct plot_series *series, size_t index)
@@ -202,13 +263,21 @@ static void draw_bar(const struct canvas *canvas, const struct plot_series *seri
                   fmin(top, base), place(&canvas->x, point->x + half) - left, fabs(base - top));
 }
 
-static void draw_row(const struct canvas *canvas, const struct plot_series *series, size_t index,
-                     size_t row)
+static void draw_row(struct canvas *canvas, const struct plot_series *series, size_t index)
 {
     const struct plot_point *point = &series->points[index];
-    double y = TOP + ((double)row + 0.5) * ROW_HEIGHT;
+    double room = canvas->x.to - canvas->x.from;
 
-    add_label(canvas->out, canvas->x.from - 8, y + 4, "end", point->label);
+    for (struct text rest = text_of(point->label); canvas->names_above && rest.length;) {
+        canvas->row_top += LINE_HEIGHT;
+        add_text_label(canvas->out, canvas->x.from, canvas->row_top, "start",
+                       lettering_take_line(&rest, room), "");
+    }
+    double y = canvas->row_top + ROW_HEIGHT / 2.0;
+
+    canvas->row_top += ROW_HEIGHT;
+    if (!canvas->names_above)
+        add_label(canvas->out, canvas->x.from - 8, y + 4, "end", point->label);
     if (!is_drawn(series, point))
         return;
     if (point->high > point->low)
@@ -217,7 +286,7 @@ static void draw_row(const struct canvas *canvas, const struct plot_series *seri
     add_dot(canvas->out, place(&canvas->x, point->x), y);
 }
 
-static void draw_series(const struct canvas *canvas, const struct plot_series *series, size_t *row)
+static void draw_series(struct canvas *canvas, const struct plot_series *series)
 {
     if (series->style == PLOT_LINE || series->style == PLOT_GUIDE) {
         draw_line(canvas, series);
@@ -225,7 +294,7 @@ static void draw_series(const struct canvas *canvas, const struct plot_series *s
     }
     for (size_t i = 0; i < series->count; i++) {
         if (series->style == PLOT_ROWS)
-            draw_row(canvas, series, i, (*row)++);
+            draw_row(canvas, series, i);
         else if (is_drawn(series, &series->points[i]) && series->style == PLOT_BARS)
             draw_bar(canvas, series, i);
         else if (is_drawn(series, &series->points[i]))
@@ -274,18 +343,23 @@ static void add_legend(struct buffer *out, const struct plot *plot)
 static struct canvas lay_out(struct buffer *out, const struct plot *plot)
 {
     struct canvas canvas = {out, make_scale(plot, &plot->x), make_scale(plot, &plot->y)};
-    size_t letters = 0;
+    double widest = 0;
+    size_t lines = 0;
 
     for (size_t i = 0; i < PLOT_MOST_SERIES; i++) {
         const struct plot_series *series = &plot->series[i];
 
-        for (size_t j = 0; series->style == PLOT_ROWS && j < series->count; j++, canvas.rows++)
-            letters = GREATER(letters, markup_width(text_of(series->points[j].label)));
+        for (size_t j = 0; series->style == PLOT_ROWS && j < series->count; j++, canvas.rows++) {
+            widest = fmax(widest, lettering_width(text_of(series->points[j].label)));
+            lines += lettering_count_lines(text_of(series->points[j].label), WIDTH - 2 * RIGHT);
+        }
     }
-    canvas.x.from =
-        canvas.rows ? 16 + LETTER_WIDTH * (double)LESSER(letters, MOST_LABEL_LETTERS) : LEFT;
+    canvas.names_above = widest > WIDEST_BESIDE_ROW;
+    canvas.row_top = TOP;
+    canvas.x.from = !canvas.rows ? LEFT : canvas.names_above ? RIGHT : fmax(RIGHT, 10 + widest);
     canvas.x.to = WIDTH - RIGHT;
-    canvas.y.from = TOP + (canvas.rows ? ROW_HEIGHT * (double)canvas.rows : PLOT_HEIGHT);
+    canvas.y.from = TOP + (canvas.rows ? ROW_HEIGHT * (double)canvas.rows : PLOT_HEIGHT) +
+                    (canvas.names_above ? LINE_HEIGHT * (double)lines : 0);
     canvas.y.to = TOP;
     return canvas;
 }
@@ -293,7 +367,6 @@ static struct canvas lay_out(struct buffer *out, const struct plot *plot)
 void plot_add_html(struct buffer *out, const struct plot *plot)
 {
     struct canvas canvas = lay_out(out, plot);
-    size_t row = 0;
 
     buffer_add_string(out, "<figure>");
     markup_add_element(out, "h4", plot->title);
@@ -304,9 +377,10 @@ void plot_add_html(struct buffer *out, const struct plot *plot)
         if (!plot->series[i].count)
             continue;
         open_series(out, plot, i);
-        draw_series(&canvas, &plot->series[i], &row);
+        draw_series(&canvas, &plot->series[i]);
         buffer_add_string(out, "</g>\n");
     }
+    free(canvas.labels.items);
     buffer_add_string(out, "</svg>\n");
     add_legend(out, plot);
     if (plot->caption)

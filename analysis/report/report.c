@@ -19,6 +19,10 @@ struct forms {
 struct report {
     char *title;
     struct forms subtitles, verdicts, body;
+    struct {
+        struct buffer html;
+        size_t entries, section, subsection;
+    } contents;
     struct table table;
     bool in_plots, page_only;
     struct buffer json_bytes;
@@ -65,6 +69,7 @@ void report_free(struct report *report)
     free_forms(&report->subtitles);
     free_forms(&report->verdicts);
     free_forms(&report->body);
+    buffer_free(&report->contents.html);
     table_free(&report->table);
     buffer_free(&report->json_bytes);
     free(report);
@@ -121,18 +126,47 @@ void report_verdict(struct report *report, enum report_verdict verdict, const ch
     free(text);
 }
 
-/* Takes the text. `underline` is 0 for none. */
-static void add_prose(struct report *report, const char *opening, char underline, char *text)
+/* A browser cannot give the contents their pages, so on paper a section is found by its number. */
+static void add_heading_html(struct report *report, bool is_sub, const char *text)
+{
+    struct buffer *html = &report->body.html, *list = &report->contents.html;
+    char number[48];
+
+    is_sub = is_sub && report->contents.section;
+    report->contents.subsection = is_sub ? report->contents.subsection + 1 : 0;
+    report->contents.section += !is_sub;
+    report->contents.entries++;
+    if (is_sub)
+        snprintf(number, sizeof number, "%zu.%zu", report->contents.section,
+                 report->contents.subsection);
+    else
+        snprintf(number, sizeof number, "%zu", report->contents.section);
+    buffer_printf(html, "<h%d id=s%s data-number=%s>", 2 + is_sub, number, number);
+    markup_add_html(html, text);
+    buffer_printf(html, "</h%d>\n", 2 + is_sub);
+    buffer_printf(list, "<li%s><a href=\"#s%s\" data-number=%s>", is_sub ? " class=sub" : "",
+                  number, number);
+    markup_add_html(list, text);
+    buffer_add_string(list, "</a></li>\n");
+}
+
+enum prose { HEADING, SUBHEADING, PARAGRAPH };
+
+/* Takes the text. */
+static void add_prose(struct report *report, enum prose kind, char *text)
 {
     struct buffer *out = &report->body.text;
 
     end_part(report);
-    markup_add_element(&report->body.html, opening, text);
+    if (kind == PARAGRAPH)
+        markup_add_element(&report->body.html, "p", text);
+    else
+        add_heading_html(report, kind == SUBHEADING, text);
     if (!report->page_only) {
         buffer_add_char(out, '\n');
         markup_add_wrapped(out, text, 0);
-        for (size_t i = LESSER(markup_width(text_of(text)), 80); underline && i > 0; i--)
-            buffer_printf(out, i > 1 ? "%c" : "%c\n", underline);
+        for (size_t i = LESSER(markup_width(text_of(text)), 80); kind == HEADING && i > 0; i--)
+            buffer_add_string(out, i > 1 ? "-" : "-\n");
     }
     free(text);
 }
@@ -142,7 +176,7 @@ void report_heading(struct report *report, const char *format, ...)
     char *text;
 
     FORMAT_INTO(text, format);
-    add_prose(report, "h2", '-', text);
+    add_prose(report, HEADING, text);
 }
 
 void report_subheading(struct report *report, const char *format, ...)
@@ -150,7 +184,7 @@ void report_subheading(struct report *report, const char *format, ...)
     char *text;
 
     FORMAT_INTO(text, format);
-    add_prose(report, "h3", 0, text);
+    add_prose(report, SUBHEADING, text);
 }
 
 void report_paragraph(struct report *report, const char *format, ...)
@@ -158,7 +192,7 @@ void report_paragraph(struct report *report, const char *format, ...)
     char *text;
 
     FORMAT_INTO(text, format);
-    add_prose(report, "p", 0, text);
+    add_prose(report, PARAGRAPH, text);
 }
 
 void report_note(struct report *report, const char *format, ...)
@@ -210,6 +244,8 @@ struct json *report_json(struct report *report)
 
 static void write_html(const struct report *report, struct buffer *out)
 {
+    enum { FEWEST_FOR_CONTENTS = 3 };
+
     buffer_add_string(out, "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
                            "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
                            "<meta http-equiv=Content-Security-Policy "
@@ -219,6 +255,9 @@ static void write_html(const struct report *report, struct buffer *out)
     markup_add_element(out, "h1", report->title);
     buffer_add(out, buffer_text(&report->subtitles.html));
     buffer_add(out, buffer_text(&report->verdicts.html));
+    if (report->contents.entries >= FEWEST_FOR_CONTENTS)
+        buffer_printf(out, "<nav><h2>Contents</h2>\n<ul>\n%.*s</ul></nav>\n",
+                      TEXT_ARGS(buffer_text(&report->contents.html)));
     buffer_add(out, buffer_text(&report->body.html));
     buffer_add_string(out, "<footer>Made by acuity " ACUITYD_VERSION ". These figures inform a "
                            "clinical safety review; they are not an approval.</footer>\n"

@@ -54,18 +54,38 @@ void table_add_text(struct buffer *out, const struct table *table)
     }
 }
 
+/* On a phone a wide table is stacked, and each cell then shows its column's heading. */
+static void add_cell_html(struct buffer *out, const struct table *table, size_t cell, bool is_wide)
+{
+    size_t column = cell % table->columns;
+    const char *tag = cell < table->columns ? "th" : "td", *text = table->items[cell];
+    bool is_indented = column == 0 && text[0] == ' ';
+
+    buffer_printf(out, "<%s%s", tag,
+                  table->to_right[column] ? " class=n"
+                  : is_indented           ? " class=sub"
+                                          : "");
+    if (is_wide && cell >= table->columns) {
+        buffer_add_string(out, " data-column=\"");
+        markup_add_html(out, table->items[column]);
+        buffer_add_char(out, '"');
+    }
+    buffer_add_char(out, '>');
+    markup_add_html(out, text);
+    buffer_printf(out, "</%s>\n", tag);
+}
+
 void table_add_html(struct buffer *out, const struct table *table)
 {
-    static const char *const openings[2][2] = {{"td", "td class=n"}, {"th", "th class=n"}};
+    enum { MOST_ON_A_PHONE = 4, MOST_ROWS_KEPT_WHOLE = 20 };
+    bool is_wide = table->columns > MOST_ON_A_PHONE;
 
-    buffer_add_string(out, "<div class=table><table><thead>");
+    buffer_printf(out, "<div class=\"table%s%s\"><table><thead>", is_wide ? " wide" : "",
+                  table->count / table->columns > MOST_ROWS_KEPT_WHOLE ? " long" : "");
     for (size_t i = 0; i < table->count; i++) {
-        size_t column = i % table->columns;
-
-        if (column == 0)
+        if (i % table->columns == 0)
             buffer_add_string(out, i == table->columns ? "</thead><tbody><tr>" : "<tr>");
-        markup_add_element(out, openings[i < table->columns][table->to_right[column]],
-                           table->items[i]);
+        add_cell_html(out, table, i, is_wide);
         if (ends_row(table, i))
             buffer_add_string(out, "</tr>");
     }

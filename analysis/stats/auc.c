@@ -59,26 +59,33 @@ static double independent_variance(const struct predictions *predictions, struct
     return unbiased(of_events, totals.events) + unbiased(of_others, totals.others);
 }
 
-/* Obuchowski, Biometrics 1997. */
-static double clustered_variance(const struct predictions *predictions, struct totals totals)
+struct patient_pull {
+    double pull[2]; /* by outcome */
+    bool has[2];
+};
+
+static void add_pulls(struct patient_pull *patients, const struct predictions *predictions,
+                      struct totals totals, double sign)
 {
-    struct patient {
-        double pull[2];
-        bool has[2];
-    } *patients = xcalloc(predictions->patients, sizeof *patients);
     struct pulls pulls = {0};
-    double squares[2] = {0}, having[2] = {0}, products = 0, present = 0;
 
     for (struct tie tie = {0}; predictions_next_tie(predictions, &tie);) {
         pulls_at(&pulls, &tie, &totals);
         for (size_t i = tie.start; i < tie.end; i++) {
             const struct prediction *row = &predictions->items[i];
 
-            patients[row->patient].pull[row->outcome] += pulls.of[row->outcome];
+            patients[row->patient].pull[row->outcome] += sign * pulls.of[row->outcome];
             patients[row->patient].has[row->outcome] = true;
         }
     }
-    for (size_t i = 0; i < predictions->patients; i++) {
+}
+
+/* Obuchowski, Biometrics 1997. With one row for each patient it is DeLong's. */
+static double variance_of_pulls(const struct patient_pull *patients, size_t count)
+{
+    double squares[2] = {0}, having[2] = {0}, products = 0, present = 0;
+
+    for (size_t i = 0; i < count; i++) {
         for (int outcome = 0; outcome <= 1; outcome++) {
             squares[outcome] += patients[i].pull[outcome] * patients[i].pull[outcome];
             having[outcome] += patients[i].has[outcome];
@@ -86,9 +93,43 @@ static double clustered_variance(const struct predictions *predictions, struct t
         products += patients[i].pull[0] * patients[i].pull[1];
         present += patients[i].has[0] || patients[i].has[1];
     }
-    free(patients);
     return unbiased(squares[0], having[0]) + unbiased(squares[1], having[1]) +
            2 * unbiased(products, present);
+}
+
+static double clustered_variance(const struct predictions *predictions, struct totals totals)
+{
+    struct patient_pull *patients = xcalloc(predictions->patients, sizeof *patients);
+
+    add_pulls(patients, predictions, totals, 1);
+    double variance = variance_of_pulls(patients, predictions->patients);
+
+    free(patients);
+    return variance;
+}
+
+struct estimate auc_difference(const struct predictions *first, const struct predictions *second)
+{
+    size_t count = first->patients ? first->patients : first->count;
+    struct patient_pull *patients = xcalloc(count, sizeof *patients);
+    double difference = 0;
+
+    for (int sign = 1; sign >= -1; sign -= 2) {
+        struct predictions sorted = predictions_copy(sign > 0 ? first : second);
+
+        for (size_t i = 0; !first->patients && i < count; i++)
+            sorted.items[i].patient = (uint32_t)i;
+        predictions_sort(&sorted);
+        struct totals totals = take_totals(&sorted);
+
+        add_pulls(patients, &sorted, totals, sign);
+        difference += sign * totals.auc;
+        predictions_free(&sorted);
+    }
+    double variance = variance_of_pulls(patients, count);
+
+    free(patients);
+    return estimate_normal(difference, sqrt(variance < 0 ? 0 : variance));
 }
 
 struct estimate auc_delong(const struct predictions *predictions)

@@ -19,6 +19,25 @@ double brier_score(const struct predictions *predictions)
     return sum / (double)predictions->count;
 }
 
+struct estimate brier_difference(const struct predictions *first, const struct predictions *second)
+{
+    size_t count = first->patients ? first->patients : first->count;
+    struct ratio_terms *patients = xcalloc(count, sizeof *patients);
+
+    for (size_t i = 0; i < first->count; i++) {
+        struct ratio_terms *patient = &patients[first->patients ? first->items[i].patient : i];
+        double a = first->items[i].value - first->items[i].outcome;
+        double b = second->items[i].value - second->items[i].outcome;
+
+        patient->above += a * a - b * b;
+        patient->below++;
+    }
+    struct estimate difference = estimate_ratio(patients, count);
+
+    free(patients);
+    return difference;
+}
+
 double bounded_logit(double probability)
 {
     const double edge = 1e-12;

@@ -7,6 +7,9 @@
 
 double brier_score(const struct predictions *predictions);
 
+/* The first's less the second's. Each has the same rows in the same order, sorted or not. */
+struct estimate brier_difference(const struct predictions *first, const struct predictions *second);
+
 /* The log-odds, with 0 and 1 moved just inside so that it is finite. */
 double bounded_logit(double probability);
 

@@ -75,15 +75,16 @@ static struct share share_in(const struct cells *cells, unsigned part, unsigned 
     return share;
 }
 
-static struct share patients_alerted(const struct cells *cells)
+/* As share_in(), but of the patients who have any row in those cells. */
+static struct share patients_in(const struct cells *cells, unsigned part, unsigned rest)
 {
     struct share share = {0};
 
     if (!cells->by_patient)
-        return share_in(cells, CELL(TP) | CELL(FP), CELL(TN) | CELL(FN));
+        return share_in(cells, part, rest);
     for (size_t i = 0; i < cells->patients; i++) {
-        share.x += patient_sum(cells, i, CELL(TP) | CELL(FP)) > 0;
-        share.n += patient_sum(cells, i, ~0U) > 0;
+        share.x += patient_sum(cells, i, part) > 0;
+        share.n += patient_sum(cells, i, part | rest) > 0;
     }
     share.estimate = estimate_proportion((double)share.x, (double)share.n);
     return share;
@@ -102,7 +103,8 @@ struct cutoff cutoff_measure(const struct predictions *predictions, double thres
         .specificity = share_in(&cells, CELL(TN), CELL(FP)),
         .ppv = share_in(&cells, CELL(TP), CELL(FP)),
         .npv = share_in(&cells, CELL(TN), CELL(FN)),
-        .alerted = patients_alerted(&cells),
+        .alerted = patients_in(&cells, CELL(TP) | CELL(FP), CELL(TN) | CELL(FN)),
+        .patients_caught = patients_in(&cells, CELL(TP), CELL(FN)),
     };
 
     for (size_t i = cutoff.fn + cutoff.tn;

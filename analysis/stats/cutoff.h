@@ -19,6 +19,8 @@ struct cutoff {
     struct share sensitivity, specificity, ppv, npv;
     /* Patients with any row at or above it, of all patients. */
     struct share alerted;
+    /* Patients with such a row before an outcome, of those with the outcome. */
+    struct share patients_caught;
 };
 
 struct cutoff cutoff_measure(const struct predictions *predictions, double threshold);

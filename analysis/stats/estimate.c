@@ -28,6 +28,32 @@ struct estimate estimate_from_draws(double value, double *draws, size_t count)
                              sorted_quantile(draws, count, 0.975), NAN};
 }
 
+struct estimate estimate_difference(struct estimate first, struct estimate second)
+{
+    double value = first.value - second.value;
+
+    return (struct estimate){
+        value, value - hypot(first.value - first.low, second.high - second.value),
+        value + hypot(first.high - first.value, second.value - second.low), NAN};
+}
+
+struct estimate estimate_ratio(const struct ratio_terms *patients, size_t count)
+{
+    double above = 0, below = 0, present = 0, squares = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        above += patients[i].above;
+        below += patients[i].below;
+        present += patients[i].below > 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        double excess = patients[i].above - above / below * patients[i].below;
+
+        squares += excess * excess;
+    }
+    return estimate_normal(above / below, sqrt(squares * present / (present - 1)) / below);
+}
+
 void estimate_json_members(struct json *json, struct estimate estimate)
 {
     json_number(json, "estimate", estimate.value);

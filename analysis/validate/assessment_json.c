@@ -1,5 +1,6 @@
 /* The JSON form of assessment.h. */
 #include "analysis/validate/assessment.h"
+#include "analysis/validate/episodes_report.h"
 
 static void add_auc(struct json *json, const struct assessment *assessment)
 {
@@ -46,8 +47,13 @@ static void add_platt(struct json *json, const char *key, struct platt platt)
     json_close_object(json);
 }
 
-static void add_hosmer_lemeshow(struct json *json, const struct hosmer_lemeshow *test)
+/* The test takes rows to be independent, and with repeats it rejects risks that are true. */
+static void add_hosmer_lemeshow(struct json *json, const struct assessment *assessment)
 {
+    const struct hosmer_lemeshow *test = &assessment->hosmer_lemeshow;
+
+    if (assessment->predictions->patients)
+        return;
     json_open_object(json, "hosmer_lemeshow");
     json_number(json, "statistic", test->statistic);
     json_count(json, "df_external", test->group_count);
@@ -95,8 +101,15 @@ static void add_cutoff(struct json *json, const struct assessment *assessment, s
     add_share(json, "ppv", cutoff->ppv);
     add_share(json, "npv", cutoff->npv);
     add_share(json, "patients_alerted", cutoff->alerted);
+    if (assessment->plan.rows_share_outcomes && !assessment->episodes)
+        add_share(json, "patients_caught", cutoff->patients_caught);
+    size_t alerts =
+        assessment->episodes ? assessment->episodes[index].alerts : cutoff->tp + cutoff->fp;
+
     json_number(json, "alerts_per_100_patients",
-                100 * (double)(cutoff->tp + cutoff->fp) / (double)assessment->patients);
+                100 * (double)alerts / (double)assessment->patients);
+    if (assessment->episodes)
+        episodes_json(json, &assessment->episodes[index]);
     if (!assessment->plan.points) {
         json_number(json, "net_benefit",
                     net_benefit(cutoff->tp, cutoff->fp, rows, cutoff->threshold));
@@ -133,7 +146,7 @@ static void add_probability_measures(struct json *json, const struct assessment 
     add_platt(json, "x_is_logit", assessment->platt_on_logit);
     add_platt(json, "x_is_probability", assessment->platt_on_probability);
     json_close_object(json);
-    add_hosmer_lemeshow(json, &assessment->hosmer_lemeshow);
+    add_hosmer_lemeshow(json, assessment);
     add_decision_curve(json, assessment->predictions);
 }
 

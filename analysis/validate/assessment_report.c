@@ -3,6 +3,8 @@
 #include "analysis/report/figure.h"
 #include "analysis/validate/assessment.h"
 
+#include <stdio.h>
+
 enum measure {
     MEASURE_ROWS,
     MEASURE_PATIENTS,
@@ -67,6 +69,8 @@ static bool is_shown(const struct assessment *const *assessments, size_t count,
 {
     if (measure == MEASURE_PATIENTS)
         return assessments[0]->predictions->patients;
+    if (measure == MEASURE_HOSMER_LEMESHOW && assessments[0]->predictions->patients)
+        return false;
     if (measure != MEASURE_BOOTSTRAP)
         return measure < MEASURE_BRIER || !assessments[0]->plan.points;
     for (size_t i = 0; i < count; i++) {
@@ -104,20 +108,32 @@ enum effect {
     EFFECT_NPV,
     EFFECT_ALERTS,
     EFFECT_ALERTED,
+    EFFECT_CAUGHT,
     EFFECT_BENEFIT,
     EFFECT_COUNT
 };
 
-static const char *const effect_names[EFFECT_COUNT] = {
-    "Sensitivity",      "Specificity",        "PPV", "NPV", "Alerts per 100 patients",
-    "Patients alerted", "Net benefit per 100"};
+/* The second name is for rows that share their outcomes. */
+static const char *const effect_names[EFFECT_COUNT][2] = {
+    [EFFECT_SENSITIVITY] = {"Sensitivity", "Sensitivity, by result"},
+    [EFFECT_SPECIFICITY] = {"Specificity", "Specificity, by result"},
+    [EFFECT_PPV] = {"PPV", "PPV, by result"},
+    [EFFECT_NPV] = {"NPV", "NPV, by result"},
+    [EFFECT_ALERTS] = {"Alerts per 100 patients", "Such results per 100 patients"},
+    [EFFECT_ALERTED] = {"Patients alerted", "Patients with any"},
+    [EFFECT_CAUGHT] = {NULL, "  of those with the outcome"},
+    [EFFECT_BENEFIT] = {"Net benefit per 100", "Net benefit per 100 results"},
+};
 
 static struct figure effect_figure(const struct assessment *assessment, const struct cutoff *cutoff,
                                    enum effect effect)
 {
-    const struct share *shares[EFFECT_COUNT] = {&cutoff->sensitivity, &cutoff->specificity,
+    const struct share *shares[EFFECT_COUNT] = {&cutoff->sensitivity,
+                                                &cutoff->specificity,
                                                 &cutoff->ppv,
-                                                &cutoff->npv, [EFFECT_ALERTED] = &cutoff->alerted};
+                                                &cutoff->npv,
+                                                [EFFECT_ALERTED] = &cutoff->alerted,
+                                                [EFFECT_CAUGHT] = &cutoff->patients_caught};
     size_t rows = assessment->predictions->count, alerts = cutoff->tp + cutoff->fp;
 
     if (shares[effect])
@@ -127,49 +143,81 @@ static struct figure effect_figure(const struct assessment *assessment, const st
     return figure_number(100 * net_benefit(cutoff->tp, cutoff->fp, rows, cutoff->threshold), 1);
 }
 
-static void add_cutoff_table(struct report *report, const struct assessment *assessment,
-                             size_t first, size_t end)
+struct figure assessment_cutoff_name(const struct assessment *assessment, size_t cutoff)
 {
     const struct assessment_plan *plan = &assessment->plan;
+    struct figure name;
+
+    if (plan->threshold_names[cutoff])
+        snprintf(name.text, sizeof name.text, "%s", plan->threshold_names[cutoff]);
+    else
+        snprintf(name.text, sizeof name.text, "%g%% or more", 100 * plan->thresholds[cutoff]);
+    return name;
+}
+
+void assessment_start_cutoff_table(struct report *report, const struct assessment *assessment,
+                                   const char *title, size_t first)
+{
     struct buffer columns = {0};
 
-    buffer_add_string(&columns, "Alerting at");
-    for (size_t i = first; i < end; i++) {
-        if (plan->threshold_names[i])
-            buffer_printf(&columns, "|>%s", plan->threshold_names[i]);
-        else
-            buffer_printf(&columns, "|>%g%% or more", 100 * plan->thresholds[i]);
-    }
+    buffer_add_string(&columns, title);
+    for (size_t i = first; i < LESSER(first + CUTOFFS_ABREAST, assessment->plan.threshold_count);
+         i++)
+        buffer_printf(&columns, "|>%s", assessment_cutoff_name(assessment, i).text);
     report_table(report, buffer_string(&columns));
     buffer_free(&columns);
-    for (enum effect effect = 0; effect < EFFECT_COUNT; effect++) {
-        if ((effect == EFFECT_ALERTED && !assessment->predictions->patients) ||
-            (effect == EFFECT_BENEFIT && plan->points))
-            continue;
-        report_cell(report, "%s", effect_names[effect]);
-        for (size_t i = first; i < end; i++)
-            report_cell(report, "%s",
-                        effect_figure(assessment, &assessment->cutoffs[i], effect).text);
+}
+
+static bool has_effect(const struct assessment *assessment, enum effect effect)
+{
+    switch (effect) {
+    case EFFECT_ALERTS:
+        return !assessment->episodes;
+    case EFFECT_ALERTED:
+        return assessment->predictions->patients;
+    case EFFECT_CAUGHT:
+        return assessment->plan.rows_share_outcomes && !assessment->episodes;
+    case EFFECT_BENEFIT:
+        return !assessment->plan.points;
+    default:
+        return true;
     }
 }
 
 void assessment_add_cutoffs(struct report *report, const struct assessment *assessment)
 {
-    enum { ABREAST = 3 };
     size_t count = assessment->plan.threshold_count;
+    bool shared = assessment->plan.rows_share_outcomes;
 
-    for (size_t first = 0; first < count; first += ABREAST)
-        add_cutoff_table(report, assessment, first, LESSER(first + ABREAST, count));
+    for (size_t first = 0; first < count; first += CUTOFFS_ABREAST) {
+        assessment_start_cutoff_table(report, assessment, shared ? "Results of" : "Alerting at",
+                                      first);
+        for (enum effect effect = 0; effect < EFFECT_COUNT; effect++) {
+            if (!has_effect(assessment, effect))
+                continue;
+            report_cell(report, "%s", effect_names[effect][shared]);
+            for (size_t i = first; i < LESSER(first + CUTOFFS_ABREAST, count); i++)
+                report_cell(report, "%s",
+                            effect_figure(assessment, &assessment->cutoffs[i], effect).text);
+        }
+    }
 }
 
 void assessment_add_plots(struct report *report, const struct assessment *assessment)
 {
-    curves_add_roc(report, assessment->predictions);
-    if (assessment->plan.points) {
+    const struct assessment_plan *plan = &assessment->plan;
+    struct figure names[CUTOFF_PLACES];
+    const char *labels[CUTOFF_PLACES];
+    const struct marked_cutoffs marked = {assessment->cutoffs, labels, plan->threshold_count};
+
+    for (size_t i = 0; i < plan->threshold_count; i++) {
+        names[i] = assessment_cutoff_name(assessment, i);
+        labels[i] = names[i].text;
+    }
+    curves_add_marked_roc(report, assessment->predictions, marked);
+    if (plan->points) {
         curves_add_rates(report, assessment->predictions);
-        curves_add_points_decision(report, assessment->predictions, assessment->cutoffs,
-                                   assessment->plan.threshold_names,
-                                   assessment->plan.threshold_count);
+        curves_add_points_decision(report, assessment->predictions, marked);
         return;
     }
     curves_add_calibration(report, assessment->predictions);
@@ -189,18 +237,28 @@ void assessment_add_glossary(struct report *report)
                                 "Calibration in the large is the same gap, in log-odds."},
         {"Calibration slope", "Below 1, the high risks are too high and the low risks too low. "
                               "Above 1, the risks are too alike."},
-        {"Hosmer-Lemeshow test", "A small p means that the risks are off in some tenth of the "
-                                 "predictions. With many rows, or repeats of one patient, even a "
-                                 "harmless gap gives one; with few, a large p proves nothing."},
+        {"Hosmer-Lemeshow test",
+         "A small p means that the risks are off in some tenth of the "
+         "predictions. With many rows even a harmless gap gives one; with few, a large p proves "
+         "nothing. It is left out when patients repeat."},
+        {"Episode", "One transfer to intensive care, death or event in the outcomes file. It is "
+                    "caught if an alert came within the horizon before it, and its warning runs "
+                    "from the first such alert."},
+        {"Random alerts", "What the same number of alerts would catch if they fell on results "
+                          "picked by lot. Repeats for a patient who is already known use up "
+                          "alerts, so a useful score can fall behind these."},
         {"Sensitivity, specificity", "The share of outcomes that had an alert, and the share of "
-                                     "the rest that had none."},
+                                     "the rest that had none. By result, an event with many "
+                                     "results before it counts many times."},
         {"PPV, NPV", "The share of alerts that were right, and the share of non-alerts that were."},
         {"Net benefit", "True alerts, less the false ones weighted by how little a false one "
                         "matters at that risk."},
-        {"The verdict", "Good needs 100 patients with the outcome and 100 without; an AUC whose "
-                        "whole interval is 0.70 or more; and, for risks, whole intervals of 0.80 "
-                        "to 1.25 for the slope and for observed / expected. These limits are "
-                        "conventions: judge them against what the score is used for."},
+        {"The verdict",
+         "Good needs 100 patients with the outcome and 100 without; an AUC whose "
+         "whole interval is 0.70 or more; and, for risks, whole intervals of 0.80 "
+         "to 1.25 for the slope and for observed / expected. A score that repeats must also be "
+         "shown to catch over half of the episodes, and more than random alerts. These limits are "
+         "conventions: judge them against what the score is used for."},
     };
 
     report_page_only(report, true);

@@ -4,6 +4,8 @@
 #include "analysis/validate/verdict.h"
 #include "base/memory.h"
 
+#include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Up to SMALL_COUNT different patients with each outcome: enough to tell whether there are that
@@ -17,6 +19,7 @@ struct group {
     struct witnesses witnesses;
     size_t size;
     size_t row; /* of the breakdown */
+    bool has_few;
 };
 
 static void witness(struct witnesses *witnesses, bool outcome, uint32_t patient)
@@ -111,12 +114,19 @@ enum { MOST_LISTED = 3 };
 struct members {
     const char *listed[MOST_LISTED], *last;
     size_t count;
+    bool has_few; /* some group has under SMALL_COUNT patients */
 };
 
-static char *make_label(const struct members *members, bool ordered)
+static char *make_label(const struct members *members, const struct grouping *grouping)
 {
     struct buffer label = {0};
+    bool ordered = grouping->ordered;
 
+    if (grouping->may_identify && members->has_few) {
+        buffer_printf(&label, "%zu groups", members->count);
+        buffer_string(&label);
+        return label.bytes;
+    }
     buffer_add_string(&label, members->listed[0]);
     if (ordered && members->count > 1)
         buffer_printf(&label, " to %s", members->last);
@@ -138,12 +148,13 @@ static void name_rows(struct breakdown *breakdown, const struct grouping *groupi
             continue;
         struct members *row = &members[groups[i].row];
 
+        row->has_few |= groups[i].has_few;
         row->last = grouping->labels[i];
         if (row->count++ < MOST_LISTED)
             row->listed[row->count - 1] = row->last;
     }
     for (size_t i = 0; i < breakdown->count; i++) {
-        breakdown->items[i].label = make_label(&members[i], grouping->ordered);
+        breakdown->items[i].label = make_label(&members[i], grouping);
         breakdown->items[i].combined = members[i].count > 1;
     }
     free(members);
@@ -154,6 +165,9 @@ static bool caught_and_missed_enough(const struct breakdown_row *row)
     const struct cutoff *cutoff = &row->assessment.cutoffs[0];
     struct predictions below = row->predictions, above = row->predictions;
 
+    if (row->catches.patients)
+        return predictions_patients_with(&row->catches, true) >= SMALL_COUNT &&
+               predictions_patients_with(&row->catches, false) >= SMALL_COUNT;
     below.count = cutoff->fn + cutoff->tn;
     above.items += below.count;
     above.count -= below.count;
@@ -172,7 +186,10 @@ static void choose_sensitivities(struct breakdown *breakdown)
         struct breakdown_row *row = &breakdown->items[i];
         bool shown = caught_and_missed_enough(row);
 
-        row->sensitivity = shown ? row->assessment.cutoffs[0].sensitivity.estimate : NO_ESTIMATE;
+        row->sensitivity = !shown ? NO_ESTIMATE
+                           : breakdown->has_episodes
+                               ? event_rate(&row->catches).estimate
+                               : row->assessment.cutoffs[0].sensitivity.estimate;
         any_hidden |= !shown;
         if (shown && (!smallest || row->assessment.events < smallest->assessment.events))
             smallest = row;
@@ -181,15 +198,40 @@ static void choose_sensitivities(struct breakdown *breakdown)
         smallest->sensitivity = NO_ESTIMATE;
 }
 
+static void place_episodes(struct breakdown *breakdown, const struct grouping *grouping,
+                           const struct group *groups)
+{
+    for (size_t i = 0; i < breakdown->count; i++)
+        breakdown->items[i].catches.patients = grouping->patient_limit;
+    for (size_t i = 0; breakdown->count && i < grouping->episode_count; i++) {
+        const struct grouped_episode *episode = &grouping->episodes[i];
+        const struct group *group = &groups[episode->group];
+
+        /* A group with no result of its own is in no row. */
+        if (group->size)
+            LIST_APPEND(&breakdown->items[group->row].catches,
+                        ((struct prediction){0, episode->patient, episode->caught}));
+    }
+}
+
+static void set_title(struct breakdown *breakdown, const struct grouping *grouping)
+{
+    snprintf(breakdown->title, sizeof breakdown->title, "%s",
+             grouping->title ? grouping->title : grouping->key);
+    breakdown->title[0] = (char)toupper((unsigned char)breakdown->title[0]);
+}
+
 struct breakdown breakdown_make(const struct predictions *predictions,
                                 const struct grouping *grouping, const struct assessment_plan *plan)
 {
     struct group *groups = xcalloc(grouping->count, sizeof *groups);
-    struct breakdown breakdown = {grouping->key, grouping->title};
+    struct breakdown breakdown = {grouping->key, .has_episodes = grouping->has_episodes};
     struct assessment_plan row_plan = *plan;
 
     row_plan.thresholds[0] = plan->thresholds[plan->main_threshold];
+    row_plan.threshold_names[0] = plan->threshold_names[plan->main_threshold];
     row_plan.threshold_count = 1;
+    row_plan.main_threshold = 0;
     row_plan.resampling.replicates = 0;
     for (size_t i = 0; i < predictions->count; i++) {
         const struct prediction *row = &predictions->items[i];
@@ -199,6 +241,9 @@ struct breakdown breakdown_make(const struct predictions *predictions,
         witness(&group->witnesses, row->outcome,
                 predictions->patients ? row->patient : (uint32_t)i);
     }
+    for (size_t i = 0; i < grouping->count; i++)
+        groups[i].has_few = GREATER(groups[i].witnesses.count[false],
+                                    groups[i].witnesses.count[true]) < SMALL_COUNT;
     breakdown.count = grouping->ordered ? join_neighbours(groups, grouping)
                                         : gather_small(groups, grouping->count);
     breakdown.items = xcalloc(breakdown.count, sizeof *breakdown.items);
@@ -211,6 +256,8 @@ struct breakdown breakdown_make(const struct predictions *predictions,
         breakdown.items[i].predictions.patients = predictions->patients;
         assessment_make(&breakdown.items[i].assessment, &breakdown.items[i].predictions, &row_plan);
     }
+    set_title(&breakdown, grouping);
+    place_episodes(&breakdown, grouping, groups);
     choose_sensitivities(&breakdown);
     free(groups);
     return breakdown;
@@ -221,6 +268,7 @@ void breakdown_free(struct breakdown *breakdown)
     for (size_t i = 0; i < breakdown->count; i++) {
         free(breakdown->items[i].label);
         predictions_free(&breakdown->items[i].predictions);
+        predictions_free(&breakdown->items[i].catches);
     }
     free(breakdown->items);
 }
@@ -250,6 +298,8 @@ static void add_row_json(struct json *json, const struct breakdown_row *row)
     json_bool(json, "combined", row->combined);
     json_count(json, "rows", row->predictions.count);
     json_count(json, "events", assessment->events);
+    if (row->catches.patients)
+        json_count(json, "episodes", row->catches.count);
     estimate_json(json, "auc", assessment->auc);
     estimate_json(json, "sensitivity", row->sensitivity);
     if (!assessment->plan.points) {
@@ -260,56 +310,104 @@ static void add_row_json(struct json *json, const struct breakdown_row *row)
     json_close_object(json);
 }
 
-static void add_row_cells(struct report *report, const struct breakdown_row *row)
+/* By result, it would count an event as often as the patient was observed before it. */
+static bool shows_sensitivity(const struct breakdown *breakdown)
+{
+    const struct assessment_plan *plan = &breakdown->items[0].assessment.plan;
+
+    return breakdown->has_episodes || (plan->points && !plan->rows_share_outcomes);
+}
+
+static void add_row_cells(struct report *report, const struct breakdown *breakdown,
+                          const struct breakdown_row *row)
 {
     const struct assessment *assessment = &row->assessment;
     struct estimate sensitivity = row->sensitivity;
 
     report_cell(report, "%s%s", row->label, row->combined ? " *" : "");
     report_cell(report, "%s", figure_count(row->predictions.count).text);
-    report_cell(report, "%s", figure_count_of(assessment->events, row->predictions.count).text);
+    report_cell(report, "%s",
+                breakdown->has_episodes
+                    ? figure_count(row->catches.count).text
+                    : figure_count_of(assessment->events, row->predictions.count).text);
     report_cell(report, "%s", figure_estimate(assessment->auc, 2).text);
     if (!assessment->plan.points)
         report_cell(report, "%s", figure_estimate(assessment->calibration.ratio, 2).text);
-    else
+    if (shows_sensitivity(breakdown))
         report_cell(report, "%s",
                     isnan(sensitivity.value) ? "hidden"
                                              : figure_percent_estimate(sensitivity).text);
+}
+
+static void start_table(struct report *report, const struct breakdown *breakdown)
+{
+    const struct assessment *first = &breakdown->items[0].assessment;
+    struct buffer columns = {0};
+
+    buffer_printf(&columns, "%s|>%s|>AUC", breakdown->title,
+                  breakdown->has_episodes           ? "Results|>Episodes"
+                  : first->plan.rows_share_outcomes ? "Results|>Before an outcome"
+                                                    : "Predictions|>Outcomes");
+    if (!first->plan.points)
+        buffer_add_string(&columns, "|>Observed / expected");
+    if (shows_sensitivity(breakdown))
+        buffer_printf(&columns, "|>Caught at %s", assessment_cutoff_name(first, 0).text);
+    report_table(report, buffer_string(&columns));
+    buffer_free(&columns);
 }
 
 void breakdown_add(struct report *report, const struct breakdown *breakdown)
 {
     struct json *json = report_json(report);
 
-    if (breakdown_compares(breakdown)) {
-        const struct assessment_plan *plan = &breakdown->items[0].assessment.plan;
-        struct buffer columns = {0};
-
-        buffer_printf(&columns, "%s|>Predictions|>Outcomes|>AUC|>", breakdown->title);
-        if (plan->points)
-            buffer_printf(&columns, "Sensitivity at %g", plan->thresholds[0]);
-        else
-            buffer_add_string(&columns, "Observed / expected");
-        report_table(report, buffer_string(&columns));
-        buffer_free(&columns);
-    }
-    json_open_array(json, breakdown->key);
+    if (breakdown_compares(breakdown))
+        start_table(report, breakdown);
+    json_key(json, text_of(breakdown->key));
+    json_open_array(json, NULL);
     for (size_t i = 0; i < breakdown->count; i++) {
         if (breakdown_compares(breakdown))
-            add_row_cells(report, &breakdown->items[i]);
+            add_row_cells(report, breakdown, &breakdown->items[i]);
         add_row_json(json, &breakdown->items[i]);
     }
     json_close_array(json);
 }
 
-/* The margins keep chance from raising a flag in one of many groups. */
-static const char *shortfall(const struct assessment *group, const struct assessment *whole)
+bool breakdowns_add(struct report *report, const struct breakdown *breakdowns, size_t count)
 {
-    const double auc_margin = 0.05;
+    struct buffer uncompared = {0};
+    bool combined = false;
+
+    json_open_object(report_json(report), "breakdowns");
+    for (const struct breakdown *breakdown = breakdowns; breakdown < breakdowns + count;
+         breakdown++) {
+        if (!breakdown->title[0])
+            continue;
+        breakdown_add(report, breakdown);
+        combined |= breakdown_has_combined(breakdown);
+        if (breakdown->count == 1)
+            buffer_printf(&uncompared, "%s%s", uncompared.length ? ", " : "", breakdown->key);
+    }
+    json_close_object(report_json(report));
+    if (uncompared.length)
+        report_paragraph(report, "Not compared, for want of two groups that are large enough: %s.",
+                         buffer_string(&uncompared));
+    buffer_free(&uncompared);
+    return combined;
+}
+
+/* The margins keep chance from raising a flag in one of many groups. */
+static const char *shortfall(const struct breakdown_row *row, const struct assessment *whole)
+{
+    const double auc_margin = 0.05, caught_margin = 0.1;
+    const struct assessment *group = &row->assessment;
     struct estimate ratio = group->calibration.ratio;
 
     if (group->auc.high < whole->auc.value - auc_margin)
         return "weaker ranking";
+    if (whole->episodes &&
+        event_rate(&row->catches).estimate.high <
+            whole->episodes[whole->plan.main_threshold].share_caught.value - caught_margin)
+        return "fewer episodes caught";
     if (group->plan.points)
         return NULL;
     if (ratio.low > MOST_ACCURATE * fmax(1, whole->calibration.ratio.value))
@@ -322,20 +420,17 @@ static const char *shortfall(const struct assessment *group, const struct assess
 void breakdown_add_reservation(struct buffer *out, const struct breakdown *breakdown,
                                const struct assessment *whole)
 {
-    enum { MOST_NAMED = 4 };
     size_t found = 0;
 
     for (size_t i = 0; i < breakdown->count; i++) {
-        const char *fault = shortfall(&breakdown->items[i].assessment, whole);
+        const char *fault = shortfall(&breakdown->items[i], whole);
 
-        if (!fault || found++ >= MOST_NAMED)
+        if (!fault)
             continue;
-        if (found == 1)
+        if (++found == 1)
             buffer_printf(out, "%s matters: it does worse for ", breakdown->title);
         buffer_printf(out, "%s%s (%s)", found > 1 ? ", " : "", breakdown->items[i].label, fault);
     }
-    if (found > MOST_NAMED)
-        buffer_printf(out, " and %zu more", found - MOST_NAMED);
     if (found)
         buffer_add_string(out, ". ");
 }

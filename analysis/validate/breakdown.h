@@ -7,9 +7,13 @@
 
 #include "analysis/validate/assessment.h"
 
+struct grouped_episode {
+    uint32_t group, patient;
+    bool caught;
+};
+
 struct grouping {
-    const char *key;   /* in JSON */
-    const char *title; /* of the first column */
+    const char *key; /* in JSON */
     const char *const *labels;
     size_t count;
     const uint32_t *of_row;
@@ -19,6 +23,13 @@ struct grouping {
      * crosses an edge only to take in a whole band that is too small, and is large enough without
      * it. */
     const bool *starts_band;
+    const char *title; /* of the first column; by default, the key with a capital */
+    bool may_identify; /* a label could be one patient's, so those of small groups are not shown */
+
+    /* For a score that repeats, whose sensitivity is the share of these that it caught. */
+    bool has_episodes;
+    const struct grouped_episode *episodes;
+    size_t episode_count, patient_limit;
 };
 
 struct breakdown_row {
@@ -27,10 +38,13 @@ struct breakdown_row {
     struct predictions predictions;
     struct assessment assessment;
     struct estimate sensitivity; /* at the main threshold, unless it is hidden */
+    struct predictions catches;  /* a row for each episode, whose outcome is that it was caught */
 };
 
 struct breakdown {
-    const char *key, *title;
+    const char *key;
+    char title[64];
+    bool has_episodes;
     struct breakdown_row *items;
     size_t count, capacity;
 };
@@ -53,6 +67,10 @@ static inline bool breakdown_compares(const struct breakdown *breakdown)
 
 /* Adds a table, if it compares anything, and an array to the open JSON object. */
 void breakdown_add(struct report *report, const struct breakdown *breakdown);
+
+/* Adds each, in "breakdowns", and names those that compare nothing. Returns whether any row is a
+ * combined one. */
+bool breakdowns_add(struct report *report, const struct breakdown *breakdowns, size_t count);
 
 /* Adds a sentence, for the verdict, if some groups clearly fare worse than the whole. */
 void breakdown_add_reservation(struct buffer *out, const struct breakdown *breakdown,

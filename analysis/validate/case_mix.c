@@ -12,9 +12,27 @@ struct expectation {
     double mean, variance;
 };
 
+/* What the likeness of each patient's visits adds to the variance: the products of their residuals.
+ */
+static double covariance_within_patients(const struct predictions *predictions,
+                                         const struct platt *line)
+{
+    double *sums = xcalloc(predictions->patients, sizeof *sums), products = 0;
+
+    for (size_t i = 0; predictions->patients && i < predictions->count; i++) {
+        const struct prediction *row = &predictions->items[i];
+        double residual = row->outcome - (line ? platt_apply(*line, row->value) : row->value);
+
+        products += 2 * residual * sums[row->patient];
+        sums[row->patient] += residual;
+    }
+    free(sums);
+    return fmax(products, 0);
+}
+
 static struct expectation expect(const struct predictions *predictions, const struct platt *line)
 {
-    struct expectation sum = {0};
+    struct expectation sum = {0, covariance_within_patients(predictions, line)};
 
     for (struct tie tie = {0}; predictions_next_tie(predictions, &tie);) {
         double risk = line ? platt_apply(*line, tie.value) : tie.value;
@@ -49,7 +67,7 @@ static void open_row(struct report *report, const struct breakdown_row *row)
     estimate_json(json, "ratio", calibration->ratio);
 }
 
-void case_mix_add_scores(struct report *report, const struct breakdown *by_points)
+static void add_chi_squared(struct report *report, const struct breakdown *by_points)
 {
     struct json *json = report_json(report);
     double statistic = 0;
@@ -61,16 +79,29 @@ void case_mix_add_scores(struct report *report, const struct breakdown *by_point
     }
     double p = chi_squared_tail(statistic, (double)by_points->count);
 
-    report_subheading(report, "Admissions at each score");
     report_paragraph(report,
                      "Admissions %s those expected at each score: chi-squared %.1f on %zu "
                      "degrees of freedom, %s.",
                      p < 0.05 ? "differ from" : "are not shown to differ from", statistic,
                      by_points->count, figure_p_value(p).text);
-    json_open_object(json, "by_score");
     json_number(json, "statistic", statistic);
     json_count(json, "df", by_points->count);
     json_number(json, "p_value", p);
+}
+
+void case_mix_add_scores(struct report *report, const struct breakdown *by_points,
+                         const struct assessment *whole)
+{
+    struct json *json = report_json(report);
+
+    report_subheading(report, "Admissions at each score");
+    json_open_object(json, "by_score");
+    if (whole->predictions->patients)
+        report_paragraph(report,
+                         "Some patients came more than once, so a chi-squared test would "
+                         "not hold. The page and the JSON give an interval for each score.");
+    else
+        add_chi_squared(report, by_points);
     json_open_array(json, "groups");
     report_page_only(report, true);
     report_table(report, "Score|>Visits|>Admitted|>Expected|>Observed / expected");
@@ -162,8 +193,8 @@ static void add_funnel(struct report *report, const struct breakdown *breakdown,
         bool named = breakdown->count <= MOST_NAMED || fabs(z_score(row, local)) > Z_998;
 
         points[i] = (struct plot_point){local.mean * local.mean / local.variance,
-                                         (double)row->assessment.events / local.mean,
-                                         .label = named ? row->label : NULL};
+                                        (double)row->assessment.events / local.mean,
+                                        .label = named ? row->label : NULL};
         widest = fmax(widest, 1.15 * points[i].x);
         reach = fmax(reach, 1.2 * fabs(points[i].y - 1));
     }
@@ -172,17 +203,17 @@ static void add_funnel(struct report *report, const struct breakdown *breakdown,
     trace_limits(outer, Z_998, widest);
     buffer_printf(&title, "Funnel plot by %s", breakdown->key);
     report_plot(report,
-                 &(struct plot){
-                     buffer_string(&title),
-                     "By chance alone, 1 in 20 falls outside the inner limits, and 1 in "
-                     "500 outside the outer.",
-                     {"Size (effective admissions)", 0, widest},
-                     {"Admissions against hospital", fmax(0, 1 - reach), 1 + reach},
-                     {{"95% limits", PLOT_GUIDE, inner, LIMIT_POINTS},
-                      {"99.8% limits", PLOT_GUIDE, outer, LIMIT_POINTS},
-                      {"Hospital", PLOT_GUIDE, (struct plot_point[]){{0, 1}, {widest, 1}}, 2},
-                      {breakdown->title, PLOT_POINTS, points, breakdown->count}},
-                 });
+                &(struct plot){
+                    buffer_string(&title),
+                    "By chance alone, 1 in 20 falls outside the inner limits, and 1 in "
+                    "500 outside the outer.",
+                    {"Size (effective admissions)", 0, widest},
+                    {"Admissions against hospital", fmax(0, 1 - reach), 1 + reach},
+                    {{"95% limits", PLOT_GUIDE, inner, LIMIT_POINTS},
+                     {"99.8% limits", PLOT_GUIDE, outer, LIMIT_POINTS},
+                     {"Hospital", PLOT_GUIDE, (struct plot_point[]){{0, 1}, {widest, 1}}, 2},
+                     {breakdown->title, PLOT_POINTS, points, breakdown->count}},
+                });
     buffer_free(&title);
     free(points);
 }
@@ -212,10 +243,12 @@ void case_mix_add_comparisons(struct report *report, const struct breakdown *bre
     json_close_object(report_json(report));
 }
 
-void case_mix_add_reservation(struct buffer *out, const struct breakdown *breakdowns, size_t count,
-                              const struct assessment *whole)
+void case_mix_name_outliers(struct buffer *reservations, struct buffer *remarks,
+                            const struct breakdown *breakdowns, size_t count,
+                            const struct assessment *whole)
 {
-    size_t found = 0;
+    struct buffer named = {0};
+    bool matters = false;
 
     for (const struct breakdown *breakdown = breakdowns; breakdown < breakdowns + count;
          breakdown++) {
@@ -224,14 +257,16 @@ void case_mix_add_reservation(struct buffer *out, const struct breakdown *breakd
             struct expectation local = expect_locally(row, whole);
             double ratio = (double)row->assessment.events / local.mean, z = z_score(row, local);
 
-            if (fabs(z) <= Z_998 || (ratio >= LEAST_ACCURATE && ratio <= MOST_ACCURATE) ||
-                found++ >= MOST_NAMED)
+            if (!(fabs(z) > Z_998))
                 continue;
-            buffer_printf(out, "%s%s in %s",
-                          found == 1 ? "Allowing for case mix, admissions are unusually " : ", ",
-                          standing(z), row->label);
+            matters |= ratio < LEAST_ACCURATE || ratio > MOST_ACCURATE;
+            buffer_printf(&named, "%s%s in %s (%s times the hospital's)", named.length ? ", " : "",
+                          standing(z), row->label, figure_number(ratio, 2).text);
         }
     }
-    if (found)
-        buffer_add_string(out, found > MOST_NAMED ? ", among others. " : ". ");
+    if (named.length)
+        buffer_printf(matters ? reservations : remarks,
+                      "Allowing for case mix, admissions are unusually %s. ",
+                      buffer_string(&named));
+    buffer_free(&named);
 }

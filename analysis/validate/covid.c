@@ -4,6 +4,7 @@
 #include "analysis/validate/breakdown.h"
 #include "analysis/validate/covid_run.h"
 #include "analysis/validate/covid_script.h"
+#include "analysis/validate/own_stays.h"
 #include "analysis/validate/verdict.h"
 #include "base/memory.h"
 #include "parsers/csv_writer.h"
@@ -57,7 +58,13 @@ static void run_models(struct validation *validation)
         run->model = (run->community ? models_community : models_get)(request->models, row->score);
         run->outcome = row->outcome;
         snprintf(run->id, sizeof run->id, "%c%zu", run->community ? 'c' : 'm', i % MODELS + 1);
-        covid_run_predict(run, validation->data);
+        if (own_stays_find(run->model, validation->data->keys.items, validation->data->keys.count)
+                .count)
+            buffer_add_string(&run->skipped,
+                              "it was recalibrated on patients in this file, and would "
+                              "look better on them than it is");
+        else
+            covid_run_predict(run, validation->data);
     }
 }
 
@@ -106,7 +113,7 @@ static struct breakdown split_by_source(const struct validation *validation,
     for (size_t i = 0; i < predictions->count; i++)
         of_row[i] = validation->data->items[predictions->items[i].patient].flags[COVID_NOSOCOMIAL];
     struct breakdown strata = breakdown_make(
-        predictions, &(struct grouping){"nosoc", "Source of infection", labels, 2, of_row},
+        predictions, &(struct grouping){"nosoc", labels, 2, of_row, .title = "Source of infection"},
         &validation->request->plan);
 
     free(of_row);
@@ -143,6 +150,9 @@ static void add_verdict(struct validation *validation, const struct covid_run *r
 {
     struct buffer reservations = {0};
 
+    if (9 * validation->data->left_out > validation->data->count)
+        buffer_add_string(&reservations,
+                          "Over 10% of rows had to be left out, which may bias the figures. ");
     add_reservations(&reservations, run, validation->data->simulated);
     breakdown_add_reservation(&reservations, strata, assessment);
     verdict_add(validation->report,
@@ -256,6 +266,10 @@ static void add_opening(struct report *report, const struct covid_data *data)
 
     report_subtitle(report, "%s patients. The outcome is transfer to intensive care, or death.",
                     figure_count(data->count).text);
+    if (data->left_out)
+        report_subtitle(report, "Rows left out, for want of y3, y14 or nosoc: %s.",
+                        figure_count(data->left_out).text);
+    json_count(json, "rows_left_out", data->left_out);
     if (data->simulated)
         report_subtitle(report, "The data are SIMULATED noise: they show only that the steps run.");
     json_count(json, "rows", data->count);
@@ -278,8 +292,10 @@ static bool recalibrate(struct validation *validation, struct error *err)
     if (run->skipped.length)
         return FAIL(err, "cannot recalibrate %s: %s", run->model->score,
                     buffer_string(&run->skipped));
-    return recalibration_save(validation->report, &run->live, run->model,
-                              "local COVID-19 inpatients, with missing inputs imputed",
+    struct recalibration_data data = {"local COVID-19 inpatients, with missing inputs imputed",
+                                      validation->data->keys.items, validation->data->count};
+
+    return recalibration_save(validation->report, &run->live, run->model, &data,
                               &request->recalibration, request->plan.resampling.seed, err);
 }
 

@@ -2,6 +2,8 @@
 
 #include "analysis/stats/distributions.h"
 #include "analysis/stats/random.h"
+#include "analysis/validate/patient_column.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "parsers/csv.h"
 
@@ -84,37 +86,54 @@ static double read_input(struct csv *csv, const struct covid_data *data, int inp
     return value;
 }
 
-static struct covid_patient read_patient(struct csv *csv, const struct covid_data *data)
+static void read_patient(struct csv *csv, struct covid_data *data, struct patient_column *ids)
 {
     struct covid_patient patient = {.row = csv_row_number(csv)};
+    size_t known = ids->column.ids.count;
+    bool lacks_flag = false;
 
+    if (patient_column_read(ids, csv) < known)
+        csv_fail(csv, CSV_WHOLE_ROW,
+                 "%s is that of an earlier row, and this method takes one row "
+                 "for each patient; keep each one's first admission",
+                 ids->column.name);
     for (int input = 0; input < COVID_INPUT_COUNT; input++)
         patient.inputs[input] = read_input(csv, data, input);
     for (enum covid_flag flag = 0; flag < COVID_FLAG_COUNT; flag++) {
         int value = csv_flag(csv, FIRST_FLAG + (int)flag);
 
-        if (value < 0 && data->has_flag[flag])
-            csv_fail(csv, CSV_WHOLE_ROW, "%s has no value, and must be 0 or 1",
-                     covid_flag_column(flag));
+        lacks_flag |= value < 0 && data->has_flag[flag];
         patient.flags[flag] = value == 1;
+        if (flag == COVID_BY_DAY_14 && value == 0 && patient.flags[COVID_BY_DAY_3])
+            csv_fail(csv, CSV_WHOLE_ROW,
+                     "y3 is 1 but y14 is 0, and an outcome within 3 days is also within 14");
     }
-    return patient;
+    data->left_out += lacks_flag;
+    if (lacks_flag)
+        return;
+    LIST_APPEND(data, patient);
+    LIST_APPEND(&data->keys,
+                hash_text((struct text){(const char *)patient.inputs, sizeof patient.inputs}, 0));
 }
 
-bool covid_data_read(struct covid_data *data, const char *path, struct error *err)
+bool covid_data_read(struct covid_data *data, const char *path, const char *patient_column,
+                     struct error *err)
 {
     struct csv *csv = csv_open(path, columns, err);
+    struct patient_column ids;
 
     if (!csv)
         return false;
     for (int flag = 0; flag < COVID_FLAG_COUNT; flag++)
         data->has_flag[flag] = csv_has(csv, FIRST_FLAG + flag);
+    patient_column_find(&ids, csv, patient_column);
     while (csv_next(csv)) {
         if (data->count == MOST_PATIENTS)
             csv_fail(csv, CSV_WHOLE_ROW, "there are more than %d patients; take a sample",
                      MOST_PATIENTS);
-        LIST_APPEND(data, read_patient(csv, data));
+        read_patient(csv, data, &ids);
     }
+    patient_column_free(&ids);
     if (!csv_close(csv, err))
         return false;
     winsorise(data);
@@ -125,7 +144,9 @@ bool covid_data_read(struct covid_data *data, const char *path, struct error *er
                         "value empty",
                         csv_file_name(path), data->items[i].row);
     }
-    return data->count || FAIL(err, "%s has no rows under its header", csv_file_name(path));
+    return data->count ||
+           FAIL(err, "%s has no rows %s", csv_file_name(path),
+                data->left_out ? "with a value in each of y3, y14 and nosoc" : "under its header");
 }
 
 void covid_data_simulate(struct covid_data *data, uint64_t seed)
@@ -152,4 +173,5 @@ void covid_data_simulate(struct covid_data *data, uint64_t seed)
 void covid_data_free(struct covid_data *data)
 {
     free(data->items);
+    free(data->keys.items);
 }

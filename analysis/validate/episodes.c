@@ -1,7 +1,10 @@
 #include "analysis/validate/episodes.h"
 
 #include "analysis/stats/distributions.h"
+#include "analysis/validate/feed_log.h"
+#include "base/hash.h"
 #include "base/memory.h"
+#include "scoring/alerts/rules.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -23,52 +26,201 @@ void watch_free(struct watch *watch)
 {
     free(watch->spells.items);
     free(watch->times.items);
+    free(watch->versions.items);
+}
+
+struct trial_pager {
+    const struct watch *watch;
+    const double *values;
+    double cutoff;
+    struct alert_rules rules;
+    struct finding finding;
+};
+
+/* What the pager would send, were the score's bands cut at the cut-off. */
+static enum alert_kind show_set(struct trial_pager *pager, struct episode *run, size_t set)
+{
+    const struct watch *watch = pager->watch;
+    struct finding *finding = &pager->finding;
+    int64_t now = watch->times.items[set], time = now;
+
+    if (watch->versions.count) {
+        version_restore(watch->versions.items[set], finding);
+        time = watch->versions.items[set]->time;
+    }
+    if (!isnan(pager->cutoff)) {
+        finding->band.escalates = pager->values[set] >= pager->cutoff;
+        finding->band.rank *= finding->has_value;
+        finding->flags = 0;
+    }
+    return alert_decide(&pager->rules, run, finding, time, now);
+}
+
+static double days_watched(const struct watch *watch, const struct watched_spell *watched)
+{
+    if (!watched->count)
+        return 0;
+    const int64_t *times = watch->times.items + watched->first;
+    int64_t start = GREATER(LESSER(watched->spell.start, times[0]), watch->from);
+    int64_t end = GREATER(watched->spell.end, times[watched->count - 1]);
+
+    return (double)GREATER(end - start, 0) / DAY;
+}
+
+static struct spell_tally tally_spell(struct trial_pager *pager,
+                                      const struct watched_spell *watched)
+{
+    const struct watch *watch = pager->watch;
+    int64_t event = watched->spell.event;
+    struct spell_tally tally = {.days = days_watched(watch, watched), .caught_at = END_OF_TIME};
+    struct episode run = {0};
+    bool is_near = false;
+
+    for (size_t set = watched->first; set < watched->first + watched->count; set++) {
+        int64_t time = watch->times.items[set];
+        bool in_time = time < event && event - time <= watch->horizon;
+        bool counts = time >= watch->from;
+
+        is_near |= in_time;
+        if (pager->values[set] == UNSEEN)
+            continue;
+        enum alert_kind kind = show_set(pager, &run, set);
+        bool pages = kind != ALERT_NONE && kind != ALERT_CLEARED;
+
+        tally.sets += counts;
+        tally.alerts += counts && pages;
+        tally.repeats += counts && kind == ALERT_REPEAT;
+        tally.chances += in_time;
+        if (pages && in_time)
+            tally.caught_at = LESSER(tally.caught_at, time);
+    }
+    tally.is_episode = event >= watch->from && (event <= watched->spell.end || is_near);
+    return tally;
+}
+
+/* A patient who is sent home and comes straight back can have two spells before one event. */
+static void join_episodes(const struct watch *watch, struct spell_tally *tallies)
+{
+    struct id_lookup events = {0};
+    struct spell_tally **firsts = xcalloc(watch->spells.count, sizeof(struct spell_tally *));
+
+    for (size_t i = 0; i < watch->spells.count; i++) {
+        const struct spell *spell = &watch->spells.items[i].spell;
+
+        if (!tallies[i].is_episode)
+            continue;
+        struct text event = {(const char *)&spell->event, sizeof spell->event};
+        struct spell_tally **first =
+            &firsts[id_lookup_add(&events, hash_text(event, spell->patient))];
+
+        if (!*first) {
+            *first = &tallies[i];
+            continue;
+        }
+        (*first)->chances += tallies[i].chances;
+        (*first)->caught_at = LESSER((*first)->caught_at, tallies[i].caught_at);
+        tallies[i].is_episode = false;
+    }
+    id_lookup_free(&events);
+    free(firsts);
+}
+
+struct spell_tally *episodes_tally(const struct watch *watch, const double *values, double cutoff)
+{
+    struct spell_tally *tallies = xcalloc(watch->spells.count, sizeof *tallies);
+    struct trial_pager pager = {
+        watch, values, cutoff, {isnan(cutoff) ? watch->from_rank : 0, watch->repeat}};
+
+    assert(watch->versions.count == watch->times.count ||
+           (!watch->versions.count && !isnan(cutoff)));
+    for (size_t i = 0; i < watch->spells.count; i++)
+        tallies[i] = tally_spell(&pager, &watch->spells.items[i]);
+    join_episodes(watch, tallies);
+    return tallies;
+}
+
+size_t watch_patient_limit(const struct watch *watch)
+{
+    size_t limit = 0;
+
+    for (size_t i = 0; i < watch->spells.count; i++)
+        limit = GREATER(limit, watch->spells.items[i].spell.patient + (size_t)1);
+    return limit;
+}
+
+static void sum_catches(struct episode_figures *figures, const struct watch *watch,
+                        const struct spell_tally *tallies, double alerts_per_set)
+{
+    struct predictions catches = {.patients = watch_patient_limit(watch)};
+    double *leads = xcalloc(watch->spells.count, sizeof *leads), by_chance = 0;
+
+    for (size_t i = 0; i < watch->spells.count; i++) {
+        const struct spell *spell = &watch->spells.items[i].spell;
+        const struct spell_tally *tally = &tallies[i];
+
+        if (!tally->is_episode)
+            continue;
+        LIST_APPEND(&catches, ((struct prediction){0, spell->patient, tally_is_caught(tally)}));
+        figures->unobserved += !tally->chances;
+        by_chance += 1 - pow(1 - alerts_per_set, (double)tally->chances);
+        if (tally_is_caught(tally))
+            leads[figures->caught++] = (double)(spell->event - tally->caught_at) / HOUR;
+    }
+    figures->episodes = catches.count;
+    figures->share_caught = event_rate(&catches).estimate;
+    figures->caught_at_random = by_chance / (double)catches.count;
+    if (figures->caught) {
+        sort_numbers(leads, figures->caught);
+        figures->median_lead_hours = sorted_quantile(leads, figures->caught, 0.5);
+        figures->lead_quartiles[0] = sorted_quantile(leads, figures->caught, 0.25);
+        figures->lead_quartiles[1] = sorted_quantile(leads, figures->caught, 0.75);
+    }
+    predictions_free(&catches);
+    free(leads);
+}
+
+static struct estimate alert_rate(const struct watch *watch, const struct spell_tally *tallies)
+{
+    size_t limit = watch_patient_limit(watch);
+    struct ratio_terms *patients = xcalloc(limit, sizeof *patients);
+
+    for (size_t i = 0; i < watch->spells.count; i++) {
+        struct ratio_terms *patient = &patients[watch->spells.items[i].spell.patient];
+
+        patient->above += 100 * (double)tallies[i].alerts;
+        patient->below += tallies[i].days;
+    }
+    struct estimate rate = estimate_ratio(patients, limit);
+
+    free(patients);
+    rate.low = rate.low < 0 ? 0 : rate.low;
+    return rate;
+}
+
+struct episode_figures episodes_sum(const struct watch *watch, const struct spell_tally *tallies)
+{
+    struct episode_figures figures = {.median_lead_hours = NAN, .lead_quartiles = {NAN, NAN}};
+    size_t sets = 0;
+
+    for (size_t i = 0; i < watch->spells.count; i++) {
+        sets += tallies[i].sets;
+        figures.alerts += tallies[i].alerts;
+        figures.repeats += tallies[i].repeats;
+        figures.patient_days += tallies[i].days;
+    }
+    sum_catches(&figures, watch, tallies, sets ? share_of(figures.alerts, sets) : 0);
+    figures.alert_rate = alert_rate(watch, tallies);
+    figures.alerts_per_100_days = figures.alert_rate.value;
+    figures.alerts_per_catch = share_of(figures.alerts, figures.caught);
+    return figures;
 }
 
 struct episode_figures episodes_measure(const struct watch *watch, const double *values,
                                         double cutoff)
 {
-    struct episode_figures figures = {0};
-    double *leads = xcalloc(watch->spells.count, sizeof *leads);
-    size_t *chances = xcalloc(watch->spells.count, sizeof *chances);
-    const int64_t *times = watch->times.items;
+    struct spell_tally *tallies = episodes_tally(watch, values, cutoff);
+    struct episode_figures figures = episodes_sum(watch, tallies);
 
-    for (size_t s = 0; s < watch->spells.count; s++) {
-        const struct watched_spell *watched = &watch->spells.items[s];
-        const struct spell *spell = &watched->spell;
-        size_t end = watched->first + watched->count, in_time = 0;
-        int64_t alerted = NO_TIME, caught = NO_TIME;
-
-        for (size_t i = watched->first; i < end; i++) {
-            bool is_in_time = spell->event - times[i] <= watch->horizon;
-
-            in_time += is_in_time;
-            if (values[i] < cutoff)
-                alerted = NO_TIME;
-            if (values[i] < cutoff || times[i] - alerted < watch->repeat)
-                continue;
-            alerted = times[i];
-            figures.alerts++;
-            if (is_in_time && caught == NO_TIME)
-                caught = times[i];
-        }
-        figures.patient_days += (double)(GREATER(spell->end, times[end - 1]) -
-                                         LESSER(spell->start, times[watched->first])) /
-                                DAY;
-        if (spell->event <= spell->end || in_time)
-            chances[figures.episodes++] = in_time;
-        if (caught != NO_TIME)
-            leads[figures.caught++] = (double)(spell->event - caught) / HOUR;
-    }
-    for (size_t i = 0; i < figures.episodes; i++)
-        figures.caught_at_random +=
-            (1 - pow(1 - share_of(figures.alerts, watch->times.count), (double)chances[i])) /
-            (double)figures.episodes;
-    sort_numbers(leads, figures.caught);
-    figures.median_lead_hours = figures.caught ? sorted_quantile(leads, figures.caught, 0.5) : NAN;
-    figures.alerts_per_100_days = 100 * (double)figures.alerts / figures.patient_days;
-    figures.alerts_per_catch = share_of(figures.alerts, figures.caught);
-    free(leads);
-    free(chances);
+    free(tallies);
     return figures;
 }

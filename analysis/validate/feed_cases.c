@@ -1,136 +1,24 @@
 #include "analysis/validate/feed_cases.h"
 
+#include "analysis/validate/feed_watch.h"
+#include "analysis/validate/own_stays.h"
 #include "base/memory.h"
-#include "scoring/models/models.h"
 #include "scoring/registry.h"
-#include "scoring/scores/score.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-
-struct target target_of(int index)
-{
-    static const follower followers[] = {
-        [OUTCOME_ADMISSION] = follow_admission,
-        [OUTCOME_DETERIORATION] = follow_deterioration,
-        [OUTCOME_READMISSION] = follow_readmission,
-    };
-
-    if (index == TARGET_GAPS_RETURN)
-        return (struct target){"gaps_return", "GAPS after discharge", SCORE_GAPS, follow_return,
-                               28 * DAY};
-    const struct score *score = built_in_score((enum score_id)index);
-
-    return (struct target){score->name, score->title, (enum score_id)index,
-                           followers[score->outcome], score->horizon};
-}
-
-/* In the order shown. */
-static const char *const sex_labels[] = {"female", "male", "other or unknown"};
-static const struct {
-    int below;
-    const char *label;
-} age_bands[] = {
-    {45, "under 45"}, {65, "45-64"}, {80, "65-79"}, {INT32_MAX, "80 and over"}, {0, "unknown"}};
 
 struct collector {
     struct feed_cases *cases;
     const struct feed_scope *scope;
-    struct course course;
-    int64_t patient_key;
-    uint32_t patient; /* the file's patients come first, then the feed's */
-    uint8_t *matches; /* how many stays with a result have each row's visit number, up to 2 */
+    struct labeller by_file;     /* for the targets that take their outcome from the file */
+    struct labeller by_feed;     /* the same, without the file; it owns nothing */
+    const struct own_stays *own; /* for each target */
 };
-
-static uint32_t age_group(const struct stay *stay, int64_t time)
-{
-    uint32_t band = 0;
-    int years;
-
-    if (!stay_age(stay, time, &years))
-        return COUNT_OF(age_bands) - 1;
-    while (years >= age_bands[band].below)
-        band++;
-    return band;
-}
-
-/* The facility is named only if there are several. */
-static struct text unit_label(const struct collector *collector, const struct stay *stay,
-                              int64_t time)
-{
-    const struct feed_log *log = collector->course.log;
-    uint32_t unit = course_unit(&collector->course, stay, time);
-
-    if (unit == NOT_FOUND)
-        return TEXT("unknown");
-    struct text label = log->units.items[unit];
-    size_t suffix = log->facilities.count == 1 ? log->facilities.items[0].length + 3 : 0;
-
-    if (suffix && label.length > suffix && label.at[label.length - 1] == ')')
-        label.length -= suffix;
-    return label;
-}
-
-static void place_in_groups(const struct collector *collector, const struct stay *stay,
-                            int64_t time, struct feed_case *item)
-{
-    struct text_lookup *labels = collector->cases->labels;
-    struct civil_time local = calendar_split(time + timezone_offset(stay->config->zone, time));
-    char month[32];
-
-    snprintf(month, sizeof month, "%04d-%02d", local.year, local.month);
-    item->groups[BY_SEX] = stay->patient->sex == 'F' ? 0 : stay->patient->sex == 'M' ? 1 : 2;
-    item->groups[BY_AGE] = age_group(stay, time);
-    item->groups[BY_UNIT] = text_lookup_add(&labels[BY_UNIT], unit_label(collector, stay, time));
-    item->groups[BY_MONTH] = text_lookup_add(&labels[BY_MONTH], text_of(month));
-}
-
-static uint32_t outcome_row(const struct collector *collector, const struct stay *stay)
-{
-    const struct outcome_file *file = collector->scope->outcomes;
-    uint32_t row = outcome_file_find(file, stay->visit->number);
-
-    return row == NOT_FOUND && stay->partner ? outcome_file_find(file, stay->partner->number) : row;
-}
-
-/* The file gives the outcome; the feed still shows when it was known. */
-static void take_from_file(const struct collector *collector, const struct stay *stay,
-                           struct follow_up *follow_up, uint32_t *patient)
-{
-    uint32_t row = outcome_row(collector, stay);
-
-    if (follow_up->omission == OMIT_OTHER_COHORT || follow_up->omission == OMIT_IN_INTENSIVE_CARE)
-        return;
-    if (row == NOT_FOUND || collector->matches[row] > 1) {
-        follow_up->omission = row == NOT_FOUND ? OMIT_NOT_IN_FILE : OMIT_AMBIGUOUS;
-        return;
-    }
-    const struct known_outcome *known = &collector->scope->outcomes->items[row];
-
-    follow_up->omission = OMIT_NONE;
-    follow_up->happened = known->happened;
-    if (known->patient != NOT_FOUND)
-        *patient = known->patient;
-}
 
 static bool is_in_time(const struct result_version *version, const struct follow_up *follow_up)
 {
     return version->arrival < follow_up->known && version->issued <= follow_up->closed &&
            version->latest_input <= follow_up->occurred && version->time <= follow_up->occurred;
-}
-
-/* An incomplete result counts by its least value. NAN if it has none. */
-static double value_of(const struct result_version *version, int target,
-                       const struct models *models)
-{
-    if (version->score != SCORE_NEWS2 && version->score != SCORE_GAPS)
-        return version->probability;
-    if (version->points == NO_POINTS)
-        return NAN;
-    if (target == SCORE_NEWS2)
-        return version->points;
-    return (target == SCORE_GAPS ? gaps_admission_probability
-                                 : gaps_return_probability)(models, version->points);
 }
 
 static enum omit_reason judge(const struct result_version *version,
@@ -147,59 +35,98 @@ static enum omit_reason judge(const struct result_version *version,
     return is_in_time(version, follow_up) ? OMIT_NONE : OMIT_LATE;
 }
 
-static void count_omission(const struct collector *collector, struct tally *tally)
+static void count_omission(struct tally *tally, uint32_t patient)
 {
-    tally->patients += !tally->results || tally->last_patient != collector->patient;
-    tally->last_patient = collector->patient;
+    tally->patients += !tally->results || tally->last_patient != patient;
+    tally->last_patient = patient;
     tally->results++;
 }
 
+static const struct labeller *labeller_for(const struct collector *collector,
+                                           const struct target *target)
+{
+    return target->from_file ? &collector->by_file : &collector->by_feed;
+}
+
+static struct target_cases *cases_of(const struct collector *collector, const struct target *target)
+{
+    return &collector->cases->targets[target - collector->scope->targets->items];
+}
+
+static bool was_trained_on(const struct collector *collector, const struct target *target)
+{
+    const struct feed_cases *cases = collector->cases;
+
+    return own_stays_may_have(&collector->own[target - collector->scope->targets->items],
+                              cases->stays.items[cases->stays.count - 1].training_key);
+}
+
+/* A test that is reported late rewrites the results since it was drawn, but nobody acts on those.
+ */
+static bool rewrites_history(const struct result_version *version)
+{
+    return version->repeats && version->flags & FLAG_BIT(FLAG_HISTORICAL) &&
+           version->status != STATUS_WITHDRAWN;
+}
+
+static bool calls_for_alert(const struct target *target, const struct result_version *version)
+{
+    struct finding finding;
+
+    if (!target->rules.from_rank)
+        return version->escalates;
+    version_restore(version, &finding);
+    return alert_is_called_for(&target->rules, &finding);
+}
+
 /* Of one result's versions, takes the last that came in time; failing that, judges the first. */
-static void add_result(const struct collector *collector, const struct stay *stay, int index,
-                       const struct result_version *versions, size_t count)
+static void add_result(const struct collector *collector, const struct stay *stay,
+                       const struct target *target, const struct result_version *versions,
+                       size_t count)
 {
     const struct feed_scope *scope = collector->scope;
-    struct target_cases *cases = &collector->cases->targets[index];
-    struct target target = target_of(index);
+    const struct labeller *labeller = labeller_for(collector, target);
+    struct target_cases *cases = cases_of(collector, target);
     const struct result_version *version = versions + count;
     struct follow_up follow_up;
 
     do {
         version--;
-        follow_up = target.follow(&collector->course, stay, version->time, target.horizon);
-    } while (version > versions && !is_in_time(version, &follow_up));
-    if (version->time < scope->since || version->time > scope->until)
+        follow_up = labeller_follow(labeller, target->follow, stay, version->time, target->horizon);
+    } while (version > versions && (!is_in_time(version, &follow_up) || rewrites_history(version)));
+    struct feed_case item = {
+        {target_value(target, stay->config, version), labeller->patient, follow_up.happened},
+        .time = version->time,
+        .stay = (uint32_t)collector->cases->stays.count - 1,
+        .points = version->points,
+        .complete = version->status == STATUS_COMPLETE,
+        .escalates = calls_for_alert(target, version),
+        .omission = (uint8_t)judge(version, &follow_up)};
+
+    if (item.time < scope->since || item.time > scope->last || item.omission == OMIT_OTHER_COHORT)
         return;
-
-    struct feed_case item = {{value_of(version, index, stay->config->models), collector->patient},
-                             .points = version->points,
-                             .complete = version->status == STATUS_COMPLETE,
-                             .escalates = version->escalates};
-    bool from_file = scope->outcomes && scope->outcomes_target == index;
-
-    if (from_file)
-        take_from_file(collector, stay, &follow_up, &item.prediction.patient);
-    enum omit_reason omission = judge(version, &follow_up);
-
-    if (!omission && isnan(item.prediction.value))
-        omission = OMIT_NO_VALUE;
-    if (omission && omission != OMIT_OTHER_COHORT)
-        count_omission(collector, &cases->omitted[omission]);
-    if (omission)
+    if (!item.omission && isnan(item.prediction.value))
+        item.omission = OMIT_NO_VALUE;
+    if (!item.omission && was_trained_on(collector, target))
+        item.omission = OMIT_TRAINED_ON;
+    if (item.omission)
+        count_omission(&cases->omitted[item.omission], labeller->patient);
+    if (item.omission && !scope->keeps_rows)
         return;
-    item.prediction.outcome = follow_up.happened;
-    place_in_groups(collector, stay, version->time, &item);
-    LIST_APPEND(cases, item);
-    cases->undisposed += target.follow == follow_admission && !from_file && !follow_up.happened &&
+    item.membership =
+        feed_groups_place(&collector->cases->groups, &labeller->course, stay, item.time);
+    LIST_APPEND(item.omission ? &cases->left_out : &cases->counted, item);
+    cases->undisposed += !item.omission && target->follow == follow_admission &&
+                         !target->from_file && !follow_up.happened &&
                          visit_departure(stay->visit) == DEPARTURE_UNKNOWN;
 }
 
-/* NEWS2 has a result for each time, and every other score one for the visit. */
+/* A score that repeats has a result for each time, and any other has one for the visit. */
 static int compare_results(const struct result_version *a, const struct result_version *b)
 {
     if (a->score != b->score)
         return a->score - b->score;
-    return a->score == SCORE_NEWS2 ? (a->time > b->time) - (a->time < b->time) : 0;
+    return a->repeats ? (a->time > b->time) - (a->time < b->time) : 0;
 }
 
 /* A message that withdraws a result and issues it anew leaves it standing. */
@@ -213,82 +140,194 @@ static int by_result_and_arrival(const void *left, const void *right)
     return a->arrival < b->arrival ? -1 : 1;
 }
 
+static void add_results(const struct collector *collector, const struct stay *stay,
+                        const struct target *target)
+{
+    const struct visit_log *entry =
+        feed_log_visit(collector->by_feed.course.log, stay->visit->record.key);
+    const struct result_version *versions = entry->versions.items;
+
+    for (size_t start = 0, end = 0; start < entry->versions.count; start = end) {
+        while (end < entry->versions.count && !compare_results(&versions[start], &versions[end]))
+            end++;
+        if (versions[start].score == target->place)
+            add_result(collector, stay, target, versions + start, end - start);
+    }
+}
+
+static void add_spells(const struct collector *collector, const struct stay *stay,
+                       const struct target *target)
+{
+    const struct labeller *labeller = labeller_for(collector, target);
+    struct target_cases *cases = cases_of(collector, target);
+
+    feed_watch_stay(&cases->watch, labeller, target, stay, collector->scope->last);
+    while (cases->places.count < cases->watch.spells.count) {
+        const struct spell *spell = &cases->watch.spells.items[cases->places.count].spell;
+        struct spell_place place = {(uint32_t)collector->cases->stays.count - 1,
+                                    feed_groups_place(&collector->cases->groups, &labeller->course,
+                                                      stay, GREATER(spell->start, spell->end - 1))};
+
+        LIST_APPEND(&cases->places, place);
+    }
+}
+
+static void name_stay(const struct collector *collector, const struct stay *stay)
+{
+    struct arena *arena = &collector->cases->arena;
+    struct stay_names names = {0};
+
+    if (collector->scope->keeps_rows)
+        names = (struct stay_names){arena_copy(arena, stay->patient->numbers.items[0].id.number),
+                                    arena_copy(arena, stay->patient->numbers.items[0].id.authority),
+                                    arena_copy(arena, stay->visit->number)};
+    names.training_key = training_stay_key(stay->visit->number, stay->visit->start);
+    LIST_APPEND(&collector->cases->stays, names);
+}
+
 static void collect(void *context, struct stay *stay)
 {
     struct collector *collector = context;
-    const struct visit_log *entry = feed_log_visit(collector->course.log, stay->visit->record.key);
-    struct result_version *versions = entry->versions.items;
-    size_t count = entry->versions.count;
+    const struct targets *targets = collector->scope->targets;
 
-    if (!count)
-        return;
-    if (stay->patient->record.key != collector->patient_key) {
-        collector->patient_key = stay->patient->record.key;
-        collector->patient = (uint32_t)collector->cases->patients++;
-        course_load(&collector->course, stay);
-    }
-    qsort(versions, count, sizeof *versions, by_result_and_arrival);
-    for (size_t start = 0, end = 0; start < count; start = end) {
-        while (end < count && compare_results(&versions[start], &versions[end]) == 0)
-            end++;
-        add_result(collector, stay, versions[start].score, versions + start, end - start);
-        if (versions[start].score == SCORE_GAPS)
-            add_result(collector, stay, TARGET_GAPS_RETURN, versions + start, end - start);
+    labeller_turn_to(&collector->by_file, stay);
+    collector->by_feed = collector->by_file;
+    collector->by_feed.file = NULL;
+    collector->by_feed.patient = collector->by_file.feed_patient;
+    name_stay(collector, stay);
+    for (const struct target *target = targets->items; target < targets->items + targets->count;
+         target++) {
+        if (target->wanted)
+            add_results(collector, stay, target);
+        if (target->wanted && target_repeats(target) && !was_trained_on(collector, target))
+            add_spells(collector, stay, target);
     }
 }
 
-static void count_matches(struct collector *collector, const struct stay *stay)
+static void sort_versions(struct feed_log *log)
 {
-    const struct visit_log *entry = feed_log_visit(collector->course.log, stay->visit->record.key);
-    uint32_t row = outcome_file_find(collector->scope->outcomes, stay->visit->number);
-    enum score_id score = target_of(collector->scope->outcomes_target).score;
+    for (size_t i = 0; i < log->visits.count; i++) {
+        struct visit_log *entry = &log->visits.items[i];
 
-    for (size_t i = 0; i < entry->versions.count && row != NOT_FOUND; i++) {
-        if (entry->versions.items[i].score == score) {
-            collector->matches[row] = collector->matches[row] ? 2 : 1;
-            return;
-        }
+        if (entry->versions.count > 1)
+            qsort(entry->versions.items, entry->versions.count, sizeof(struct result_version),
+                  by_result_and_arrival);
     }
 }
 
-/* Learns what must be known of the whole feed before any stay is judged. */
-static void look_over(void *context, struct stay *stay)
+static struct watch watch_for(const struct target *target, const struct feed_scope *scope)
 {
-    struct collector *collector = context;
-    int64_t lag = follow_admission_lag(stay);
+    return (struct watch){target->horizon,
+                          scope->repeat < 0 ? target->rules.repeat_after : scope->repeat,
+                          target->rules.from_rank, scope->since};
+}
 
-    collector->course.admission_lag = GREATER(collector->course.admission_lag, lag);
-    if (collector->scope->outcomes)
-        count_matches(collector, stay);
+static bool collect_all(struct feed_cases *cases, struct feed_log *log, struct engine *engine,
+                        const struct feed_scope *scope, const struct own_stays *own,
+                        struct error *err)
+{
+    struct collector collector = {
+        cases, scope, {scope->outcomes, .until = scope->until}, .own = own};
+
+    *cases = (struct feed_cases){0};
+    feed_groups_begin(&cases->groups, scope->fields);
+    for (size_t i = scope->targets->count; i-- > 0;) {
+        const struct target *target = &scope->targets->items[i];
+
+        cases->targets[i].watch = watch_for(target, scope);
+        if (target->from_file)
+            collector.by_file.score = target->place;
+    }
+    bool read = labeller_begin(&collector.by_file, log, engine, err) &&
+                registry_each_visit(engine, collect, &collector, err);
+
+    cases->patients = collector.by_file.patients;
+    labeller_free(&collector.by_file);
+    return read;
+}
+
+uint64_t *feed_cases_training_keys(const struct feed_cases *all, const struct target_cases *cases,
+                                   bool complete_only, size_t *count)
+{
+    uint64_t *keys = xcalloc(cases->counted.count, sizeof *keys);
+
+    *count = 0;
+    for (size_t i = 0; i < cases->counted.count; i++) {
+        if (cases->counted.items[i].complete || !complete_only)
+            keys[(*count)++] = all->stays.items[cases->counted.items[i].stay].training_key;
+    }
+    return keys;
+}
+
+/* Returns whether any model was fitted to some of these stays. */
+static bool find_own_stays(const struct feed_cases *cases, const struct targets *targets,
+                           const struct scoring_config *config, struct own_stays *own)
+{
+    bool found = false;
+
+    for (size_t i = 0; i < targets->count; i++) {
+        const struct model *model = target_model(&targets->items[i], config);
+        size_t count;
+
+        /* GAPS's line for returns is never refitted. */
+        if (!model || targets->items[i].follow == follow_return)
+            continue;
+        uint64_t *keys = feed_cases_training_keys(cases, &cases->targets[i], false, &count);
+
+        own[i] = own_stays_find(model, keys, count);
+        found |= own[i].count > 0;
+        free(keys);
+    }
+    return found;
 }
 
 bool feed_cases_collect(struct feed_cases *cases, struct feed_log *log, struct engine *engine,
                         const struct feed_scope *scope, struct error *err)
 {
-    const struct outcome_file *file = scope->outcomes;
-    struct collector collector = {cases,
-                                  scope,
-                                  {log, LESSER(feed_span_end(&log->span), scope->until)},
-                                  .matches = xcalloc(file ? file->count : 0, 1)};
+    struct own_stays own[MOST_TARGETS] = {0};
 
-    *cases = (struct feed_cases){.patients = file ? file->patients.count : 0};
-    for (size_t i = 0; i < COUNT_OF(sex_labels); i++)
-        text_lookup_add(&cases->labels[BY_SEX], text_of(sex_labels[i]));
-    for (size_t i = 0; i < COUNT_OF(age_bands); i++)
-        text_lookup_add(&cases->labels[BY_AGE], text_of(age_bands[i].label));
-
-    bool read = registry_each_visit(engine, look_over, &collector, err) &&
-                registry_each_visit(engine, collect, &collector, err);
-
-    course_free(&collector.course);
-    free(collector.matches);
-    return read;
+    if (!log->is_sorted)
+        sort_versions(log);
+    log->is_sorted = true;
+    if (!collect_all(cases, log, engine, scope, own, err))
+        return false;
+    if (!find_own_stays(cases, scope->targets, log->config, own))
+        return true;
+    feed_cases_free(cases);
+    return collect_all(cases, log, engine, scope, own, err);
 }
 
 void feed_cases_free(struct feed_cases *cases)
 {
-    for (int i = 0; i < TARGET_COUNT; i++)
-        free(cases->targets[i].items);
-    for (int i = 0; i < DIMENSION_COUNT; i++)
-        text_lookup_free(&cases->labels[i]);
+    for (size_t i = 0; i < MOST_TARGETS; i++) {
+        free(cases->targets[i].counted.items);
+        free(cases->targets[i].left_out.items);
+        free(cases->targets[i].places.items);
+        watch_free(&cases->targets[i].watch);
+    }
+    feed_groups_free(&cases->groups);
+    free(cases->stays.items);
+    arena_free(&cases->arena);
+}
+
+bool target_cases_has_results(const struct target_cases *cases)
+{
+    size_t results = cases->counted.count;
+
+    for (int i = 0; i < OMIT_COUNT; i++)
+        results += cases->omitted[i].results;
+    return results > 0;
+}
+
+struct predictions target_cases_predictions(const struct target_cases *cases, size_t patients,
+                                            bool complete_only)
+{
+    struct predictions predictions = {.patients = patients};
+
+    for (size_t i = 0; i < cases->counted.count; i++) {
+        if (cases->counted.items[i].complete || !complete_only)
+            LIST_APPEND(&predictions, cases->counted.items[i].prediction);
+    }
+    predictions_renumber(&predictions);
+    return predictions;
 }

@@ -1,11 +1,13 @@
 #include "analysis/validate/feed_log.h"
 
 #include "base/memory.h"
+#include "scoring/scores/score.h"
 #include "scoring/state/lifecycle.h"
 #include "scoring/state/patient.h"
 #include "scoring/state/stated.h"
 #include "scoring/state/visit.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -151,25 +153,69 @@ static void note_deaths(struct feed_log *log, const struct engine_output *output
     }
 }
 
-static struct result_version version_of(const struct feed_log *log, const struct result *result,
-                                        int64_t issued)
+static uint8_t place_of(const struct scoring_config *config, const struct score *score)
 {
-    const struct finding *finding = &result->finding;
+    uint8_t place = 0;
+
+    while (place < config->score_count && config->scores[place] != score)
+        place++;
+    assert(place < config->score_count);
+    return place;
+}
+
+static void note_inputs(struct result_version *version, const struct finding *finding)
+{
+    for (size_t i = 0; i < finding->input_count; i++) {
+        const struct input *input = &finding->inputs[i];
+        int64_t after = LESSER(input->time - version->time, INT32_MAX);
+
+        version->latest_input = GREATER(version->latest_input, input->time);
+        version->has_uncharted |= input->uncharted;
+        if (!input->uncharted && after > version->charted_after)
+            version->charted_after = (int32_t)after;
+    }
+}
+
+static struct result_version version_of(const struct feed_log *log,
+                                        const struct issued_result *issued, int64_t now)
+{
+    const struct finding *finding = &issued->result.finding;
     struct result_version version = {
-        .time = result->time,
-        .issued = issued,
+        .time = issued->result.time,
+        .issued = now,
         .latest_input = NO_TIME,
         .probability = finding->has_probability ? finding->probability : NAN,
+        .flags = finding->flags,
         .arrival = log->messages,
+        .charted_after = NONE_CHARTED,
         .points = (int16_t)(finding->has_value ? finding->value : NO_POINTS),
-        .score = (uint8_t)result->score,
+        .score = place_of(log->config, issued->score),
         .status = (uint8_t)finding->status,
+        .reason = (uint8_t)finding->reason,
+        .rank = (uint8_t)finding->band.rank,
+        .repeats = issued->score->cadence != EACH_VISIT,
+        .band_escalates = finding->band.escalates,
         .escalates = finding_escalates(finding),
     };
 
-    for (size_t i = 0; i < finding->input_count; i++)
-        version.latest_input = GREATER(version.latest_input, finding->inputs[i].time);
+    note_inputs(&version, finding);
     return version;
+}
+
+void version_restore(const struct result_version *version, struct finding *finding)
+{
+    finding->status = version->status;
+    finding->reason = version->reason;
+    finding->band.rank = version->rank;
+    finding->band.escalates = version->band_escalates;
+    finding->has_value = version->points != NO_POINTS;
+    finding->value = finding->has_value ? version->points : 0;
+    finding->flags = version->flags;
+    finding->input_count = 0;
+    if (version->charted_after != NONE_CHARTED)
+        finding_add_input(finding, 0)->time = version->time + version->charted_after;
+    if (version->has_uncharted)
+        finding_add_input(finding, 0)->uncharted = true;
 }
 
 static void join_logs(struct visit_log *into, struct visit_log *from)
@@ -267,8 +313,12 @@ void feed_log_add(struct feed_log *log, const struct engine_output *output)
         struct visit_log *entry = feed_log_visit(log, issued->visit->record.key);
 
         /* A merge withdraws only duplicates, whose twins live on. */
-        if (issued->result.finding.reason != REASON_MERGED && issued->result.score != SCORE_OF_SITE)
-            LIST_APPEND(&entry->versions, version_of(log, &issued->result, output->facts.recorded));
+        if (issued->result.finding.reason == REASON_MERGED)
+            continue;
+        struct result_version version = version_of(log, issued, output->facts.recorded);
+
+        LIST_APPEND(&entry->versions, version);
+        log->scores_seen |= (uint64_t)1 << version.score;
     }
     follow_merges(log, output);
 }

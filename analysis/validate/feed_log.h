@@ -15,11 +15,20 @@ struct result_version {
     int64_t issued;       /* by the clock of the message that caused it */
     int64_t latest_input; /* or NO_TIME */
     double probability;   /* NAN if it has none */
+    uint64_t flags;
     uint32_t arrival;
+    int32_t charted_after; /* its latest charted input's time, less its own; or NONE_CHARTED */
     int16_t points;
-    uint8_t score, status;
-    bool escalates;
+    uint8_t score; /* its place in the configuration */
+    uint8_t status, reason, rank;
+    bool repeats : 1, has_uncharted : 1;
+    bool band_escalates : 1, escalates : 1; /* by its band, and by that or a flag */
 };
+
+#define NONE_CHARTED INT32_MIN
+
+/* Sets as much of the finding as a pager's rules read. */
+void version_restore(const struct result_version *version, struct finding *finding);
 
 struct ward_move {
     int64_t time; /* NO_TIME for the ward in which the visit began */
@@ -52,6 +61,8 @@ struct feed_log {
     uint32_t messages;
     struct feed_span span;
     bool saw_intensive_care;
+    uint64_t scores_seen; /* a bit for each place in the configuration */
+    bool is_sorted;       /* each visit's versions are, by score, time and arrival */
 
     struct text_lookup units; /* "ward (facility)" */
     struct text_lookup facilities;

@@ -2,253 +2,192 @@
 
 #include "analysis/report/figure.h"
 #include "analysis/validate/case_mix.h"
+#include "analysis/validate/change.h"
+#include "analysis/validate/episodes_report.h"
+#include "analysis/validate/feed_breakdowns.h"
 #include "analysis/validate/left_out.h"
 #include "analysis/validate/verdict.h"
 #include "base/memory.h"
 #include "scoring/models/models.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
-static const struct grouping dimensions[DIMENSION_COUNT] = {
-    [BY_SEX] = {"sex", "Sex"},
-    [BY_AGE] = {"age", "Age"},
-    [BY_UNIT] = {"unit", "Unit"},
-    [BY_MONTH] = {"month", "Month", .ordered = true},
+/* The figures of one set of results. */
+struct measured {
+    struct predictions rows;
+    struct assessment assessment;
+    struct episode_figures episodes[CUTOFF_PLACES];
 };
-
-/* NEWS2's last cut-off is its rule for escalating, which is more than a total. */
-enum { CLINICAL_CUTOFFS = 3, ANY_ALERT = 2 };
 
 struct findings {
     const struct feed_target *target;
-    const struct target_cases *cases;
-    struct assessment_plan plan;
-    int gaps_cutoffs[CLINICAL_CUTOFFS];
-    char cutoff_names[CLINICAL_CUTOFFS][32];
-    struct predictions all_rows, complete_rows;
-    struct assessment all, complete;
-    struct breakdown breakdowns[DIMENSION_COUNT], by_points;
+    struct measured all, complete, earlier;
+    struct breakdown breakdowns[MOST_DIMENSIONS], by_points;
+    size_t dimensions;
 };
 
-static const struct target_cases *cases_of(const struct feed_target *target)
+bool feed_target_has_episodes(const struct feed_target *target)
 {
-    return &target->cases->targets[target->index];
-}
-
-bool feed_target_has_results(const struct feed_target *target)
-{
-    size_t results = cases_of(target)->count;
-
-    for (int i = 0; i < OMIT_COUNT; i++)
-        results += cases_of(target)->omitted[i].results;
-    return results > 0;
-}
-
-struct predictions feed_target_predictions(const struct feed_target *target, bool complete_only)
-{
-    const struct target_cases *cases = cases_of(target);
-    struct predictions predictions = {.patients = target->cases->patients};
-
-    for (size_t i = 0; i < cases->count; i++) {
-        if (cases->items[i].complete || !complete_only)
-            LIST_APPEND(&predictions, cases->items[i].prediction);
-    }
-    predictions_renumber(&predictions);
-    return predictions;
+    return target_repeats(target->target) && target->target->follow == follow_deterioration &&
+           (!target->target->from_file || target->file_has_times);
 }
 
 bool feed_target_misses_intensive_care(const struct feed_target *target)
 {
-    return target_of(target->index).follow == follow_deterioration && !target->outcomes_from_file &&
+    return target->target->follow == follow_deterioration && !target->target->from_file &&
            !target->log->saw_intensive_care;
 }
 
-static void choose_cutoffs(struct findings *findings)
+static double *watched_values(const struct feed_target *target, const struct watch *watch,
+                              bool complete_only)
 {
-    const struct scoring_config *config = findings->target->log->config;
-    const int gaps[CLINICAL_CUTOFFS] = {config->gaps.very_unlikely_under,
-                                        config->gaps.likely_over + 1,
-                                        config->gaps.very_likely_over + 1};
-    struct assessment_plan *plan = &findings->plan;
-    int index = findings->target->index;
+    double *values = xcalloc(watch->versions.count, sizeof *values);
 
-    if (index == SCORE_NEWS2)
-        *plan = (struct assessment_plan){true,
-                                         {5, 7, NAN},
-                                         {"5 or more", "7 or more", "5 or more, or any 3"},
-                                         CLINICAL_CUTOFFS,
-                                         .resampling = plan->resampling};
-    if (target_of(index).score != SCORE_GAPS)
-        return;
-    plan->threshold_count = CLINICAL_CUTOFFS;
-    plan->main_threshold = 1;
-    for (size_t i = 0; i < CLINICAL_CUTOFFS; i++) {
-        snprintf(findings->cutoff_names[i], sizeof findings->cutoff_names[i], "%d points or more",
-                 gaps[i]);
-        findings->gaps_cutoffs[i] = gaps[i];
-        plan->threshold_names[i] = findings->cutoff_names[i];
-        plan->thresholds[i] =
-            (index == SCORE_GAPS ? gaps_admission_probability
-                                 : gaps_return_probability)(config->models, gaps[i]);
+    for (size_t i = 0; i < watch->versions.count; i++) {
+        const struct result_version *version = watch->versions.items[i];
+
+        values[i] = complete_only && version->status == STATUS_INCOMPLETE
+                        ? UNSEEN
+                        : target_value(target->target, target->log->config, version);
     }
+    return values;
+}
+
+struct spell_tally *feed_target_tally(const struct feed_target *target, size_t cutoff)
+{
+    const struct watch *watch = &target->cases->watch;
+    double *values = watched_values(target, watch, false);
+    struct spell_tally *tallies =
+        episodes_tally(watch, values, target->chosen.plan.thresholds[cutoff]);
+
+    free(values);
+    return tallies;
 }
 
 /* The rows must still be in the cases' order. */
-static struct cutoff any_alert(const struct findings *findings, const struct predictions *rows,
-                               bool complete_only)
+static struct cutoff as_it_alerts(const struct target_cases *cases, const struct predictions *rows,
+                                  bool complete_only)
 {
     struct predictions alerts = predictions_copy(rows);
 
-    for (size_t i = 0, row = 0; i < findings->cases->count; i++) {
-        if (findings->cases->items[i].complete || !complete_only)
-            alerts.items[row++].value = findings->cases->items[i].escalates;
+    for (size_t i = 0, row = 0; i < cases->counted.count; i++) {
+        if (cases->counted.items[i].complete || !complete_only)
+            alerts.items[row++].value = cases->counted.items[i].escalates;
     }
     predictions_sort(&alerts);
     struct cutoff cutoff = cutoff_measure(&alerts, 1);
 
-    cutoff.threshold = NAN;
+    cutoff.threshold = AS_IT_ALERTS;
     cutoff.rows_equal = 0;
     predictions_free(&alerts);
     return cutoff;
 }
 
-static void assess(const struct findings *findings, struct assessment *assessment,
-                   struct predictions *rows, bool complete_only)
+/* `measured` comes with its rows, in the cases' order. */
+static void assess(const struct feed_target *target, const struct target_cases *cases,
+                   struct measured *measured, bool complete_only)
 {
-    struct cutoff alerts = {0};
+    struct assessment_plan plan = target->chosen.plan;
+    size_t last = plan.threshold_count - 1;
+    bool has_own_rule = isnan(plan.thresholds[last]);
+    struct cutoff own =
+        has_own_rule ? as_it_alerts(cases, &measured->rows, complete_only) : (struct cutoff){0};
 
-    if (findings->plan.points)
-        alerts = any_alert(findings, rows, complete_only);
-    assessment_make(assessment, rows, &findings->plan);
-    if (findings->plan.points)
-        assessment->cutoffs[ANY_ALERT] = alerts;
-}
+    plan.resampling.replicates *= cases == target->cases;
+    assessment_make(&measured->assessment, &measured->rows, &plan);
+    if (has_own_rule)
+        measured->assessment.cutoffs[last] = own;
+    if (!feed_target_has_episodes(target) || !measured->assessment.measured)
+        return;
+    double *values = watched_values(target, &cases->watch, complete_only);
 
-/* Units and months are put in the order of their names. */
-static struct breakdown break_down(const struct findings *findings, enum dimension dimension)
-{
-    const struct text_lookup *labels = &findings->target->cases->labels[dimension];
-    uint32_t *order = text_lookup_order(labels), *places = xcalloc(labels->count, sizeof *places);
-    uint32_t *of_row = xcalloc(findings->cases->count, sizeof *of_row);
-    const char **names = xcalloc(labels->count, sizeof *names);
-    struct grouping grouping = dimensions[dimension];
-
-    for (uint32_t place = 0; place < labels->count; place++) {
-        uint32_t label = dimension >= BY_UNIT ? order[place] : place;
-
-        places[label] = place;
-        names[place] = labels->items[label].at;
-    }
-    for (size_t i = 0; i < findings->cases->count; i++)
-        of_row[i] = places[findings->cases->items[i].groups[dimension]];
-    grouping.labels = names;
-    grouping.count = labels->count;
-    grouping.of_row = of_row;
-    struct breakdown breakdown = breakdown_make(&findings->all_rows, &grouping, &findings->plan);
-
-    free(order);
-    free(places);
-    free(of_row);
-    free(names);
-    return breakdown;
-}
-
-static struct breakdown break_down_by_points(const struct findings *findings)
-{
-    enum { TOTALS = 100 };
-    uint32_t *of_row = xcalloc(findings->cases->count, sizeof *of_row);
-    struct figure totals[TOTALS];
-    const char *names[TOTALS];
-    bool is_cutoff[TOTALS] = {0};
-
-    for (size_t i = 0; i < TOTALS; i++) {
-        totals[i] = figure_count(i);
-        names[i] = totals[i].text;
-        for (size_t j = 0; j < CLINICAL_CUTOFFS; j++)
-            is_cutoff[i] |= findings->gaps_cutoffs[j] == (int)i;
-    }
-    for (size_t i = 0; i < findings->cases->count; i++)
-        of_row[i] = (uint32_t)LESSER(findings->cases->items[i].points, TOTALS - 1);
-    struct breakdown breakdown =
-        breakdown_make(&findings->all_rows,
-                       &(struct grouping){"score", "Score", names, TOTALS, of_row, true, is_cutoff},
-                       &findings->plan);
-
-    free(of_row);
-    return breakdown;
+    for (size_t i = 0; i < plan.threshold_count; i++)
+        measured->episodes[i] = episodes_measure(&cases->watch, values, plan.thresholds[i]);
+    measured->assessment.episodes = measured->episodes;
+    measured->assessment.watch = &cases->watch;
+    free(values);
 }
 
 static void measure(struct findings *findings)
 {
-    choose_cutoffs(findings);
-    findings->all_rows = feed_target_predictions(findings->target, false);
-    findings->complete_rows = feed_target_predictions(findings->target, true);
-    for (enum dimension dimension = 0; dimension < DIMENSION_COUNT; dimension++)
-        findings->breakdowns[dimension] = break_down(findings, dimension);
-    if (findings->target->index == SCORE_GAPS)
-        findings->by_points = break_down_by_points(findings);
-    assess(findings, &findings->all, &findings->all_rows, false);
-    if (findings->complete_rows.count == findings->all_rows.count)
-        findings->complete = findings->all;
+    const struct feed_target *target = findings->target;
+    struct spell_tally *tallies =
+        feed_target_has_episodes(target)
+            ? feed_target_tally(target, target->chosen.plan.main_threshold)
+            : NULL;
+
+    findings->all.rows = target_cases_predictions(target->cases, target->all->patients, false);
+    findings->complete.rows = target_cases_predictions(target->cases, target->all->patients, true);
+    findings->dimensions = target->all->groups.dimensions;
+    for (size_t i = 0; i < findings->dimensions; i++)
+        findings->breakdowns[i] = feed_break_down(target, &findings->all.rows, tallies, i);
+    free(tallies);
+    if (target->target->risk_of_points && target->target->follow == follow_admission)
+        findings->by_points = feed_break_down_by_points(target, &findings->all.rows);
+    assess(target, target->cases, &findings->all, false);
+    if (findings->complete.rows.count == findings->all.rows.count)
+        findings->complete.assessment = findings->all.assessment;
     else
-        assess(findings, &findings->complete, &findings->complete_rows, true);
+        assess(target, target->cases, &findings->complete, true);
+    if (!target->earlier)
+        return;
+    findings->earlier.rows =
+        target_cases_predictions(target->earlier, target->earlier_patients, false);
+    assess(target, target->earlier, &findings->earlier, false);
 }
 
-static void add_outcome_words(struct buffer *out, const struct feed_target *feed_target)
+static void add_doubts_of_outcome(struct buffer *out, const struct feed_target *target)
 {
-    struct target target = target_of(feed_target->index);
-
-    if (feed_target->outcomes_from_file) {
-        buffer_add_string(out, "that in the outcomes file");
-    } else if (target.follow == follow_admission) {
-        buffer_add_string(out, "admission, or death in the department");
-    } else {
-        buffer_add_string(out, target.follow == follow_deterioration ? "intensive care or death"
-                               : target.follow == follow_return      ? "admission"
-                                                                     : "readmission");
-        if (target.horizon > DAY)
-            buffer_printf(out, " within %d days", (int)(target.horizon / DAY));
-        else
-            buffer_printf(out, " within %d hours", (int)(target.horizon / HOUR));
-        if (target.follow == follow_return)
-            buffer_add_string(out, " of being sent home");
-    }
+    if (feed_target_misses_intensive_care(target))
+        buffer_add_string(out, target->log->config->intensive_care_wards.count
+                                   ? "Only deaths count here, since no patient was ever in any of "
+                                     "the intensive_care_wards: check their names. "
+                                   : "Only deaths count here, since the configuration names no "
+                                     "intensive_care_wards. ");
+    if (target_repeats(target->target) && !feed_target_has_episodes(target))
+        buffer_add_string(out, "The outcomes file gives no time of day for any event, so every "
+                               "result of a visit takes its outcome, and episodes and alerts "
+                               "cannot be counted: add a column named time. ");
+    if (target->chosen.risks_are_for_another_horizon)
+        buffer_printf(out, "Its risks are for %g hours, so their accuracy is not measured. ",
+                      (double)target->target->score->horizon / HOUR);
 }
 
 static void add_verdict(struct report *report, const struct findings *findings)
 {
-    double rows = (double)findings->all_rows.count;
-    double incomplete = rows - (double)findings->complete_rows.count;
-    struct buffer out = {0}, outcome = {0};
+    const struct feed_target *target = findings->target;
+    const struct assessment *all = &findings->all.assessment;
+    double rows = (double)findings->all.rows.count;
+    double incomplete = rows - (double)findings->complete.rows.count;
+    struct buffer out = {0}, remarks = {0}, outcome = {0};
 
-    if (feed_target_misses_intensive_care(findings->target))
-        buffer_add_string(&out, findings->target->log->config->intensive_care_wards.count
-                                    ? "Only deaths count here, since no patient was ever in any of "
-                                      "the intensive_care_wards: check their names. "
-                                    : "Only deaths count here, since the configuration names no "
-                                      "intensive_care_wards. ");
-    left_out_add_reservation(&out, findings->cases, findings->all.measured);
-    if (incomplete > 0.2 * rows && findings->all.measured)
-        buffer_printf(&out, "%s of results were incomplete, and count at their least value. ",
-                      figure_percent(incomplete / rows).text);
-    for (int i = 0; i < DIMENSION_COUNT; i++)
-        breakdown_add_reservation(&out, &findings->breakdowns[i], &findings->all);
+    add_doubts_of_outcome(&out, target);
+    left_out_add_reservation(&out, &remarks, target->cases, all->measured);
+    if (incomplete > 0.2 * rows && all->measured)
+        buffer_printf(
+            &out, "%s of results were incomplete%s. ", figure_percent(incomplete / rows).text,
+            all->plan.points || target->target->risk_of_points ? ", and count at their least value"
+                                                               : "");
+    for (size_t i = 0; i < findings->dimensions; i++)
+        breakdown_add_reservation(&out, &findings->breakdowns[i], all);
     if (findings->by_points.count)
-        case_mix_add_reservation(&out, &findings->breakdowns[BY_UNIT], 2, &findings->all);
-    add_outcome_words(&outcome, findings->target);
+        case_mix_name_outliers(&out, &remarks, &findings->breakdowns[BY_UNIT], 2, all);
+    if (target->earlier)
+        change_add_reservation(&out, &findings->earlier.assessment, all);
+    target_add_outcome(&outcome, target->target, target->file_has_times);
     verdict_add(report,
-                &(struct verdict_subject){target_of(findings->target->index).title,
-                                          buffer_string(&outcome), buffer_string(&out)},
-                &findings->all);
+                &(struct verdict_subject){target->target->title, buffer_string(&outcome),
+                                          buffer_string(&out), buffer_string(&remarks)},
+                all);
     buffer_free(&outcome);
+    buffer_free(&remarks);
     buffer_free(&out);
 }
 
 /* Each step of a curve gives away the counts at one score, which the table of scores combines. */
 static void add_plots(struct report *report, const struct findings *findings)
 {
-    struct assessment drawn = findings->all;
+    struct assessment drawn = findings->all.assessment;
     struct predictions pooled = breakdown_pooled(&findings->by_points);
 
     if (breakdown_has_combined(&findings->by_points))
@@ -262,52 +201,43 @@ static void add_plots(struct report *report, const struct findings *findings)
 
 static void add_figures(struct report *report, const struct findings *findings)
 {
-    size_t complete = findings->complete_rows.count, rows = findings->all_rows.count;
-    bool apart = complete < rows && findings->complete.measured;
+    const struct assessment *both[] = {&findings->all.assessment, &findings->complete.assessment};
+    size_t complete = findings->complete.rows.count, rows = findings->all.rows.count;
+    bool apart = complete < rows && both[1]->measured;
 
+    if (both[0]->episodes) {
+        episodes_add_table(report, both[0]);
+        report_subheading(report, "Each result on its own");
+    }
     add_plots(report, findings);
-    assessment_add_measures(report,
-                            (const struct assessment *[]){&findings->all, &findings->complete},
-                            (const char *[]){"All results", "Complete ones alone"}, apart ? 2 : 1);
+    assessment_add_measures(report, both, (const char *[]){"All results", "Complete ones alone"},
+                            apart ? 2 : 1);
     if (!apart)
         report_paragraph(report, complete == rows ? "Every result was complete."
                                  : complete
                                      ? "Too few results were complete to measure those alone."
                                      : "No result was complete. 'acuity inspect' shows what "
                                        "the feed lacks.");
-    assessment_add_cutoffs(report, &findings->all);
+    assessment_add_cutoffs(report, both[0]);
     if (apart) {
         report_page_only(report, true);
         report_paragraph(report, "The same, for complete results alone:");
-        assessment_add_cutoffs(report, &findings->complete);
+        assessment_add_cutoffs(report, both[1]);
         report_page_only(report, false);
     }
 }
 
 static void add_breakdowns(struct report *report, const struct findings *findings)
 {
-    struct buffer uncompared = {0};
     bool combined = breakdown_has_combined(&findings->by_points);
 
-    if (findings->all.measured)
+    if (findings->all.assessment.measured)
         report_subheading(report, "All results, by group");
-    json_open_object(report_json(report), "breakdowns");
-    for (int i = 0; i < DIMENSION_COUNT; i++) {
-        const struct breakdown *breakdown = &findings->breakdowns[i];
-
-        breakdown_add(report, breakdown);
-        combined |= breakdown_has_combined(breakdown);
-        if (breakdown->count == 1)
-            buffer_printf(&uncompared, "%s%s", uncompared.length ? ", " : "", breakdown->key);
-    }
-    json_close_object(report_json(report));
-    if (uncompared.length)
-        report_paragraph(report, "Not compared, for want of two groups that are large enough: %s.",
-                         buffer_string(&uncompared));
-    buffer_free(&uncompared);
+    combined |= breakdowns_add(report, findings->breakdowns, findings->dimensions);
     if (findings->by_points.count) {
-        case_mix_add_scores(report, &findings->by_points);
-        case_mix_add_comparisons(report, &findings->breakdowns[BY_UNIT], 2, &findings->all);
+        case_mix_add_scores(report, &findings->by_points, &findings->all.assessment);
+        case_mix_add_comparisons(report, &findings->breakdowns[BY_UNIT], 2,
+                                 &findings->all.assessment);
     }
     if (combined)
         breakdown_add_note(report);
@@ -315,49 +245,56 @@ static void add_breakdowns(struct report *report, const struct findings *finding
 
 static void add_opening(struct report *report, const struct feed_target *feed_target)
 {
-    struct target target = target_of(feed_target->index);
-    struct text model = models_name(feed_target->log->config->models, target.score);
+    const struct target *target = feed_target->target;
+    const struct model *model = target_model(target, feed_target->log->config);
+    struct json *json = report_json(report);
     struct buffer outcome = {0};
 
-    add_outcome_words(&outcome, feed_target);
-    report_heading(report, "%s", target.title);
-    report_paragraph(report, "The outcome is %s.%s%.*s%s", buffer_string(&outcome),
-                     model.length ? " The model is " : "", TEXT_ARGS(model),
-                     model.length ? "." : "");
-    json_text(report_json(report), "outcome", buffer_text(&outcome));
-    if (model.length)
-        json_text(report_json(report), "model", model);
+    target_add_outcome(&outcome, target, feed_target->file_has_times);
+    report_heading(report, "%s", target->title);
+    report_paragraph(report, "The outcome is %s.%s%s%s", buffer_string(&outcome),
+                     model ? " The model is " : "", model ? model->name : "", model ? "." : "");
+    json_text(json, "outcome", buffer_text(&outcome));
+    if (model)
+        json_string(json, "model", model->name);
+    if (feed_target_has_episodes(feed_target)) {
+        json_number(json, "horizon_hours", (double)target->horizon / HOUR);
+        json_number(json, "repeat_minutes", (double)feed_target->cases->watch.repeat / MINUTE);
+    }
     buffer_free(&outcome);
 }
 
-void feed_target_add(struct report *report, const struct feed_target *target,
-                     const struct assessment_plan *plan)
+void feed_target_add(struct report *report, const struct feed_target *target)
 {
-    struct findings findings = {target, cases_of(target), *plan};
+    struct findings findings = {target};
     struct json *json = report_json(report);
 
     measure(&findings);
-    json_open_object(json, target_of(target->index).name);
+    json_key(json, text_of(target->target->name));
+    json_open_object(json, NULL);
     add_opening(report, target);
     add_verdict(report, &findings);
     json_open_object(json, "all");
-    assessment_json(json, &findings.all);
+    assessment_json(json, &findings.all.assessment);
     json_close_object(json);
     json_open_object(json, "complete");
-    assessment_json(json, &findings.complete);
+    assessment_json(json, &findings.complete.assessment);
     json_close_object(json);
-    if (findings.all.measured)
+    if (findings.all.assessment.measured)
         add_figures(report, &findings);
     else
         report_paragraph(report, "Results with a known outcome: %s.",
-                         figure_count(findings.all_rows.count).text);
-    left_out_add(report, findings.cases);
+                         figure_count(findings.all.rows.count).text);
+    left_out_add(report, target->cases);
+    if (target->earlier)
+        change_add(report, &findings.earlier.assessment, &findings.all.assessment);
     add_breakdowns(report, &findings);
     json_close_object(json);
 
-    for (int i = 0; i < DIMENSION_COUNT; i++)
+    for (size_t i = 0; i < findings.dimensions; i++)
         breakdown_free(&findings.breakdowns[i]);
     breakdown_free(&findings.by_points);
-    predictions_free(&findings.all_rows);
-    predictions_free(&findings.complete_rows);
+    predictions_free(&findings.all.rows);
+    predictions_free(&findings.complete.rows);
+    predictions_free(&findings.earlier.rows);
 }

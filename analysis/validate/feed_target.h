@@ -1,24 +1,27 @@
 /* feed_target.h - the part of a feed's report that is about one score and one outcome. */
 #pragma once
 
-#include "analysis/validate/assessment.h"
 #include "analysis/validate/feed_cases.h"
 
 struct feed_target {
-    int index;
-    const struct feed_cases *cases;
+    const struct target *target;
     const struct feed_log *log;
-    bool outcomes_from_file;
+    const struct feed_cases *all;
+    const struct target_cases *cases;
+    const struct target_cases *earlier; /* of an earlier period, or NULL */
+    size_t earlier_patients;
+    bool file_has_times;
+    struct target_plan chosen;
 };
 
-/* Whether it has any result, counted or left out. */
-bool feed_target_has_results(const struct feed_target *target);
+/* Whether its alerts can be set against the times of events. */
+bool feed_target_has_episodes(const struct feed_target *target);
 
-struct predictions feed_target_predictions(const struct feed_target *target, bool complete_only);
+/* For the caller to free. The cut-off is a place in the plan. */
+struct spell_tally *feed_target_tally(const struct feed_target *target, size_t cutoff);
 
 /* Whether intensive care is part of its outcome, but no transfer to it can have been seen. */
 bool feed_target_misses_intensive_care(const struct feed_target *target);
 
 /* Adds its verdict and section, and an object under its name to the open JSON object. */
-void feed_target_add(struct report *report, const struct feed_target *target,
-                     const struct assessment_plan *plan);
+void feed_target_add(struct report *report, const struct feed_target *target);

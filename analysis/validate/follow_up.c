@@ -193,6 +193,15 @@ static struct follow_up watch(const struct course *course, int64_t until, struct
     return follow_up;
 }
 
+/* A transfer is lost whatever follows: a return from the other hospital is no readmission. */
+enum omit_reason follow_lost_after(const struct stay *stay, bool readmitted, int64_t death,
+                                   int64_t until)
+{
+    if (went_to_hospital(stay->visit))
+        return OMIT_TRANSFERRED;
+    return !readmitted && death != NO_TIME && death <= until ? OMIT_DIED_FIRST : OMIT_NONE;
+}
+
 struct follow_up follow_readmission(const struct course *course, const struct stay *stay,
                                     int64_t time, int64_t horizon)
 {
@@ -202,7 +211,13 @@ struct follow_up follow_readmission(const struct course *course, const struct st
         event.known = log_of(course, history_first(stay->workspace, stay->patient,
                                                    KIND_BIT(HISTORY_ADMISSION), event.start))
                           ->admitted;
-    return watch(course, GREATER(stay->visit->end, time) + horizon, event);
+    struct follow_up follow_up = watch(course, GREATER(stay->visit->end, time) + horizon, event);
+    enum omit_reason lost =
+        follow_lost_after(stay, follow_up.happened, course->death.start, follow_up.closed);
+
+    if (lost)
+        follow_up.omission = lost;
+    return follow_up;
 }
 
 struct follow_up follow_return(const struct course *course, const struct stay *stay, int64_t time,

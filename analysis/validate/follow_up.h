@@ -22,6 +22,8 @@ enum omit_reason {
     OMIT_AMBIGUOUS,
     OMIT_NO_EVENT_TIME,
     OMIT_AFTER_EVENT,
+    OMIT_DIED_FIRST,
+    OMIT_TRAINED_ON,
     OMIT_COUNT,
     OMIT_OTHER_COHORT /* the question does not arise, so it is not even counted as left out */
 };
@@ -66,6 +68,12 @@ bool course_spell(const struct course *course, const struct stay *stay, int64_t 
 /* How long after its emergency visit had ended, with no disposition, the stay went on as an
  * admission; or 0. */
 int64_t follow_admission_lag(const struct stay *stay);
+
+/* Why the feed cannot show whether a stay that has ended is followed by an admission before
+ * `until`: OMIT_TRANSFERRED, OMIT_DIED_FIRST or OMIT_NONE. `death` may be NO_TIME.
+ */
+enum omit_reason follow_lost_after(const struct stay *stay, bool readmitted, int64_t death,
+                                   int64_t until);
 
 /* Each is about a result for that time, in a stay of the patient who is loaded. */
 typedef struct follow_up (*follower)(const struct course *course, const struct stay *stay,

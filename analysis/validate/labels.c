@@ -90,12 +90,16 @@ struct follow_up labeller_follow(const struct labeller *labeller, follower follo
     if (!labeller->file || follow_up.omission == OMIT_OTHER_COHORT ||
         follow_up.omission == OMIT_IN_INTENSIVE_CARE)
         return follow_up;
+    bool died_first = follow_up.omission == OMIT_DIED_FIRST;
+
     follow_up.omission = why_not_in_file(labeller);
     if (follow_up.omission)
         return follow_up;
     const struct known_outcome *known = &labeller->file->items[labeller->row];
 
     follow_up.happened = known->happened;
+    if (died_first && !known->happened)
+        follow_up.omission = OMIT_DIED_FIRST;
     /* The other horizons run from a discharge, and their files are taken at their word. */
     if (known->happened && labeller->file->has_times && follow == follow_deterioration)
         time_by_file(&follow_up, known->time, time, horizon);

@@ -17,19 +17,36 @@ static const struct wording omission_wording[OMIT_COUNT] = {
     [OMIT_AMBIGUOUS] = {"ambiguous_visit", "Visit number shared with another stay"},
     [OMIT_NO_EVENT_TIME] = {"no_event_time", "The outcomes file gives no time for the event"},
     [OMIT_AFTER_EVENT] = {"after_event", "Already had the event in the outcomes file"},
+    [OMIT_DIED_FIRST] = {"died_first", "Died before any admission, so could have none"},
+    [OMIT_TRAINED_ON] = {"trained_on", "The model may have been fitted to this stay"},
 };
 
-/* Results that are lost for these reasons may well differ from the rest. */
-void left_out_add_reservation(struct buffer *out, const struct target_cases *cases, bool measured)
+const char *left_out_key(enum omit_reason reason)
 {
-    static const enum omit_reason losses[] = {OMIT_NO_DECISION, OMIT_LEFT,         OMIT_TRANSFERRED,
-                                              OMIT_LATE,        OMIT_NO_VALUE,     OMIT_NOT_IN_FILE,
-                                              OMIT_AMBIGUOUS,   OMIT_NO_EVENT_TIME};
-    double lost = 0, counted = (double)cases->count;
+    return omission_wording[reason].name;
+}
+
+/* Results that are lost for these reasons may well differ from the rest. */
+void left_out_add_reservation(struct buffer *out, struct buffer *remarks,
+                              const struct target_cases *cases, bool measured)
+{
+    static const enum omit_reason losses[] = {
+        OMIT_NO_DECISION, OMIT_LEFT,      OMIT_TRANSFERRED,   OMIT_LATE,      OMIT_NO_VALUE,
+        OMIT_NOT_IN_FILE, OMIT_AMBIGUOUS, OMIT_NO_EVENT_TIME, OMIT_DIED_FIRST};
+    double lost = 0, counted = (double)cases->counted.count;
     double waiting = (double)cases->omitted[OMIT_FOLLOW_UP].results;
 
     for (size_t i = 0; i < COUNT_OF(losses); i++)
         lost += (double)cases->omitted[losses[i]].results;
+    if (cases->omitted[OMIT_TRAINED_ON].results)
+        buffer_printf(remarks,
+                      "The model was fitted to stays in this feed, and would look better on "
+                      "those than it is, so every stay that may be among them is left out%s. ",
+                      measured ? "" : "; validate it on later patients");
+    if (cases->omitted[OMIT_DIED_FIRST].patients >= SMALL_COUNT)
+        buffer_printf(remarks,
+                      "%s patients died within the horizon with no admission, and are left out. ",
+                      figure_count(cases->omitted[OMIT_DIED_FIRST].patients).text);
     if (lost > 0.1 * (lost + counted) && measured)
         buffer_printf(out,
                       "%s of results whose follow-up is over had to be left out, which may bias "
@@ -38,7 +55,7 @@ void left_out_add_reservation(struct buffer *out, const struct target_cases *cas
     if (!measured && waiting > 0)
         buffer_printf(out, "Follow-up is not over for %s results. ",
                       waiting > lost + counted ? "most" : "some");
-    if (!measured && lost > waiting + counted)
+    if (!measured && lost > waiting + counted + (double)cases->omitted[OMIT_TRAINED_ON].results)
         buffer_add_string(out, "Most results had to be left out. ");
 }
 

@@ -12,7 +12,7 @@ static const struct csv_column columns[] = {
     {"visit|visit_number|visit_id|encounter|encounter_id"},
     {"outcome|readmitted|readmitted_30d|readmission|admitted|returned|y3|y14|event|label|y",
      .may_be_empty = true},
-    {"patient|patient_id|patient_nbr|mrn", .optional = true},
+    {"patient|patient_id|patient_nbr|person_id|subject_id|mrn", .optional = true},
     {"time|event_time|outcome_time|onset|onset_time|datetime|timestamp", .optional = true},
     {0},
 };
@@ -88,7 +88,7 @@ static void read_row(struct csv *csv, const struct timezone_rules *zone,
     char digits[MOST_DIGITS];
     uint32_t number = text_lookup_add(&outcomes->visits, visit_key(visit, digits));
     struct known_outcome outcome = {
-        flag, patient.length ? text_lookup_add(&outcomes->patients, patient) : NOT_FOUND,
+        flag, csv_means_empty(patient) ? NOT_FOUND : text_lookup_add(&outcomes->patients, patient),
         flag ? csv_time(csv, TIME, zone) : NO_TIME};
 
     outcomes->has_times |= outcome.time != NO_TIME;

@@ -2,9 +2,15 @@
 #pragma once
 
 #include "analysis/validate/assessment.h"
-#include "base/error.h"
+#include "analysis/validate/prediction_rows.h"
 
-/* The columns are `probability`, `outcome` and, if patients repeat, `patient`. Returns NULL if the
- * file is bad, or has too few of either outcome to measure. */
-struct report *prediction_file_validate(const char *path, const struct assessment_plan *plan,
+struct prediction_request {
+    const char *path;
+    const char *earlier_path; /* of the same model in an earlier period, or NULL */
+    struct prediction_columns columns;
+    struct assessment_plan plan;
+};
+
+/* Returns NULL if a file is bad, or has too few of either outcome to measure. */
+struct report *prediction_file_validate(const struct prediction_request *request,
                                         struct error *err);

@@ -61,26 +61,9 @@ static struct predictions cross_validate(const struct assessment *before, uint64
     return held_out;
 }
 
-static struct estimate brier_gain(const struct assessment *before, const struct predictions *after)
-{
-    const struct predictions *all = before->predictions;
-    double gain = before->brier - brier_score(after), squares = 0;
-    double *excess = xcalloc(before->patients, sizeof *excess), patients = (double)before->patients;
-
-    for (size_t i = 0; i < all->count; i++) {
-        double was = all->items[i].value - all->items[i].outcome;
-        double is = after->items[i].value - after->items[i].outcome;
-
-        excess[patient_of(all, i)] += was * was - is * is - gain;
-    }
-    for (size_t i = 0; i < before->patients; i++)
-        squares += excess[i] * excess[i];
-    free(excess);
-    return estimate_normal(gain, sqrt(squares * patients / (patients - 1)) / (double)all->count);
-}
-
-static bool save(const struct trial *trial, const struct model *model, const char *data,
-                 const struct recalibration_request *request, struct error *err)
+static bool save(const struct trial *trial, const struct model *model,
+                 const struct recalibration_data *data, const struct recalibration_request *request,
+                 struct error *err)
 {
     const struct model_figure figures[] = {
         {"predictions", (double)trial->held_out.count},
@@ -88,13 +71,16 @@ static bool save(const struct trial *trial, const struct model *model, const cha
         {"brier_before", trial->before.brier},
         {"brier_after", trial->after.brier},
     };
-    struct provenance provenance = {data, request->date,
-                                    "by 10-fold cross-validation over patients", figures,
-                                    COUNT_OF(figures)};
+    struct arena arena = {0};
+    struct provenance provenance = {
+        data->words, request->date,     "by 10-fold cross-validation over patients",
+        figures,     COUNT_OF(figures), training_stays_of(data->keys, data->key_count, &arena)};
     struct model saved = model_recalibrated(
         model, (struct logit_line){trial->line.intercept, trial->line.slope}, provenance);
+    bool done = model_save(&saved, request->path, err);
 
-    return model_save(&saved, request->path, err);
+    arena_free(&arena);
+    return done;
 }
 
 static void add_json(struct json *json, const struct trial *trial, const char *path)
@@ -138,7 +124,7 @@ static void add_section(struct report *report, const struct trial *trial, const 
 }
 
 bool recalibration_save(struct report *report, struct predictions *predictions,
-                        const struct model *model, const char *data,
+                        const struct model *model, const struct recalibration_data *data,
                         const struct recalibration_request *request, uint64_t seed,
                         struct error *err)
 {
@@ -158,13 +144,13 @@ bool recalibration_save(struct report *report, struct predictions *predictions,
                     "cannot mend that",
                     model->score);
     trial.held_out = cross_validate(&trial.before, seed);
-    trial.gain = brier_gain(&trial.before, &trial.held_out);
+    trial.gain = brier_difference(predictions, &trial.held_out);
     assessment_make(&trial.after, &trial.held_out, &plan);
     bool saved = save(&trial, model, data, request, err);
 
     if (saved) {
         add_json(report_json(report), &trial, request->path);
-        add_section(report, &trial, model->score, data, request->path);
+        add_section(report, &trial, model->score, data->words, request->path);
     }
     predictions_free(&trial.held_out);
     return saved;

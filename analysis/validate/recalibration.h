@@ -9,12 +9,18 @@ struct recalibration_request {
     char date[16]; /* today's */
 };
 
-/* The predictions are what `model` serves; they are sorted here. `data` says what they are. The
+struct recalibration_data {
+    const char *words;    /* say what they are */
+    const uint64_t *keys; /* of their stays: see training_stays.h */
+    size_t key_count;
+};
+
+/* The predictions are what `model` serves; they are sorted here. The
  * saved line is fitted to all of them, and its gain is measured by cross-validation over patients.
  * Adds a section to the report, and "recalibration" to its open JSON object. False, with nothing
  * saved or added, if the data are too few or the file cannot be written. */
 MUST_CHECK bool recalibration_save(struct report *report, struct predictions *predictions,
-                                   const struct model *model, const char *data,
+                                   const struct model *model, const struct recalibration_data *data,
                                    const struct recalibration_request *request, uint64_t seed,
                                    struct error *err);
 

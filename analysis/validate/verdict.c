@@ -1,6 +1,7 @@
 #include "analysis/validate/verdict.h"
 
 #include "analysis/report/figure.h"
+#include "analysis/validate/episodes_report.h"
 
 #include <ctype.h>
 
@@ -11,6 +12,7 @@ enum { ENOUGH_TO_APPROVE = 100, ENOUGH_TO_CONDEMN = 20 };
 #define USELESS_AUC 0.6
 #define FAIR_AUC 0.7
 #define STRONG_AUC 0.8
+#define ENOUGH_CAUGHT 0.5
 
 struct judgement judge_ranking(struct estimate auc)
 {
@@ -72,14 +74,35 @@ static struct judgement judge_risks(const struct assessment *assessment)
     return (struct judgement){VERDICT_CAUTION, "is not shown to give accurate risks"};
 }
 
+static struct judgement judge_episodes(const struct episode_figures *figures)
+{
+    struct estimate caught = figures->share_caught;
+    bool beats_chance = caught.low > figures->caught_at_random;
+
+    if (caught.high < ENOUGH_CAUGHT)
+        return (struct judgement){beats_chance ? VERDICT_CAUTION : VERDICT_POOR,
+                                  "misses most episodes"};
+    if (!beats_chance)
+        return (struct judgement){VERDICT_CAUTION,
+                                  caught.high < figures->caught_at_random
+                                      ? "catches fewer episodes than random alerts would"
+                                      : "is not shown to catch more episodes than random alerts"};
+    if (!(caught.low > ENOUGH_CAUGHT))
+        return (struct judgement){VERDICT_CAUTION, "may miss half of the episodes"};
+    return (struct judgement){VERDICT_GOOD, "catches most episodes"};
+}
+
 static void describe_risks(struct buffer *out, const struct assessment *assessment)
 {
     const struct calibration *calibration = &assessment->calibration;
 
-    buffer_printf(out, "It predicted %s outcomes, and there were %s: a ratio of %s. ",
-                  figure_count((size_t)llround(calibration->expected)).text,
-                  figure_count(assessment->events).text,
-                  figure_estimate(calibration->ratio, 2).text);
+    buffer_printf(
+        out,
+        assessment->plan.rows_share_outcomes
+            ? "It expected %s results to be followed by the outcome, and %s were: a ratio of %s. "
+            : "It predicted %s outcomes, and there were %s: a ratio of %s. ",
+        figure_count((size_t)llround(calibration->expected)).text,
+        figure_count(assessment->events).text, figure_estimate(calibration->ratio, 2).text);
     if (isnan(calibration->slope.value))
         buffer_printf(out, "There is no calibration slope, since %s. ",
                       assessment->distinct_values == 1
@@ -99,13 +122,16 @@ static void describe(struct buffer *out, const struct assessment *assessment)
     const struct cutoff *cutoff = &assessment->cutoffs[assessment->plan.main_threshold];
     const char *cutoff_name = assessment->plan.threshold_names[assessment->plan.main_threshold];
 
-    buffer_printf(out,
-                  "A patient who had the outcome scored higher than one who did not %.0f%% of the "
-                  "time: AUC %s. ",
+    if (assessment->episodes)
+        episodes_describe(out, assessment);
+    buffer_printf(out, "%s %.0f%% of the time: AUC %s. ",
+                  assessment->plan.rows_share_outcomes
+                      ? "A result that the outcome followed was higher than another"
+                      : "A patient who had the outcome scored higher than one who did not",
                   100 * assessment->auc.value, figure_estimate(assessment->auc, 3).text);
     if (!assessment->plan.points)
         describe_risks(out, assessment);
-    if (cutoff_name && cutoff->ppv.n)
+    if (cutoff_name && cutoff->ppv.n && !assessment->plan.rows_share_outcomes)
         buffer_printf(out,
                       "Alerting at %s catches %s of outcomes, and %s of those alerts are right. ",
                       cutoff_name, figure_percent(cutoff->sensitivity.estimate.value).text,
@@ -137,39 +163,63 @@ void verdict_add_unknown(struct report *report, const char *name, const char *wh
     publish(report, VERDICT_UNKNOWN, &headline, &text);
 }
 
+/* Such as "A, and B, but C": a clause turns with "but" when it changes between praise and blame. */
+static enum report_verdict join_judgements(struct buffer *headline,
+                                           const struct judgement *judgements, size_t count)
+{
+    enum report_verdict worst = VERDICT_GOOD;
+    const struct judgement *last = NULL;
+
+    for (const struct judgement *next = judgements; next < judgements + count; next++) {
+        if (!next->words)
+            continue;
+        buffer_printf(headline, "%s %s",
+                      !last                                                              ? ""
+                      : (last->rating == VERDICT_GOOD) == (next->rating == VERDICT_GOOD) ? ", and"
+                                                                                         : ", but",
+                      next->words);
+        worst = GREATER(worst, next->rating);
+        last = next;
+    }
+    return worst;
+}
+
 static enum report_verdict word_headline(struct buffer *headline, const char *name,
                                          const struct assessment *assessment)
 {
     size_t fewer = LESSER(assessment->patients_with, assessment->patients_without);
     struct judgement ranking = judge_ranking(assessment->auc), risks = {VERDICT_GOOD};
+    struct judgement episodes = {VERDICT_GOOD};
 
     if (!assessment->plan.points)
         risks = judge_risks(assessment);
+    if (assessment->episodes)
+        episodes = judge_episodes(&assessment->episodes[assessment->plan.main_threshold]);
     bool condemned = fewer >= ENOUGH_TO_CONDEMN &&
-                     (risks.rating == VERDICT_POOR || assessment->auc.high < USELESS_AUC);
+                     (risks.rating == VERDICT_POOR || episodes.rating == VERDICT_POOR ||
+                      assessment->auc.high < USELESS_AUC);
 
     if (fewer < ENOUGH_TO_APPROVE && !condemned) {
         buffer_printf(headline, "%s cannot be judged yet: too few %s", name,
                       fewer == assessment->patients_with ? "events" : "non-events");
         return VERDICT_UNKNOWN;
     }
-    if (ranking.rating == VERDICT_GOOD && fewer < ENOUGH_TO_APPROVE) {
-        buffer_printf(headline, "%s %s", name, risks.words);
-        return risks.rating;
+    struct judgement all[] = {ranking, risks, episodes};
+
+    /* Too few patients can show a fault, but cannot earn praise. */
+    for (size_t i = 0; i < COUNT_OF(all) && fewer < ENOUGH_TO_APPROVE; i++) {
+        if (all[i].rating == VERDICT_GOOD)
+            all[i].words = NULL;
     }
-    buffer_printf(headline, "%s %s", name, ranking.words);
-    if (risks.words)
-        buffer_printf(headline, ", %s %s",
-                      (ranking.rating == VERDICT_GOOD) == (risks.rating == VERDICT_GOOD) ? "and"
-                                                                                         : "but",
-                      risks.words);
-    return GREATER(ranking.rating, risks.rating);
+    buffer_add_string(headline, name);
+    return join_judgements(headline, all, COUNT_OF(all));
 }
 
 void verdict_add(struct report *report, const struct verdict_subject *subject,
                  const struct assessment *assessment)
 {
     const char *name = subject->name, *reservations = subject->reservations;
+    const char *remarks = subject->remarks ? subject->remarks : "";
     struct buffer headline = {0}, text = {0};
 
     if (subject->outcome)
@@ -177,7 +227,7 @@ void verdict_add(struct report *report, const struct verdict_subject *subject,
     if (!assessment->measured) {
         buffer_add_string(&text, "It cannot be measured: ");
         assessment_add_shortage(&text, assessment);
-        buffer_printf(&text, ". %s", reservations);
+        buffer_printf(&text, ". %s%s", reservations, remarks);
         verdict_add_unknown(report, name, buffer_string(&text));
         buffer_free(&text);
         return;
@@ -191,7 +241,7 @@ void verdict_add(struct report *report, const struct verdict_subject *subject,
                       figure_count(assessment->patients_with).text,
                       figure_count(assessment->patients_without).text, ENOUGH_TO_APPROVE);
     describe(&text, assessment);
-    buffer_add_string(&text, reservations);
+    buffer_printf(&text, "%s%s", reservations, remarks);
     if (rating == VERDICT_GOOD && *reservations) {
         rating = VERDICT_CAUTION;
         buffer_add_string(&headline, ", with reservations");

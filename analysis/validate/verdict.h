@@ -20,6 +20,7 @@ struct verdict_subject {
     const char *outcome; /* such as "admission", or NULL */
     /* Sentences, each followed by a space, or "". Any of them rules out "good". */
     const char *reservations;
+    const char *remarks; /* the same, but they rule nothing out; or NULL */
 };
 
 /* Adds the verdict to the report, and as "verdict" to its open JSON object. */

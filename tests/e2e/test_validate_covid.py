@@ -183,7 +183,7 @@ def test_simulation_is_seeded_noise():
 
 
 @pytest.mark.parametrize("column, value, cause", [
-    ("y14", None, "row 4: y14 has no value"), ("nosoc", 2, 'row 4: nosoc "2" is not 0 or 1'),
+    ("nosoc", 2, 'row 4: nosoc "2" is not 0 or 1'),
     ("crp", -999, 'row 4: crp "-999" is negative'), ("news2", 99, 'news2 "99" is too large'),
     ("urea", "haemolysed", 'row 4: urea "haemolysed" is not a number')])
 def test_bad_input_names_its_row(column, value, cause):

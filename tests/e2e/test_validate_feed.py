@@ -343,7 +343,7 @@ def test_the_page_stands_alone_and_names_no_patient(checked):
     page = checked[1]
     assert page.index('class="verdict') < page.index("ROC curve") < page.index(
         "(calibration)") < page.index("decision curve") < page.index("Funnel plot by unit")
-    assert not re.search(r"MRN\d|VISIT\d|SAMPLE|<script|<b>|\b(src|href)=|url\(|\bnan\b", page)
+    assert not re.search(r"MRN\d|VISIT\d|SAMPLE|<script|<b>|\bsrc=|href=(?!.#)|url\(|\bnan\b", page)
     assert "&#60;b&#62;A&#38;E" in page
 
 
@@ -400,8 +400,10 @@ def test_the_store_gives_what_the_files_give(tmp_path):
     with Daemon(tmp_path, CONFIG) as daemon:
         daemon.feed(messages)
         stored = daemon.acuity("validate", "feed", "--json", "--bootstrap", 0).stdout
-    assert json.loads(stored) == validate(messages)
-    assert json.loads(stored)["scores"]["gaps"]["all"]["rows"] == 60
+    stored, from_files = json.loads(stored), validate(messages)
+    assert stored.pop("provenance")["from_store"] and not from_files.pop("provenance")["from_store"]
+    assert stored == from_files
+    assert stored["scores"]["gaps"]["all"]["rows"] == 60
 
 
 def test_the_ktas_visits():

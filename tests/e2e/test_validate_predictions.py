@@ -197,11 +197,11 @@ def test_files_as_people_save_them(saved):
 @pytest.mark.parametrize("text, cause", [
     ("probability,result\n0.1,0\n", 'the header in row 1 lacks the column "outcome"'),
     ("probability,outcome\n0.1,0\n\n1.7,1\n", 'row 4: probability "1.7" is not between 0 and 1'),
-    ("probability,outcome\nNaN,0\n", "row 2: probability has no value"),
+    ("probability,outcome\nNaN,0\n", "1 more had no probability, outcome or patient"),
     ("probability,outcome\ninf,0\n", 'row 2: probability "inf" is not a number'),
     ("probability,outcome\n0.1,2\n", 'row 2: outcome "2" is not 0 or 1'),
     ("probability,outcome\n0,1,1\n", "row 2: there are 3 cells, but the header has 2"),
-    ("probability,outcome,patient\n0.1,1,\n", "row 2: patient has no value"),
+    ("probability,outcome,stay_id\n0.1,1,7\n0.2,0,7\n", 'row 3: "stay_id" repeats'),
     ("probability,outcome\n" + "0.1,0\n" * 50, "single outcome class"),
     ("probability,outcome\n" + "0.1,0\n" * 50 + "0.5,1\n" * 4, "too few events"),
     ("probability,outcome\n", "with 0 rows"),
