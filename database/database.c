@@ -22,6 +22,7 @@ void db_close(struct database *db)
 {
     if (!db)
         return;
+    background_stop(db);
     db->driver->close(db);
     free(db->name);
     free(db);
@@ -92,6 +93,7 @@ void db_script(struct database *db, const char *sql)
         buffer_add(&own, text_split(&rest, '{'));
         add_dialect_word(&own, db->driver->dialect, text_split(&rest, '}'));
     }
+    background_catch_up(db);
     if (!db->failed)
         db->driver->script(db, buffer_string(&own));
     buffer_free(&own);
@@ -110,32 +112,49 @@ size_t statement_slot(const struct database *db, const char *sql)
 
 void db_run(struct database *db, const char *sql, const struct db_value *values)
 {
+    if (db->failed || (db->background && background_keep(db, sql, values)))
+        return;
+    background_catch_up(db);
     if (!db->failed)
         db->driver->run(db, sql, values);
 }
 
 struct rows *db_query(struct database *db, const char *sql, const struct db_value *values)
 {
-    return db->failed ? NULL : db->driver->query(db, sql, values);
+    struct database *reader = background_reader(db);
+    struct rows *rows = db->failed ? NULL : reader->driver->query(reader, sql, values);
+
+    background_share_failure(db, reader);
+    return rows;
+}
+
+void db_allow_lag(struct database *db, bool allowed)
+{
+    db->may_lag = allowed;
 }
 
 bool db_next(struct database *db, struct rows *rows)
 {
-    if (rows && !db->failed && db->driver->next(db, rows))
+    if (!rows)
+        return false;
+
+    struct database *reader = rows->db;
+    if (!db->failed && reader->driver->next(reader, rows))
         return true;
     db_finish(rows);
+    background_share_failure(db, reader);
     return false;
 }
 
 void db_finish(struct rows *rows)
 {
     if (rows)
-        rows->driver->finish(rows);
+        rows->db->driver->finish(rows);
 }
 
 struct db_value column_value(struct rows *rows, int column)
 {
-    return rows->driver->value(rows, column);
+    return rows->db->driver->value(rows, column);
 }
 
 int64_t column_number(struct rows *rows, int column)
@@ -170,6 +189,7 @@ void db_begin(struct database *db)
 
 void db_commit(struct database *db)
 {
+    background_catch_up(db);
     if (!db->failed)
         db->driver->commit(db);
     db->in_transaction = false;
@@ -192,5 +212,6 @@ void db_set_label(struct database *db, struct db_label label)
 
 bool db_checkpoint(struct database *db, enum checkpoint kind)
 {
+    background_catch_up(db);
     return !db->failed && db->driver->checkpoint(db, kind);
 }

@@ -90,6 +90,15 @@ void db_begin(struct database *db);
 void db_commit(struct database *db);
 bool db_in_transaction(const struct database *db);
 
+/* Has another thread commit, and then write to the eventfd. False, and nothing is done, where that
+ * cannot be. Meanwhile the next transaction's writes wait for nothing, and any other call waits for
+ * the commit. Its outcome is known once db_is_committing() is false. */
+bool db_commit_in_background(struct database *db, int done_fd);
+bool db_is_committing(struct database *db);
+void db_await_commit(struct database *db);
+/* While this is allowed, a query waits for nothing, and may see only what has been committed. */
+void db_allow_lag(struct database *db, bool allowed);
+
 /* What the database says of itself: which program's it is, and in which format. Zero if nothing. */
 struct db_label {
     int64_t application, format;

@@ -28,15 +28,18 @@ struct driver {
 
 /* A driver's own structs begin with these two. */
 struct rows {
-    const struct driver *driver;
+    struct database *db;
 };
 
 struct database {
     const struct driver *driver;
     char *name;
     const char *statements[STATEMENT_SLOTS]; /* the SQL of each, hashed by its address */
-    bool is_server, in_transaction, failed, damaged;
+    bool is_server, in_transaction, may_lag;
+    _Atomic bool failed, damaged; /* a commit in the background may set these, after the error */
+    bool has_lost_writes;
     struct error error;
+    struct background *background; /* or NULL */
 };
 
 /* The statement's own slot, or else the empty one that it is to take. */
@@ -47,3 +50,15 @@ PRINTF_LIKE(2) void db_fail(struct database *db, const char *format, ...);
 
 /* Brackets a call that may block for long: see db_watch_waits(). */
 void db_waiting(bool is_waiting);
+
+/* background.c */
+
+/* Copies a write, to be run with its commit. False if there is no room for it. */
+bool background_keep(struct database *db, const char *sql, const struct db_value *values);
+/* Waits for any commit, and runs the writes that are kept. The connection is then free to use. */
+void background_catch_up(struct database *db);
+/* The connection to run a query on. Its failure is passed on by the second call. */
+struct database *background_reader(struct database *db);
+void background_share_failure(struct database *db, struct database *reader);
+/* Drops the writes that are kept. */
+void background_stop(struct database *db);

@@ -194,7 +194,7 @@ static struct rows *query(struct database *db, const char *sql, const struct db_
     struct answer *answer = &server_of(db)->answers[send_statement(db, sql, values)];
 
     finish(&answer->rows);
-    answer->rows.driver = db->driver;
+    answer->rows.db = db;
     answer->result = round_trip(db);
     answer->next_row = 0;
     return &answer->rows;

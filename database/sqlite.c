@@ -110,7 +110,8 @@ static void close_file(struct database *db)
 /* SQLite refuses to commit a transaction that has met a malformed page. */
 bool db_pass_damage(struct database *db)
 {
-    if (db->damaged && !db->is_server &&
+    db_await_commit(db);
+    if (db->damaged && !db->is_server && !db->has_lost_writes &&
         sqlite3_txn_state(own(db)->handle, NULL) != SQLITE_TXN_WRITE)
         db->failed = db->damaged = false;
     return !db->failed;
@@ -137,7 +138,7 @@ static struct statement *prepare(struct database *db, const char *sql)
         db_damaged(db, sqlite3_errmsg(own(db)->handle));
     if (!succeeded(db, code))
         return NULL;
-    statement->rows.driver = db->driver;
+    statement->rows.db = db;
     db->statements[slot] = sql;
     return statement;
 }
@@ -313,6 +314,7 @@ static bool checkpoint(struct database *db, enum checkpoint kind)
 
 int64_t db_log_growth(struct database *db)
 {
+    db_await_commit(db);
     return db->is_server ? 0
                          : (own(db)->log_pages - own(db)->log_pages_at_try) * own(db)->page_bytes;
 }
@@ -334,6 +336,7 @@ void db_check_files(struct database *db)
 {
     struct stat found;
 
+    db_await_commit(db);
     if (db->failed || db->is_server)
         return;
     if (stat(db->name, &found) != 0 || found.st_ino != own(db)->file.st_ino ||

@@ -91,7 +91,11 @@ struct store {
     struct witness *witness;  /* mapped from its file */
     struct witness witnessed; /* the same, safe from whatever is done to that file */
     uint64_t ticket, durable; /* `ticket` is that of the next commit */
-    bool awaited;             /* somebody waits for the next commit */
+    size_t awaited;           /* how many messages or slices wait for the next commit */
+    struct commit {
+        uint64_t ticket; /* 0 if none is under way */
+        int64_t last_message;
+    } committing;
     size_t backlog;
     bool wipe_wanted, is_blocked; /* by a reader, at the last checkpoint */
     int64_t blocked_since, size_limit;
@@ -110,6 +114,12 @@ struct database *tables_detach(struct store *store);
 void tables_free(struct store *store);
 /* Writes out what has changed only in memory, and commits. */
 void tables_commit(struct store *store);
+/* The first half of that. */
+void tables_save(struct store *store);
+/* Lets queries lag, so that they need not wait for a commit that is under way, if all that was
+ * written up to that ticket is durable. */
+void store_allow_lag(struct store *store, uint64_t ticket);
+void store_forbid_lag(struct store *store);
 
 /* The connection, in a transaction. */
 struct database *store_writing(struct store *store);
@@ -130,6 +140,7 @@ void records_add_status(const struct store *store, struct store_status *status);
 
 void queues_load(struct store *store);
 void queues_save(struct store *store);
+void queues_note_committing(struct store *store);
 void queues_note_durable(struct store *store);
 void queues_free(struct store *store);
 void letters_forget(struct store *store);

@@ -207,7 +207,7 @@ bool store_parked_retry(struct store *store, uint32_t route_key, int64_t number,
 
     if (!read_parked(store, queue, number, &letter, &store->opened))
         return false;
-    store->awaited = true;
+    store->awaited++;
     if (result_is_replaced(store, text_of(letter.id))) {
         letter_drop(store, queue, &letter, now);
         return false;

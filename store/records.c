@@ -26,6 +26,7 @@ struct cached_record {
     UT_hash_handle hh;
     struct cached_record *prev, *next;
     int64_t key, owner;
+    uint64_t ticket; /* of the commit that saves it */
     bool changed;
     size_t length;
     char bytes[];
@@ -42,6 +43,7 @@ struct record_cache {
     size_t most_saved; /* 0 bounds them by size instead */
     bool read_only;    /* so what is put stays in memory */
     int64_t reads;
+    uint64_t last_evicted; /* the greatest ticket: every later change is in the cache */
 };
 
 void records_open(struct store *store, size_t most_cached, bool read_only)
@@ -94,8 +96,10 @@ static void evict(struct record_cache *cache, struct cached_record *record)
 static void trim(struct record_cache *cache)
 {
     while (cache->saved.count > 1 && (cache->most_saved ? cache->saved.count > cache->most_saved
-                                                        : cache->saved.bytes > MOST_SAVED_BYTES))
+                                                        : cache->saved.bytes > MOST_SAVED_BYTES)) {
+        cache->last_evicted = GREATER(cache->last_evicted, cache->saved.oldest->ticket);
         evict(cache, cache->saved.oldest);
+    }
 }
 
 void records_forget(struct store *store)
@@ -146,6 +150,7 @@ void records_save(struct store *store)
         store->backlog += record->length;
         delist(cache, record);
         record->changed = false;
+        record->ticket = store->ticket;
         enlist(cache, record);
     }
     trim(cache);
@@ -164,12 +169,14 @@ static struct cached_record *load(struct store *store, int64_t key)
 
     store->records->reads++;
     store->opened.length = 0;
+    store_allow_lag(store, store->records->last_evicted);
     cursor_open_at(&cursor, store, TABLE_RECORDS, key);
 
     bool readable = cursor_next(&cursor) ? unseal(store, row_bytes(&cursor.row, 1), &store->opened)
                                          : !cursor.met_damage;
 
     cursor_close(&cursor);
+    store_forbid_lag(store);
     if (!readable || store->failed)
         return NULL;
     return keep(store->records, key, NO_OWNER, buffer_text(&store->opened), false);

@@ -62,6 +62,7 @@ static int64_t find_or_add_identity(struct store *store, struct row *row)
     int64_t patient_key = row_number(row, IDENTITY_PATIENT_KEY);
     int64_t number = 0;
 
+    store_allow_lag(store, 0);
     if (patient_key <= identities->last_patient_key)
         number = db_number(store->db,
                            "SELECT number FROM (SELECT * FROM identities WHERE patient_key = ?2"
@@ -69,6 +70,7 @@ static int64_t find_or_add_identity(struct store *store, struct row *row)
                            " WHERE live = ?3 AND patient = ?4 AND authority = ?5"
                            "  AND visit = ?6 AND ward = ?7",
                            row->values);
+    store_forbid_lag(store);
     if (number)
         return number;
     number = ++identities->last_number;

@@ -233,7 +233,7 @@ bool store_expire(struct store *store, struct engine *engine, int64_t now)
     while (more && monotonic_seconds() < end);
     if (!more)
         retention_end_round(store);
-    store->awaited = true;
+    store->awaited++;
     return more;
 }
 

@@ -223,8 +223,10 @@ bool cursor_next(struct cursor *cursor)
 {
     struct store *store = cursor->store;
 
-    if (!cursor->rows)
+    if (!cursor->rows) {
+        store_is_sound(store);
         return false;
+    }
 
     bool found = step(cursor) && row_number(&cursor->row, 0) <= cursor->last;
 

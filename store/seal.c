@@ -30,7 +30,8 @@ struct keyring {
     } nonce;
     bool has_sealed; /* so the next three are known */
     int64_t last_number, last_owner;
-    int64_t last_old_owner; /* one above this has no key, or one of the last few to be made */
+    int64_t last_old_owner;  /* one above this has no key, or one of the last few to be made */
+    uint64_t last_destroyed; /* the ticket of the commit that saves that */
     struct key by_number[1 << CACHE_BITS];
     int64_t number_by_owner[1 << CACHE_BITS];
 };
@@ -171,6 +172,7 @@ static void destroy(struct store *store, const struct key *key)
 {
     save_key(store, &(struct key){key->number, key->owner}, false);
     store->keyring->key_in_cipher = 0;
+    store->keyring->last_destroyed = store->ticket;
     *slot_of_number(store, key->number) = (struct key){0};
 }
 
@@ -221,10 +223,12 @@ static const struct key *key_to_seal_with(struct store *store, int64_t owner)
         return NULL;
     if (!keyring_of(store)->has_sealed)
         prepare_to_seal(store, store->keyring);
+    store_allow_lag(store, store->keyring->last_destroyed);
     if (owner > store->keyring->last_old_owner)
         key = recall_by_owner(store, owner);
     else if (owner > 0)
         key = find_by_owner(store, owner);
+    store_forbid_lag(store);
     return key ? key : make_key(store, owner);
 }
 

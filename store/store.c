@@ -31,8 +31,7 @@ bool store_recover(struct store *store, struct error *err)
 {
     if (!store->awaits_lock)
         db_close(tables_detach(store));
-    store->awaited = false;
-    store->backlog = 0;
+    store->awaited = store->backlog = store->committing.ticket = 0;
     store->ticket++;
     retention_end_round(store);
     if ((store->address ? server_open : files_open)(store, err))
@@ -104,25 +103,50 @@ struct store *store_open(const struct store_config *config, struct error *err)
     return NULL;
 }
 
-/* The files are checked after the flush, so that what is acknowledged was in them. */
-static bool commit(struct store *store)
+/* Waits for the commit that is under way, if one is. The files are checked after the flush, so that
+ * what is acknowledged was in them. */
+static bool end_commit(struct store *store)
 {
-    if (store->failed)
-        return false;
-    damage_save(store);
-    tables_commit(store);
+    struct commit ended = store->committing;
+
+    if (store->failed || !ended.ticket)
+        return !store->failed;
+    store->committing.ticket = 0;
     db_check_files(store->db);
     if (!store_is_sound(store))
         return false;
-    store->witnessed.last_message = store->state.last_message;
+    store->witnessed.last_message = ended.last_message;
     *store->witness = store->witnessed;
     queues_note_durable(store);
-    store->durable = store->ticket++;
-    store->awaited = false;
-    store->backlog = 0;
+    store->durable = ended.ticket;
+    return true;
+}
+
+static bool begin_commit(struct store *store)
+{
+    if (!end_commit(store))
+        return false;
+    damage_save(store);
+    tables_save(store);
+    queues_note_committing(store);
+    store->committing = (struct commit){store->ticket++, store->state.last_message};
+    store->awaited = store->backlog = 0;
+    return true;
+}
+
+static bool commit_and_wait(struct store *store)
+{
+    db_commit(store->db);
+    if (!end_commit(store))
+        return false;
     if (is_log_full(store))
         eventfd_write(store->event_fd, 1); /* store_poll() checkpoints, after the replies */
     return true;
+}
+
+static bool commit(struct store *store)
+{
+    return begin_commit(store) && commit_and_wait(store);
 }
 
 static bool commit_with_spooled_audit(struct store *store)
@@ -166,9 +190,16 @@ void store_close(struct store *store)
     free(store);
 }
 
+/* A lone message is answered sooner without another thread. With several, there are senders enough
+ * to keep the caller busy meanwhile. */
 bool store_commit(struct store *store)
 {
-    return store->awaited && commit(store);
+    bool is_busy = store->awaited > 1;
+
+    if (!store->awaited || store->committing.ticket || !begin_commit(store))
+        return false;
+    return !(is_busy && db_commit_in_background(store->db, store->event_fd)) &&
+           commit_and_wait(store);
 }
 
 bool store_sync(struct store *store, struct error *err)
@@ -206,8 +237,14 @@ bool store_poll(struct store *store, struct error *err)
     eventfd_t signals = 0;
 
     eventfd_read(store->event_fd, &signals);
-    if (!store->failed && is_log_full(store) && (!db_in_transaction(store->db) || commit(store)))
+    if (store->failed || db_is_committing(store->db))
+        return store_check(store, err);
+
+    bool was_committing = store->committing.ticket;
+    if (end_commit(store) && is_log_full(store) && (!db_in_transaction(store->db) || commit(store)))
         checkpoint(store);
+    if (was_committing)
+        store_commit(store);
     return store_check(store, err);
 }
 

@@ -141,14 +141,31 @@ static void shrink(struct buffer *buffer)
         buffer_free(buffer);
 }
 
-void tables_commit(struct store *store)
+void tables_save(struct store *store)
 {
     records_save(store);
     queues_save(store);
     if (store->state.changed)
         state_save(store, &store->state);
-    db_commit(store->db);
     store->state.changed = false;
     shrink(&store->plain);
     shrink(&store->sealed);
+}
+
+void tables_commit(struct store *store)
+{
+    tables_save(store);
+    db_commit(store->db);
+}
+
+void store_allow_lag(struct store *store, uint64_t ticket)
+{
+    if (!store->failed)
+        db_allow_lag(store->db, store->holds_lock && ticket <= store->durable);
+}
+
+void store_forbid_lag(struct store *store)
+{
+    if (store->db)
+        db_allow_lag(store->db, false);
 }

@@ -1,0 +1,228 @@
+/* background.c - commits on a second thread, while the first prepares the next transaction.
+ *
+ * From the first such commit on, writes are kept in a batch, which the thread runs as it commits.
+ * The connection is only ever used by one thread at a time: whatever else needs it first waits for
+ * that commit, and runs the batch itself. */
+#include "base/arena.h"
+#include "base/memory.h"
+#include "database/driver.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+
+/* A larger batch would only be a second copy of a large message. */
+enum { MOST_BATCH_BYTES = 256 * 1024 };
+
+enum { KNOWN_STATEMENTS = 127 };
+
+struct write {
+    const char *sql;
+    const struct db_value *values;
+};
+
+struct batch {
+    struct arena arena;
+    struct {
+        struct write *items;
+        size_t count, capacity;
+    } writes;
+    size_t bytes;
+};
+
+struct background {
+    struct database *committed; /* a second connection, which sees only that */
+    struct batch filling, running;
+    struct known_statement {
+        const char *sql;
+        size_t parameters;
+    } known[KNOWN_STATEMENTS];
+    pthread_t thread;
+    sem_t begun, ended;
+    bool is_running; /* `ended` has yet to be taken */
+    bool must_exit;
+    int done_fd;
+};
+
+static void run_batch(struct database *db, struct batch *batch)
+{
+    for (size_t i = 0; i < batch->writes.count && !db->failed; i++)
+        db->driver->run(db, batch->writes.items[i].sql, batch->writes.items[i].values);
+    db->has_lost_writes |= db->failed;
+    batch->writes.count = batch->bytes = 0;
+    arena_reset(&batch->arena);
+}
+
+static void free_batch(struct batch *batch)
+{
+    arena_free(&batch->arena);
+    free(batch->writes.items);
+}
+
+static void wait_on(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0)
+        continue; /* a signal came */
+}
+
+static void *run_commits(void *context)
+{
+    struct database *db = context;
+    struct background *background = db->background;
+
+    for (wait_on(&background->begun); !background->must_exit; wait_on(&background->begun)) {
+        run_batch(db, &background->running);
+        sem_post(&background->ended);
+        eventfd_write(background->done_fd, 1);
+    }
+    return NULL;
+}
+
+/* The thread takes no signals, since a program expects them on its own. */
+static bool start_thread(struct database *db)
+{
+    sigset_t all, before;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+
+    bool started = pthread_create(&db->background->thread, NULL, run_commits, db) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
+
+static bool start(struct database *db, int done_fd)
+{
+    struct background *background = db->background = xcalloc(1, sizeof *background);
+
+    background->done_fd = done_fd;
+    sem_init(&background->begun, 0, 0);
+    sem_init(&background->ended, 0, 0);
+    background->committed = db_open(db->name, DATABASE_READER);
+    if (!db_failed(background->committed) && start_thread(db))
+        return true;
+    db_close(background->committed);
+    free(background);
+    db->background = NULL;
+    return false;
+}
+
+bool db_is_committing(struct database *db)
+{
+    struct background *background = db->background;
+
+    if (background && background->is_running)
+        background->is_running = sem_trywait(&background->ended) != 0;
+    return background && background->is_running;
+}
+
+void db_await_commit(struct database *db)
+{
+    if (!db_is_committing(db))
+        return;
+    db_waiting(true);
+    wait_on(&db->background->ended);
+    db_waiting(false);
+    db->background->is_running = false;
+}
+
+void background_catch_up(struct database *db)
+{
+    db_await_commit(db);
+    if (db->background && db->background->filling.bytes)
+        run_batch(db, &db->background->filling);
+}
+
+void background_stop(struct database *db)
+{
+    struct background *background = db->background;
+
+    if (!background)
+        return;
+    db_await_commit(db);
+    background->must_exit = true;
+    sem_post(&background->begun);
+    pthread_join(background->thread, NULL);
+    db_close(background->committed);
+    free_batch(&background->filling);
+    free_batch(&background->running);
+    free(background);
+    db->background = NULL;
+}
+
+static size_t count_parameters(const char *sql)
+{
+    size_t count = 0;
+
+    for (const char *at = strchr(sql, '?'); at; at = strchr(at + 1, '?'))
+        count = GREATER(count, strtoul(at + 1, NULL, 10));
+    return count;
+}
+
+static size_t parameters_of(struct background *background, const char *sql)
+{
+    struct known_statement *known = &background->known[(uintptr_t)sql / 8 % KNOWN_STATEMENTS];
+
+    if (known->sql != sql)
+        *known = (struct known_statement){sql, count_parameters(sql)};
+    return known->parameters;
+}
+
+bool background_keep(struct database *db, const char *sql, const struct db_value *values)
+{
+    struct batch *batch = &db->background->filling;
+    size_t count = values ? parameters_of(db->background, sql) : 0;
+
+    batch->bytes += sizeof(struct write) + count * sizeof *values;
+    for (size_t i = 0; i < count; i++)
+        batch->bytes += values[i].type >= DB_WORDS ? values[i].bytes.length : 0;
+    if (batch->bytes > MOST_BATCH_BYTES)
+        return false;
+
+    struct db_value *kept = count ? arena_alloc(&batch->arena, count * sizeof *kept) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        kept[i] = values[i];
+        if (kept[i].type >= DB_WORDS)
+            kept[i].bytes = arena_copy(&batch->arena, kept[i].bytes);
+    }
+    LIST_APPEND(&batch->writes, ((struct write){sql, kept}));
+    return true;
+}
+
+bool db_commit_in_background(struct database *db, int done_fd)
+{
+    if (db->is_server || db->failed || !db->in_transaction ||
+        (!db->background && !start(db, done_fd)))
+        return false;
+
+    struct background *background = db->background;
+    db_await_commit(db);
+
+    struct batch emptied = background->running;
+    LIST_APPEND(&background->filling.writes, ((struct write){"COMMIT"}));
+    background->running = background->filling;
+    background->filling = emptied;
+    background->is_running = true;
+    db->in_transaction = false;
+    sem_post(&background->begun);
+    return true;
+}
+
+struct database *background_reader(struct database *db)
+{
+    if (!db->may_lag)
+        background_catch_up(db);
+    return db_is_committing(db) ? db->background->committed : db;
+}
+
+void background_share_failure(struct database *db, struct database *reader)
+{
+    if (reader == db || !reader->failed)
+        return;
+    db_await_commit(db);
+    db->damaged |= reader->damaged && !db->failed;
+    db_fail(db, "%s", reader->error.text);
+    reader->failed = reader->damaged = false;
+}
