@@ -3,6 +3,8 @@
 #include "store/reader.h"
 #include "tests/unit/live_store.h"
 
+#include <poll.h>
+
 static struct store_reader *open_reader(void)
 {
     struct store_reader *reader = store_reader_open(&(struct store_config){folder.text}, &err);
@@ -38,6 +40,16 @@ static uint64_t add(struct text bytes, int64_t patient_key, int count, int first
     free(pointers);
     free(deliveries);
     return ticket;
+}
+
+/* As the daemon does it. */
+static void await(uint64_t ticket)
+{
+    store_commit(store);
+    while (store_durable(store) < ticket) {
+        assert_int_equal(poll(&(struct pollfd){store_fd(store), POLLIN}, 1, 60000), 1);
+        assert_true(store_poll(store, &err));
+    }
 }
 
 TEST(nothing_is_durable_sent_or_seen_before_its_commit)
@@ -164,13 +176,14 @@ TEST(queues_and_records_agree_with_a_model_through_crashes)
         for (uint64_t taken = draw(&seed, turn / 40 % 2 ? 70 : 20); taken > 0; taken--)
             take_head(&model, draw(&seed, 8) == 0);
         retry_one(&model, (int)draw(&seed, (uint64_t)model.made + 1));
-        add(TEXT("message"), 100 + turn % 7, count, model.made + 1);
+
+        uint64_t ticket = add(TEXT("message"), 100 + turn % 7, count, model.made + 1);
         while (count--)
             model.queue[model.end++] = ++model.made;
         for (int i = 0; i < 5; i++)
             change_record(&model, &seed);
         if (draw(&seed, 4)) {
-            assert_true(store_commit(store));
+            await(ticket);
             committed = model;
         } else {
             assert_true(store_recover(store, &err));
@@ -187,6 +200,41 @@ TEST(queues_and_records_agree_with_a_model_through_crashes)
         longest = GREATER(longest, model.end - model.first);
     }
     assert_true(longest > 500 && model.end - model.first < 100);
+    stop();
+}
+
+/* The cache holds few of the records, so reads reach the table while commits are under way. */
+TEST(what_is_read_during_a_commit_is_never_stale_and_nothing_is_sent_before_it_ends)
+{
+    static struct model model;
+    uint64_t seed = 2, ticket = 0, tickets[600];
+    struct queued head;
+    int overlaps = 0, sent = 0;
+
+    start((struct retention_config){0});
+    store_close(store);
+    store = store_open(&(struct store_config){folder.text, .cache_records = KEYS / 4}, &err);
+    for (int turn = 0; turn < (int)COUNT_OF(tickets); turn++) {
+        for (uint64_t left = draw(&seed, 12); left > 0; left--)
+            change_record(&model, &seed);
+        add(TEXT("message"), 100 + turn % 7, 0, 0);
+        tickets[turn] = ticket = add(TEXT("another"), 200 + turn, 1, turn);
+        store_commit(store);
+        overlaps += store_durable(store) < ticket;
+        assert_true(store_add(store, &(struct arrival){TEXT("another")},
+                              &(struct engine_output){VERDICT_RESENT}) >= ticket);
+        assert_agrees(&model, store_records(store), &(struct queue_status){0});
+        for (; store_queue_head(store, WARD, &head); sent++) {
+            assert_true(tickets[sent] <= store_durable(store) && head.number == sent + 1);
+            store_queue_delivered(store, WARD, head.position, START);
+        }
+        assert_true(store_poll(store, &err));
+    }
+    await(ticket);
+    assert_true(overlaps > 300 && sent > 300);
+    assert_true(store_recover(store, &err));
+    assert_agrees(&model, store_records(store), &(struct queue_status){0});
+    assert_int_equal(ask("SELECT count(*) FROM messages"), 2 * COUNT_OF(tickets));
     stop();
 }
 
@@ -218,8 +266,7 @@ TEST(a_rebuild_gets_a_patients_messages_indexed_committed_or_not)
     add(NO_TEXT, 100, 0, 0);
     store_add(store, &(struct arrival){TEXT("q"), .quarantined = true},
               &(struct engine_output){.mentions = {&(struct mention){100}, 1}});
-    add(TEXT("b"), 100, 0, 0);
-    assert_true(store_commit(store));
+    await(add(TEXT("b"), 100, 0, 0));
     add(TEXT("c"), 100, 0, 0);
     assert_messages(records, 100, "abc");
     assert_int_equal(records.last_message(records.context), 1505);
@@ -250,7 +297,7 @@ TEST(a_message_that_is_moved_outlives_its_first_patients_key)
               &(struct engine_output){.is_job = true, .moved_messages = {moves, COUNT_OF(moves)}});
     assert_messages(records, 100, "b");
     records.put(records.context, 100, 100, NO_TEXT);
-    assert_true(store_commit(store) && store_recover(store, &err));
+    assert_true(store_sync(store, &err) && store_recover(store, &err));
     assert_int_equal(ask("SELECT live FROM keys WHERE owner = 100"), 0);
     assert_messages(records, 200, "ac");
     assert_messages(records, 300, "c");
@@ -262,6 +309,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_NEW_FOLDER(nothing_is_durable_sent_or_seen_before_its_commit),
         IN_NEW_FOLDER(queues_and_records_agree_with_a_model_through_crashes),
+        IN_NEW_FOLDER(
+            what_is_read_during_a_commit_is_never_stale_and_nothing_is_sent_before_it_ends),
         IN_NEW_FOLDER(a_rebuild_gets_a_patients_messages_indexed_committed_or_not),
         IN_NEW_FOLDER(a_message_that_is_moved_outlives_its_first_patients_key),
     };
