@@ -61,6 +61,33 @@ static void take_in(struct span *hull, struct span span)
     *hull = (struct span){LESSER(hull->from, span.from), GREATER(hull->to, span.to)};
 }
 
+/* Whether the visit has a reading that counts in others, or may have had until now. */
+static bool may_lend_readings(const struct changes *changes, const struct visit *visit)
+{
+    const struct scoring_config *config = changes->config;
+
+    if (visit_is_gone(visit))
+        return true;
+    for (size_t i = 0; i < config->score_count; i++) {
+        const struct score *score = config->scores[i];
+
+        for (size_t k = 0; score->looks_across_visits && k < score->source_count; k++) {
+            const struct source *source = &score->sources[k];
+
+            if (!source->across_visits)
+                continue;
+
+            const struct kind_list kinds = readings_of(source->concept, ANY_ORIGIN);
+            if ((source->triggers && visit_may_have_results(visit, score_number(score->name))) ||
+                timeline_latest(visit_timeline(changes->workspace, visit), kinds_in(&kinds),
+                                NO_TIME, END_OF_TIME)
+                    .count)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* The times at which the visit's changes can count in other visits. */
 static struct span span_passed_on(const struct changes *changes, const struct visit *visit)
 {
@@ -75,14 +102,23 @@ static struct span span_passed_on(const struct changes *changes, const struct vi
                     (struct span){changed->time, LESSER(changed->time + reach, END_OF_TIME)});
     }
     /* A transfer and a rebuild change readings without listing them. */
-    if (visit->changes.has_span && !visit_is_gone(visit)) {
+    if (visit->changes.has_span && !visit_is_gone(visit) && may_lend_readings(changes, visit)) {
         struct moment first = timeline_earliest(visit_timeline(changes->workspace, visit),
                                                 READING_KINDS, NO_TIME, END_OF_TIME);
 
-        if (first.count)
-            take_in(&hull, (struct span){first.time, END_OF_TIME});
+        take_in(&hull, (struct span){first.count ? LESSER(first.time, visit->start) : visit->start,
+                                     END_OF_TIME});
     }
     return hull;
+}
+
+static void inherit(struct changes *changes, struct visit *visit, struct span span)
+{
+    changes_note_details(changes, visit);
+    if (!visit->changes.inherits)
+        visit->changes.inherited = span;
+    visit->changes.inherits = true;
+    take_in(&visit->changes.inherited, span);
 }
 
 /* To each of the patient's visits that has times in the span, but for `source`. */
@@ -101,11 +137,7 @@ static void pass_on(struct changes *changes, const struct patient *patient,
         over += visit_is_over_before(visit, span.from);
         if (visit == source || visit->retired || visit_is_over_before(visit, span.from))
             continue;
-        changes_note_details(changes, visit);
-        if (!visit->changes.inherits)
-            visit->changes.inherited = span;
-        visit->changes.inherits = true;
-        take_in(&visit->changes.inherited, span);
+        inherit(changes, visit, span);
     }
 }
 
@@ -126,10 +158,12 @@ void reach_later_visits(struct changes *changes)
     const struct patient *gainer = NULL;
 
     for (size_t i = 0; i < count; i++) {
-        const struct visit *visit = changes->touched.items[i];
+        struct visit *visit = changes->touched.items[i];
         struct span span = span_passed_on(changes, visit);
 
-        if (visit->changes.taken_from) {
+        if (visit->changes.taken_from && !may_lend_readings(changes, visit)) {
+            inherit(changes, visit, ALL_TIME);
+        } else if (visit->changes.taken_from) {
             pass_on_everything(changes, visit->changes.taken_from, &loser);
             pass_on_everything(changes, visit->patient_key, &gainer);
         } else if (span.from <= span.to) {
