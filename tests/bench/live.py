@@ -8,6 +8,7 @@ import argparse
 import json
 import os
 import random
+import re
 import shutil
 import socket
 import statistics
@@ -25,6 +26,8 @@ import hl7
 HERE = Path(__file__).resolve().parent
 SITE = HERE / "hospital.yaml"
 ACUITYD, WITH_TLS, PEER, FLOOR = SERVERS = "acuityd", "acuityd-tls", "peer", "floor"
+# Run only if named. Each has these charts on, and a creatinine in place of each sodium.
+MORE_SCORES = {"national": ["maternity"], "every-score": ["maternity", "subbe_mews", "qsofa"]}
 NEWS2_CODES = [b"9279-1", b"59408-5", b"3151-8", b"8480-6", b"8867-4", b"8310-5", b"67775-7"]
 PARSED_BY_PYTHON = 4000  # messages, spread over the feed
 
@@ -60,6 +63,8 @@ def prepare(build: Path, folder: Path, count: int, seed: int) -> Bench:
                                     f"--messages={count}", f"--seed={seed}"])
     bench = Bench(build, folder, feed.split(b"\n")[:-1])
     bench.feed.write_bytes(feed)
+    bench.feed.with_suffix(".more").write_bytes(re.sub(
+        rb"2951-2\^Sodium\^LN\|\|(\d+)\|mmol", rb"14682-9^Creatinine^LN||\1|umol", feed))
     bench.identity.write_bytes(subprocess.check_output(
         "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -keyout - -days 90 "
         "-subj /CN=bench -addext subjectAltName=IP:127.0.0.1".split(), stderr=subprocess.DEVNULL))
@@ -88,7 +93,9 @@ def server_command(bench: Bench, server: str, port: str, sink: str,
         listener["tls"] = dict.fromkeys(["cert", "key", "client_ca"], str(bench.identity))
         destination["tls"] = dict.fromkeys(["cert", "key", "ca"], str(bench.identity))
     config = bench.folder / "acuityd.yaml"
+    charts = [str(HERE / f"../../conf/charts/{name}.yaml") for name in MORE_SCORES.get(server, [])]
     config.write_text(f"{SITE.read_text()}state_dir: state\nlisten: [{json.dumps(listener)}]\n"
+                      f"charts: {json.dumps(charts)}\n"
                       f"destinations: [{json.dumps(destination)}]\n"
                       + (f"store: {json.dumps({'postgresql': postgresql})}" if postgresql else ""))
     return [str(bench.build / "acuityd"), "--config", str(config)]
@@ -110,11 +117,12 @@ def run_once(bench: Bench, server: str, connections: int, postgresql: str = "") 
         load = [str(bench.build / "bench/mllp_load"), "-c", str(connections)]
         load += [] if server == FLOOR else ["-s", sink]
         load += ["-t", str(bench.identity)] if server == WITH_TLS else []
+        feed = bench.feed.with_suffix(".more") if server in MORE_SCORES else bench.feed
         command = server_command(bench, server, port, sink, postgresql)
         with subprocess.Popen(command, stderr=log) as process:
             try:
                 figures: Figures = json.loads(
-                    subprocess.check_output([*load, str(bench.feed), port]))
+                    subprocess.check_output([*load, str(feed), port]))
                 figures |= usage_of(process.pid, len(bench.messages))
             except subprocess.CalledProcessError:
                 sys.exit(f"{server} failed:\n{log_path.read_text()}")
@@ -187,6 +195,11 @@ def print_targets(medians: dict[tuple[str, int], Figures]) -> None:
         if ours and (PEER, connections) in medians:
             print_target(name, medians[ACUITYD, connections][figure]
                          / medians[PEER, connections][figure], bound, target)
+    for (server, connections), each in medians.items():
+        if ours and server in MORE_SCORES:
+            print_target(f"Rate of {server} on {connections}, against acuityd alone",
+                         each["finished_per_s"] / medians[ACUITYD, connections]["finished_per_s"],
+                         "least", 0.85)
     if ours:
         print_target("Longest ACK, ms", max(each["ack_max_us"] for each in ours) / 1000, "most", 50)
 
@@ -197,7 +210,8 @@ def main() -> None:
     parser.add_argument("--messages", type=int, default=20_000)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=random.randrange(1, 1_000_000))
-    parser.add_argument("--servers", nargs="*", choices=SERVERS, default=list(SERVERS))
+    parser.add_argument("--servers", nargs="*", choices=[*SERVERS, *MORE_SCORES],
+                        default=list(SERVERS))
     parser.add_argument("--disk", type=Path, help="a folder on the disk to measure (the build's)")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=args.disk or args.build, prefix="bench-") as folder:
