@@ -4,6 +4,8 @@
 #include "scoring/state/earlier_readings.h"
 #include "scoring/state/orders.h"
 
+#include <stdlib.h>
+
 enum { YOUNGEST_PREGNANCY = 8, OLDEST_PREGNANCY = 60 };
 
 static int age_at(const struct stay *stay, int64_t time)
@@ -93,11 +95,12 @@ static int64_t find_birth(struct occasion *at)
     if (!at->chart->postnatal)
         return NO_TIME;
 
-    struct reading_list earlier =
-        readings_in_any_visit(at->stay, CONCEPT_DELIVERY_TIME,
-                              (struct span){at->time - at->chart->postnatal - HOUR, at->time});
+    struct reading_list earlier = readings_in_any_visit(
+        at->stay, CONCEPT_DELIVERY_TIME,
+        (struct span){at->time - at->chart->postnatal - HOUR, at->time}, MOST_WEAK_READINGS);
     for (size_t i = 0; i < earlier.count; i++)
         birth = is_birth_by(&earlier.items[i], at->time) ? earlier.items[i].value : birth;
+    free(earlier.items);
     return birth;
 }
 

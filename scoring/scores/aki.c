@@ -1,4 +1,5 @@
 /* NHS England's warning of acute kidney injury. docs/models/aki.md gives the rules and sources. */
+#include "base/memory.h"
 #include "scoring/scores/score.h"
 #include "scoring/state/earlier_readings.h"
 
@@ -14,7 +15,7 @@
 #define ADULT_CEILING (354 * MILLIONTHS)
 #define NO_VALUE INT64_MAX
 
-enum { ADULT_AGE = 18, HIGHEST_STAGE = 3 };
+enum { ADULT_AGE = 18, HIGHEST_STAGE = 3, MOST_BASELINES = 2000 };
 
 static const struct band stages[HIGHEST_STAGE + 1] = {
     {"no-warning", "", false, 1},
@@ -39,10 +40,10 @@ struct sample {
 
 static struct baselines baselines_at(const struct stay *stay, int64_t time)
 {
-    struct reading_list earlier =
-        readings_in_any_visit(stay, CONCEPT_CREATININE, (struct span){time - YEAR, time - 1});
+    struct reading_list earlier = readings_in_any_visit(
+        stay, CONCEPT_CREATININE, (struct span){time - YEAR, time - 1}, MOST_BASELINES);
     struct baselines found = {NO_VALUE, NO_VALUE, NO_VALUE};
-    int64_t *older = arena_alloc(&stay->workspace->arena, earlier.count * sizeof *older);
+    int64_t *older = xcalloc(earlier.count + 1, sizeof *older);
     const struct reading *last = NULL;
     size_t count = 0;
 
@@ -66,6 +67,8 @@ static struct baselines baselines_at(const struct stay *stay, int64_t time)
     }
     if (found.week != NO_VALUE)
         found.doubled = LESSER(found.doubled, 2 * found.week);
+    free(earlier.items);
+    free(older);
     return found;
 }
 
@@ -216,14 +219,14 @@ static bool minds_person(const struct score *score, const struct stay *stay,
 
 static bool is_superseded(const struct stay *stay, int64_t time, int64_t now)
 {
-    struct reading_list later =
-        readings_in_any_visit(stay, CONCEPT_CREATININE, (struct span){time + 1, now});
+    struct reading_list later = readings_in_any_visit(
+        stay, CONCEPT_CREATININE, (struct span){time + 1, now}, MOST_WEAK_READINGS);
+    bool has_usable = false;
 
-    for (size_t i = 0; i < later.count; i++) {
-        if (!later.items[i].rejection)
-            return true;
-    }
-    return false;
+    for (size_t i = 0; i < later.count; i++)
+        has_usable |= !later.items[i].rejection;
+    free(later.items);
+    return has_usable;
 }
 
 static const struct band *band_at(const struct score *score UNUSED, size_t index)

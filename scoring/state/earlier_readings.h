@@ -8,7 +8,8 @@ struct reading_list {
     size_t count, capacity;
 };
 
-/* In order of time, and then of value; rejected ones too. The score must declare the concept as a
- * source `across_visits`, or retention will not keep it. */
+/* The latest, up to about `most`, in order of time and then of value; rejected ones too. The caller
+ * frees `items`, since one message can ask hundreds of times. The score must declare the concept as
+ * a source `across_visits`, or retention will not keep it. */
 struct reading_list readings_in_any_visit(const struct stay *stay, enum concept concept,
-                                          struct span span);
+                                          struct span span, size_t most);

@@ -7,8 +7,11 @@ import statistics
 import pytest
 
 from bedside import SITE, aged, creatinine, own, reference, scored, vectors
-from messages import adt, iso, message, pick, pid, pv1, replay, standing
-from wards import DAY, HOUR, Hospital, Sent, discharge, now
+from daemon import Daemon, wait_until
+from faults import preloaded
+from messages import adt, iso, message, oru, pick, pid, pv1, replay, standing
+from stores import exported
+from wards import DAY, HOUR, Hospital, Sent, coded, discharge, now
 
 FLAGS = {"creatinine_high": "high", "creatinine_low": "low", "creatinine_rise": "rise"}
 
@@ -177,3 +180,32 @@ def test_first_results_are_not_called_a_broken_feed(tmp_path):
     assert (sent[-1].alert, sent[-1].lines) == ("H", {
         "AKI": "2", "AKI_BAND": "stage-2", "AKI_CREATININE": "165", "AKI_BASELINE": "80",
         "AKI_RATIO": "2.06"})
+
+
+@pytest.mark.parametrize("number", ["V1", "V2"])
+def test_retention_keeps_the_baseline(tmp_path, number):
+    """The later creatinine may name the old visit, as a laboratory's often does."""
+    with Daemon(tmp_path, {"retention": {"messages_days": 30, "results_days": 30}}) as daemon:
+        daemon.feed([adt("A01", 0), creatinine(5, 80), discharge(10)])
+    daemon.env = preloaded(AHEAD=100 * DAY * 60)
+    with daemon:
+        daemon.feed([adt("A01", 100 * DAY, **own(2))])
+        daemon.reload({"retention": {"messages_days": 31, "results_days": 31}})
+        daemon.wait_for_log("messages deleted by retention")
+        wait_until(lambda: not exported(daemon, "--patient", "1001"))
+    with daemon:
+        daemon.feed([creatinine(100 * DAY, 170, visit=pv1(number, "O"))])
+        assert pick(exported(daemon, "--patient", "1001"), "score", "value", "flags") == [
+            ("aki", 2, [])]
+
+
+def test_a_mended_mapping_finds_the_baseline(tmp_path):
+    at = now()
+    feed = [adt("A01", at - 3 * DAY), oru(at - 2 * DAY, {}, coded("CREA^^L", 80, "umol/L")),
+            creatinine(at - 5, 250)]
+    with Hospital(tmp_path, {"scores": ["news2", "aki"]}) as hospital:
+        first, = hospital.feed(*feed)
+        hospital.mend(mapping={"observations": [{"code": "CREA", "concept": "creatinine"}]})
+        wait_until(lambda: len(hospital.received()) > 1)
+        assert [(sent.chain, sent.lines["AKI"], sent.alert) for sent in hospital.feed()[1:]] == [
+            (first.chain, "3", "HH")]

@@ -5,6 +5,7 @@ import json
 import random
 import re
 import subprocess
+import textwrap
 from decimal import ROUND_HALF_UP, Decimal
 
 import pytest
@@ -402,3 +403,37 @@ def test_the_manual_explains_every_key():
     keys = set(re.findall(r'"(\w+)"', "".join(re.findall(r"keys\[.*? = \{(.*?)\};", sources, re.S))))
     page = (ROOT / "docs/charts.md").read_text()
     assert len(keys) > 30 and [key for key in keys if f"`{key}`" not in page] == []
+
+
+def test_the_manual_s_additions_work_as_it_says(tmp_path):
+    page = (ROOT / "docs/charts.md").read_text()
+    breathing, triggers = (textwrap.dedent(block)
+                           for block in re.findall(r"\n\n((?: {4}.*\n)+)", page))
+    chart = changed("parameters:\n", "parameters:\n" + textwrap.indent(breathing, "  "),
+                    re.search(r"(?s)```yaml\n(.*?)```", page)[1]) + triggers
+    config = json.dumps({"charts": [written(tmp_path, chart)],
+                         "mapping": {"observations": [{"code": "WORRY", "concept": "concern"}]}})
+    result, = score([oru(0, NORMAL, lactate(1), coded("2019-8^^LN", 30, "mm[Hg]"),
+                         coded("WORRY^^L", "Y"))], config, only="sample")
+    assert pick([result], "status", "value", "band", "details") == [
+        ("complete", 1, "high", {"triggers": ["Staff are worried"]})]
+
+
+@pytest.mark.parametrize("name, old, new, cause", [
+    ("maternity", "{is: yes, band: low-medium}", "{is: yes, band: mid}", "no band 'mid'"),
+    ("maternity", "{is: yes, band: low-medium}", "{is: yes, points: 1}", "unknown key 'points'"),
+    ("maternity", "[C, V, P, U], band", "[V, P, U], band", "gap"),
+    ("maternity", "pregnant: yes, ", "", "postnatal_days needs pregnant: yes"),
+    ("maternity", "pregnant: yes,", "pregnant: yes, unknown_age_with: pulse,", "needs under_age"),
+    ("maternity", "- input: spo2", "- input: hours_since_birth", "earns no points"),
+    ("maternity", "- input: spo2", "- input: respiratory_support", "or_higher of on_oxygen"),
+    ("pews", "{is: U4, points: 4}", "{is: asleep, points: 4}", "cannot stand for systolic_bp"),
+    ("pews", "{is: U4, points: 4}", "{is: U0, points: 4}", "U0 is there twice"),
+    ("pews", "- input: fio2", "- input: lactate", "lactate cannot go under on_oxygen"),
+])
+def test_a_mistake_in_a_trigger_or_an_alternative_is_refused(tmp_path, name, old, new, cause):
+    chart = (ROOT / f"conf/charts/{name}.yaml").read_text()
+    line = chart[:chart.index(old)].count("\n") + 1
+    done = check(tmp_path, changed(old, new, chart))
+    assert_refused(done, cause)
+    assert_refused(done, f".yaml:{line}:")
