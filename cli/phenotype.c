@@ -44,8 +44,13 @@ int phenotyping_finish(struct phenotyping *run, struct report *report)
 
     int status = report ? publish_report(report, &run->publish) : EXIT_FAILURE;
 
-    for (size_t i = 0; !report && i < run->extract.data.cautions.count; i++)
-        log_warning("%s", run->extract.data.cautions.items[i].at);
+    for (size_t i = 0; !report && i < run->extract.data.cautions.count; i++) {
+        struct buffer caution = {0};
+
+        dataset_write_caution(&caution, run->extract.data.cautions.items[i], 0);
+        log_warning("%s", buffer_string(&caution));
+        buffer_free(&caution);
+    }
     if (!report)
         log_error("%s", run->error.text);
     cohorts_free(&run->cohorts);

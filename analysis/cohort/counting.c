@@ -56,8 +56,11 @@ static bool is_new(struct counting *counting, const struct event *event)
 
     if (value == OMOP_NO_ID || (counted == COUNT_CONCEPTS && value == NO_CONCEPT))
         return false;
-    for (size_t i = seen->count; i > 0; i--) {
-        if (seen->items[i - 1] == value)
+    /* Events come in order of start, so a date can repeat only the last. */
+    if (counted == COUNT_START_DATES && seen->count && seen->items[0] != value)
+        seen->count = 0;
+    for (size_t i = 0; i < seen->count; i++) {
+        if (seen->items[i] == value)
             return false;
     }
     LIST_APPEND(seen, value);

@@ -16,6 +16,22 @@ void dataset_caution(struct dataset *dataset, const char *format, ...)
     va_end(arguments);
 }
 
+void dataset_write_caution(struct buffer *out, struct text caution, size_t least)
+{
+    buffer_add(out, text_split(&caution, PEOPLE_COUNT[0]));
+    while (caution.length) {
+        struct text part = text_split(&caution, PEOPLE_COUNT[0]);
+        char *end;
+        size_t count = strtoul(part.at, &end, 10);
+
+        if (count > 0 && count < least) {
+            buffer_printf(out, "fewer than %zu", least);
+            part = text_skip(part, (size_t)(end - part.at));
+        }
+        buffer_add(out, part);
+    }
+}
+
 static bool allow_missing(struct dataset *dataset, const char *table, const char *asked_by,
                           const struct dataset_options *options, struct error *err)
 {
@@ -59,7 +75,8 @@ static bool expand_sets(struct dataset *dataset, const struct needs *needs,
                         const struct dataset_options *options, struct error *err)
 {
     struct text_lookup missing = {0};
-    size_t unknown = 0, sets = 0;
+    size_t unknown = 0;
+    const char *example = NULL;
     bool ok =
         vocabulary_expand(&needs->sets, dataset->source,
                           options->allows_missing_tables ? &missing : NULL, &dataset->arena, err);
@@ -70,13 +87,15 @@ static bool expand_sets(struct dataset *dataset, const struct needs *needs,
     text_lookup_free(&missing);
     for (size_t i = 0; ok && i < needs->sets.count; i++) {
         unknown += needs->sets.items[i]->unknown;
-        sets += needs->sets.items[i]->unknown > 0;
+        if (!example && unknown)
+            example = needs->sets.items[i]->name;
     }
-    if (unknown)
-        dataset_caution(dataset,
-                        "The concept table lacks %zu of the concepts that %zu of the concept sets "
-                        "name, so those match nothing.",
-                        unknown, sets);
+    if (example)
+        dataset_caution(
+            dataset,
+            "The concept table lacks %zu of the concepts that the concept sets name, the first in "
+            "'%.80s'. Those match nothing. Is it the right vocabulary, and whole?",
+            unknown, example);
     return ok;
 }
 
@@ -114,11 +133,14 @@ static void index_periods(struct dataset *dataset)
     }
     if (unobserved)
         dataset_caution(
-            dataset, "An ATLAS definition leaves out the people with no observation period (%zu).",
+            dataset,
+            "An ATLAS definition leaves out the people with no observation period (" PEOPLE_COUNT
+            ").",
             unobserved);
     if (dataset->people.count > dataset->people.listed)
         dataset_caution(dataset,
-                        "The person table lacks %zu of the people who have observation periods. As "
+                        "The person table lacks " PEOPLE_COUNT
+                        " of the people who have observation periods. As "
                         "in OHDSI's SQL, they can enter a cohort that asks nothing of age or sex.",
                         dataset->people.count - dataset->people.listed);
 }

@@ -3,13 +3,14 @@
 
 #include "analysis/cohort/needs.h"
 #include "analysis/cohort/row_store.h"
+#include "base/buffer.h"
 
 struct dataset {
     const struct omop_source *source;
     struct people people;
     struct row_store tables[OMOP_TABLE_COUNT];
     uint32_t *period_starts; /* where each person's are in tables[OMOP_PERIOD], if any are used */
-    struct text_lookup cautions; /* about the data, for the report */
+    struct text_lookup cautions; /* about the data, for dataset_write_caution() */
     struct arena arena;          /* holds the ids of the concept sets */
 };
 
@@ -35,4 +36,9 @@ MUST_CHECK bool dataset_read(struct dataset *dataset, const struct omop_source *
                              struct error *err);
 void dataset_free(struct dataset *dataset);
 
+/* Stands for %zu in a caution, where the number counts people or their rows. */
+#define PEOPLE_COUNT "\x01%zu"
+
 PRINTF_LIKE(2) void dataset_caution(struct dataset *dataset, const char *format, ...);
+/* Writes a caution, with any such count from 1 to `least` - 1 as "fewer than" that. */
+void dataset_write_caution(struct buffer *out, struct text caution, size_t least);

@@ -2,6 +2,24 @@
 
 #include <ctype.h>
 
+int icd_revision_shown(struct text code)
+{
+    const char *dot = code.length && toupper((unsigned char)code.at[0]) == 'E'
+                          ? memchr(code.at, '.', code.length)
+                          : NULL;
+
+    if (!dot)
+        return 0;
+    return dot - code.at == 4 ? 9 : dot - code.at == 3 ? 10 : 0;
+}
+
+static bool is_other_revision(struct text code, int revision)
+{
+    int shown = revision ? icd_revision_shown(code) : 0;
+
+    return shown && shown != revision;
+}
+
 static bool code_matches(struct text code, const char *pattern, bool whole)
 {
     size_t at = 0;
@@ -22,7 +40,8 @@ static bool code_matches(struct text code, const char *pattern, bool whole)
 static bool lists_code(const struct word_list *patterns, struct text code, bool whole)
 {
     for (size_t i = 0; i < patterns->count; i++) {
-        if (code_matches(code, patterns->items[i], whole))
+        if (code_matches(code, patterns->items[i], whole) &&
+            !is_other_revision(code, icd_revision_shown(text_of(patterns->items[i]))))
             return true;
     }
     return false;
@@ -30,6 +49,8 @@ static bool lists_code(const struct word_list *patterns, struct text code, bool 
 
 bool selection_matches_source(const struct selection *selection, struct text source)
 {
+    if (is_other_revision(source, selection->icd_revision))
+        return false;
     return lists_code(&selection->prefixes, source, false) ||
            lists_code(&selection->codes, source, true);
 }

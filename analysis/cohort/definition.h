@@ -67,8 +67,10 @@ struct selection {
     struct concept_set *concepts, *source_concepts;
     /* Of the source value, without dots and in any letter case. These need `any`. */
     struct word_list prefixes, codes;
-    bool any;      /* one part that matches is enough; else all must */
-    bool optional; /* the table or its columns may be absent */
+    int icd_revision; /* 9 or 10, to pass over source values that icd_revision_shown() gives the
+                         other; or 0 */
+    bool any;         /* one part that matches is enough; else all must */
+    bool optional;    /* the table or its columns may be absent */
 };
 
 /* A date of an event, moved. */
@@ -186,6 +188,11 @@ static inline bool selection_is_all(const struct selection *selection)
     return !selection->concepts && !selection->source_concepts &&
            !selection_has_patterns(selection);
 }
+
+/* ICD-9 and ICD-10 both have codes that start with E, but put the dot in different places: E871.0
+ * is of the 9th revision, and E87.1 of the 10th. Gives 9 or 10 for such a code, and 0 for any
+ * other. */
+int icd_revision_shown(struct text code);
 
 bool selection_matches_source(const struct selection *selection, struct text source);
 /* Its concept sets must have been expanded. */

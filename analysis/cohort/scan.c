@@ -117,6 +117,12 @@ static int32_t end_of_event(struct scan *scan, int32_t start)
     return start + (fabs(supply) <= MOST_OFFSET ? (int32_t)supply : 1);
 }
 
+/* Row ids are put in order, and some exports have negative ones. */
+static uint64_t signed_id(struct text cell)
+{
+    return text_starts_with(cell, TEXT("-")) ? -omop_id(text_skip(cell, 1)) : omop_id(cell);
+}
+
 static union cell read_cell(struct scan *scan, int field)
 {
     enum omop_column column = (enum omop_column)field;
@@ -125,6 +131,8 @@ static union cell read_cell(struct scan *scan, int field)
         column = COLUMN_CONCEPT;
     else if (field >= OMOP_COLUMN_COUNT)
         return (union cell){OMOP_NO_ID};
+    if (column == COLUMN_ID)
+        return (union cell){signed_id(omop_cell(&scan->events, column))};
     if (omop_is_number(column))
         return (union cell){.number = omop_cell_number(&scan->events, column)};
     if (!omop_is_words(column))
@@ -202,15 +210,15 @@ static bool check_rows(const struct scan *scan, struct error *err)
     if (scan->strangers && scan->strangers == scan->events.file.rows)
         return FAIL(err, "%s: no person_id in it is in the person table", scan->events.file.path);
     if (scan->strangers)
-        dataset_caution(
-            scan->plan->dataset,
-            "%zu of the rows of %s were left out: their person_id is not in the person table.",
-            scan->strangers, name);
+        dataset_caution(scan->plan->dataset,
+                        "Some rows of %s (" PEOPLE_COUNT
+                        ") were left out: their person_id is not in the person table.",
+                        name, scan->strangers);
     if (scan->unended)
-        dataset_caution(
-            scan->plan->dataset,
-            "%zu of the rows of %s have no end date, and were taken to end on their first day.",
-            scan->unended, name);
+        dataset_caution(scan->plan->dataset,
+                        "Some rows of %s (" PEOPLE_COUNT
+                        ") have no end date, and were taken to end on their first day.",
+                        name, scan->unended);
     return true;
 }
 

@@ -106,15 +106,18 @@ static bool read_own(struct code_set *set, struct arena *arena, struct error *er
     struct selection *selection = &set->rows.selection;
     bool descendants = false;
     int table = 0;
+    int64_t revision = 0;
 
     if (!yaml_require(node, "table", err) ||
         !yaml_choice(yaml_find(node, "table"), omop_record_table_names, &table, err) ||
         !read_words(node, "prefixes", &selection->prefixes, arena, err) ||
         !read_words(node, "codes", &selection->codes, arena, err) ||
+        !yaml_integer(yaml_find(node, "icd"), 9, 10, &revision, err) ||
         !yaml_bool(yaml_find(node, "descendants"), &descendants, err) ||
         !read_concepts(node, "concept_ids", descendants, &selection->concepts, arena, err))
         return false;
     selection->table = (enum omop_table)table;
+    selection->icd_revision = (int)revision;
     if (selection_is_all(selection))
         return YAML_FAIL(node, err, "code set '%s' needs prefixes, codes or concept_ids",
                          set->name);
@@ -128,10 +131,12 @@ bool code_set_read(struct code_set *set, const struct yaml_node *node, struct ar
                    struct error *err)
 {
     static const char *const builtin_keys[] = {"builtin", "optional", "show_to_reviewers", NULL};
-    static const char *const own_keys[] = {
-        "table",       "prefixes",          "codes",   "concept_ids",       "descendants",
-        "values",      "value_concept_ids", "unit",    "at_least",          "at_most",
-        "above_range", "optional",          "builtin", "show_to_reviewers", NULL};
+    static const char *const own_keys[] = {"table",       "prefixes",          "codes",
+                                           "concept_ids", "descendants",       "icd",
+                                           "values",      "value_concept_ids", "unit",
+                                           "at_least",    "at_most",           "above_range",
+                                           "optional",    "builtin",           "show_to_reviewers",
+                                           NULL};
 
     *set =
         (struct code_set){node->key, node, .rows = criterion_of((struct selection){.any = true})};
@@ -217,6 +222,8 @@ void code_set_describe(const struct code_set *set, const struct concept_names *n
 
     describe_words(out, "", "starts with", &selection->prefixes);
     describe_words(out, selection->prefixes.count ? "; or " : "", "is", &selection->codes);
+    if (selection->icd_revision)
+        buffer_printf(out, " in ICD-%d", selection->icd_revision);
     if (selection->concepts) {
         buffer_printf(out, "%shas concept id ", selection_has_patterns(selection) ? "; or " : "");
         describe_concepts(out, selection->concepts, names);

@@ -92,39 +92,36 @@ static bool looks_like_icd10(struct text code)
            code.at[1] >= '0' && code.at[1] <= '9' && !is_in_both_revisions(code);
 }
 
-/* The dot shows which a code is: E87.1 is ICD-10, and E871.0 is ICD-9. 0 if it does not. */
-static int revision_shown(struct text code)
-{
-    const char *dot = memchr(code.at, '.', code.length);
-
-    if (!dot || (code.at[0] | 0x20) != 'e')
-        return 0;
-    return dot - code.at == 4 ? 9 : 10;
-}
-
 static void check_revisions(struct extract *extract, const struct code_set *set)
 {
     const struct row_store *store = &extract->data.tables[OMOP_CONDITION];
-    struct text example = NO_TEXT;
-    bool has_icd9 = false, has_icd10 = false;
+    const struct selection *selection = &set->rows.selection;
+    bool has_icd9 = false, has_icd10 = false, matches[11] = {0}; /* by the revision shown, or 0 */
 
     for (size_t i = 0; i < store->codes.count; i++) {
         struct text code = store->codes.items[i].source;
-        bool shared = is_in_both_revisions(code);
-        int shown = shared ? revision_shown(code) : 0;
+        int shown = icd_revision_shown(code);
 
         has_icd9 |= looks_like_icd9(code) || shown == 9;
         has_icd10 |= looks_like_icd10(code) || shown == 10;
-        if (shared && !example.length && selection_matches_source(&set->rows.selection, code))
-            example = code;
+        matches[shown] |= is_in_both_revisions(code) && selection_matches_source(selection, code);
     }
-    if (example.length && has_icd9 && has_icd10)
+    if (matches[9] && matches[10])
         dataset_caution(&extract->data,
-                        "The export seems to hold both ICD-9 and ICD-10, and '%s' matches codes "
-                        "such as %.*s, which "
-                        "mean different things in the two. Select by concept_ids, or keep to one "
-                        "revision's years with from or until.",
-                        set->name, TEXT_ARGS(text_head(example, 10)));
+                        "'%s' matches codes of both ICD-9 and ICD-10, which mean different things. "
+                        "Give it icd: 10 or icd: 9.",
+                        set->name);
+    else if (matches[9] && has_icd10 && !selection->icd_revision)
+        dataset_caution(&extract->data,
+                        "'%s' matches ICD-9 E codes, in an export that also holds ICD-10. Give it "
+                        "icd: 9 if they are meant, or else icd: 10.",
+                        set->name);
+    if (matches[0] && has_icd9 && has_icd10)
+        dataset_caution(
+            &extract->data,
+            "'%s' matches V or E codes that could be ICD-9 or ICD-10, and the export seems to hold "
+            "both. Select by concept_ids, or keep to one revision's years with from or until.",
+            set->name);
 }
 
 static bool check_primary(struct extract *extract, const struct code_set *set, struct error *err)
@@ -184,23 +181,24 @@ static void check_visits(struct extract *extract, const struct code_set *set, si
 
     if (named < rows)
         dataset_caution(&extract->data,
-                        "%zu of the %zu rows of '%s' name no visit, so a rule with a visit type "
-                        "leaves them out.",
+                        "In all, " PEOPLE_COUNT " of the " PEOPLE_COUNT
+                        " rows of '%s' name no visit, so a rule with a visit type leaves them out.",
                         rows - named, rows, set->name);
     if (found < named)
         dataset_caution(&extract->data,
-                        "The visits of %zu of the rows of '%s' are not in visit_occurrence for "
-                        "that person, so a rule with a visit type leaves them out.",
+                        "The visits of " PEOPLE_COUNT
+                        " of the rows of '%s' are not in visit_occurrence for that person, so a "
+                        "rule with a visit type leaves them out.",
                         named - found, set->name);
     if (other)
-        dataset_caution(
-            &extract->data,
-            "%zu of the %zu rows of '%s' are on visits that are not known to be inpatient, "
-            "outpatient or emergency, so a rule with a visit type leaves them out.%s",
-            other, rows, set->name,
-            omop_has_table(extract->data.source, "concept_ancestor")
-                ? ""
-                : " With concept_ancestor, more visit concepts would be known.");
+        dataset_caution(&extract->data,
+                        "In all, " PEOPLE_COUNT " of the " PEOPLE_COUNT
+                        " rows of '%s' are on visits that are not known to be inpatient, "
+                        "outpatient or emergency, so a rule with a visit type leaves them out.%s",
+                        other, rows, set->name,
+                        omop_has_table(extract->data.source, "concept_ancestor")
+                            ? ""
+                            : " With concept_ancestor, more visit concepts would be known.");
 }
 
 static bool check_set(struct extract *extract, const struct code_set *set, size_t rows,
@@ -249,7 +247,9 @@ static void check_ages(struct dataset *data)
         unknown += data->people.items[i].birth_year == 0;
     if (unknown)
         dataset_caution(
-            data, "A rule that asks for an age leaves out the people with no year of birth (%zu).",
+            data,
+            "A rule that asks for an age leaves out the people with no year of birth (" PEOPLE_COUNT
+            ").",
             unknown);
 }
 

@@ -51,6 +51,28 @@ def test_one_row_must_be_both_inpatient_and_primary(export):
            "emergency": {via_emergency}}
 
 
+def test_windows_keep_the_rows_that_others_come_around(export):
+    def stayed(person, *days):
+        for on in days:
+            export.diagnose(person, "I22.0", on, INPATIENT)
+        return person
+
+    soon, late = stayed(coded_on(export, 10), 15), stayed(coded_on(export, 10), 16)
+    before, often = stayed(coded_on(export, 10), 9), stayed(coded_on(export, 10, 50), 51, 51, 52)
+    stay, clinic = {"codes": "mi", "visit": "inpatient"}, {"codes": "mi", "visit": "outpatient"}
+    assert export.members({
+        "within": clinic | {"with": [stay | {"days": [0, 5]}]},
+        "ever_before": clinic | {"with": stay | {"days": ["any", -1]}},
+        "twice": clinic | {"with": stay | {"days": [0, "any"], "min_count": 2}},
+        "thrice": clinic | {"with": stay | {"days": [0, "any"], "min_count": 3}},
+        "without": clinic | {"without": stay | {"days": [-5, 5]}},
+        "same_row": clinic | {"with": [stay | {"days": [0, 2]}, stay | {"days": [40, 45]}]},
+        "chained": clinic | {"with": stay | {"days": [0, 9], "with": stay | {"days": [1, 1]}}},
+        "then_counted": clinic | {"with": stay | {"days": [0, 5]}, "min_count": 2},
+    }) == {"within": {soon, often}, "ever_before": {before}, "twice": {often}, "thrice": set(),
+           "without": {late, often}, "same_row": set(), "chained": {often}, "then_counted": set()}
+
+
 def test_washout_counts_from_the_observation_period_or_else_the_first_visit(export):
     def observed(person, *starts):
         for start in starts:
@@ -275,6 +297,10 @@ SETS = "code_sets:\n  mi: {table: condition_occurrence, prefixes: I21}\n"
     (SETS + "algorithms:\n  a: {codes: mi, visit: ward}", "inpatient"),
     (SETS + "algorithms:\n  a: {codes: mi, from: 1/2/2020}", "a date such as"),
     (SETS + "algorithms:\n  a:", "codes"),
+    (SETS + "algorithms:\n  a: {codes: mi, with: {codes: mi}}", "days"),
+    (SETS + "algorithms:\n  a: {codes: mi, with: {codes: mi, days: 5}}", "a first and a last day"),
+    (SETS + "algorithms:\n  a: {codes: mi, with: {codes: mi, days: [5, 0]}}", "earlier day first"),
+    (SETS + "algorithms:\n  a: {codes: mi, definition: a.json}", "cannot have codes"),
     (SETS + "algorithms:\n  a: {all_of: []}", "lists no rules"),
     (SETS + "algorithms:\n  a: {all_of: [{codes: mi}], visit: inpatient}", "codes"),
     (SETS + "algorithms: {a: {codes: mi}}\nprevalence: 4", "below 1"),

@@ -193,13 +193,15 @@ static bool read_file(const char *path, struct buffer *contents, struct error *e
     return contents->length <= MOST_BYTES || FAIL(err, "is over %d MB", MOST_BYTES >> 20);
 }
 
-/* Editors on Windows add a byte-order mark, or save as UTF-16 or in their own code page. */
+/* Editors on Windows add a byte-order mark, and R there saves in the Western code page. */
 static json_t *parse(struct text bytes, struct arena *scratch, struct error *err)
 {
     json_error_t fault;
 
-    if (text_starts_with(bytes, TEXT("\xff\xfe")) || text_starts_with(bytes, TEXT("\xfe\xff")))
-        bytes = charset_to_utf8("UTF-16", bytes, scratch);
+    if (memchr(bytes.at, '\0', bytes.length)) {
+        error_set(err, "is not UTF-8 text: save it as UTF-8");
+        return NULL;
+    }
     if (text_starts_with(bytes, TEXT("\xef\xbb\xbf")))
         bytes = text_skip(bytes, 3);
 

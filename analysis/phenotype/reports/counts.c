@@ -72,8 +72,13 @@ struct report *count_finish(struct report *report, const struct dataset *data, s
 
     json_open_array(json, "cautions");
     for (size_t i = 0; i < data->cautions.count; i++) {
-        json_text(json, NULL, data->cautions.items[i]);
-        buffer_printf(&all, "%s%s", i ? " " : "", data->cautions.items[i].at);
+        struct buffer exact = {0};
+
+        dataset_write_caution(&exact, data->cautions.items[i], 0);
+        json_text(json, NULL, buffer_text(&exact));
+        buffer_free(&exact);
+        buffer_add_string(&all, i ? " " : "");
+        dataset_write_caution(&all, data->cautions.items[i], least);
     }
     json_close_array(json);
     if (all.length)
