@@ -96,6 +96,7 @@ bands:
     response: Review at once; monitor continuously
 
 # The chart's added concerns. Send worry, more pain, bleeding or less urine as `concern`.
+# Oxygen counts for 24 hours unless air is charted; `oxygen_carried_hours` changes that.
 triggers:
   - input: concern
     one_band_higher_from: 3

@@ -75,8 +75,9 @@ static void add_population_sources(struct sources *sources, const struct chart *
 {
     bool is_for_pregnancy = chart->pregnant == MUST_BE;
 
-    add_source(sources, (struct source){CONCEPT_AGE, ANY_TIME, ANY_TIME, .is_replaced = true,
-                                        .qualifies = chart->ages.most < OLDEST_AGE});
+    add_source(sources,
+               (struct source){CONCEPT_AGE, ANY_TIME, ANY_TIME, .is_replaced = true,
+                               .qualifies = chart->ages.most < OLDEST_AGE || is_for_pregnancy});
     for (size_t i = 0; i < chart->age_hint_count; i++)
         add_source(sources, (struct source){chart->age_hints[i], ANY_TIME, .is_replaced = true,
                                             .qualifies = true});

@@ -6,6 +6,7 @@
 /* One parameter's reading, and the points that it can be worth. */
 struct scored_reading {
     bool found;
+    bool is_omitted; /* it is rejected, but the chart has points for what stands in its place */
     struct reading reading;
     /* In the parameter's own terms. A limit such as ">90" leaves a range. */
     int64_t value;
@@ -13,7 +14,6 @@ struct scored_reading {
     int least, most;
     uint64_t flags;   /* FLAG_BITs for its input */
     const char *note; /* of its row, or NULL */
-    bool is_omitted;  /* it is rejected, but the chart has points for what stands in its place */
 };
 
 /* Whether it says how much oxygen is given, or how. */

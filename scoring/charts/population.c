@@ -62,6 +62,22 @@ static bool is_childbearing_age(int64_t age)
     return age < 0 || (age >= YOUNGEST_PREGNANCY && age <= OLDEST_PREGNANCY);
 }
 
+/* Every chart must agree on this, or one would leave her to another that does not take her. So it
+ * goes by no chart's own view of her age. */
+static bool can_be_pregnant(const struct stay *stay, int64_t time)
+{
+    int age = age_at(stay, time);
+    struct reading stated;
+
+    if (stay->patient->sex == 'M')
+        return false;
+    if (age < 0 || age >= YOUNGEST_PREGNANCY)
+        return is_childbearing_age(age);
+    if (stay_in_force(stay, CONCEPT_AGE, time, &stated) && !stated.rejection)
+        return is_childbearing_age(stated.value / MILLIONTHS);
+    return has_placeholder_birth_date(stay);
+}
+
 static bool mentions_pregnancy(const struct stay *stay)
 {
     struct kind_list kinds = readings_of(CONCEPT_PREGNANT, CHARTED);
@@ -110,7 +126,7 @@ static void find_pregnancy(struct occasion *at)
     bool is_recorded = stay_setting(at->stay, CONCEPT_PREGNANT, at->time, &pregnancy) &&
                        pregnancy.reading.value == 1;
 
-    if (at->stay->patient->sex == 'M' || !is_childbearing_age(at->age)) {
+    if (!can_be_pregnant(at->stay, at->time)) {
         at->flags |= is_recorded ? FLAG_BIT(FLAG_PREGNANCY_DOUBTFUL) : 0;
         return;
     }

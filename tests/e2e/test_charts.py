@@ -400,7 +400,8 @@ def test_the_manual_s_example_works_as_it_says(tmp_path):
 
 def test_the_manual_explains_every_key():
     sources = "".join(path.read_text() for path in (ROOT / "scoring/charts").glob("*.c"))
-    keys = set(re.findall(r'"(\w+)"', "".join(re.findall(r"keys\[.*? = \{(.*?)\};", sources, re.S))))
+    tables = re.findall(r"keys\[.*? = \{(.*?)\};", sources, re.S)
+    keys = set(re.findall(r'"(\w+)"', "".join(tables)))
     page = (ROOT / "docs/charts.md").read_text()
     assert len(keys) > 30 and [key for key in keys if f"`{key}`" not in page] == []
 

@@ -176,3 +176,9 @@ def test_every_destination_hears_of_a_sick_mother(tmp_path, scores, expected):
         sent = hospital.feed(observed(now() - 5, SICK | {"diastolic_bp": 50, "on_oxygen": None},
                                       gave_birth(now() - 9 * DAY)))
     assert [(result.score, result.alert) for result in sent] == expected
+
+
+def test_an_unknown_woman_with_a_placeholder_birth_date_is_on_the_chart():
+    names = {"who": pid(born=aged(0)), "visit": pv1("E1", "E", "ED")}
+    assert (iso(5), "maternity", 0) in charts_in_use(adt("A04", 0, **names),
+                                                     observed(5, PREGNANT, **names))

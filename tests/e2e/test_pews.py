@@ -67,6 +67,30 @@ def test_seeded_children_are_scored_as_the_reference_says():
     check(cases)
 
 
+# For each age in months, the least value that earns 2, 1, 0, 1, 2 and 4 points. Less earns 4.
+EDGES = {
+    "resp_rate": {0: "10 20 30 50 60 70", 12: "10 - 20 40 50 60", 60: "10 15 20 25 40 50",
+                  156: "- 10 15 25 30 40"},
+    "pulse": {0: "80 90 110 150 170 180", 12: "60 70 90 140 150 170", 60: "60 70 80 120 140 160",
+              156: "50 60 70 100 120 130"},
+    "systolic_bp": {0: "50 60 70 90 100 110", 12: "50 60 80 100 120 130",
+                    60: "70 80 90 110 120 130", 156: "80 90 100 120 130 140"}}
+
+
+@pytest.mark.parametrize("sign", EDGES)
+def test_each_edge_of_each_age_s_table(sign):
+    cases = []
+    for months, edges in EDGES[sign].items():
+        below = 4
+        for edge, points in zip(edges.split(), (2, 1, 0, 1, 2, 4)):
+            if edge != "-":
+                cases += [(months, f"{int(edge) - 1}.99", below), (months, edge, points)]
+                below = points
+    results = pews(*(charted(0, {sign: value}, **own(number, aged(months)))
+                     for number, (months, value, _) in enumerate(cases)))
+    assert pick(results, "value") == [points for _, _, points in cases]
+
+
 @pytest.mark.parametrize("changes, expected", [
     ({}, (0, 0, "none")),
     ({"pulse": "149.6", "spo2": "94.9"}, (2, 2, "low")),
@@ -232,3 +256,23 @@ def test_inspect_guesses_the_codes_of_a_children_s_ward(tmp_path):
     report = acuity("inspect", tmp_path / "feed.hl7", status=None).stdout
     for concept in ("capillary_refill", "respiratory_distress", "concern"):
         assert f"concept: {concept}" in report
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_order_of_arrival_changes_no_result(seed):
+    draw = random.Random(seed)
+    choices = {"on_oxygen": "air NP CPAP yes HF", "fio2": "21 28 55", "oxygen_flow": "0 1 7",
+               "carer": "no high", "nurse": "no medium", "consciousness": "A A V asleep",
+               "systolic_bp": "90 55 NCO U4 refused", "refill": "2 4", "pulse": "110 175"}
+    who = pid(born=aged(30) if seed % 4 else "")
+    feed = [charted(at, {name: draw.choice(choices[name].split())
+                         for name in draw.sample(sorted(choices), 3)}, who=who, sent=DAY)
+            for at in sorted(draw.sample(range(0, 400, 2), 40))]
+
+    def ending():
+        results = standing(pews(adt("A01", 0, who=who), *feed))
+        return {key: (span(result), result["missing"]) for key, result in results.items()}
+
+    in_order = ending()
+    draw.shuffle(feed)
+    assert len(in_order) > 20 and ending() == in_order
