@@ -17,6 +17,8 @@ int command_send(int argc, char **argv);
 int command_receive(int argc, char **argv);
 int command_import(int argc, char **argv);
 int command_explain(int argc, char **argv);
+int command_ward(int argc, char **argv);
+int command_alerts(int argc, char **argv);
 int command_resend(int argc, char **argv);
 int command_reload(int argc, char **argv);
 int command_rescore(int argc, char **argv);

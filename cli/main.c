@@ -19,6 +19,8 @@ static const struct command commands[] = {
     {"status", command_status, "Show the service's health, counts and queues"},
     {"import", command_import, "Load past messages into the store, as history"},
     {"explain", command_explain, "Show why a patient has each score, and where it was sent"},
+    {"ward", command_ward, "List the patients in hospital, sickest first"},
+    {"alerts", command_alerts, "Count the alerts that each ward would get in a day"},
     {"resend", command_resend, "List parked results, and queue them again"},
     {"rescore", command_rescore, "Work out open stays again, or list what that would change"},
     {"reload", command_reload, "Have the daemon read its configuration again"},

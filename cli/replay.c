@@ -8,7 +8,7 @@ struct replay replay_begin(const struct scoring_config *config)
 {
     struct record_source records = memory_records_new();
 
-    return (struct replay){config, engine_new(config, records), records};
+    return (struct replay){config, engine_new(config, records), records, .now = NO_TIME};
 }
 
 static void follow(struct replay *replay, const struct engine_output *output)
@@ -23,7 +23,7 @@ static void follow(struct replay *replay, const struct engine_output *output)
         if (output->verdict == VERDICT_FAILED || !engine_may_have_jobs(replay->engine) ||
             !engine_jobs(replay->engine, &jobs, &err) || !jobs.waiting)
             return;
-        output = engine_work(replay->engine, NO_TIME);
+        output = engine_work(replay->engine, replay->now);
     }
 }
 

@@ -13,6 +13,7 @@ struct replay {
     void (*observe)(void *context, const struct engine_output *output);
     void *context;
     bool refused_any;
+    int64_t now; /* for jobs: NO_TIME, unless the caller plays the part of a clock */
 };
 
 struct replay replay_begin(const struct scoring_config *config);

@@ -118,7 +118,8 @@ static bool visit_results(void *context, const struct stored_entry *entry)
         struct viewed_result viewed = {
             entry, store_reader_result(walk->view->reader, entry->first_result + i)};
 
-        if (viewed.stored && view_has_patient(walk->view, viewed.stored->patient_key))
+        if (viewed.stored && !viewed.stored->result->alert.kind &&
+            view_has_patient(walk->view, viewed.stored->patient_key))
             walk->visitor(walk->context, &viewed);
     }
     return view_flush(walk->view);

@@ -132,6 +132,16 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "A pregnancy was recorded for a man, or over the age of 60."}
 
+      - alert: OverdueAlertsHeld
+        expr: acuityd_problem{name="OverdueAlertsHeld"} == 1
+        labels: {severity: warning}
+        annotations: {summary: "No observations are coming, so overdue alerts are held."}
+
+      - alert: AlertSkipped
+        expr: acuityd_problem{name="AlertSkipped"} == 1
+        labels: {severity: critical}
+        annotations: {summary: "A patient's alerts could not be worked out."}
+
       - alert: RebuildAbandoned
         expr: acuityd_rebuilds_abandoned > 0
         labels: {severity: warning}

@@ -46,6 +46,8 @@ struct counters {
     uint64_t store_failures;
     int64_t store_failed; /* when it last did */
 
+    int64_t last_alert_skipped; /* when a patient's alerts could not be worked out */
+
     bool reload_refused; /* the last one was, so the file is not what is in force */
     uint64_t reloads, refused_reloads;
     int64_t configured; /* when the configuration in force was read */

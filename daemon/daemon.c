@@ -1,4 +1,5 @@
 #include "daemon/daemon.h"
+#include "daemon/alerts.h"
 
 #include "base/log.h"
 #include "base/memory.h"
@@ -65,6 +66,7 @@ static const struct part parts[] = {
      .only_when_active = true},
     {jobs_start, .reload = jobs_reload, .drain = jobs_drain, .stop = jobs_stop,
      .only_when_active = true},
+    {alerts_start, .drain = alerts_drain, .stop = alerts_stop, .only_when_active = true},
     {feeds_start, feeds_prepare, feeds_reload, feeds_drain, .stop = feeds_stop,
      .only_when_active = true},
     {failover_start, .drain = failover_drain, .stop = failover_stop},

@@ -30,6 +30,7 @@ struct daemon {
     struct destinations *destinations;
     struct intake *intake;
     struct jobs *jobs;
+    struct alerts *alerts;
     struct feed *feeds;
     struct monitor *monitor;
     struct failover *failover;

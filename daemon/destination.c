@@ -2,10 +2,12 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "daemon/alerts.h"
 #include "daemon/fence.h"
 #include "daemon/send_order.h"
 #include "net/connection.h"
 #include "parsers/ack.h"
+#include "scoring/alerts/alerts.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -14,6 +16,9 @@ enum { RESULTS_IN_A_ROW_WHEN_BEHIND = 2, LARGEST_REPLY = 1024 * 1024 };
 
 /* Timers fire late by up to this, so pacing may make that much up. */
 static const double PACING_SLACK_SECONDS = 0.002;
+
+/* Time for an alert's new wording to be committed, and so take its turn. */
+static const double REWORDING_SECONDS = 0.003;
 
 /* With nothing to send, it looks this often for a parked result that has come due. */
 static const double IDLE_SECONDS = 1;
@@ -64,6 +69,10 @@ struct destination {
     } abandoned;
     size_t results_in_a_row;
     struct arena scratch;
+
+    int64_t started;  /* by the wall clock */
+    bool has_failed;  /* since then */
+    int64_t reworded; /* the number of the last alert that was found to have grown old */
 };
 
 static double monotonic_seconds(void)
@@ -108,7 +117,7 @@ static void note_outage(struct destination *destination, const char *cause)
         log_warning("destination %s: %s; its results are kept, and will be sent again",
                     counters->name, cause);
     error_set(&counters->cause, "%s", cause);
-    counters->failing = true;
+    counters->failing = destination->has_failed = true;
     counters->failures++;
 }
 
@@ -141,6 +150,7 @@ static void take_failure(struct destination *destination, struct failure failure
 {
     struct destination_counters *counters = &destination->counters;
 
+    destination->has_failed = true;
     failure.attempts_before_parking = destination->settings->attempts;
     switch (send_order_failed(&destination->order, &destination->attempt, failure,
                               daemon_now(destination->daemon))) {
@@ -383,6 +393,20 @@ static void send_result(struct destination *destination, const struct attempt *a
     give_way_to_fresh_result(destination);
 }
 
+/* True if the alert may have given way to one that says how old it is. */
+static bool reword_if_old(struct destination *destination, const struct attempt *attempt)
+{
+    struct queued_alert alert;
+
+    if (!destination->order.is_pager || attempt->number == destination->reworded ||
+        !store_alert_read(destination->daemon->store, attempt->number, &alert) ||
+        daemon_now(destination->daemon) - alert.made <= ALERT_GROWS_OLD)
+        return false;
+    destination->reworded = attempt->number;
+    alerts_reword(destination->daemon, alert.patient_key);
+    return true;
+}
+
 void destination_wake(struct destination *destination)
 {
     struct attempt attempt;
@@ -404,7 +428,8 @@ void destination_wake(struct destination *destination)
         return;
     }
 
-    double wait = seconds_until_safe(destination, &attempt);
+    double wait = reword_if_old(destination, &attempt) ? REWORDING_SECONDS
+                                                       : seconds_until_safe(destination, &attempt);
     if (wait > 0 || (wait = pace(destination)) > 0)
         enter(destination, PHASE_RESTING, wait);
     else
@@ -419,7 +444,8 @@ struct destination *destination_new(struct daemon *daemon,
     *destination = (struct destination){
         .daemon = daemon,
         .settings = settings,
-        .order = {daemon->store, settings->route.key},
+        .order = {daemon->store, settings->route.key, settings->route.pager.is_on},
+        .started = daemon_now(daemon),
         .counters = {.name = settings->name, .route_key = settings->route.key},
     };
     ev_init(&destination->timer, on_timer);
@@ -445,6 +471,7 @@ void destination_update(struct destination *destination,
         enter(destination, PHASE_IDLE, 0);
     destination->retry_seconds = 0;
     destination->settings = settings;
+    destination->order.is_pager = settings->route.pager.is_on;
     destination->counters.name = settings->name;
 }
 
@@ -453,6 +480,7 @@ void destination_free(struct destination *destination)
     hang_up(destination);
     ev_timer_stop(destination->daemon->loop, &destination->timer);
     arena_free(&destination->scratch);
+    pager_queue_free(&destination->order.alerts);
     free(destination->abandoned.items);
     free(destination);
 }
@@ -472,6 +500,18 @@ bool destination_is_behind(const struct destination *destination)
 {
     return destination->phase == PHASE_AWAITING_REPLY &&
            destination->results_in_a_row >= RESULTS_IN_A_ROW_WHEN_BEHIND;
+}
+
+/* A crash can lose the record of a delivery, so an alert from before the start is sent again as it
+ * was, unless the pager is failing or the alert has grown old. */
+bool destination_may_have_sent(const struct destination *destination,
+                               const struct alert_ticket *ticket)
+{
+    if (destination->phase == PHASE_AWAITING_REPLY && !destination->counters.failing &&
+        strcmp(destination->attempt.id, ticket->id) == 0)
+        return true;
+    return ticket->made <= destination->started && !destination->has_failed &&
+           daemon_now(destination->daemon) - ticket->made <= ALERT_GROWS_OLD;
 }
 
 struct destination_counters *destination_counters(struct destination *destination)

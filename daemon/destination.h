@@ -29,3 +29,6 @@ bool destination_is_busy(const struct destination *destination);
 bool destination_is_behind(const struct destination *destination);
 
 struct destination_counters *destination_counters(struct destination *destination);
+
+bool destination_may_have_sent(const struct destination *destination,
+                               const struct alert_ticket *ticket);

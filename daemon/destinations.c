@@ -51,6 +51,14 @@ static size_t index_of(const struct destinations *list, uint32_t route_key)
     return index;
 }
 
+bool destinations_may_have_sent(const struct daemon *daemon, const struct alert_ticket *ticket)
+{
+    size_t index = index_of(daemon->destinations, ticket->route_key);
+
+    return index < daemon->destinations->count &&
+           destination_may_have_sent(daemon->destinations->items[index], ticket);
+}
+
 static void report_queue(const struct daemon *daemon, const struct queue_status *queue,
                          const struct destinations *before)
 {

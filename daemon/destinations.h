@@ -15,5 +15,8 @@ void destinations_stop(struct daemon *daemon);
 /* Call whenever a queue may have grown. */
 void destinations_wake(struct daemon *daemon);
 
+/* Whether an alert that is still queued may have reached its pager all the same. */
+bool destinations_may_have_sent(const struct daemon *daemon, const struct alert_ticket *ticket);
+
 /* Whether any is working through a backlog. */
 bool destinations_are_behind(const struct daemon *daemon);

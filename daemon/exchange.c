@@ -2,10 +2,12 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "daemon/alerts.h"
 #include "daemon/crash_guard.h"
 #include "daemon/monitor.h"
 #include "daemon/storage.h"
 #include "parsers/hl7_split.h"
+#include "scoring/alerts/alerts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -101,6 +103,8 @@ static void quarantine(struct daemon *daemon, struct exchange *exchange, struct 
 static bool apply(struct daemon *daemon, struct exchange *exchange, const struct arrival *arrival,
                   struct error *err)
 {
+    alerts_set_clock(daemon->engine, daemon_milliseconds(daemon));
+
     const struct engine_output *output =
         engine_process(daemon->engine, arrival->bytes, ENGINE_LIVE, arrival->received);
 

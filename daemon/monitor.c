@@ -2,11 +2,13 @@
 
 #include "base/memory.h"
 #include "base/version.h"
+#include "daemon/alerts.h"
 #include "daemon/failover.h"
 #include "daemon/link_health.h"
 #include "daemon/stand_in.h"
 #include "daemon/storage.h"
 #include "health/activity.h"
+#include "health/alerts.h"
 #include "health/arrivals.h"
 #include "health/completeness.h"
 #include "health/emergency.h"
@@ -14,6 +16,7 @@
 #include "health/storage.h"
 #include "health/troubles.h"
 #include "health/unmapped.h"
+#include "scoring/alerts/alerts.h"
 #include "scoring/feed_check/feed_check.h"
 
 #include <inttypes.h>
@@ -28,6 +31,7 @@ struct monitor {
     struct buffer arrivals_path;
     struct unmapped_codes unmapped;
     struct completeness completeness;
+    struct burden burden;
     struct feed_check *feed_check;
     uint64_t checked_digest; /* of the settings that it has been judging */
     struct known_places places;
@@ -86,6 +90,8 @@ void monitor_see(struct daemon *daemon, const struct engine_output *output)
         completeness_see(&monitor->completeness, output->results.items[i]);
     if (output->is_job)
         return;
+    if (daemon->settings->scoring.pager_digest)
+        burden_see(&monitor->burden, output);
     arrivals_see(&monitor->arrivals, &output->facts, now);
     unmapped_see(&monitor->unmapped, output, now);
     known_places_see(&monitor->places, &output->facts);
@@ -94,6 +100,11 @@ void monitor_see(struct daemon *daemon, const struct engine_output *output)
 const struct troubles *monitor_troubles(const struct daemon *daemon)
 {
     return &daemon->monitor->troubles;
+}
+
+void monitor_see_alerts(struct daemon *daemon, const struct engine_output *output)
+{
+    burden_see(&daemon->monitor->burden, output);
 }
 
 static int64_t results_waiting(const struct daemon *daemon)
@@ -207,6 +218,19 @@ static void add_overview(struct health *health, struct daemon *daemon)
                            jobs.abandoned);
 }
 
+static void add_alerts(struct health *health, struct daemon *daemon)
+{
+    struct alert_status status = {0};
+    struct error err;
+
+    if (storage_is_usable(daemon) &&
+        !alerts_status(daemon->engine, daemon_milliseconds(daemon), &status, &err))
+        storage_fail(daemon, &err);
+    health_add_alerts(
+        health, &daemon->monitor->burden, daemon->settings,
+        (struct alert_troubles){status.holds_overdue, daemon->counters.last_alert_skipped});
+}
+
 static void add_feed_problems(struct health *health, const struct feed_check *check)
 {
     struct feed_problems problems = feed_check_problems(check, health->now, &health->arena);
@@ -240,6 +264,8 @@ void monitor_take_snapshot(struct daemon *daemon, bool with_emergency, struct he
     for (size_t i = 0; store_queue_status(daemon->store, i, &queue); i++)
         health_add_queue(health, &queue, daemon->settings);
     health_add_destinations(health, daemon);
+    if (daemon->settings->scoring.pager_digest)
+        add_alerts(health, daemon);
     health_add_completeness(health, &monitor->completeness);
     health_add_arrivals(health, &monitor->arrivals,
                         daemon->settings->monitoring.code_quiet_seconds);
@@ -285,6 +311,7 @@ bool monitor_start(struct daemon *daemon, UNUSED struct error *err)
     arrivals_load(&monitor->arrivals, buffer_string(&monitor->arrivals_path));
     monitor->troubles = troubles_open(state_dir, &store.totals);
     failover_recall_troubles(daemon, &monitor->troubles);
+    monitor->burden = ANONYMOUS_BURDEN;
     monitor->feed_check = feed_check_new(FEED_LIVE);
     monitor->checked_digest = daemon->settings->digest;
     completeness_list_scores(&monitor->completeness, &daemon->settings->scoring);
@@ -315,6 +342,7 @@ void monitor_stop(struct daemon *daemon)
     follow_store(daemon, daemon_now(daemon));
     troubles_close(&monitor->troubles);
     arrivals_free(&monitor->arrivals);
+    burden_free(&monitor->burden);
     completeness_free(&monitor->completeness);
     feed_check_free(monitor->feed_check);
     buffer_free(&monitor->arrivals_path);

@@ -11,6 +11,9 @@ void monitor_stop(struct daemon *daemon);
 /* For each live message, and each slice of a job. */
 void monitor_see(struct daemon *daemon, const struct engine_output *output);
 
+/* For the work of a pager's timer. */
+void monitor_see_alerts(struct daemon *daemon, const struct engine_output *output);
+
 const struct troubles *monitor_troubles(const struct daemon *daemon);
 
 /* The rest may be used by a standby too, on which this part does not run. */

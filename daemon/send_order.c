@@ -119,10 +119,36 @@ static bool retry_may_go_first(const struct send_order *order)
            !order->head_failures;
 }
 
+/* Alerts that were parked in an outage join the queue once it ends, to take their turn by urgency.
+ */
+static void requeue_alerts(struct send_order *order, int64_t now)
+{
+    struct parked parked = {0};
+
+    for (int rows = 0; rows < MOST_ROWS_READ &&
+                       store_parked_next(order->store, order->route_key, parked.number, &parked);
+         rows++) {
+        if (may_be_blameless(order, &parked))
+            store_parked_retry(order->store, order->route_key, parked.number, now);
+    }
+}
+
+/* An alert stands alone, so there is no order to keep through a silence. */
+static bool choose_alert(struct send_order *order, int64_t now, struct choice *choice)
+{
+    choice->kind = ATTEMPT_HEAD;
+    if (pager_queue_head(&order->alerts, order->store, order->route_key, &choice->result))
+        return true;
+    choice->kind = ATTEMPT_RETRY;
+    return find_due(order, now, &choice->result);
+}
+
 static bool choose(struct send_order *order, int64_t now, struct choice *choice)
 {
     bool is_waiting = has_head(order);
 
+    if (order->is_pager)
+        return choose_alert(order, now, choice);
     if (is_waiting && order->is_silent)
         return choose_in_silence(order, now, choice);
     choice->kind = ATTEMPT_RETRY;
@@ -188,6 +214,8 @@ void send_order_accepted(struct send_order *order, const struct attempt *attempt
     note_attempt(order, attempt, true);
     if (!order->is_accepting)
         order->scanned = order->scan_resumes = 0;
+    if (!order->is_accepting && order->is_pager)
+        requeue_alerts(order, now);
     if (attempt->kind == ATTEMPT_HEAD)
         order->head_failures = 0;
     order->is_accepting = true;
@@ -237,7 +265,7 @@ static enum sequel fail_head(struct send_order *order, const struct attempt *att
     if (is_at_fault)
         return SEQUEL_PARKED;
     doubt_destination(order, now);
-    if (!failure.is_refusal)
+    if (!failure.is_refusal && !order->is_pager)
         begin_silence(order, attempt);
     return SEQUEL_PARKED;
 }

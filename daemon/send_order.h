@@ -5,10 +5,10 @@
  * until it has been sent another. Only the store's count of parkings outlasts a restart. */
 #pragma once
 
-#include "store/store.h"
+#include "daemon/pager_queue.h"
 
 enum attempt_kind {
-    ATTEMPT_HEAD,      /* the oldest waiting result */
+    ATTEMPT_HEAD,      /* the oldest waiting result, or a pager's most urgent */
     ATTEMPT_FIRST_TRY, /* a waiting result that a silent destination has not yet been offered */
     ATTEMPT_PROBE,     /* one that it has, waiting or parked */
     ATTEMPT_RETRY,     /* a parked result whose time has come */
@@ -21,10 +21,12 @@ struct attempt {
     char id[RESULT_ID_LENGTH + 1];
 };
 
-/* Set the first two, and leave the rest zero. */
+/* Set the first three, and leave the rest zero. */
 struct send_order {
     struct store *store;
     uint32_t route_key;
+    bool is_pager; /* so the sickest go first, and not the oldest */
+    struct pager_queue alerts;
 
     bool is_accepting; /* it has accepted a result since the last was parked, and since the start */
     int64_t head_position;

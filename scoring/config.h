@@ -51,6 +51,8 @@ struct pager {
     bool tells_overdue;
 };
 
+#define DEFAULT_PAGER ((struct pager){true, {0}, HOUR, 15 * MINUTE, true})
+
 /* What one destination is sent. */
 struct route {
     uint32_t key;    /* stands for the destination in patient state and in the store; never 0 */

@@ -10,9 +10,6 @@ enum { MOST_WITHDRAWN = 2000 };
 /* How long after one visit's end the next can begin, with the patient never having left. */
 #define TRANSFER_TAKES HOUR
 
-/* A blood test is often reported after the patient has gone home, and they must be called back. */
-#define LABORATORY_RESULT_HOLDS (7 * DAY)
-
 int64_t latest_complete_time(const struct stay *stay, uint32_t score_number, int64_t from,
                              int64_t now)
 {

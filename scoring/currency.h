@@ -4,6 +4,9 @@
 #include "scoring/state/chain.h"
 #include "scoring/state/stay.h"
 
+/* A blood test is often reported after the patient has gone home, and they must be called back. */
+#define LABORATORY_RESULT_HOLDS (7 * DAY)
+
 /* One score's result at one time. */
 struct timed_result {
     const struct stay *stay;

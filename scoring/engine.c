@@ -1,6 +1,7 @@
 #include "scoring/engine.h"
 
 #include "base/memory.h"
+#include "scoring/alerts/alerts.h"
 #include "scoring/engine_state.h"
 #include "scoring/rebuild/rebuild.h"
 #include "scoring/rescore.h"
@@ -89,7 +90,7 @@ const struct engine_output *engine_finish(struct engine *engine, const struct ch
     if (!workspace_commit(&engine->workspace, &output->error)) {
         output->verdict = VERDICT_FAILED;
         output->results.count = output->mentions.count = output->visits.count = 0;
-        output->moved_messages.count = 0;
+        output->moved_messages.count = output->recalled.count = output->timed_sets.count = 0;
     }
     return output;
 }
@@ -200,6 +201,8 @@ static const struct engine_output *run(struct engine *engine, struct changes cha
     publisher.arrived = changes.arrived;
     publisher.follows_import = sighting == SEEN_IN_IMPORT;
     rescore(&publisher, &changes);
+    if (engine->config->pager_digest && changes.arrived != NO_TIME)
+        alerts_notice(engine, &changes, changes.arrived);
     return engine_finish(engine, &changes);
 }
 

@@ -88,6 +88,21 @@ struct moved_message {
     int64_t from_key, to_key;
 };
 
+/* Leads to an alert in the store. */
+struct alert_ticket {
+    uint32_t route_key;
+    int64_t message; /* the number of the entry that holds it */
+    int64_t made;
+    char id[RESULT_ID_LENGTH + 1];
+};
+
+/* A set of observations on one of a pager's wards. */
+struct timed_set {
+    uint32_t route_key;
+    const struct visit *visit;
+    bool is_on_time;
+};
+
 struct engine_output {
     enum verdict verdict;
     bool is_job;     /* it is a slice of one, so its facts hold nothing but times */
@@ -112,6 +127,15 @@ struct engine_output {
         struct visit **items; /* those that the message touched, as they now are */
         size_t count, capacity;
     } visits;
+    /* See alerts/alerts.h. Alerts that are recalled must leave their queues unsent. */
+    struct {
+        struct alert_ticket *items;
+        size_t count, capacity;
+    } recalled;
+    struct {
+        struct timed_set *items;
+        size_t count, capacity;
+    } timed_sets;
 };
 
 /* Applies one message, and puts the records that it changed. The output also borrows the bytes.

@@ -11,11 +11,15 @@ struct engine {
     const struct scoring_config *config;
     struct workspace workspace;
     struct engine_output output;
+    int64_t clock;           /* see alerts_set_clock() */
     struct rebuild *rebuild; /* the one under way, which can be begun again at any time; or NULL */
 };
 
 /* Starts the work of one call, and ends whatever the last one returned. */
 struct changes engine_begin(struct engine *engine);
+
+/* The same, for work that no message brings. */
+struct changes engine_begin_job(struct engine *engine);
 
 /* The same, for other records than the engine's own. */
 struct changes changes_begin(struct workspace *workspace, const struct scoring_config *config,

@@ -1,5 +1,6 @@
 /* The engine's jobs, a slice at a time. */
 #include "base/hash.h"
+#include "scoring/alerts/alerts.h"
 #include "scoring/engine_state.h"
 #include "scoring/rebuild/rebuild.h"
 #include "scoring/rescore.h"
@@ -8,9 +9,6 @@
 #include "scoring/state/listing.h"
 #include "scoring/state/recent.h"
 #include "scoring/state/transfer.h"
-
-/* No stay stays open for longer without a message. */
-#define LONGEST_SILENCE (30 * DAY)
 
 bool engine_may_have_jobs(const struct engine *engine)
 {
@@ -114,7 +112,7 @@ static bool sweep(struct workspace *workspace, int64_t now, bool reads_patients)
     return false;
 }
 
-static struct changes begin_job(struct engine *engine)
+struct changes engine_begin_job(struct engine *engine)
 {
     struct changes changes = engine_begin(engine);
 
@@ -126,7 +124,7 @@ static struct changes begin_job(struct engine *engine)
 
 const struct engine_output *engine_work(struct engine *engine, int64_t now)
 {
-    struct changes changes = begin_job(engine);
+    struct changes changes = engine_begin_job(engine);
     struct job job;
 
     if (!jobs_first(changes.workspace, &job))
@@ -138,12 +136,14 @@ const struct engine_output *engine_work(struct engine *engine, int64_t now)
                                              : sweep(changes.workspace, now, true);
     if (is_done)
         jobs_finish(changes.workspace, job);
+    if (engine->config->pager_digest && now != NO_TIME)
+        alerts_notice(engine, &changes, now);
     return engine_finish(engine, &changes);
 }
 
 const struct engine_output *engine_abandon_job(struct engine *engine, int64_t now)
 {
-    struct changes changes = begin_job(engine);
+    struct changes changes = engine_begin_job(engine);
     struct job job;
 
     if (jobs_first(changes.workspace, &job) && job.type == JOB_SWEEP) {
@@ -151,7 +151,7 @@ const struct engine_output *engine_abandon_job(struct engine *engine, int64_t no
             jobs_finish(changes.workspace, job);
         if (!changes.workspace->failed)
             return engine_finish(engine, &changes);
-        changes = begin_job(engine);
+        changes = engine_begin_job(engine);
     }
     if (jobs_first(changes.workspace, &job))
         jobs_abandon(changes.workspace, job);
@@ -169,7 +169,7 @@ static void start_sweep(struct workspace *workspace)
 
 const struct engine_output *engine_note_settings(struct engine *engine)
 {
-    struct changes changes = begin_job(engine);
+    struct changes changes = engine_begin_job(engine);
     struct job_totals *totals = jobs_totals(changes.workspace);
 
     /* A commit that failed may have brought back a job that had seemed done. */
@@ -178,12 +178,13 @@ const struct engine_output *engine_note_settings(struct engine *engine)
         start_sweep(changes.workspace);
     totals->has_digest = totals->record.changed = true;
     totals->digest = engine->config->digest;
+    alerts_note_settings(engine);
     return engine_finish(engine, &changes);
 }
 
 const struct engine_output *engine_queue_rebuild(struct engine *engine, int64_t patient_key)
 {
-    struct changes changes = begin_job(engine);
+    struct changes changes = engine_begin_job(engine);
     struct patient *patient = patient_key ? patient_find(changes.workspace, patient_key) : NULL;
     struct job_totals *totals = jobs_totals(changes.workspace);
 

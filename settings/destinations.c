@@ -51,6 +51,14 @@ static bool setting_send_incomplete(struct setting setting)
     return ok;
 }
 
+static bool setting_alerts(struct setting setting)
+{
+    const struct settings *settings = setting.settings;
+    const struct yaml_node *entry = settings->destinations[settings->destination_count - 1].source;
+
+    return setting_pager(setting, yaml_find(entry, "scores") != NULL);
+}
+
 static const struct key filter_keys[] = {
     {"wards", setting_names, offsetof(struct filter, wards)},
     {"facilities", setting_names, offsetof(struct filter, facilities)},
@@ -65,6 +73,7 @@ const struct key destination_keys[] = {
     {"tls", setting_tls, AT(tls_config), .keys = client_tls_keys},
     {"scores", setting_scores, AT(route.scores)},
     {"send_incomplete", setting_send_incomplete, AT(route.send_incomplete)},
+    {"alerts", setting_alerts, AT(route), .keys = pager_keys},
     {"only", setting_section, AT(route.only), .keys = filter_keys},
     {"except", setting_section, AT(route.except), .keys = filter_keys},
     {"oru", setting_section, AT(route.format), .keys = oru_format_keys},

@@ -87,6 +87,12 @@ bool setting_allow(struct setting setting);         /* struct allow_list */
 /* destinations.c */
 bool setting_destinations(struct setting setting); /* struct settings */
 
+/* pager.c */
+extern const struct key pager_keys[];
+/* struct route. One that names no scores gets a pager's default. */
+bool setting_pager(struct setting setting, bool names_scores);
+uint64_t pager_digest(const struct yaml_node *root, const struct settings *settings);
+
 /* tls.c */
 extern const struct key server_tls_keys[], client_tls_keys[];
 bool setting_tls(struct setting setting); /* struct tls_config */

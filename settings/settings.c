@@ -125,6 +125,7 @@ struct settings *settings_load(const char *path, struct error *err)
     }
     settings->store.upgrade.scoring = &settings->scoring;
     settings->scoring.digest = scoring_digest(root, settings);
+    settings->scoring.pager_digest = pager_digest(root, settings);
     settings->digest = digest(root, settings);
     return settings;
 }

@@ -163,6 +163,8 @@ uint64_t store_add(struct store *store, const struct arrival *arrival,
         add_entry(store, arrival, output);
     if (output)
         move_messages(store, output);
+    for (size_t i = 0; output && i < output->recalled.count; i++)
+        alert_recall(store, &output->recalled.items[i], arrival->received);
     store->awaited++;
     store_is_sound(store);
     return store->ticket;

@@ -48,6 +48,10 @@ void mentions_save(struct store *store);
 /* The number of the key's first entry after this one, or 0. */
 int64_t mention_after(struct store *store, int64_t patient_key, int64_t after);
 
+/* alerts.c */
+
+void alert_recall(struct store *store, const struct alert_ticket *ticket, int64_t now);
+
 /* results.c */
 
 void result_add(struct store *store, const struct stored_entry *entry,

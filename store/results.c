@@ -2,6 +2,7 @@
  * identify a patient. */
 #include "base/hash.h"
 #include "base/memory.h"
+#include "scoring/alerts/rules.h"
 #include "store/damage.h"
 #include "store/entries.h"
 #include "store/erasing.h"
@@ -168,8 +169,9 @@ void result_add(struct store *store, const struct stored_entry *entry,
                        ? REAL(finding->probability + 0.0)
                        : NO_VALUE,
                    optional_words(result_band_name(result)), NUMBER(finding_escalates(finding)),
-                   NUMBER((finding->flags & FLAG_BIT(FLAG_HISTORICAL)) != 0), NO_VALUE, NO_VALUE,
-                   BYTES(sealed)));
+                   NUMBER((finding->flags & FLAG_BIT(FLAG_HISTORICAL)) != 0),
+                   optional_words(text_of(alert_kind_names[result->alert.kind])),
+                   optional_words(text_of(result->alert.result_id)), BYTES(sealed)));
     store->backlog += sealed.length;
     for (size_t i = 0; i < stored->delivery_count; i++)
         delivery_add(store, stored, stored->deliveries[i]);

@@ -129,6 +129,19 @@ void store_queue_delivered(struct store *store, uint32_t route_key, int64_t posi
 void store_queue_park(struct store *store, uint32_t route_key, int64_t position, struct text reason,
                       int64_t now);
 
+/* Alerts */
+
+/* Whether it is still waiting or parked. */
+bool store_alert_is_waiting(struct store *store, const struct alert_ticket *ticket);
+
+struct queued_alert {
+    int64_t patient_key, made;
+    int urgency; /* higher is sooner */
+};
+
+/* False if the result of that number is not an alert. */
+bool store_alert_read(struct store *store, int64_t number, struct queued_alert *alert);
+
 /* Parked results. None of this is patient data. */
 
 struct parked {

@@ -38,15 +38,16 @@ static bool is_charted_since(const struct finding *finding, int64_t time, int64_
     return time <= since || !has_uncharted;
 }
 
-/* A pregnancy takes the patient off the chart, and says nothing of how she is. */
+/* A pregnancy or a birthday takes the patient off the chart, and says nothing of how they are. */
 static bool ends_episode(const struct episode *episode, const struct finding *finding, int64_t time)
 {
     if (!finding_has_figures(finding))
-        return finding->reason != REASON_PREGNANT;
+        return finding->status == STATUS_WITHDRAWN ? finding->reason != REASON_PREGNANT
+                                                   : finding->reason == REASON_END_OF_LIFE;
     return finding->status == STATUS_COMPLETE && is_charted_since(finding, time, episode->set_time);
 }
 
-static bool is_worse(const struct episode *episode, const struct finding *finding)
+bool alert_is_worse(const struct episode *episode, const struct finding *finding)
 {
     return finding_has_figures(finding) &&
            (finding->band.rank > episode->rank ||
@@ -61,7 +62,7 @@ static enum alert_kind kind_called_for(const struct alert_rules *rules,
 
     if (!episode->is_open)
         return ALERT_NEW;
-    if (is_worse(episode, finding))
+    if (alert_is_worse(episode, finding))
         return ALERT_WORSE;
     if (finding->flags & alerting_flags & ~episode->flags)
         return ALERT_NEW;
@@ -89,4 +90,23 @@ enum alert_kind alert_decide(const struct alert_rules *rules, struct episode *ep
                                     episode->flags | (finding->flags & alerting_flags), now};
     episode->set_time = time;
     return kind;
+}
+
+int finding_urgency(const struct finding *finding)
+{
+    enum { PLACES = 1000 };
+    const char *mark = finding->band.alert;
+    /* A doubled letter is HL7's mark of a critical result. */
+    int level = mark[0] && mark[1] ? 3 : mark[0] == 'H' ? 2 : finding_escalates(finding);
+    int figure = finding->has_value ? finding->value : (int)(finding->probability * 100);
+
+    return (level * PLACES + (finding->band.escalates ? finding->band.rank : 0)) * PLACES +
+           LESSER(GREATER(figure, 0), PLACES - 1);
+}
+
+int alert_urgency(const struct result *alert)
+{
+    if (alert->alert.kind == ALERT_CLEARED)
+        return 0;
+    return 2 * finding_urgency(&alert->finding) + (alert->alert.kind == ALERT_OVERDUE ? 1 : 2);
 }

@@ -28,6 +28,13 @@ struct episode {
 bool alert_band_is_reached(const struct alert_rules *rules, const struct finding *finding);
 bool alert_is_called_for(const struct alert_rules *rules, const struct finding *finding);
 
+/* Whether its band is higher than that last alerted, or its total 2 higher. */
+bool alert_is_worse(const struct episode *episode, const struct finding *finding);
+
+/* For putting the sickest first, whatever their charts. Neither is ever negative. */
+int finding_urgency(const struct finding *finding);
+int alert_urgency(const struct result *alert);
+
 /* Gives the alert, never ALERT_OVERDUE, for a current result timed at `time`, and brings the
  * episode up to date. A withdrawn finding stands for having no current result. Without a clock,
  * pass `time` as `now`. It reads only the finding's status, reason, band, value, flags and inputs,

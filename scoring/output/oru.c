@@ -1,9 +1,13 @@
 #include "scoring/output/oru.h"
 
 #include "parsers/hl7_writer.h"
+#include "scoring/alerts/rules.h"
 #include "scoring/output/result_words.h"
 #include "scoring/scores/score.h"
 #include "scoring/state/stated.h"
+
+static const struct line alert_text_line = {"ALERT_TEXT", "Message", "ST"};
+static const struct line alert_kind_line = {"ALERT", "Alert", "ST", .alerts = true};
 
 struct writer {
     struct buffer *out;
@@ -119,6 +123,8 @@ static const char *result_status(const struct oru_request *request)
 {
     const struct finding *finding = &request->issued->result.finding;
 
+    if (request->issued->result.alert.kind && !finding_has_figures(finding))
+        return "F";
     if (request->had_final || finding->status == STATUS_WITHDRAWN)
         return "C";
     return finding_is_final(finding) || finding->status == STATUS_NOT_SCORED ? "F" : "P";
@@ -145,12 +151,23 @@ static void add_order(struct writer *writer)
     add(writer, "|||");
     add(writer, result_status(writer->request));
     add(writer, "\r");
+}
+
+static void add_notes(struct writer *writer)
+{
+    int count = 0;
 
     writer->value.length = 0;
-    result_add_notes(&writer->value, writer->result, score->note);
-    if (writer->value.length) {
-        add(writer, "NTE|1|L|");
-        hl7_add_escaped(writer->out, buffer_text(&writer->value));
+    result_add_notes(&writer->value, writer->result, writer->request->issued->score->note);
+
+    const struct text notes[] = {writer->result->alert.line, buffer_text(&writer->value)};
+    for (size_t i = 0; i < COUNT_OF(notes); i++) {
+        if (!notes[i].length)
+            continue;
+        add(writer, "NTE|");
+        buffer_add_integer(writer->out, ++count);
+        add(writer, "|L|");
+        hl7_add_escaped(writer->out, notes[i]);
         add(writer, "\r");
     }
 }
@@ -261,6 +278,22 @@ void oru_withdraw_lines(struct arena *arena, const struct scoring_config *config
     buffer_free(&value);
 }
 
+/* OBX-8 */
+static const char *mark_of(const struct result *result)
+{
+    return result->alert.kind == ALERT_CLEARED ? "" : finding_alert(&result->finding);
+}
+
+static void add_alert_lines(struct writer *writer)
+{
+    const struct alert *alert = &writer->result->alert;
+    const char *mark = mark_of(writer->result);
+
+    add_line(writer, &alert_text_line, alert->line, "", "F");
+    add_line(writer, &alert_kind_line, text_of(alert_kind_names[alert->kind]),
+             mark[0] || alert->kind == ALERT_CLEARED ? mark : "A", "F");
+}
+
 static void add_lines(struct writer *writer)
 {
     const struct oru_request *request = writer->request;
@@ -270,7 +303,7 @@ static void add_lines(struct writer *writer)
 
     for (const struct line *line = lines; line->code; line++) {
         if (write_value(&writer->value, line, source))
-            add_line(writer, line, buffer_text(&writer->value), finding_alert(source.finding),
+            add_line(writer, line, buffer_text(&writer->value), mark_of(writer->result),
                      result_status(request));
     }
     for (const struct line *line = lines; line->code && request->has_replaced; line++) {
@@ -289,7 +322,11 @@ void oru_add(struct buffer *out, const struct oru_request *request)
     add_header(&writer);
     add_patient(&writer);
     add_order(&writer);
-    add_lines(&writer);
+    add_notes(&writer);
+    if (writer.result->alert.kind)
+        add_alert_lines(&writer);
+    if (!writer.result->alert.kind || writer.result->alert.result_id[0])
+        add_lines(&writer);
     buffer_free(&writer.value);
     buffer_free(&writer.time);
 }
@@ -302,5 +339,5 @@ bool oru_has_line(const struct scoring_config *config, const char *code)
                 return true;
         }
     }
-    return false;
+    return strcmp(code, alert_text_line.code) == 0 || strcmp(code, alert_kind_line.code) == 0;
 }

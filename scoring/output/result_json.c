@@ -1,5 +1,6 @@
 #include "scoring/output/result_json.h"
 
+#include "scoring/alerts/rules.h"
 #include "scoring/scores/score.h"
 
 static const char *const detail_names[DETAIL_COUNT] = {
@@ -169,4 +170,19 @@ void result_add_json(struct json *json, const struct result *result)
     }
     add_if_any(json, "replaces", text_of(result->replaces));
     json_text(json, "cause", result->cause);
+}
+
+void alert_add_json(struct json *json, const struct result *alert)
+{
+    json_string(json, "alert", alert_kind_names[alert->alert.kind]);
+    json_string(json, "id", alert->id);
+    json_time(json, "made", alert->alert.made);
+    json_string(json, "score", alert->score_name);
+    if (alert->alert.result_id[0]) {
+        json_string(json, "result", alert->alert.result_id);
+        json_time(json, "time", alert->time);
+    }
+    if (alert->finding.has_value)
+        json_integer(json, "value", alert->finding.value);
+    json_text(json, "text", alert->alert.line);
 }

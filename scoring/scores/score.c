@@ -110,3 +110,14 @@ bool stay_first_complete(const struct stay *stay, const char *score_name, int64_
     *time = chain.time;
     return true;
 }
+
+int score_band_rank(const struct score *score, const char *band_name)
+{
+    const struct band *band = NULL;
+
+    for (size_t i = 0; score->band_at && (band = score->band_at(score, i)); i++) {
+        if (text_is_any_case(text_of(band_name), band->name))
+            return band->rank;
+    }
+    return 0;
+}

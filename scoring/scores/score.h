@@ -133,6 +133,15 @@ const struct score *score_numbered(const struct scoring_config *config, uint32_t
 MUST_CHECK bool scores_add(struct scoring_config *config, const struct score *score,
                            struct error *err);
 
+/* Whether a pager can take it. */
+static inline bool score_can_alert(const struct score *score)
+{
+    return score->band_at || score->cadence != EACH_VISIT;
+}
+
+/* 0 if it has no band of that name. */
+int score_band_rank(const struct score *score, const char *band_name);
+
 /* Whether readings of the concept can bring a result about. */
 bool score_is_triggered_by(const struct score *score, enum concept concept);
 

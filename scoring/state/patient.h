@@ -74,6 +74,7 @@ struct patient {
 
     struct text watch; /* packed: see alerts/watch.h */
 
+    size_t news_place;        /* not stored: see alerts/alerts.c */
     struct patient *survivor; /* not stored: where merged_into leads in the end, once known */
 };
 

@@ -4,6 +4,9 @@
 
 #include "scoring/state/patient.h"
 
+/* No stay stays open for longer without a message. */
+#define LONGEST_SILENCE (30 * DAY)
+
 /* Lists the record under that time's day, unless it is under a later one. */
 void recent_note(struct workspace *workspace, struct patient *patient, int64_t time);
 void recent_forget(struct workspace *workspace, struct patient *patient);

@@ -1,0 +1,270 @@
+/* episodes.c - the alerts that a score's results cause: new, worse, repeat and cleared. */
+#include "scoring/alerts/look.h"
+#include "scoring/routing.h"
+
+/* Staff often fail to get a pressure, and then get one. */
+#define UNRECORDABLE_WAIT (5 * MINUTE)
+#define UNRECORDABLE FLAG_BIT(FLAG_UNRECORDABLE)
+
+/* One pager, one score, and the patient's results as they bear on it. */
+struct judgement {
+    struct look *look;
+    const struct route *route;
+    const struct standing *standing;
+    struct alert_rules rules;
+    struct paging *paging;
+
+    const struct current *worst, *latest; /* to go out for a change, and for a new set */
+    struct finding finding;               /* what the rules are given */
+    int64_t time;
+    const char *cause;     /* why there is no current result, or NULL */
+    uint64_t waiting_flag; /* left out of the finding, because its wait has not ended */
+};
+
+static bool calls(const struct judgement *at, const struct current *result)
+{
+    /* The chart that the patient is on speaks instead. */
+    if (result->finding.status == STATUS_NOT_SCORED &&
+        route_takes_other_chart(at->look->config, at->route, result->finding.reason))
+        return false;
+    return alert_is_called_for(&at->rules, &result->finding);
+}
+
+static void take_result(struct judgement *at, const struct current *result)
+{
+    at->worst = at->latest = result;
+    at->finding = result->finding;
+    at->time = result->chain.time;
+    if (!calls(at, result))
+        at->finding.flags &= ~FLAG_BIT(FLAG_WOULD_ESCALATE);
+}
+
+static void take_absence(struct judgement *at, const char *cause, const struct current *shown)
+{
+    finding_clear(&at->finding);
+    at->finding.status = STATUS_WITHDRAWN;
+    at->worst = at->latest = shown;
+    at->cause = cause;
+}
+
+/* Takes the worst of the results that call for an alert, with the flags of them all. */
+static bool take_calling(struct judgement *at)
+{
+    const struct current *worst = NULL, *latest = NULL;
+    uint64_t flags = 0;
+
+    for (size_t i = 0; i < at->standing->results.count; i++) {
+        const struct current *result = at->standing->results.items[i];
+
+        if (!calls(at, result))
+            continue;
+        latest = latest ? latest : result;
+        if (!worst || finding_urgency(&result->finding) > finding_urgency(&worst->finding))
+            worst = result;
+        flags |= result->finding.flags;
+    }
+    if (!worst)
+        return false;
+    take_result(at, worst);
+    at->latest = latest;
+    at->time = latest->chain.time;
+    at->finding.flags |= flags;
+    return true;
+}
+
+/* The result that last called for an alert can be passed by: it may lie behind many of a monitor's,
+ * or have come from a fast clock. An older one does not end its episode, unless it came since. */
+static void hold_to_episode(struct judgement *at)
+{
+    const struct episode *episode = &at->paging->episode;
+
+    if (!episode->is_open || at->time >= episode->set_time ||
+        at->time == at->worst->visit->last_set_time)
+        return;
+
+    const struct current *held =
+        present_result_at(&at->look->present, at->standing->score, episode->set_time);
+    bool still_calls = held && calls(at, held);
+
+    if (still_calls && !calls(at, at->worst))
+        take_result(at, held);
+    if (still_calls)
+        at->time = episode->set_time;
+    else if (!held && !calls(at, at->worst))
+        take_absence(at, "the result was withdrawn", at->worst);
+}
+
+static void wait_for_value(struct judgement *at)
+{
+    struct paging *paging = at->paging;
+
+    if (!(at->finding.flags & UNRECORDABLE)) {
+        paging->unrecordable_since = NO_TIME;
+        return;
+    }
+    if (paging->unrecordable_since == NO_TIME || paging->unrecordable_since > at->look->now)
+        paging->unrecordable_since = LESSER(at->time, at->look->now);
+    if (at->look->now >= paging->unrecordable_since + UNRECORDABLE_WAIT ||
+        paging->episode.flags & UNRECORDABLE)
+        return;
+    at->waiting_flag = UNRECORDABLE;
+    at->finding.flags &= ~UNRECORDABLE;
+    at->look->wake = LESSER(at->look->wake, paging->unrecordable_since + UNRECORDABLE_WAIT);
+}
+
+/* False if the results can neither begin an episode nor end one. */
+static bool judge(struct judgement *at)
+{
+    static const char *const causes[] = {[ABSENCE_NO_RESULT] = "the result was withdrawn",
+                                         [ABSENCE_LEFT] = "the stay has ended",
+                                         [ABSENCE_DIED] = "the patient is recorded as having died"};
+    const struct standing *standing = at->standing;
+    const struct current *complete = standing_complete(standing);
+
+    if (standing->exclusion == REASON_END_OF_LIFE) {
+        take_absence(at, "end-of-life care has begun", standing->last);
+    } else if (!standing->results.count) {
+        take_absence(at, causes[standing->absence], standing->last);
+    } else {
+        if (!take_calling(at))
+            take_result(at, complete ? complete : standing->results.items[0]);
+        hold_to_episode(at);
+    }
+    wait_for_value(at);
+    if (at->cause)
+        return standing->exclusion != REASON_PREGNANT;
+    return !at->latest->chain.was_imported;
+}
+
+static bool is_placed(struct judgement *at)
+{
+    const struct present *present = &at->look->present;
+    const struct visit *place = present_place(present, at->latest);
+
+    if (at->cause || route_admits(at->route, place, NULL)) {
+        at->paging->placed = NO_TIME;
+        return true;
+    }
+    for (size_t i = 0; i < present->visit_count && calls(at, at->latest); i++) {
+        const struct visit_facts *stated = present->visits[i]->changes.stated;
+
+        if (stated && route_admits(at->route, place, stated))
+            at->paging->placed = at->time;
+    }
+    return at->paging->placed == at->time;
+}
+
+/* A patient who has left the pager's wards can still be cleared. */
+static enum alert_kind apply_rules(struct judgement *at, struct episode *episode)
+{
+    if (!judge(at) || (!is_placed(at) && alert_is_called_for(&at->rules, &at->finding)))
+        return ALERT_NONE;
+
+    enum alert_kind kind = alert_decide(&at->rules, episode, &at->finding, at->time, at->look->now);
+    /* The alert says so already. */
+    if (kind != ALERT_NONE && episode->is_open)
+        episode->flags |= at->waiting_flag;
+    return kind;
+}
+
+/* Whether the last alert, if it is still waiting, no longer gives the patient's present state. */
+static bool is_outdated(const struct judgement *at)
+{
+    const struct sent_alert *last = &at->paging->last;
+
+    return last->kind != ALERT_NONE && last->kind != ALERT_CLEARED && !at->cause && at->worst &&
+           calls(at, at->worst) && !text_equal(last->result_id, at->worst->chain.id) &&
+           !text_equal(last->result_id, at->latest->chain.id);
+}
+
+static void glance(struct judgement *at)
+{
+    struct episode episode = at->paging->episode;
+    enum alert_kind kind = apply_rules(at, &episode);
+
+    if (kind == ALERT_REPEAT && at->look->rebuilds && !at->look->is_waiting)
+        at->paging->episode.set_time = episode.set_time;
+    else if (kind != ALERT_NONE || is_outdated(at))
+        at->look->wants_wait = true;
+    else if (!at->look->is_waiting)
+        at->paging->episode = episode;
+}
+
+static void note_delivery(struct paging *paging)
+{
+    paging->is_told = paging->last.kind != ALERT_CLEARED;
+    paging->told_rank = paging->last.rank;
+    paging->told_value = paging->last.value;
+    paging->last = (struct sent_alert){0};
+}
+
+/* What to say in place of an alert that the pager has missed. */
+static enum alert_kind kind_after_missed(struct judgement *at, enum alert_kind kind)
+{
+    struct paging *paging = at->paging;
+    enum alert_kind missed = paging->last.kind;
+    bool is_old = at->look->now - paging->last.made > ALERT_GROWS_OLD;
+
+    if (kind == ALERT_NONE && !is_outdated(at))
+        return is_old && (missed == ALERT_CLEARED || (at->worst && calls(at, at->worst)))
+                   ? missed
+                   : ALERT_NONE;
+    if (kind == ALERT_CLEARED || kind == ALERT_NEW || missed == ALERT_CLEARED)
+        return kind;
+    paging->episode.rank = at->finding.band.rank;
+    paging->episode.value = at->finding.value;
+    if (missed == ALERT_NEW)
+        return ALERT_NEW;
+    return alert_is_worse(&(struct episode){true, paging->told_rank, paging->told_value},
+                          &at->finding)
+               ? ALERT_WORSE
+               : ALERT_REPEAT;
+}
+
+static void decide(struct judgement *at)
+{
+    struct paging *paging = at->paging;
+    enum alert_fate fate = page_fate(at->look, at->route, &paging->last);
+
+    if (fate == ALERT_IN_FLIGHT)
+        return;
+    if (fate == ALERT_GONE && paging->last.kind)
+        note_delivery(paging);
+
+    bool was_open = paging->episode.is_open;
+    enum alert_kind decided = apply_rules(at, &paging->episode);
+    enum alert_kind kind = paging->last.kind ? kind_after_missed(at, decided) : decided;
+    bool is_for_set = decided == ALERT_REPEAT || (decided == ALERT_NEW && was_open);
+    const struct page page = {kind,
+                              at->standing->score,
+                              is_for_set ? at->latest : at->worst,
+                              at->cause,
+                              paging->is_told,
+                              paging->told_rank,
+                              paging->told_value,
+                              .raised = decided == ALERT_NONE ? paging->last.raised : 0};
+
+    if (kind == ALERT_NONE)
+        return;
+    page_recall(at->look, at->route, &paging->last);
+    if (kind != ALERT_CLEARED || paging->is_told)
+        page_send(at->look, at->route, &page, &paging->last);
+}
+
+void look_at_episode(struct look *look, const struct route *route, size_t score)
+{
+    const struct standing *standing = present_standing(&look->present, score);
+    struct judgement at; /* it is large, and every message pays for it */
+
+    memset(&at, 0, offsetof(struct judgement, finding));
+    at.look = look;
+    at.route = route;
+    at.standing = standing;
+    at.rules = (struct alert_rules){route->pager.from_ranks[score], route->pager.repeat_after};
+    at.paging = watch_paging(&look->workspace->arena, &look->watch, route->key,
+                             score_number(standing->score->name));
+    at.time = NO_TIME;
+    at.cause = NULL;
+    at.waiting_flag = 0;
+    (look->outbox ? decide : glance)(&at);
+}

@@ -1,0 +1,77 @@
+/* present.h - how a patient is now: where they are, their current results, and when their next set
+ * is due. Pagers and the ward list both go by this. It only reads, and what it gives lasts as long
+ * as the workspace's arena.
+ *
+ * It is about the patient and not one visit, so that a transfer made as a discharge and an
+ * admission, or a day case within a stay, neither ends an alert nor begins one. */
+#pragma once
+
+#include "scoring/scores/score.h"
+#include "scoring/state/chain.h"
+
+/* An inpatient's first complete set is due this long after admission. */
+#define FIRST_SET_WITHIN (2 * HOUR)
+
+struct current {
+    struct visit *visit;
+    struct chain chain;
+    struct finding finding;
+};
+
+/* Why a score has no current result. */
+enum absence { ABSENCE_NO_RESULT, ABSENCE_LEFT, ABSENCE_DIED };
+
+struct standing {
+    const struct score *score;
+    /* Latest first: the last that is complete or a notice, and the incomplete ones since. */
+    struct {
+        struct current **items;
+        size_t count, capacity;
+    } results;
+    enum absence absence;       /* if there are none */
+    const struct current *last; /* the latest result, current or not; or NULL */
+    enum reason exclusion;      /* why a set would not be scored now */
+};
+
+enum { MOST_PRESENT_VISITS = 12 };
+
+struct present {
+    struct workspace *workspace;
+    const struct scoring_config *config;
+    struct patient *patient;
+    int64_t now;
+    struct visit *stay; /* the inpatient or emergency visit that ADT has them in, or NULL */
+    struct visit *visits[MOST_PRESENT_VISITS]; /* those that may hold a current result */
+    size_t visit_count;
+    struct standing *standings[MOST_SCORES];
+};
+
+struct present present_open(struct workspace *workspace, const struct scoring_config *config,
+                            struct patient *patient, int64_t now);
+
+/* For a visit that may lie too far back to have been found. Call it before the functions below. */
+void present_add_visit(struct present *present, struct visit *visit);
+
+/* `score` is a place in config->scores. */
+const struct standing *present_standing(struct present *present, size_t score);
+
+/* The result of that time if it has not been withdrawn, current or not; or NULL. */
+const struct current *present_result_at(const struct present *present, const struct score *score,
+                                        int64_t time);
+
+/* The visit that says where the patient with this result is. The result may be NULL, and so may the
+ * answer. */
+struct visit *present_place(const struct present *present, const struct current *current);
+
+/* The current result that is complete, or NULL. */
+const struct current *standing_complete(const struct standing *standing);
+
+struct due {
+    size_t score;
+    const struct current *set; /* the last complete one; NULL if there has been none */
+    struct interval interval;
+    bool is_expected; /* the patient is one who can go overdue */
+};
+
+/* `scores` has a bit for each place in config->scores. False if none of them sets an interval. */
+bool present_due(struct present *present, uint64_t scores, struct due *due);
