@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/result_index.h"
 #include "parsers/hl7_time.h"
+#include "scoring/alerts/rules.h"
 #include "scoring/output/result_json.h"
 #include "scoring/output/result_words.h"
 #include "scoring/scores/score.h"
@@ -216,10 +217,49 @@ static void add_text(struct explanation *explanation, const struct viewed_result
     add_deliveries(view, viewed->stored);
 }
 
+/* An alert is shown with the result that it carries, or else with the one before it. */
+static bool is_alert_chosen(const struct explanation *explanation, const struct alert *alert)
+{
+    const struct indexed_result *results = explanation->index.items;
+
+    for (size_t i = explanation->next; i-- > 0;) {
+        if (!alert->result_id[0] || strcmp(results[i].id, alert->result_id) == 0)
+            return results[i].is_chosen;
+    }
+    return true;
+}
+
+static void add_alert(struct explanation *explanation, const struct viewed_result *viewed)
+{
+    struct stored_view *view = &explanation->view;
+    const struct result *alert = viewed->stored->result;
+    struct json json = {.out = &view->out};
+
+    if (explanation->json) {
+        json_open_object(&json, NULL);
+        alert_add_json(&json, alert);
+        view_add_origin(view, &json, viewed);
+        json_close_object(&json);
+        buffer_add_char(json.out, '\n');
+        return;
+    }
+    buffer_printf(&view->out, "\nAlert (%s) at ", alert_kind_names[alert->alert.kind]);
+    add_time(view, alert->alert.made);
+    add_labelled(&view->out, "\n  ", alert->alert.line);
+    buffer_printf(&view->out, "\n  Alert %s%s%s\n", alert->id,
+                  alert->alert.result_id[0] ? ", for result " : "", alert->alert.result_id);
+    add_deliveries(view, viewed->stored);
+}
+
 static void explain(void *context, const struct viewed_result *viewed)
 {
     struct explanation *explanation = context;
 
+    if (viewed->stored->result->alert.kind) {
+        if (is_alert_chosen(explanation, &viewed->stored->result->alert))
+            add_alert(explanation, viewed);
+        return;
+    }
     assert(explanation->next < explanation->index.count); /* both walks see one snapshot */
 
     const struct indexed_result *indexed = &explanation->index.items[explanation->next++];
@@ -282,15 +322,16 @@ int command_explain(int argc, char **argv)
         {"at", 0, "TIME", "only the scores at that time, such as '2026-03-10 14:30'",
          .string = &at},
         {"last", 0, "N", "only the N most recent results", .integer = &last},
-        {"json", 0, NULL, "print JSON Lines, a result to a line", .flag = &explanation.json},
+        {"json", 0, NULL, "print JSON Lines, a result or an alert to a line",
+         .flag = &explanation.json},
         {0},
     };
     const struct usage usage = {
         "acuity explain",
         "PATIENT",
         "Shows a patient's stored results: each input with its points and the message that\n"
-        "carried it, and where the result was sent. PATIENT is any number that the patient\n"
-        "has had.",
+        "carried it, and where the result was sent; and their alerts. PATIENT is any\n"
+        "number that the patient has had.",
         options,
         1,
         1};
@@ -308,7 +349,7 @@ int command_explain(int argc, char **argv)
         result_index_choose_last(&explanation.index, (size_t)last);
     if (!explanation.view.failed && !explanation.json)
         add_heading(&explanation);
-    view_each_result(&explanation.view, explain, &explanation);
+    view_each_result_and_alert(&explanation.view, explain, &explanation);
     free(explanation.index.items);
     return view_close(&explanation.view);
 }

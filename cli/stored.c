@@ -103,6 +103,7 @@ struct result_walk {
     struct stored_view *view;
     result_visitor visitor;
     void *context;
+    bool with_alerts;
 };
 
 bool view_has_patient(const struct stored_view *view, int64_t patient_key)
@@ -118,7 +119,7 @@ static bool visit_results(void *context, const struct stored_entry *entry)
         struct viewed_result viewed = {
             entry, store_reader_result(walk->view->reader, entry->first_result + i)};
 
-        if (viewed.stored && !viewed.stored->result->alert.kind &&
+        if (viewed.stored && (walk->with_alerts || !viewed.stored->result->alert.kind) &&
             view_has_patient(walk->view, viewed.stored->patient_key))
             walk->visitor(walk->context, &viewed);
     }
@@ -128,6 +129,11 @@ static bool visit_results(void *context, const struct stored_entry *entry)
 void view_each_result(struct stored_view *view, result_visitor visitor, void *context)
 {
     view_each_entry(view, visit_results, &(struct result_walk){view, visitor, context});
+}
+
+void view_each_result_and_alert(struct stored_view *view, result_visitor visitor, void *context)
+{
+    view_each_entry(view, visit_results, &(struct result_walk){view, visitor, context, true});
 }
 
 static void add_delivery(void *context, const struct stored_delivery *delivery,

@@ -52,6 +52,8 @@ struct viewed_result {
 typedef void (*result_visitor)(void *context, const struct viewed_result *viewed);
 
 void view_each_result(struct stored_view *view, result_visitor visitor, void *context);
+/* The same, with the alerts among them. */
+void view_each_result_and_alert(struct stored_view *view, result_visitor visitor, void *context);
 
 /* Writes `out` to standard output once there is enough of it. False if it is no use going on. */
 bool view_flush(struct stored_view *view);

@@ -21,6 +21,7 @@ enum { CRASHES_TO_SKIP = 2 };
 struct alerts {
     ev_timer turn;
     bool is_draining;
+    uint64_t ticket; /* of the last work that was kept */
 };
 
 static enum alert_fate fate_of(void *context, const struct alert_ticket *ticket)
@@ -38,10 +39,10 @@ static bool keep(struct daemon *daemon, const struct engine_output *output)
         storage_fail(daemon, &output->error);
         return false;
     }
-    store_add(daemon->store,
-              &(struct arrival){.received = daemon_now(daemon),
-                                .config_digest = daemon->settings->digest},
-              output);
+    daemon->alerts->ticket = store_add(daemon->store,
+                                       &(struct arrival){.received = daemon_now(daemon),
+                                                         .config_digest = daemon->settings->digest},
+                                       output);
     monitor_see_alerts(daemon, output);
     return true;
 }
@@ -94,13 +95,14 @@ static void on_turn(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int e
         storage_commit(daemon);
 }
 
-void alerts_reword(struct daemon *daemon, int64_t patient_key)
+uint64_t alerts_reword(struct daemon *daemon, int64_t patient_key)
 {
     if (!daemon->alerts || !storage_is_usable(daemon))
-        return;
+        return 0;
     keep(daemon, alerts_refresh(daemon->engine, patient_key, daemon_milliseconds(daemon),
                                 &(struct alert_outbox){daemon, fate_of}));
     take_turn_in(daemon, PAUSE_SECONDS);
+    return daemon->alerts->ticket;
 }
 
 bool alerts_start(struct daemon *daemon, UNUSED struct error *err)

@@ -5,6 +5,7 @@
 #include "daemon/alerts.h"
 #include "daemon/fence.h"
 #include "daemon/send_order.h"
+#include "daemon/storage.h"
 #include "net/connection.h"
 #include "parsers/ack.h"
 #include "scoring/alerts/alerts.h"
@@ -17,7 +18,7 @@ enum { RESULTS_IN_A_ROW_WHEN_BEHIND = 2, LARGEST_REPLY = 1024 * 1024 };
 /* Timers fire late by up to this, so pacing may make that much up. */
 static const double PACING_SLACK_SECONDS = 0.002;
 
-/* Time for an alert's new wording to be committed, and so take its turn. */
+/* It looks this often for an alert's new wording to have been committed. */
 static const double REWORDING_SECONDS = 0.003;
 
 /* With nothing to send, it looks this often for a parked result that has come due. */
@@ -70,9 +71,10 @@ struct destination {
     size_t results_in_a_row;
     struct arena scratch;
 
-    int64_t started;  /* by the wall clock */
-    bool has_failed;  /* since then */
-    int64_t reworded; /* the number of the last alert that was found to have grown old */
+    int64_t started;           /* by the wall clock */
+    bool has_failed;           /* since then */
+    int64_t reworded;          /* the number of the last alert that was found to have grown old */
+    uint64_t rewording_ticket; /* until that is durable, it may be missing from the queue */
 };
 
 static double monotonic_seconds(void)
@@ -403,8 +405,19 @@ static bool reword_if_old(struct destination *destination, const struct attempt 
         daemon_now(destination->daemon) - alert.made <= ALERT_GROWS_OLD)
         return false;
     destination->reworded = attempt->number;
-    alerts_reword(destination->daemon, alert.patient_key);
+    destination->rewording_ticket = alerts_reword(destination->daemon, alert.patient_key);
     return true;
+}
+
+/* So that a less urgent alert does not overtake it. */
+static bool awaits_rewording(struct destination *destination)
+{
+    if (store_durable(destination->daemon->store) >= destination->rewording_ticket ||
+        !storage_is_usable(destination->daemon))
+        destination->rewording_ticket = 0;
+    if (destination->rewording_ticket)
+        enter(destination, PHASE_RESTING, REWORDING_SECONDS);
+    return destination->rewording_ticket;
 }
 
 void destination_wake(struct destination *destination)
@@ -415,7 +428,7 @@ void destination_wake(struct destination *destination)
     if (destination->halted)
         return;
     give_way_to_fresh_result(destination);
-    if (destination->phase != PHASE_IDLE)
+    if (destination->phase != PHASE_IDLE || awaits_rewording(destination))
         return;
     if (!send_order_next(&destination->order, daemon_now(destination->daemon), &attempt, &bytes)) {
         destination->results_in_a_row = 0;

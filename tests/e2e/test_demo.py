@@ -16,4 +16,8 @@ def test_the_demo_shows_the_right_scores_and_cleans_up(tmp_path):
         "NEWS2 3, low-medium risk", "NEWS2 corrected to 0, low risk"]
     # LACE is 4 for a stay of 4 days, 3 for an emergency and 1 for diabetes.
     assert results[-1].startswith("READMISSION") and results[-1].endswith("LACE index 8")
+    pages = sorted(line.strip() for line in shown.splitlines() if line.startswith("    W7 bed"))
+    # 3 for respiration, 3 for the pulse and 2 for SpO2.
+    assert pages[0].startswith("W7 bed 12: NEW NEWS2 8 (high) at ")
+    assert pages[1].startswith("W7 bed 3: OVERDUE by ") and len(pages) == 2
     assert not list(tmp_path.iterdir())
