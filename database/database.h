@@ -83,6 +83,22 @@ struct db_value column_value(struct rows *rows, int column);
 int64_t column_number(struct rows *rows, int column);
 struct text column_bytes(struct rows *rows, int column);
 
+/* A table whose key is its first column, or its first two. They are numbers. */
+struct db_table {
+    const char *name;
+    const char *select_page; /* up to ?4 rows in order, from the key (?1, ?2) to the number ?3 */
+    bool has_two_keys;
+};
+
+struct db_key {
+    int64_t first, second; /* the second is INT64_MIN if the table has only one */
+};
+
+/* For a server: a query of any number of rows, up to those whose key starts with `last`. Every
+ * change to the table must be made by db_run(). */
+struct rows *db_walk(struct database *db, const struct db_table *table, struct db_key from,
+                     int64_t last);
+
 /* Does nothing within a transaction. */
 void db_begin(struct database *db);
 /* Unless the connection has failed, all that it has written is then durable. A writer calls this

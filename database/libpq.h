@@ -9,10 +9,11 @@
 #define LIBPQ_FUNCTIONS(X)                                                                         \
     X(PQclear)                                                                                     \
     X(PQconndefaults)                                                                              \
-    X(PQconnectdbParams) X(PQconninfoFree) X(PQconninfoParse) X(PQconsumeInput) X(PQdb)            \
-        X(PQenterPipelineMode) X(PQerrorMessage) X(PQfinish) X(PQflush) X(PQftype) X(PQgetResult)  \
-            X(PQgetisnull) X(PQgetlength) X(PQgetvalue) X(PQhost) X(PQisBusy) X(PQntuples)         \
-                X(PQpipelineSync) X(PQport) X(PQresultErrorField) X(PQresultStatus)                \
+    X(PQconnectdbParams)                                                                           \
+    X(PQconninfoFree) X(PQconninfoParse) X(PQconsumeInput) X(PQdb) X(PQenterPipelineMode)          \
+        X(PQerrorMessage) X(PQfinish) X(PQflush) X(PQftype) X(PQgetResult) X(PQgetisnull)          \
+            X(PQgetlength) X(PQgetvalue) X(PQhost) X(PQisBusy) X(PQntuples) X(PQpipelineSync)      \
+                X(PQport) X(PQresultErrorField) X(PQresultMemorySize) X(PQresultStatus)            \
                     X(PQsendPrepare) X(PQsendQueryParams) X(PQsendQueryPrepared)                   \
                         X(PQsetNoticeReceiver) X(PQsetnonblocking) X(PQsocket) X(PQstatus)
 

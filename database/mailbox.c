@@ -94,6 +94,8 @@ static int64_t take_request(struct database *db, struct buffer *name, struct buf
 
     if (!db_number(db, "SELECT 1 FROM requests WHERE epoch IS NULL OR NOT " ASKER_IS_THERE, NULL))
         return 0;
+    /* A transaction keeps its first view of who is there. */
+    db_run(db, "SELECT pg_stat_clear_snapshot()", NULL);
     db_run(db,
            "DELETE FROM requests WHERE backend IN"
            " (SELECT backend FROM requests WHERE NOT " ASKER_IS_THERE " FOR UPDATE SKIP LOCKED)",

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 
 #include <poll.h>
+#include <stdlib.h>
 
 /* A daemon that has lost its server must have given up well before a standby takes over. */
 enum { WRITER_PATIENCE_SECONDS = 10, PATIENCE_SECONDS = 60 };
@@ -34,13 +35,23 @@ static const char settings[] =
     "SET enable_bitmapscan = off; SET jit = off; SET max_parallel_workers_per_gather = 0;"
     "SET default_transaction_isolation = 'read committed'";
 
+/* A page that fails its checksum, or an index that is malformed. */
+static bool is_about_damage(const PGresult *report)
+{
+    struct text state = text_of(pq.PQresultErrorField(report, PG_DIAG_SQLSTATE));
+
+    return text_is(state, "XX001") || text_is(state, "XX002");
+}
+
 /* A wait for the standby that is cancelled ends in success, with only a warning. */
 static void on_notice(void *context, const PGresult *notice)
 {
     struct database *db = context;
     const char *severity = pq.PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED);
 
-    if (!server_of(db)->expects_warnings || !text_is(text_of(severity), "WARNING"))
+    bool is_harmless = server_of(db)->expects_warnings || is_about_damage(notice);
+
+    if (!is_harmless || !text_is(text_of(severity), "WARNING"))
         db_fail(db, "%s: %s", db->name, pq.PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY));
 }
 
@@ -52,6 +63,8 @@ static void take_error(struct database *db, const PGresult *result)
 
     if (!message)
         pg_fail_connection(db);
+    else if (is_about_damage(result))
+        server_of(db)->has_met_damage = true;
     else if (text_is(state, "22012")) /* division by zero, by which lock.c checks the epoch */
         db_fail(db, "%s has been taken over by another process", db->name);
     else if (text_is(state, "53100"))
@@ -111,11 +124,17 @@ static PGresult *round_trip(struct database *db)
             pq.PQclear(result);
             break;
         }
-        if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK)
+        if (status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE)
             take_error(db, result);
         pq.PQclear(last);
         last = result;
     }
+    /* Only now, with the pipeline empty, could the connection go on after it. */
+    if (server->has_met_damage) {
+        db->has_lost_writes |= db->in_transaction || server->unanswered > 1;
+        db_damaged(db, "a page is malformed");
+    }
+    server->has_met_damage = false;
     server->unanswered = server->unanswered_bytes = 0;
     if (!db->failed) {
         server->answered = began;
@@ -175,25 +194,32 @@ static void run(struct database *db, const char *sql, const struct db_value *val
 {
     struct postgresql *server = server_of(db);
 
+    walks_note_change(server, sql);
     send_statement(db, sql, values);
     if (server->unanswered >= MOST_UNANSWERED || server->unanswered_bytes >= MOST_UNANSWERED_BYTES)
         pg_settle(db);
+}
+
+static void clear(struct answer *answer)
+{
+    if (answer->result)
+        pq.PQclear(answer->result);
+    answer->result = NULL;
 }
 
 static void finish(struct rows *rows)
 {
     struct answer *answer = (struct answer *)rows;
 
-    if (answer->result)
-        pq.PQclear(answer->result);
-    answer->result = NULL;
+    if (!answer->walk.has_read_ahead)
+        clear(answer);
 }
 
-static struct rows *query(struct database *db, const char *sql, const struct db_value *values)
+struct rows *pg_ask(struct database *db, const char *sql, const struct db_value *values)
 {
     struct answer *answer = &server_of(db)->answers[send_statement(db, sql, values)];
 
-    finish(&answer->rows);
+    clear(answer);
     answer->rows.db = db;
     answer->result = round_trip(db);
     answer->next_row = 0;
@@ -203,9 +229,13 @@ static struct rows *query(struct database *db, const char *sql, const struct db_
 static bool next_row(UNUSED struct database *db, struct rows *rows)
 {
     struct answer *answer = (struct answer *)rows;
+    bool has_next =
+        answer->result && (answer->walk.table ? walk_has_next(answer)
+                                              : answer->next_row < pq.PQntuples(answer->result));
 
     arena_reset(&answer->words);
-    return answer->result && answer->next_row++ < pq.PQntuples(answer->result);
+    answer->next_row += has_next;
+    return has_next;
 }
 
 static struct db_value value_in(struct rows *rows, int column)
@@ -285,16 +315,17 @@ static void disconnect(struct database *db)
     struct postgresql *server = server_of(db);
 
     for (size_t i = 0; i < STATEMENT_SLOTS; i++) {
-        finish(&server->answers[i].rows);
+        clear(&server->answers[i]);
         arena_free(&server->answers[i].words);
     }
     arena_free(&server->parameters);
+    free(server->walks.items);
     if (server->connection)
         pq.PQfinish(server->connection);
 }
 
 static const struct driver postgresql_driver = {
-    dialect, disconnect, run_script,   run,        query,     next_row,
+    dialect, disconnect, run_script,   run,        pg_ask,    next_row,
     finish,  value_in,   lease_commit, read_label, set_label, checkpoint,
 };
 

@@ -6,11 +6,21 @@
 #include "database/libpq.h"
 #include "database/lock.h"
 
+/* See pg_walk.c. */
+struct walk {
+    const struct db_table *table; /* NULL unless the statement is a walk's */
+    int64_t first, last;
+    struct db_key page_from;
+    int page_rows;
+    bool may_run_on, has_read_ahead; /* a change to the table ends both */
+};
+
 struct answer {
     struct rows rows;
     PGresult *result; /* or NULL */
     int next_row;
     struct arena words; /* those of the current row that had to be unescaped */
+    struct walk walk;
 };
 
 /* Times are by lease_clock(). */
@@ -30,9 +40,13 @@ struct postgresql {
     int patience_seconds;
     size_t unanswered, unanswered_bytes; /* the statements sent since the last round trip */
     double answered;                     /* when the last round trip that succeeded was begun */
-    bool expects_warnings;
+    bool expects_warnings, has_met_damage;
     int parameter_counts[STATEMENT_SLOTS];
     struct answer answers[STATEMENT_SLOTS];
+    struct {
+        struct walk **items;
+        size_t count, capacity;
+    } walks;
     struct arena parameters;
     struct lease lease;
     int64_t wipe_after; /* the first transaction that cannot see what is to be wiped, or 0 */
@@ -63,8 +77,17 @@ int pg_translate(const char *sql, const struct db_value *values, struct buffer *
 void pg_bind(struct parameters *out, const struct db_value *values, int count, struct arena *arena);
 struct db_value pg_value(const PGresult *result, int row, int column, struct arena *arena);
 
-/* postgresql.c: waits for the outcome of all that has been sent. */
+/* postgresql.c */
+
+/* The driver's query. The answer is the statement's own, and replaces its last. */
+struct rows *pg_ask(struct database *db, const char *sql, const struct db_value *values);
+/* Waits for the outcome of all that has been sent. */
 void pg_settle(struct database *db);
+
+/* pg_walk.c */
+
+bool walk_has_next(struct answer *answer);
+void walks_note_change(struct postgresql *server, const char *sql);
 
 /* lock.c */
 

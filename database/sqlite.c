@@ -111,8 +111,8 @@ static void close_file(struct database *db)
 bool db_pass_damage(struct database *db)
 {
     db_await_commit(db);
-    if (db->damaged && !db->is_server && !db->has_lost_writes &&
-        sqlite3_txn_state(own(db)->handle, NULL) != SQLITE_TXN_WRITE)
+    if (db->damaged && !db->has_lost_writes &&
+        (db->is_server || sqlite3_txn_state(own(db)->handle, NULL) != SQLITE_TXN_WRITE))
         db->failed = db->damaged = false;
     return !db->failed;
 }

@@ -1,7 +1,6 @@
 #include "store/row.h"
 
 #include "base/hash.h"
-#include "base/memory.h"
 #include "store/damage.h"
 
 #define UP_TO_3 "?1, ?2, ?3"
@@ -15,33 +14,31 @@
 
 #define TABLE(name, key, columns)                                                                  \
     {                                                                                              \
-        name, "INSERT INTO " name " VALUES (" UP_TO_##columns ")",                                 \
+        {name,                                                                                     \
+         "SELECT * FROM " name " WHERE " key " BETWEEN ?1 AND ?3 ORDER BY " key " LIMIT ?4"},      \
+            "INSERT INTO " name " VALUES (" UP_TO_##columns ")",                                   \
             "SELECT * FROM " name " WHERE " key " >= ?1 ORDER BY " key,                            \
-            "SELECT * FROM " name " WHERE " key " < ?1 ORDER BY " key " DESC",                     \
-            "SELECT * FROM " name " WHERE " key " BETWEEN ?1 AND ?3 ORDER BY " key " LIMIT ?4",    \
-            columns                                                                                \
+            "SELECT * FROM " name " WHERE " key " < ?1 ORDER BY " key " DESC", columns             \
     }
 
 #define PAIR_TABLE(name, key, second, columns)                                                     \
     {                                                                                              \
-        name, "INSERT INTO " name " VALUES (" UP_TO_##columns ")",                                 \
+        {name,                                                                                     \
+         "SELECT * FROM " name " WHERE (" key ", " second ") >= (?1, ?2)"                          \
+         " AND " key " BETWEEN ?1 AND ?3 ORDER BY " key ", " second " LIMIT ?4",                   \
+         true},                                                                                    \
+            "INSERT INTO " name " VALUES (" UP_TO_##columns ")",                                   \
             "SELECT * FROM " name " WHERE (" key ", " second ") >= (?1, ?2)"                       \
             " ORDER BY " key ", " second,                                                          \
             "SELECT * FROM " name " WHERE (" key ", " second ") < (?1, ?2)"                        \
             " ORDER BY " key " DESC, " second " DESC",                                             \
-            "SELECT * FROM " name " WHERE (" key ", " second ") >= (?1, ?2)"                       \
-            " AND " key " BETWEEN ?1 AND ?3 ORDER BY " key ", " second " LIMIT ?4",                \
-            columns, true                                                                          \
+            columns                                                                                \
     }
 
-/* Most walks end after one row. Each page that is used up is followed by a larger one. */
-enum { FIRST_PAGE_ROWS = 2, PAGE_GROWTH = 8, MOST_PAGE_ROWS = 512 };
-
 static const struct {
-    const char *name;
-    const char *insert, *select_from, *select_before, *select_page;
+    struct db_table shape;
+    const char *insert, *select_from, *select_before;
     int columns; /* with the checksum */
-    bool shares_numbers;
 } tables[TABLE_COUNT] = {
     [TABLE_STATE] = TABLE("state", "id", 15),
     [TABLE_KEYS] = TABLE("keys", "number", 5),
@@ -95,41 +92,42 @@ void row_insert(struct store *store, enum table table, struct row *row)
 
 const char *table_name(enum table table)
 {
-    return table < TABLE_COUNT ? tables[table].name : "";
+    return table < TABLE_COUNT ? tables[table].shape.name : "";
+}
+
+static void open_rows(struct cursor *cursor, struct store *store, enum table table,
+                      struct rows *rows)
+{
+    cursor->store = store;
+    cursor->table = table;
+    cursor->rows = rows;
+    cursor->first = cursor->number = INT64_MIN;
+    cursor->last = INT64_MAX;
+    cursor->before_sql = NULL;
+    cursor->met_damage = false;
 }
 
 void cursor_open_query(struct cursor *cursor, struct store *store, enum table table,
                        const char *sql, const struct db_value *values)
 {
-    cursor->store = store;
-    cursor->table = table;
-    cursor->rows = store_is_sound(store) ? db_query(store->db, sql, values) : NULL;
-    cursor->first = cursor->number = INT64_MIN;
-    cursor->last = INT64_MAX;
-    cursor->before_sql = NULL;
-    cursor->left_in_page = -1;
-    cursor->met_damage = false;
+    open_rows(cursor, store, table,
+              store_is_sound(store) ? db_query(store->db, sql, values) : NULL);
 }
 
 static void open_between(struct cursor *cursor, struct store *store, enum table table,
                          int64_t first, int64_t second, int64_t last)
 {
+    if (store_is_sound(store) && db_is_server(store->db)) {
+        open_rows(cursor, store, table,
+                  db_walk(store->db, &tables[table].shape, (struct db_key){first, second}, last));
+        return;
+    }
     cursor->bounds[0] = NUMBER(first);
     cursor->bounds[1] = NUMBER(second);
-    cursor->bounds[2] = NUMBER(last);
-    cursor->bounds[3] = NUMBER(FIRST_PAGE_ROWS);
-
-    bool by_pages = !store->failed && db_is_server(store->db);
-
-    cursor_open_query(cursor, store, table,
-                      by_pages ? tables[table].select_page : tables[table].select_from,
-                      cursor->bounds);
+    cursor_open_query(cursor, store, table, tables[table].select_from, cursor->bounds);
     cursor->first = first;
     cursor->last = last;
-    if (by_pages)
-        cursor->left_in_page = FIRST_PAGE_ROWS;
-    else
-        cursor->before_sql = tables[table].select_before;
+    cursor->before_sql = tables[table].select_before;
 }
 
 void cursor_open_range(struct cursor *cursor, struct store *store, enum table table, int64_t first,
@@ -182,34 +180,10 @@ static void check_row_before(struct cursor *cursor)
     db_finish(rows);
 }
 
-/* Asks for what follows the row in hand. */
-static void turn_page(struct cursor *cursor)
-{
-    struct db_value *bounds = cursor->bounds;
-    int part = tables[cursor->table].shares_numbers;
-
-    bounds[0] = NUMBER(row_number(&cursor->row, 0));
-    bounds[1] = NUMBER(row_number(&cursor->row, 1));
-    if (bounds[part].number == INT64_MAX)
-        return;
-    bounds[part].number++;
-    cursor->left_in_page = bounds[3].number =
-        LESSER(bounds[3].number * PAGE_GROWTH, MOST_PAGE_ROWS);
-    cursor->rows = db_query(cursor->store->db, tables[cursor->table].select_page, bounds);
-}
-
-static bool fetch(struct cursor *cursor)
-{
-    if (!cursor->left_in_page)
-        turn_page(cursor);
-    cursor->left_in_page--;
-    return db_next(cursor->store->db, cursor->rows);
-}
-
 /* To the next sound row, in the range or beyond it. */
 static bool step(struct cursor *cursor)
 {
-    while (fetch(cursor)) {
+    while (db_next(cursor->store->db, cursor->rows)) {
         bool sound = take_row(cursor->table, cursor->rows, &cursor->row);
 
         if (sound && row_number(&cursor->row, 0) >= cursor->first)
@@ -232,7 +206,7 @@ bool cursor_next(struct cursor *cursor)
 
     if (found)
         cursor->number = row_number(&cursor->row, 0);
-    if (found && cursor->number == cursor->first && !tables[cursor->table].shares_numbers)
+    if (found && cursor->number == cursor->first && !tables[cursor->table].shape.has_two_keys)
         cursor->before_sql = NULL;
     if (cursor->before_sql)
         check_row_before(cursor);

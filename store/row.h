@@ -64,16 +64,15 @@ void row_write(struct store *store, enum table table, const char *sql, struct ro
 /* A walk over whole rows of one table, in the order of their numbers.
  *
  * A row whose number is damaged would seem to be absent. But a search for it ends beside it, so a
- * cursor also checks the rows just outside its range. A server sends all the rows of a query at
- * once, so there a cursor asks for its range a page at a time, and for nothing outside it. */
+ * cursor also checks the rows just outside its range. On a server the search is by an index, and
+ * would not end beside it. */
 struct cursor {
     struct store *store;
     enum table table;
     struct rows *rows;
     int64_t first, last;
-    const char *before_sql;    /* for the row before the range, until that has been checked */
-    struct db_value bounds[4]; /* the first key, in two parts; the last number; a page's rows */
-    int64_t left_in_page;      /* negative unless it goes by pages */
+    const char *before_sql; /* for the row before the range, until that has been checked */
+    struct db_value bounds[2];
     bool met_damage;
     int64_t number;
     struct row row; /* its bytes last until the next step */

@@ -75,7 +75,8 @@ class Server:
         if primary:
             self._run("pg_basebackup", "-d", primary.superuser, "-R", "--checkpoint=fast")
         else:
-            self._run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C")
+            self._run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C",
+                      "--data-checksums")
         self.start()
         if not primary:
             self.sql("CREATE USER acuityd")

@@ -37,6 +37,7 @@ def kill_under_load(daemon, rng, unsent):
 
 @pytest.mark.parametrize("destination_is_up, kills", [
     (True, scale(16, 1000)), (False, scale(8, 200))])
+@pytest.mark.both_databases
 def test_random_kills_give_the_results_of_an_unbroken_run(tmp_path, destination_is_up, kills):
     rng = random.Random(SEED)
     feed = ward_feed(kills * MESSAGES_PER_KILL)

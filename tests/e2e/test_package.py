@@ -17,6 +17,7 @@ import pytest
 import daemon as harness
 from daemon import HOST, PATIENCE, Daemon, Destination, Link, field, wait_until
 from messages import NORMAL, oru, pid, pv1
+from postgres import Server
 from programs import ROOT
 from test_upgrade import expected, lay_out
 
@@ -191,6 +192,24 @@ def test_the_service_upgrades_a_crashed_store_of_the_first_format():
     assert (run("acuity", "export", "messages", "--all").split()
             == expected("export messages --all").split())
     send(reading(1))
+
+
+@installed
+def test_the_service_stands_by_and_takes_over_on_postgresql():
+    run("systemctl", "stop", "acuityd")
+    shutil.rmtree(STORE)
+    with Server() as server:
+        configure(f"store: {json.dumps({'postgresql': server.address})}")
+        with Daemon("/run/other", {"store": {"postgresql": server.address}}) as other:
+            other.feed([reading(1)])
+            run("systemctl", "start", "acuityd")
+            assert service("StatusText") == "Standing by"
+            run("systemctl", "reload", "acuityd")
+        with Destination() as ward:
+            add_destination(ward)
+            send(reading(2))
+            assert "P2" in ward.wait_for(1)[0] and "0 (low)" in run("acuity", "explain", "P1")
+        assert (service("StatusText"), service("NRestarts")) == ("Running", "0")
 
 
 @installed

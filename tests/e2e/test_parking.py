@@ -76,6 +76,7 @@ def is_uncorrected(result):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.both_databases
 def test_a_bad_result_is_parked_and_named_and_blocks_no_other(tmp_path, fault):
     with Fussy(fault) as ward, sending_to(tmp_path, ward, attempts_before_parking=3) as daemon:
         daemon.feed(map(vitals, ["BAD", *GOOD]))
@@ -187,6 +188,7 @@ def test_a_frozen_destination_keeps_its_queue_and_its_order(tmp_path, fault, cou
 
 
 @pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.both_databases
 def test_a_parked_result_is_never_sent_after_its_correction(tmp_path, fault):
     with Fussy(fault, is_uncorrected) as ward:
         with sending_to(tmp_path, ward) as daemon:
@@ -201,6 +203,7 @@ def test_a_parked_result_is_never_sent_after_its_correction(tmp_path, fault):
     assert {Sent(result).total for result in ward.filed if patient_of(result) == "BAD"} == {3}
 
 
+@pytest.mark.both_databases
 def test_a_correction_never_overtakes_the_result_that_it_corrects(tmp_path):
     """The destination is silent to all but the correction, until that has been offered."""
     with Fussy(hang_up, lambda result: Sent(result).total != 3) as ward:

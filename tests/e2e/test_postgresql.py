@@ -8,6 +8,7 @@ import pytest
 
 import certificates
 from daemon import HOST, Daemon, Destination, wait_until
+from faults import flip_a_byte
 from postgres import OWNER, Server, shared_server, sql
 from stores import exported, ids, query
 from test_status import Watched
@@ -172,6 +173,24 @@ def test_a_malformed_address_is_a_bad_configuration_and_is_not_quoted(tmp_path, 
     daemon = Daemon(tmp_path, on(address))
     assert daemon.spawn().wait() == 78
     assert "not a libpq connection string" in daemon.log() and "SECRETWORD" not in daemon.log()
+
+
+def test_a_malformed_page_of_old_messages_shows_and_stops_nothing(tmp_path, server):
+    with Destination() as ward:
+        with Watched(tmp_path, on(server.place(tmp_path), site(ward))) as daemon:
+            daemon.feed(map(vitals, range(60)))
+            ward.wait_for(60)
+        (name,), = query(daemon, "SELECT pg_relation_filepath('messages')")
+        server.sql("CHECKPOINT")
+        server.stop()
+        flip_a_byte(server.data / name, 8192 + 4000)
+        server.start()
+        with daemon:
+            wait_until(lambda: "StoreDamaged" in daemon.problems())
+            daemon.feed([vitals(0, at=100)])
+            assert patients(ward.wait_for(61))[-1] == "0"
+            assert "damaged" in daemon.acuity("backup", tmp_path / "copy.db", status=1).stderr
+    assert "no longer active" not in daemon.log()
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give the server a small disk")

@@ -128,6 +128,7 @@ def test_a_watchdog_abort_of_an_endless_loop_counts_as_a_crash(tmp_path):
     assert "quarantined" in daemon.log()
 
 
+@pytest.mark.both_databases
 def test_a_quarantined_message_is_scored_when_it_is_sent_again_after_a_fix(tmp_path):
     sick = poisoned(vitals(1, at=10, resp_rate=26, pulse=135))
     with Destination() as ward:

@@ -320,6 +320,7 @@ def test_a_visit_that_was_moved_to_an_erased_patient_does_not_come_back(tmp_path
         assert_a_rebuild_changes_nothing(hospital)
 
 
+@pytest.mark.both_databases
 def test_an_undone_merge_is_mended_whenever_the_daemon_is_killed(tmp_path):
     """The stranger's sets are more than one slice of the rebuild takes."""
     at = now() - 20 * HOUR
@@ -336,6 +337,7 @@ def test_an_undone_merge_is_mended_whenever_the_daemon_is_killed(tmp_path):
         assert stored_totals(hospital, "A") == [19] and len(stored_totals(hospital, "B")) == 1000
 
 
+@pytest.mark.both_databases
 def test_sets_that_come_during_a_rebuild_are_scored_once_and_kept(hospital):
     hospital.feed(*on_scale_2("A", *range(900, 100, -1)))
     hospital.mend(mapping=MENDED)
@@ -343,6 +345,7 @@ def test_sets_that_come_during_a_rebuild_are_scored_once_and_kept(hospital):
     assert [result.total for result in on_file(settled(hospital))] == [5] * 830
 
 
+@pytest.mark.both_databases
 def test_a_damaged_patient_keeps_no_other_from_being_rebuilt(hospital):
     daemon = hospital.daemon
     hospital.feed(*on_scale_2("A", 10), *on_scale_2("ODD", 10), *on_scale_2("B", 10))

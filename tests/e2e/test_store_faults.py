@@ -32,11 +32,17 @@ def is_answered(daemon, text):
 def spoil(daemon, sql):
     """Flips a bit of the value that the query selects, in a stopped store. Returns its undoing."""
     path, ((value,),) = daemon.state_dir / "store.db", query(daemon, sql)
+    if daemon.postgresql:
+        change = f"UPDATE {sql.split()[3]} SET sealed = ? WHERE sealed = ?"
+        spoilt = value[:20] + bytes([value[20] ^ 1]) + value[21:]
+        query(daemon, change, spoilt, value)
+        return lambda: query(daemon, change, value, spoilt)
     offset = path.read_bytes().index(value[:40]) + 20
     flip_a_byte(path, offset)
     return lambda: flip_a_byte(path, offset)
 
 
+@pytest.mark.both_databases
 def test_a_damaged_patient_stops_no_other_and_shows_until_mended(tmp_path):
     with Destination() as ward:
         with Daemon(tmp_path, site(ward)) as daemon:
@@ -59,6 +65,7 @@ def test_a_damaged_patient_stops_no_other_and_shows_until_mended(tmp_path):
             wait_until(lambda: "StoreDamaged" not in problems(daemon))
 
 
+@pytest.mark.both_databases
 def test_a_damaged_waiting_result_holds_up_no_other(tmp_path):
     with Destination(listening=False) as ward:
         with Daemon(tmp_path, site(ward)) as daemon:
@@ -82,6 +89,7 @@ def test_a_queue_whose_destination_is_unreadable_can_be_claimed(tmp_path):
             assert patients(ward.wait_for(3)) == ["0", "1", "2"]
 
 
+@pytest.mark.both_databases
 def test_damage_that_nothing_needs_is_found_and_an_export_gives_the_rest(tmp_path):
     feed = ward_round(3, 3)
     with Daemon(tmp_path) as daemon:
