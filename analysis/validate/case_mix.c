@@ -121,7 +121,9 @@ static struct expectation expect_locally(const struct breakdown_row *row,
 {
     struct platt line = {whole->calibration.intercept.value, whole->calibration.slope.value};
 
-    return expect(&row->predictions, isnan(line.slope) ? NULL : &line);
+    if (isnan(line.slope))
+        line = (struct platt){whole->calibration.in_the_large.value, 1};
+    return expect(&row->predictions, isnan(line.intercept) ? NULL : &line);
 }
 
 static const char *standing(double z)

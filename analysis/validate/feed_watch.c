@@ -78,32 +78,35 @@ static void add_results(struct watch *watch, const struct labeller *labeller,
     }
 }
 
-/* Once a score has stopped, as for end-of-life care, it is not expected to warn of what follows. */
-static void end_where_scoring_stops(const struct watch *watch, struct watched_spell *watched)
+/* A score of routine observations that does not say whom it leaves out is taken to be for the same
+ * patients as NEWS2. */
+static bool is_excluded(const struct target *target, const struct stay *stay, int64_t time)
 {
+    const struct score *score = target->score;
+
+    if (!score->exclusion && score->cadence == EACH_SET)
+        score = stay->config->scores[SCORE_NEWS2];
+    return (score->may_apply && !score->may_apply(score, stay)) ||
+           (score->exclusion && score->exclusion(score, stay, time));
+}
+
+/* Once a score has stopped, as for end-of-life care, it is not expected to warn of what follows. */
+static void end_where_scoring_stops(const struct watch *watch, struct watched_spell *watched,
+                                    const struct target *target, const struct stay *stay)
+{
+    struct spell *spell = &watched->spell;
     size_t scored = watched->count;
 
     while (scored &&
            watch->versions.items[watched->first + scored - 1]->status == STATUS_NOT_SCORED)
         scored--;
-    if (scored == watched->count)
-        return;
-    watched->spell.event = END_OF_TIME;
-    watched->spell.end = watch->times.items[watched->first + scored];
-    /* Those that are cut off stay in the watch's times, and belong to no spell. */
-    watched->count = scored;
-}
-
-/* Whether it should have had a result then. Only a score of routine observations is due to all, and
- * one that does not say whom it leaves out is taken to be for the same patients as NEWS2. */
-static bool was_due_a_result(const struct target *target, const struct stay *stay, int64_t time)
-{
-    const struct score *score =
-        target->score->exclusion ? target->score : stay->config->scores[SCORE_NEWS2];
-
-    return target->score->cadence == EACH_SET && visit_is_registered_stay(stay->visit) &&
-           (!score->may_apply || score->may_apply(score, stay)) &&
-           !score->exclusion(score, stay, time);
+    if (scored < watched->count) {
+        spell->event = END_OF_TIME;
+        spell->end = watch->times.items[watched->first + scored];
+        watched->count = scored; /* the rest stay in the watch's times, and belong to no spell */
+    } else if (spell->event != END_OF_TIME && is_excluded(target, stay, spell->event - 1)) {
+        spell->event = END_OF_TIME;
+    }
 }
 
 /* An event with no result before it had no alert either, and leaving it out would flatter. */
@@ -113,9 +116,11 @@ static void add_if_unobserved(struct watch *watch, size_t first_of_stay,
 {
     struct spell spell;
 
+    /* Everyone in hospital is due observations, but not a test. */
+    if (target->score->cadence != EACH_SET || !visit_is_registered_stay(stay->visit))
+        return;
     if (!spell_up_to(labeller, stay, start, last, &spell) || spell.event > spell.end ||
-        spell.event <= start || start != spell.start ||
-        !was_due_a_result(target, stay, spell.event - 1))
+        spell.event <= start || start != spell.start || is_excluded(target, stay, spell.event - 1))
         return;
     for (size_t i = first_of_stay; i < watch->spells.count; i++) {
         if (watch->spells.items[i].spell.start == start)
@@ -140,7 +145,7 @@ void feed_watch_stay(struct watch *watch, const struct labeller *labeller,
         qsort(versions.items, versions.count, sizeof(struct result_version *), in_order_of_issue);
     add_results(watch, labeller, stay, &versions, last);
     for (size_t i = first; i < watch->spells.count; i++)
-        end_where_scoring_stops(watch, &watch->spells.items[i]);
+        end_where_scoring_stops(watch, &watch->spells.items[i], target, stay);
     add_if_unobserved(watch, first, target, labeller, stay, stay_start(stay), last);
     for (size_t i = 0; i < course->intensive.count; i++)
         add_if_unobserved(watch, first, target, labeller, stay, course->intensive.items[i].end,

@@ -203,12 +203,15 @@ def test_outcomes_come_from_the_feed(tmp_path):
         messages += admission(pid(n), f"B{n}", back, "20") if n < 150 else []
     messages += chain(*(admission(pid(f"late{n}"), f"C{n}", 60 * DAY) for n in range(7)))
     messages += admission(pid("ageless", born=""), "D", 0)
+    messages += chain(*(admission(pid(f"moved{n}"), f"E{n}", 0, "02") for n in range(2)))
+    messages += [*admission(pid("dies"), "F", 0), adt(
+        "A31", 9 * DAY, who=pid("dies", fields={29: stamp(9 * DAY), 30: "Y"}), visit=None)]
     messages.insert(9, adt("A28", 400 * DAY, who=pid("mistyped year"), visit=None))
     report = json.loads(acuity("train", "readmission", "--json", "-o", tmp_path / "model.yaml", "-",
                                stdin="".join(messages).encode()).stdout)
     assert (report["stays"], report["readmissions"]) == (300, 100)
     assert report["excluded"] == {"died_or_hospice": 150, "follow_up": 7, "incomplete": 1,
-                                  "no_outcome": 0, "ambiguous": 0}
+                                  "no_outcome": 0, "ambiguous": 0, "lost": 3}
 
 
 def test_too_few_events_are_refused(rows, tmp_path):

@@ -203,3 +203,20 @@ def test_a_saved_model_mends_calibration_on_other_patients(tmp_path):
         for options in ((), ("--config", tmp_path / "acuityd.yaml")))
     assert before["observed_expected"]["ratio"] > 1.5
     assert after["observed_expected"]["ratio"] == approx(1, abs=0.1)
+    assert "recalibrated on patients in this file" in validate(
+        deadlier(1), "--score", "covid_3d", "--config", tmp_path / "acuityd.yaml",
+        status=None).stdout.replace("\n", " ")
+
+
+def test_rows_that_cannot_be_true_are_refused():
+    data = patients(20).assign(patient_id=np.arange(20) % 19)
+    assert "row 21: patient_id is that of an earlier row" in validate(data, status=1).stderr
+    data.loc[2, ["y3", "y14"]] = 1, 0
+    assert "row 4: y3 is 1 but y14 is 0" in validate(data, status=1).stderr
+
+
+def test_a_row_with_no_outcome_is_left_out():
+    data = patients(200).astype(object)
+    data.loc[2, "y14"] = None
+    found = figures(data)
+    assert (found["rows"], found["rows_left_out"]) == (199, 1)

@@ -1,5 +1,6 @@
 """`acuity validate feed`: which results count, with what outcome, and what is made of them."""
 
+import csv
 import json
 import re
 import tempfile
@@ -62,6 +63,10 @@ def leaves(disposition, at=3 * HOUR, **more):
 
 def moves(ward, at, trigger="A02", **more):
     return adt(trigger, at, visit=pv1(ward=ward), **more)
+
+
+def dies(at):
+    return adt("A31", at, who=pid(fields={29: stamp(at), 30: "Y"}), visit=None)
 
 
 def merge(trigger, at, prior, **more):
@@ -213,9 +218,21 @@ def test_bloods_taken_in_intensive_care_are_not_used_even_if_the_transfer_is_tol
     ([adt("A01", 33 * DAY + 1, visit=pv1("V2"))], "no"),
     ([adt("A01", 9 * DAY, visit=pv1("V2")), adt("A11", 10 * DAY, visit=pv1("V2"))], "no"),
     ([adt("A13", 4 * DAY)], "withdrawn"),
+    ([dies(20 * DAY)], "died_first"),
+    ([dies(34 * DAY)], "no"),
+    ([adt("A01", 9 * DAY, visit=pv1("V2")), dies(20 * DAY)], "yes"),
 ])
 def test_readmission_within_30_days(then, expected):
     assert fate("readmission", stay() + then) == {expected: 1}
+
+
+def test_a_return_from_another_hospital_is_no_readmission():
+    back = adt("A01", 9 * DAY, visit=pv1("V2"))
+    assert fate("readmission", [*stay(fields={36: "02"}), back]) == {"transferred": 1}
+
+
+def test_one_who_dies_at_home_is_not_counted_as_never_returning():
+    assert fate("gaps_return", [*triaged(), leaves("01"), dies(5 * DAY)]) == {"died_first": 1}
 
 
 def test_diabetes_that_is_coded_after_the_readmission_is_left_out():
@@ -354,6 +371,38 @@ def test_the_gain_from_recalibration_is_measured_out_of_sample(checked):
     assert fitted["held_out"]["rows"] == rows.sum()
     assert (fitted["before"]["brier"]["estimate"] > fitted["held_out"]["brier"]["estimate"]
             > np.mean((in_sample - admitted[rows]) ** 2) + 1e-5)
+
+
+def test_a_model_is_not_judged_on_the_stays_that_it_was_fitted_to(tmp_path):
+    messages = department(800)[0]
+    run(messages[:1500], "--save-recalibrated", tmp_path / "local.yaml")
+    config = CONFIG | {"models": {"gaps": str(tmp_path / "local.yaml")}}
+    found = validate(messages, "--rows", tmp_path / "rows.csv", config=config)["scores"]["gaps"]
+    counted = {int(row["visit"][5:-1]) for row in csv.DictReader(open(tmp_path / "rows.csv"))
+               if row["score"] == "gaps" and row["complete"] == "1" and not row["left_out"]}
+    assert min(counted) >= 500 and len(counted) > 100
+    assert "fitted to stays in this feed" in found["verdict"]["text"]
+    assert validate(messages[1500:], config=config)["scores"]["gaps"]["all"]["rows"] == 300
+
+
+def test_the_verdict_names_every_unit_outside_the_funnel():
+    rates, messages = [0.5] * 4 + [0.5 - 0.42 * (-1) ** n for n in range(8)], []
+    for n in range(12 * 50):
+        messages += attendance(n, n // 12 < 50 * rates[n % 12], ward=f"U{n % 12}x")
+    text = validate(messages)["scores"]["gaps"]["verdict"]["text"]
+    named = re.findall(r"(high|low) in U(\d+)x", text)
+    assert sorted(int(unit) for _, unit in named) == list(range(4, 12))
+
+
+def test_frequent_attenders_make_no_outlier_and_no_chi_squared():
+    messages = []
+    for n in range(400):
+        person = n % 20 if n < 200 else n
+        messages += [text.replace(f"MRN{3 * n}X", f"MRN{person}X") for text in attendance(
+            n * 3, person < 14 if n < 200 else n % 5 < 2, ward="OFTEN" if n < 200 else "ONCE")]
+    gaps = validate(messages)["scores"]["gaps"]
+    assert "p_value" not in gaps["by_score"]
+    assert gaps["case_mix"]["unit"][0]["funnel"] == "within limits"
 
 
 def test_too_few_patients_recalibrate_nothing(tmp_path):

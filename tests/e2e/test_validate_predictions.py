@@ -1,6 +1,7 @@
 """`acuity validate predictions`, against published figures and other programs."""
 
 import gzip
+import hashlib
 import json
 import re
 
@@ -217,3 +218,74 @@ def test_thresholds_can_be_chosen():
     assert [cutoff["threshold"] for cutoff in found] == [0.05, 0.3]
     assert "between 0 and 1" in acuity("validate", "predictions", "--thresholds", "10", "-",
                                        status=2).stderr
+
+
+REPEATED = table(*(np.tile(column, 6) for column in (*sample(60), np.arange(60))))
+
+
+@pytest.mark.parametrize("name, options", [
+    ("person_id", []), ("PatientID", []), ("Subject No.", []), ("MRN", []), ("NHS number", []),
+    ("who", ["--patient", "Who"])])
+def test_the_patient_column_is_found_by_any_usual_name(name, options):
+    found = validate(REPEATED.replace("patient", name), "--bootstrap", 0, *options)
+    assert (found["patients"], found["verdict"]["rating"]) == (60, "unknown")
+
+
+@pytest.mark.parametrize("name", ["id", "hadm_id", "StudyID", "encounter"])
+def test_a_column_that_might_be_the_patient_is_asked_about(name):
+    text = REPEATED.replace("patient", name)
+    assert "give --patient" in acuity("validate", "predictions", "-", stdin=text.encode(),
+                                      status=1).stderr
+    assert validate(text, "--bootstrap", 0, "--patient", "none")["patients"] == 360
+
+
+def test_no_hosmer_lemeshow_test_is_made_of_repeated_patients():
+    assert "hosmer_lemeshow" not in validate(REPEATED, "--bootstrap", 0)
+    assert "Hosmer" not in acuity("validate", "predictions", "-", stdin=REPEATED.encode()).stdout
+
+
+def test_rows_with_a_gap_are_left_out_and_counted():
+    clean, found = validate(REPEATED), validate(REPEATED + "NA,1,7\n0.5,,7\n0.5,1,NA\n")
+    assert (clean.pop("rows_left_out"), found.pop("rows_left_out")) == (0, 3)
+    assert found == clean
+    assert "may bias" in validate(REPEATED + "NA,1,7\n" * 50)["verdict"]["text"]
+
+
+def frame(**columns):
+    return "".join(",".join(map(str, row)) + "\n" for row in [columns, *zip(*columns.values())])
+
+
+@pytest.mark.parametrize("patients", [300, 100])
+def test_the_paired_comparison_agrees_with_the_jackknife(patients):
+    p, y = sample(300)
+    rival = expit(logit(p) + np.random.default_rng(5).normal(0, 1.5, 300))
+    patient = np.arange(300) % patients
+    found = validate(frame(probability=p, outcome=y, patient=patient, old=rival), "--compare", "old",
+                     "--bootstrap", 0)["comparison"]
+    for key, measure in ("auc", roc_auc_score), ("brier", brier_score_loss):
+        def gap(rows):
+            return measure(y[rows], p[rows]) - measure(y[rows], rival[rows])
+        without = [gap(patient != one) for one in range(patients)]
+        assert found["difference"][key]["estimate"] == approx(gap(patient >= 0))
+        assert found["difference"][key]["se"] == approx(np.std(without) * np.sqrt(patients - 1),
+                                                        rel=0.03)
+    assert "probability ranks better than old" in found["text"]
+
+
+def test_groups_and_the_change_since_an_earlier_file(tmp_path):
+    p, y = sample(6000)
+    (tmp_path / "earlier.csv").write_text(table(p, y))
+    group = np.array(["a", "b", "c", "d", "e", "", "f"])[np.arange(6000) % 7]
+    p = np.where(np.isin(group, list("abcde")), np.roll(p, 1), p)
+    p[group == "a"] = 1 - sample(6000)[0][group == "a"]
+    found = validate(frame(probability=p, outcome=y, site=group), "--by", "site", "--earlier",
+                     tmp_path / "earlier.csv", "--bootstrap", 0)
+    assert {row["group"]: row["auc"]["estimate"] for row in found["breakdowns"]["site"]} == approx(
+        {name or "not recorded": roc_auc_score(y[group == name], p[group == name])
+         for name in set(group)})
+    assert found["change"]["auc"]["difference"]["estimate"] == approx(
+        roc_auc_score(y, p) - roc_auc_score(y, sample(6000)[0]))
+    assert "worse for a (" in found["verdict"]["text"] and "has fallen" in found["verdict"]["text"]
+    assert found["provenance"]["inputs"] == [{"file": "-"}, {
+        "file": str(tmp_path / "earlier.csv"), "bytes": (tmp_path / "earlier.csv").stat().st_size,
+        "sha256": hashlib.sha256((tmp_path / "earlier.csv").read_bytes()).hexdigest()}]
