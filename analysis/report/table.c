@@ -54,6 +54,31 @@ void table_add_text(struct buffer *out, const struct table *table)
     }
 }
 
+/* Only such a cell may break within a word: otherwise a narrow column breaks its short words too.
+ */
+static bool has_long_word(const char *text)
+{
+    enum { LONGEST_KEPT_WHOLE = 14 };
+
+    for (struct text rest = text_of(text); rest.length;) {
+        if (markup_width(text_split(&rest, ' ')) > LONGEST_KEPT_WHOLE)
+            return true;
+    }
+    return false;
+}
+
+/* What follows a figure in brackets can then take a line of its own. */
+static void add_figure_html(struct buffer *out, const char *text)
+{
+    const char *brackets = strstr(text, " (");
+    char *figure = xstrndup(text, brackets ? (size_t)(brackets - text) + 1 : strlen(text));
+
+    markup_add_html(out, figure);
+    if (brackets)
+        markup_add_element(out, "span", brackets + 1);
+    free(figure);
+}
+
 /* On a phone a wide table is stacked, and each cell then shows its column's heading. */
 static void add_cell_html(struct buffer *out, const struct table *table, size_t cell, bool is_wide)
 {
@@ -70,8 +95,11 @@ static void add_cell_html(struct buffer *out, const struct table *table, size_t 
         markup_add_html(out, table->items[column]);
         buffer_add_char(out, '"');
     }
-    buffer_add_char(out, '>');
-    markup_add_html(out, text);
+    buffer_add_string(out, has_long_word(text) ? " data-long-word>" : ">");
+    if (table->to_right[column] && cell >= table->columns)
+        add_figure_html(out, text);
+    else
+        markup_add_html(out, text);
     buffer_printf(out, "</%s>\n", tag);
 }
 

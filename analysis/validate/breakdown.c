@@ -18,8 +18,8 @@ struct witnesses {
 struct group {
     struct witnesses witnesses;
     size_t size;
-    size_t row; /* of the breakdown */
-    bool has_few;
+    size_t row;   /* of the breakdown */
+    bool has_few; /* under SMALL_COUNT patients with the outcome, and without */
 };
 
 static void witness(struct witnesses *witnesses, bool outcome, uint32_t patient)
@@ -114,26 +114,23 @@ enum { MOST_LISTED = 3 };
 struct members {
     const char *listed[MOST_LISTED], *last;
     size_t count;
-    bool has_few; /* some group has under SMALL_COUNT patients */
+    size_t unnamed; /* more, whose labels could identify a patient */
 };
 
-static char *make_label(const struct members *members, const struct grouping *grouping)
+static char *make_label(const struct members *members, bool ordered)
 {
     struct buffer label = {0};
-    bool ordered = grouping->ordered;
 
-    if (grouping->may_identify && members->has_few) {
-        buffer_printf(&label, "%zu groups", members->count);
-        buffer_string(&label);
-        return label.bytes;
-    }
-    buffer_add_string(&label, members->listed[0]);
+    buffer_add(&label, text_of(members->listed[0]));
     if (ordered && members->count > 1)
         buffer_printf(&label, " to %s", members->last);
     else if (members->count > MOST_LISTED)
         buffer_printf(&label, " and %zu others", members->count - 1);
     for (size_t i = 1; !ordered && members->count <= MOST_LISTED && i < members->count; i++)
         buffer_printf(&label, "%s%s", i + 1 < members->count ? ", " : " and ", members->listed[i]);
+    if (members->unnamed)
+        buffer_printf(&label, "%s%zu small group%s", members->count ? " and " : "",
+                      members->unnamed, members->unnamed > 1 ? "s" : "");
     buffer_string(&label);
     return label.bytes;
 }
@@ -148,14 +145,17 @@ static void name_rows(struct breakdown *breakdown, const struct grouping *groupi
             continue;
         struct members *row = &members[groups[i].row];
 
-        row->has_few |= groups[i].has_few;
+        if (grouping->may_identify && groups[i].has_few) {
+            row->unnamed++;
+            continue;
+        }
         row->last = grouping->labels[i];
         if (row->count++ < MOST_LISTED)
             row->listed[row->count - 1] = row->last;
     }
     for (size_t i = 0; i < breakdown->count; i++) {
-        breakdown->items[i].label = make_label(&members[i], grouping);
-        breakdown->items[i].combined = members[i].count > 1;
+        breakdown->items[i].label = make_label(&members[i], grouping->ordered);
+        breakdown->items[i].combined = members[i].count + members[i].unnamed > 1;
     }
     free(members);
 }

@@ -232,7 +232,7 @@ def test_groups_by_ethnicity_and_by_a_named_field():
         "British (A)": 64, "Caribbean (M)": 32}
     assert [group["group"] for group in found["breakdowns"]["district"]] == ["LS0", "LS1"]
     assert "Ethnicity matters: it does worse for Caribbean (M)" in found["verdict"]["text"]
-    assert [group["group"] for group in found["breakdowns"]["PID-3"]] == ["235 groups"]
+    assert [group["group"] for group in found["breakdowns"]["PID-3"]] == ["235 small groups"]
 
 
 def test_change_against_an_earlier_period():

@@ -386,7 +386,7 @@ def test_a_model_is_not_judged_on_the_stays_that_it_was_fitted_to(tmp_path):
 
 
 def test_the_verdict_names_every_unit_outside_the_funnel():
-    rates, messages = [0.5] * 4 + [0.5 - 0.42 * (-1) ** n for n in range(8)], []
+    rates, messages = [0.5] * 4 + [0.5 - 0.35 * (-1) ** n for n in range(8)], []
     for n in range(12 * 50):
         messages += attendance(n, n // 12 < 50 * rates[n % 12], ward=f"U{n % 12}x")
     text = validate(messages)["scores"]["gaps"]["verdict"]["text"]
