@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from daemon import wait_until
+from test_phenotype_evaluate import STUDY, population
 from test_status_page import browser  # noqa: F401
 from test_validate_episodes import QSOFA, hospital
 from test_validate_feed import department, run
@@ -45,6 +46,15 @@ def test_nothing_is_cut_off(browser, page, width):
     assert browser.value("document.documentElement.scrollWidth") <= width
     assert not any(browser.each(".table", "e.scrollWidth > e.clientWidth && e.innerText"))
     assert_lettering_fits(browser)
+
+
+def test_long_names_of_algorithms_are_drawn_whole(browser, tmp_path):
+    study = STUDY | {"algorithms": STUDY["algorithms"] | {LONG: {"codes": "mi"}}}
+    population(tmp_path).run("evaluate", study, "--html", tmp_path / "page.html")
+    show(browser, tmp_path / "page.html", 390)
+    assert_lettering_fits(browser)
+    assert LONG in "".join(browser.each("figure svg text", "e.textContent"))
+    assert not any(browser.each(".table", "e.scrollWidth > e.clientWidth && e.innerText"))
 
 
 def test_the_contents_lead_to_every_heading(browser, page):
