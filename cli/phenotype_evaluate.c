@@ -34,7 +34,7 @@ int phenotype_evaluate(int argc, char **argv)
         "STUDY.yaml",
         "Estimates each algorithm's sensitivity, specificity, PPV and NPV by\n"
         "PheValuator: a model, trained on the surest cases and non-cases, stands in for\n"
-        "chart reviewers. Its PPV is known to be too low.",
+        "case note reviewers. Its PPV is known to be too low.",
         options,
         1,
         1};

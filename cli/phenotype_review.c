@@ -70,7 +70,7 @@ static bool save_disagreements(struct reviewing *reviewing)
     return saved;
 }
 
-/* The charts give a PPV even if the model cannot be fitted. */
+/* The case notes give a PPV even if the model cannot be fitted. */
 static struct report *estimate(struct reviewing *reviewing, bool wants_model)
 {
     struct phenotyping *run = &reviewing->run;
@@ -106,7 +106,7 @@ static struct report *review(struct reviewing *reviewing, struct operands operan
     if (!phenotyping_read(run, needs))
         return NULL;
     reviewing->strata = strata_build(&run->extract, &run->cohorts, needs.sites);
-    if (!review_settle(&reviewing->review, &reviewing->strata, &run->error) ||
+    if (!review_count(&reviewing->review, &reviewing->strata, &run->error) ||
         (reviewing->disagreements && !save_disagreements(reviewing)))
         return NULL;
     return estimate(reviewing, needs.features);
@@ -119,7 +119,7 @@ int phenotype_review(int argc, char **argv)
         OMOP_OPTION_ROWS(&reviewing.run),
         {"key", 0, "FILE", "the sample's key; default: " REVIEW_FOLDER "/key.csv",
          .string = &reviewing.key},
-        {"disagreements", 0, "FILE", "write the charts to adjudicate to this new CSV file",
+        {"disagreements", 0, "FILE", "write the case notes to adjudicate to this new CSV file",
          .string = &reviewing.disagreements},
         {"adjudicated", 0, "FILE", "that file, with its verdicts filled in",
          .string = &reviewing.adjudicated},
@@ -130,8 +130,8 @@ int phenotype_review(int argc, char **argv)
     const struct usage usage = {
         "acuity phenotype review",
         "STUDY.yaml [WORKSHEET.csv...]",
-        "Reads the reviewers' filled-in worksheets. Gives their agreement, the charts to\n"
-        "adjudicate and each algorithm's PPV. With the diagnostic model, or with charts\n"
+        "Reads the reviewers' filled-in worksheets. Gives their agreement, the case notes to\n"
+        "adjudicate and each algorithm's PPV. With the diagnostic model, or with case notes\n"
         "of people who have no codes, it also gives sensitivity, specificity and NPV.\n"
         "With no WORKSHEET, it reads those that were written beside the key.",
         options,

@@ -86,23 +86,23 @@ static struct report *draw(struct sampling *sampling)
 
 static void check_options(const struct usage *usage, struct sampling *sampling)
 {
-    enum { USUAL_CHARTS = 300 };
+    enum { USUAL_CASE_NOTES = 300 };
     struct sample_design *design = &sampling->design;
 
-    if (design->charts >= 0 && design->per_stratum)
+    if (design->case_notes >= 0 && design->per_stratum)
         usage_error(usage, "give --charts or --per-stratum, not both");
-    if (design->charts > MOST_CHARTS || design->outside > MOST_CHARTS)
-        usage_error(usage, "a sample holds at most %d charts", MOST_CHARTS);
+    if (design->case_notes > MOST_CASE_NOTES || design->outside > MOST_CASE_NOTES)
+        usage_error(usage, "a sample holds at most %d case notes", MOST_CASE_NOTES);
     if (sampling->reviewers < 1 || sampling->reviewers > MOST_REVIEWERS)
         usage_error(usage, "--reviewers must be from 1 to %d", MOST_REVIEWERS);
-    if (design->charts < 0)
-        design->charts = USUAL_CHARTS;
+    if (design->case_notes < 0)
+        design->case_notes = USUAL_CASE_NOTES;
 }
 
 int phenotype_sample(int argc, char **argv)
 {
     struct sampling sampling = {
-        .design = {.charts = -1, .seed = 1}, .folder = REVIEW_FOLDER, .reviewers = 2};
+        .design = {.case_notes = -1, .seed = 1}, .folder = REVIEW_FOLDER, .reviewers = 2};
     struct sample_design *design = &sampling.design;
     struct phenotyping *run = &sampling.run;
     const struct option_row options[] = {
@@ -110,10 +110,10 @@ int phenotype_sample(int argc, char **argv)
         {"output", 'o', "DIR", "for the key and the worksheets; default: " REVIEW_FOLDER,
          .string = &sampling.folder},
         {"charts", 'n', "N", "of people who are flagged or in xSens; default: 300",
-         .integer = &design->charts},
+         .integer = &design->case_notes},
         {"per-stratum", 0, "N", "instead, this many from each of their strata",
          .integer = &design->per_stratum},
-        {"outside", 0, "N", "charts of everyone else as well; default: 0",
+        {"outside", 0, "N", "case notes of everyone else as well; default: 0",
          .integer = &design->outside},
         {"by-site", 0, NULL, "also stratify by care_site_id", .flag = &design->by_site},
         {"reviewers", 0, "N", "worksheets to write; default: 2", .integer = &sampling.reviewers},
@@ -124,7 +124,7 @@ int phenotype_sample(int argc, char **argv)
     const struct usage usage = {
         "acuity phenotype sample",
         "STUDY.yaml",
-        "Draws charts at random from each pattern of algorithm flags, so that one review\n"
+        "Draws case notes at random from each pattern of algorithm flags, so that one review\n"
         "serves every algorithm. Writes a blinded worksheet for each reviewer, and a key\n"
         "to keep from them.",
         options,

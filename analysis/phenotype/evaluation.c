@@ -23,15 +23,15 @@ static struct index_list choose_people(const struct cohort *cohort, size_t most,
 static struct performance judge(const struct cohort *algorithm, const struct index_list *people,
                                 const double *probability, double cut_point)
 {
-    struct matrix matrix = {0};
+    struct confusion_matrix confusion = {0};
 
     for (size_t i = 0; i < people->count; i++) {
         double p = probability[people->items[i]];
 
-        matrix_add(&matrix, algorithm->has[people->items[i]], 1,
-                   cut_point > 0 ? p >= cut_point : p);
+        confusion_add(&confusion, algorithm->has[people->items[i]], 1,
+                      cut_point > 0 ? p >= cut_point : p);
     }
-    return performance_of(matrix);
+    return performance_of(confusion);
 }
 
 static void summarise(struct evaluation *evaluation, const struct cohorts *cohorts, uint32_t person,

@@ -1,8 +1,8 @@
 /* evaluation.h - each algorithm judged against the diagnostic model's probabilities. */
 #pragma once
 
+#include "analysis/phenotype/confusion.h"
 #include "analysis/phenotype/diagnostic.h"
-#include "analysis/phenotype/matrix.h"
 
 enum training_group { GROUP_XSPEC, GROUP_XSENS_ONLY, GROUP_OUTSIDE, GROUP_COUNT };
 enum { PROBABILITY_BINS = 20 };

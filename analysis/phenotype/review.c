@@ -24,7 +24,7 @@ static struct text in_capitals(struct text id, char room[static 64])
 
 bool review_read_key(struct review *review, const char *path, struct error *err)
 {
-    enum { CHART, STRATUM, PEOPLE, SITE };
+    enum { ID, STRATUM, PEOPLE, SITE };
     static const struct csv_column columns[] = {
         {"chart"}, {"stratum"}, {"stratum_people"}, {"site", true}, {0}};
     struct csv *csv = csv_open(path, columns, err);
@@ -34,23 +34,23 @@ bool review_read_key(struct review *review, const char *path, struct error *err)
     review->key_path = path;
     while (csv_next(csv)) {
         char room[64];
-        uint32_t number = text_lookup_add(&review->ids, in_capitals(csv_text(csv, CHART), room));
-        struct reviewed_chart chart = {review->ids.items[number].at, csv_row_number(csv),
-                                       csv_integer(csv, STRATUM), csv_integer(csv, PEOPLE),
-                                       .adjudicated = NOT_RATED};
+        uint32_t number = text_lookup_add(&review->ids, in_capitals(csv_text(csv, ID), room));
+        struct reviewed_note note = {review->ids.items[number].at, csv_row_number(csv),
+                                     csv_integer(csv, STRATUM), csv_integer(csv, PEOPLE),
+                                     .adjudicated = NOT_RATED};
 
-        if (!*chart.id)
-            csv_fail(csv, CSV_WHOLE_ROW, "there is no chart id");
+        if (!*note.id)
+            csv_fail(csv, CSV_WHOLE_ROW, "there is no id under chart");
         else if (number != review->count)
-            csv_fail(csv, CHART, "is on an earlier row too");
-        memset(chart.ratings, NOT_RATED, sizeof chart.ratings);
+            csv_fail(csv, ID, "is on an earlier row too");
+        memset(note.ratings, NOT_RATED, sizeof note.ratings);
         review->by_site |= csv_text(csv, SITE).length > 0;
-        LIST_APPEND(review, chart);
+        LIST_APPEND(review, note);
     }
-    return csv_close(csv, err) && (review->count || FAIL(err, "%s: it lists no charts", path));
+    return csv_close(csv, err) && (review->count || FAIL(err, "%s: it lists no case notes", path));
 }
 
-enum { SHEET_CHART, SHEET_VERDICT };
+enum { SHEET_ID, SHEET_VERDICT };
 
 static enum rating read_rating(struct csv *csv)
 {
@@ -60,11 +60,11 @@ static enum rating read_rating(struct csv *csv)
     }
     csv_fail(csv, SHEET_VERDICT,
              "is not definite, probable, no or unable. Leave it empty for a "
-             "chart that was not seen");
+             "case note that was not seen");
     return NOT_RATED;
 }
 
-/* `reviewer` is MOST_REVIEWERS for the adjudication. A chart may have several rows. */
+/* `reviewer` is MOST_REVIEWERS for the adjudication. A case note may have several rows. */
 static bool read_sheet(struct review *review, const char *path, size_t reviewer, struct error *err)
 {
     static const struct csv_column columns[] = {{"chart"}, {"verdict"}, {0}};
@@ -75,20 +75,20 @@ static bool read_sheet(struct review *review, const char *path, size_t reviewer,
         return false;
     while (csv_next(csv)) {
         char room[64];
-        struct text id = in_capitals(csv_text(csv, SHEET_CHART), room);
+        struct text id = in_capitals(csv_text(csv, SHEET_ID), room);
         uint32_t number = text_lookup_find(&review->ids, id);
         enum rating rating = read_rating(csv);
 
         if (number == NOT_FOUND && (id.length || rating != NOT_RATED))
-            csv_fail(csv, SHEET_CHART, "is not in %s", review->key_path);
+            csv_fail(csv, SHEET_ID, "is not in %s", review->key_path);
         if (number == NOT_FOUND || rating == NOT_RATED)
             continue;
 
-        struct reviewed_chart *chart = &review->items[number];
-        uint8_t *slot = reviewer < MOST_REVIEWERS ? &chart->ratings[reviewer] : &chart->adjudicated;
+        struct reviewed_note *note = &review->items[number];
+        uint8_t *slot = reviewer < MOST_REVIEWERS ? &note->ratings[reviewer] : &note->adjudicated;
 
         if (*slot != NOT_RATED && *slot != rating)
-            csv_fail(csv, SHEET_CHART, "has the verdict %s on an earlier row", rating_names[*slot]);
+            csv_fail(csv, SHEET_ID, "has the verdict %s on an earlier row", rating_names[*slot]);
         *slot = (uint8_t)rating;
         rated++;
     }
@@ -105,55 +105,54 @@ bool review_read_adjudication(struct review *review, const char *path, struct er
     return read_sheet(review, path, MOST_REVIEWERS, err);
 }
 
-/* Sets the chart's state, and gives the rating that counts, if one does. */
-static enum rating settle_chart(struct review *review, struct reviewed_chart *chart)
+/* Sets the case note's state, and gives the rating that counts, if one does. */
+static enum rating decide_note(struct review *review, struct reviewed_note *note)
 {
     enum rating given[MOST_REVIEWERS];
     size_t count = 0, cases = 0;
 
     for (size_t i = 0; i < review->reviewers; i++) {
-        if (chart->ratings[i] != NOT_RATED) {
-            given[count++] = chart->ratings[i];
-            cases += is_case(chart->ratings[i]);
+        if (note->ratings[i] != NOT_RATED) {
+            given[count++] = note->ratings[i];
+            cases += is_case(note->ratings[i]);
         }
     }
     if (count >= 2) {
         review->four_way.counts[given[0]][given[1]]++;
         review->case_or_not.counts[!is_case(given[0])][!is_case(given[1])]++;
     }
-    if (chart->adjudicated != NOT_RATED) {
-        chart->state = CHART_ADJUDICATED;
-        return chart->adjudicated;
+    if (note->adjudicated != NOT_RATED) {
+        note->state = NOTE_ADJUDICATED;
+        return note->adjudicated;
     }
     if (count == 0 || (cases > 0 && cases < count)) {
-        chart->state = count ? CHART_DISPUTED : CHART_MISSING;
+        note->state = count ? NOTE_DISPUTED : NOTE_MISSING;
         return NOT_RATED;
     }
-    chart->state = count > 1 ? CHART_AGREED : CHART_SINGLE;
+    note->state = count > 1 ? NOTE_AGREED : NOTE_SINGLE;
     return given[0];
 }
 
-bool review_settle(struct review *review, struct strata *strata, struct error *err)
+bool review_count(struct review *review, struct strata *strata, struct error *err)
 {
     review->four_way.categories = NOT_RATED;
     review->case_or_not.categories = 2;
-    for (struct reviewed_chart *chart = review->items; chart < review->items + review->count;
-         chart++) {
-        bool known = chart->stratum >= 1 && (size_t)chart->stratum <= strata->count;
-        struct stratum *stratum = known ? &strata->items[chart->stratum - 1] : NULL;
+    for (struct reviewed_note *note = review->items; note < review->items + review->count; note++) {
+        bool known = note->stratum >= 1 && (size_t)note->stratum <= strata->count;
+        struct stratum *stratum = known ? &strata->items[note->stratum - 1] : NULL;
 
-        if (!stratum || (int64_t)stratum->people != chart->stratum_people ||
+        if (!stratum || (int64_t)stratum->people != note->stratum_people ||
             stratum->sampled == stratum->people)
             return FAIL(err,
                         "%s, row %zu: stratum %" PRId64 " had %" PRId64 " people when it was "
                         "sampled, and now has %zu. Use the study file and the export that the "
                         "sample was drawn from",
-                        review->key_path, chart->key_row, chart->stratum, chart->stratum_people,
+                        review->key_path, note->key_row, note->stratum, note->stratum_people,
                         stratum ? stratum->people : 0);
 
-        enum rating rating = settle_chart(review, chart);
+        enum rating rating = decide_note(review, note);
 
-        review->states[chart->state]++;
+        review->states[note->state]++;
         stratum->sampled++;
         stratum->reviewed += rating != NOT_RATED;
         stratum->cases += is_case(rating);
@@ -170,7 +169,7 @@ void review_write_disputes(struct buffer *out, const struct review *review)
         buffer_printf(out, ",reviewer_%zu", i + 1);
     buffer_add_char(out, '\n');
     for (size_t c = 0; c < review->count; c++) {
-        if (review->items[c].state != CHART_DISPUTED)
+        if (review->items[c].state != NOTE_DISPUTED)
             continue;
         csv_write_string(&writer, review->items[c].id);
         csv_write_string(&writer, "");

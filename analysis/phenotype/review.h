@@ -11,33 +11,33 @@ extern const char *const rating_names[NOT_RATED + 1];
 
 enum { MOST_REVIEWERS = 20 };
 
-enum chart_state {
-    CHART_MISSING, /* nobody rated it */
-    CHART_SINGLE,  /* one reviewer did */
-    CHART_AGREED,  /* on whether it is a case */
-    CHART_ADJUDICATED,
-    CHART_DISPUTED,
-    CHART_STATE_COUNT
+enum note_state {
+    NOTE_MISSING, /* nobody rated it */
+    NOTE_SINGLE,  /* one reviewer did */
+    NOTE_AGREED,  /* on whether it is a case */
+    NOTE_ADJUDICATED,
+    NOTE_DISPUTED,
+    NOTE_STATE_COUNT
 };
 
-struct reviewed_chart {
+struct reviewed_note {
     const char *id;
     size_t key_row;
     int64_t stratum, stratum_people; /* as the key has them */
     uint8_t ratings[MOST_REVIEWERS], adjudicated;
-    enum chart_state state;
+    enum note_state state;
 };
 
 struct review {
-    struct reviewed_chart *items; /* in the key's order */
+    struct reviewed_note *items; /* in the key's order */
     size_t count, capacity;
     struct text_lookup ids;
     const char *key_path;
     bool by_site;
     size_t reviewers;
 
-    /* Set by review_settle(). Kappa takes each chart's first two ratings. */
-    size_t states[CHART_STATE_COUNT];
+    /* Set by review_count(). Kappa takes each case note's first two ratings. */
+    size_t states[NOTE_STATE_COUNT];
     struct rating_table four_way, case_or_not;
 };
 
@@ -48,9 +48,11 @@ MUST_CHECK bool review_read_worksheet(struct review *review, const char *path, s
 MUST_CHECK bool review_read_adjudication(struct review *review, const char *path,
                                          struct error *err);
 
-/* Counts the charts and cases into the strata. Fails if they are not the ones that were sampled. */
-MUST_CHECK bool review_settle(struct review *review, struct strata *strata, struct error *err);
+/* Counts the case notes and cases into the strata. Fails if they are not the ones that were
+ * sampled. */
+MUST_CHECK bool review_count(struct review *review, struct strata *strata, struct error *err);
 
-/* A sheet of the disputed charts, which review_read_adjudication() takes once it is filled in. */
+/* A sheet of the disputed case notes, which review_read_adjudication() takes once it is filled in.
+ */
 void review_write_disputes(struct buffer *out, const struct review *review);
 void review_free(struct review *review);

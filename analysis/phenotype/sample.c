@@ -7,12 +7,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* With one chart a stratum would show nothing of its own spread. */
+/* With one case note a stratum would show nothing of its own spread. */
 enum { FEWEST_IN_STRATUM = 2 };
 
-/* Charts in proportion to these weights make the sum of the variances least: of each algorithm's
- * PPV, and of the share of cases among all coded people. It is Neyman's allocation, for strata
- * whose spreads are not yet known. */
+/* Case notes in proportion to these weights make the sum of the variances least: of each
+ * algorithm's PPV, and of the share of cases among all coded people. It is Neyman's allocation, for
+ * strata whose spreads are not yet known. */
 static double *weigh_strata(const struct strata *strata, const struct cohorts *cohorts)
 {
     double *weights = xcalloc(strata->count + 1, sizeof *weights);
@@ -40,7 +40,7 @@ static double *weigh_strata(const struct strata *strata, const struct cohorts *c
     return weights;
 }
 
-/* The stratum whose next chart takes most off the variance, or NULL if all are used up. */
+/* The stratum whose next case note takes most off the variance, or NULL if all are used up. */
 static struct stratum *neediest(struct strata *strata, const double *weights, bool coded)
 {
     struct stratum *best = NULL;
@@ -60,7 +60,7 @@ static struct stratum *neediest(struct strata *strata, const double *weights, bo
     return best;
 }
 
-/* Gives each stratum of one kind `least` charts, and says how many that took. */
+/* Gives each stratum of one kind `least` case notes, and says how many that took. */
 static size_t give_each(struct strata *strata, bool coded, size_t least)
 {
     size_t given = 0;
@@ -72,17 +72,18 @@ static size_t give_each(struct strata *strata, bool coded, size_t least)
     return given;
 }
 
-static bool share_out(struct strata *strata, const double *weights, bool coded, size_t charts,
+static bool share_out(struct strata *strata, const double *weights, bool coded, size_t case_notes,
                       struct error *err)
 {
     size_t given = give_each(strata, coded, FEWEST_IN_STRATUM);
 
-    if (given > charts)
+    if (given > case_notes)
         return FAIL(err,
-                    "%zu charts are too few to cover every stratum: ask for at least %zu "
+                    "%zu case notes are too few to cover every stratum: ask for at least %zu "
                     "with --%s",
-                    charts, given, coded ? "charts" : "outside");
-    for (struct stratum *next; given < charts && (next = neediest(strata, weights, coded)); given++)
+                    case_notes, given, coded ? "charts" : "outside");
+    for (struct stratum *next; given < case_notes && (next = neediest(strata, weights, coded));
+         given++)
         next->sampled++;
     return true;
 }
@@ -94,11 +95,11 @@ static bool allocate(struct strata *strata, const struct cohorts *cohorts,
     bool ok = true;
 
     if (!strata->count || !strata->items[0].coded)
-        ok = FAIL(err, "nobody is flagged or in xsens, so there are no charts to review");
+        ok = FAIL(err, "nobody is flagged or in xsens, so there are no case notes to review");
     else if (!design->per_stratum)
-        ok = share_out(strata, weights, true, (size_t)design->charts, err);
-    else if (give_each(strata, true, (size_t)design->per_stratum) > MOST_CHARTS)
-        ok = FAIL(err, "that comes to over %d charts", MOST_CHARTS);
+        ok = share_out(strata, weights, true, (size_t)design->case_notes, err);
+    else if (give_each(strata, true, (size_t)design->per_stratum) > MOST_CASE_NOTES)
+        ok = FAIL(err, "that comes to over %d case notes", MOST_CASE_NOTES);
     if (ok && design->outside)
         ok = share_out(strata, weights, false, (size_t)design->outside, err);
     free(weights);
@@ -119,7 +120,7 @@ static int by_number(const void *a, const void *b)
 
 static int by_id(const void *a, const void *b)
 {
-    return strcmp(((const struct sampled_chart *)a)->id, ((const struct sampled_chart *)b)->id);
+    return strcmp(((const struct sampled_note *)a)->id, ((const struct sampled_note *)b)->id);
 }
 
 static uint64_t scramble(uint64_t number, uint64_t seed)
@@ -127,20 +128,20 @@ static uint64_t scramble(uint64_t number, uint64_t seed)
     return hash_text((struct text){(const char *)&number, sizeof number}, seed);
 }
 
-static struct sampled_chart name_chart(struct ticket ticket, struct text_lookup *used)
+static struct sampled_note name_note(struct ticket ticket, struct text_lookup *used)
 {
     static const char letters[] = "BCDFGHJKLMNPQRSTVWXZ";
-    struct sampled_chart chart = {.person = ticket.person};
+    struct sampled_note note = {.person = ticket.person};
     size_t before = used->count;
 
     for (uint64_t attempt = 0; used->count == before; attempt++) {
         uint64_t bits = scramble(ticket.number, attempt);
 
-        for (size_t i = 0; i < CHART_ID_LETTERS; i++, bits /= sizeof letters - 1)
-            chart.id[i] = letters[bits % (sizeof letters - 1)];
-        text_lookup_add(used, text_of(chart.id));
+        for (size_t i = 0; i < NOTE_ID_LETTERS; i++, bits /= sizeof letters - 1)
+            note.id[i] = letters[bits % (sizeof letters - 1)];
+        text_lookup_add(used, text_of(note.id));
     }
-    return chart;
+    return note;
 }
 
 bool sample_draw(struct sample *sample, struct strata *strata, const struct extract *extract,
@@ -168,7 +169,7 @@ bool sample_draw(struct sample *sample, struct strata *strata, const struct extr
         uint32_t s = strata->of_person[tickets[i].person];
 
         if (taken[s]++ < strata->items[s].sampled)
-            LIST_APPEND(sample, name_chart(tickets[i], &ids));
+            LIST_APPEND(sample, name_note(tickets[i], &ids));
     }
     if (sample->count)
         qsort(sample->items, sample->count, sizeof *sample->items, by_id);
@@ -186,12 +187,12 @@ void sample_write_key(struct buffer *out, const struct sample *sample, const str
     buffer_add_string(out, "chart,person_id,person_source_value,stratum,stratum_name,site,"
                            "stratum_people,seed\n");
     for (size_t i = 0; i < sample->count; i++) {
-        const struct sampled_chart *chart = &sample->items[i];
-        uint32_t s = strata->of_person[chart->person];
+        const struct sampled_note *note = &sample->items[i];
+        uint32_t s = strata->of_person[note->person];
 
-        csv_write_string(&writer, chart->id);
-        csv_write_id(&writer, people->items[chart->person].id);
-        csv_write_id(&writer, people->items[chart->person].source);
+        csv_write_string(&writer, note->id);
+        csv_write_id(&writer, people->items[note->person].id);
+        csv_write_id(&writer, people->items[note->person].source);
         csv_write_integer(&writer, s + 1);
         csv_write_string(&writer, strata->items[s].name);
         csv_write_string(&writer, design->by_site ? strata->items[s].site : "");

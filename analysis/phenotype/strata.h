@@ -1,5 +1,5 @@
 /* strata.h - the evaluation cohort, split by which algorithms flag each person. Every algorithm
- * flags all of a stratum or none of it, so one chart review serves them all. */
+ * flags all of a stratum or none of it, so one case note review serves them all. */
 #pragma once
 
 #include "analysis/phenotype/cohort.h"
@@ -11,7 +11,7 @@ struct stratum {
     bool coded;       /* in xSens or flagged; the people of the other strata have no codes */
     size_t people;
 
-    size_t sampled, reviewed, cases; /* charts */
+    size_t sampled, reviewed, cases; /* case notes */
     double expected_cases, variance; /* of the number of cases, by the diagnostic model */
 };
 

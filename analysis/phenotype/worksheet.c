@@ -15,14 +15,14 @@ static const char *sex_of(const struct person *person)
                                          : "unknown";
 }
 
-/* A line for each day. `next` steps through the evidence, chart after chart. */
-static void add_record(struct buffer *out, const struct evidence *evidence, uint32_t chart,
+/* A line for each day. `next` steps through the evidence, case note after case note. */
+static void add_record(struct buffer *out, const struct evidence *evidence, uint32_t note,
                        size_t *next)
 {
     static const char *const labels[PART_COUNT] = {"Visit", "Diagnoses", "Procedures", "Drugs",
                                                    "Tests"};
 
-    for (; *next < evidence->count && evidence->items[*next].chart == chart; ++*next) {
+    for (; *next < evidence->count && evidence->items[*next].chart == note; ++*next) {
         const struct evidence_day *day = &evidence->items[*next];
 
         buffer_printf(out, "%s%s", out->length ? "\n" : "", day->date);
@@ -100,7 +100,7 @@ void worksheet_write(struct buffer *out, const struct extract *extract, const st
 static void add_instructions(struct report *report)
 {
     report_paragraph(report,
-                     "Judge each chart by the case criteria agreed for this study, and "
+                     "Judge each case note by the case criteria agreed for this study, and "
                      "without conferring. Write one of these words in the verdict column of your "
                      "worksheet. Leave it empty if the record never reached you.");
     report_table(report, "Verdict|Meaning");
@@ -113,7 +113,7 @@ static void add_instructions(struct report *report)
     report_cell(report, "unable");
     report_cell(report, "The record does not settle it. Counts as not a case.");
     report_note(report,
-                "The codes that define the cohorts are withheld from every chart, so the "
+                "The codes that define the cohorts are withheld from every case note, so the "
                 "absence of a diagnosis means nothing. This is the coded record alone: the study's "
                 "coordinator holds the key, and can fetch the notes.");
 }
@@ -130,11 +130,11 @@ static void add_date_cell(struct report *report, const char *date)
 void worksheet_write_page(struct buffer *out, const struct extract *extract,
                           const struct sample *sample, const struct evidence *evidence)
 {
-    struct report *report = report_new("Charts for review");
+    struct report *report = report_new("Case notes for review");
     size_t next = 0;
 
-    report_subtitle(report, "%s: %zu charts. This page holds patient data.", extract->study->name,
-                    sample->count);
+    report_subtitle(report, "%s: %zu case notes. This page holds patient data.",
+                    extract->study->name, sample->count);
     add_instructions(report);
     for (uint32_t i = 0; i < sample->count; i++) {
         const struct person *person = &extract->data.people.items[sample->items[i].person];

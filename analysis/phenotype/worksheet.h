@@ -4,7 +4,7 @@
 
 #include "analysis/phenotype/evidence.h"
 
-/* CSV, with a row for each chart. A record too long for a cell runs on into further rows. */
+/* CSV, with a row for each case note. A record too long for a cell runs on into further rows. */
 void worksheet_write(struct buffer *out, const struct extract *extract, const struct sample *sample,
                      const struct evidence *evidence);
 

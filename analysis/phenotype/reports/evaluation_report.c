@@ -6,7 +6,7 @@
 
 static const char *const known_biases[] = {
     "PPV is understated. The model may not see the defining codes, so a true case with a thin "
-    "record gets a low probability. Against published chart reviews, the first version of "
+    "record gets a low probability. Against published case note reviews, the first version of "
     "PheValuator was a median of 21 points low (Swerdel et al. 2022), and on simulated heart "
     "attacks this one is about 16 points low. Specificity is understated for the same reason.",
     "Sensitivity can be out either way. Cases that leave no trace in these records, such as those "
@@ -65,7 +65,7 @@ static void add_estimates(struct report *report, const struct cohorts *cohorts,
     parts_add_forest(report, cohorts, evaluation->expected, SENSITIVITY, least);
     parts_add_forest(report, cohorts, evaluation->expected, PPV, least);
     report_subheading(report, "Expected confusion matrix");
-    parts_add_matrices(report, cohorts, evaluation->expected, least);
+    parts_add_confusion(report, cohorts, evaluation->expected, least);
     report_note(report, "A flagged person with probability p adds p to TP and 1 - p to FP; anyone "
                         "else adds p to FN and 1 - p to TN. Brackets hold exact 95%% intervals.");
 }
@@ -94,11 +94,12 @@ static void add_verdict(struct report *report, const struct group_summary *xspec
     if (xspec->people)
         buffer_printf(&hint, " Here it gives even the surest cases a mean probability of %s.",
                       figure_percent(xspec->expected_cases / (double)xspec->people).text);
-    report_verdict(report, VERDICT_CAUTION, "Estimated by a model, and biased: PPV is too low",
-                   "No chart was read. The model often puts PPV 15 to 30 points too low.%s Use "
-                   "these figures to compare algorithms. A review of about 300 charts removes the "
-                   "bias in PPV: see 'acuity phenotype sample'.",
-                   buffer_string(&hint));
+    report_verdict(
+        report, VERDICT_CAUTION, "Estimated by a model, and biased: PPV is too low",
+        "No case note was read. The model often puts PPV 15 to 30 points too low.%s Use "
+        "these figures to compare algorithms. A review of about 300 case notes removes the "
+        "bias in PPV: see 'acuity phenotype sample'.",
+        buffer_string(&hint));
     buffer_free(&hint);
 }
 

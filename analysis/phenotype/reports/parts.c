@@ -136,20 +136,20 @@ static void count_cell(struct report *report, double count, double other, size_t
                             (size_t)(llround(count) + llround(other)), least);
 }
 
-void parts_add_matrices(struct report *report, const struct cohorts *cohorts,
-                        const struct performance *performances, size_t least)
+void parts_add_confusion(struct report *report, const struct cohorts *cohorts,
+                         const struct performance *performances, size_t least)
 {
     report_table(report, "Algorithm|>Flagged|>Rightly (TP)|>Wrongly (FP)|>Missed (FN)|"
                          ">Others (TN)|>F1");
     for (size_t a = 0; a < cohorts->algorithm_count; a++) {
-        struct matrix matrix = performances[a].matrix;
+        struct confusion_matrix confusion = performances[a].confusion;
 
         report_cell(report, "%s", cohorts->algorithms[a].name);
-        count_cell(report, matrix.tp + matrix.fp, 0, least);
-        count_cell(report, matrix.tp, matrix.fp, least);
-        count_cell(report, matrix.fp, matrix.tp, least);
-        count_cell(report, matrix.fn, matrix.tn, least);
-        count_cell(report, matrix.tn, matrix.fn, least);
+        count_cell(report, confusion.tp + confusion.fp, 0, least);
+        count_cell(report, confusion.tp, confusion.fp, least);
+        count_cell(report, confusion.fp, confusion.tp, least);
+        count_cell(report, confusion.fn, confusion.tn, least);
+        count_cell(report, confusion.tn, confusion.fn, least);
         report_cell(report, "%s",
                     count_is_small(cohorts->algorithms[a].size, least)
                         ? WITHHELD

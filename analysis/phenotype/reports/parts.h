@@ -1,7 +1,7 @@
 /* parts.h - what the phenotype reports have in common. */
 #pragma once
 
-#include "analysis/phenotype/matrix.h"
+#include "analysis/phenotype/confusion.h"
 #include "analysis/phenotype/reports/counts.h"
 #include "analysis/phenotype/reports/reports.h"
 
@@ -21,8 +21,8 @@ void parts_json_open_algorithm(struct json *json, const struct cohort *algorithm
 /* These take a performance for each algorithm. */
 void parts_add_measures(struct report *report, const struct cohorts *cohorts,
                         const struct performance *performances, size_t least);
-void parts_add_matrices(struct report *report, const struct cohorts *cohorts,
-                        const struct performance *performances, size_t least);
+void parts_add_confusion(struct report *report, const struct cohorts *cohorts,
+                         const struct performance *performances, size_t least);
 void parts_add_forest(struct report *report, const struct cohorts *cohorts,
                       const struct performance *performances, enum measure measure, size_t least);
 

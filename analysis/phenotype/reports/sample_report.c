@@ -3,15 +3,15 @@
 
 /* The half-width that the PPV's interval would have if every stratum were 80% cases. */
 static double planned_margin(const struct strata *strata, const struct cohort *algorithm,
-                             size_t *charts)
+                             size_t *case_notes)
 {
     double people = 0, variance = 0;
 
-    *charts = 0;
+    *case_notes = 0;
     for (const struct stratum *at = strata->items; at < strata->items + strata->count; at++) {
         if (!stratum_is_flagged(at, algorithm))
             continue;
-        *charts += at->sampled;
+        *case_notes += at->sampled;
         people += (double)at->people;
         if (at->sampled < at->people)
             variance += pow((double)at->people, 2) * 0.8 * 0.2 / (double)at->sampled;
@@ -25,33 +25,34 @@ static void add_precision(struct report *report, const struct cohorts *cohorts,
     struct json *json = report_json(report);
 
     report_heading(report, "Precision to expect");
-    report_table(report, "Algorithm|>Flagged|>Charts|>Margin on a PPV of 80%");
+    report_table(report, "Algorithm|>Flagged|>Case notes|>Margin on a PPV of 80%");
     json_open_object(json, "algorithms");
     for (size_t a = 0; a < cohorts->algorithm_count; a++) {
-        size_t charts;
-        double margin = planned_margin(strata, &cohorts->algorithms[a], &charts);
+        size_t case_notes;
+        double margin = planned_margin(strata, &cohorts->algorithms[a], &case_notes);
 
         report_cell(report, "%s", cohorts->algorithms[a].name);
         count_add_cell(report, cohorts->algorithms[a].size, least);
-        count_add_cell(report, charts, least);
-        report_cell(report, "%s%s", figure_number(100 * margin, 1).text, charts ? " points" : "");
+        count_add_cell(report, case_notes, least);
+        report_cell(report, "%s%s", figure_number(100 * margin, 1).text,
+                    case_notes ? " points" : "");
         parts_json_open_algorithm(json, &cohorts->algorithms[a]);
-        json_count(json, "charts", charts);
+        json_count(json, "charts", case_notes);
         json_number(json, "margin", margin);
         json_close_object(json);
     }
     json_close_object(json);
     report_note(report,
-                "Half the width of a 95%% interval. Halving it takes four times the charts.");
+                "Half the width of a 95%% interval. Halving it takes four times the case notes.");
 }
 
 static size_t add_strata(struct report *report, const struct strata *strata, size_t least)
 {
     struct json *json = report_json(report);
-    size_t charts = 0;
+    size_t case_notes = 0;
 
     report_heading(report, "Strata");
-    report_table(report, ">People|>Charts|Flagged by");
+    report_table(report, ">People|>Case notes|Flagged by");
     json_open_array(json, "strata");
     for (const struct stratum *at = strata->items; at < strata->items + strata->count; at++) {
         count_add_cell(report, at->people, least);
@@ -59,29 +60,29 @@ static size_t add_strata(struct report *report, const struct strata *strata, siz
         parts_stratum_cell(report, at);
         parts_json_open_stratum(json, at);
         json_close_object(json);
-        charts += at->sampled;
+        case_notes += at->sampled;
     }
     json_close_array(json);
-    return charts;
+    return case_notes;
 }
 
 struct report *sample_report(const struct extract *extract, const struct cohorts *cohorts,
                              const struct strata *strata, const struct sample_design *design,
                              const char *folder)
 {
-    struct report *report = parts_start("Sample for chart review", extract);
-    size_t charts = add_strata(report, strata, extract->least_shown);
+    struct report *report = parts_start("Sample for case note review", extract);
+    size_t case_notes = add_strata(report, strata, extract->least_shown);
 
-    json_count(report_json(report), "charts", charts);
+    json_count(report_json(report), "charts", case_notes);
     json_integer(report_json(report), "seed", design->seed);
     add_precision(report, cohorts, strata, extract->least_shown);
     report_heading(report, "What to do next");
     report_paragraph(report,
-                     "%s charts were drawn with the seed %lld. Agree on written case "
+                     "%s case notes were drawn with the seed %lld. Agree on written case "
                      "criteria first. Then give each reviewer their own sheet from %s/worksheets, "
                      "and charts.html, which shows the same records. Keep key.csv from them: it "
-                     "ties each chart to its person and stratum.",
-                     figure_count(charts).text, (long long)design->seed, folder);
+                     "ties each case note to its person and stratum.",
+                     figure_count(case_notes).text, (long long)design->seed, folder);
     report_paragraph(report,
                      "Each verdict is definite, probable, no or unable. When the sheets "
                      "come back as CSV, give them and the key to 'acuity phenotype review', with "

@@ -1,11 +1,11 @@
-#include "analysis/phenotype/matrix.h"
+#include "analysis/phenotype/confusion.h"
 
 struct share {
     double part, rest;
 };
 
 /* F1 is no share, but rises with this one: see from_share(). */
-static struct share share_behind(struct matrix m, enum measure measure)
+static struct share share_behind(struct confusion_matrix m, enum measure measure)
 {
     const struct share shares[MEASURE_COUNT] = {
         [SENSITIVITY] = {m.tp, m.fn}, [SPECIFICITY] = {m.tn, m.fp}, [PPV] = {m.tp, m.fp},
@@ -20,9 +20,9 @@ static double from_share(double share, enum measure measure)
     return measure == F1 ? 2 * share / (1 + share) : share;
 }
 
-double matrix_measure(struct matrix matrix, enum measure measure)
+double confusion_measure(struct confusion_matrix confusion, enum measure measure)
 {
-    struct share share = share_behind(matrix, measure);
+    struct share share = share_behind(confusion, measure);
     double whole = share.part + share.rest;
 
     return whole > 0 ? from_share(share.part / whole, measure) : NAN;
@@ -34,10 +34,10 @@ static double cut_down(double count)
     return floor(count + 1e-6);
 }
 
-static struct estimate estimate_measure(struct matrix matrix, enum measure measure)
+static struct estimate estimate_measure(struct confusion_matrix confusion, enum measure measure)
 {
-    struct share share = share_behind(matrix, measure);
-    double value = matrix_measure(matrix, measure), whole = cut_down(share.part + share.rest);
+    struct share share = share_behind(confusion, measure);
+    double value = confusion_measure(confusion, measure), whole = cut_down(share.part + share.rest);
 
     if (isnan(value))
         return NO_ESTIMATE;
@@ -50,12 +50,12 @@ static struct estimate estimate_measure(struct matrix matrix, enum measure measu
                              fmax(value, from_share(exact.high, measure)), NAN};
 }
 
-struct performance performance_of(struct matrix matrix)
+struct performance performance_of(struct confusion_matrix confusion)
 {
-    struct performance performance = {matrix};
+    struct performance performance = {confusion};
 
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
-        performance.measures[measure] = estimate_measure(matrix, measure);
+        performance.measures[measure] = estimate_measure(confusion, measure);
     return performance;
 }
 
@@ -64,10 +64,10 @@ void performance_json_members(struct json *json, const struct performance *perfo
     static const char *const keys[MEASURE_COUNT] = {"sensitivity", "specificity", "ppv", "npv",
                                                     "f1"};
 
-    json_number(json, "tp", performance->matrix.tp);
-    json_number(json, "fp", performance->matrix.fp);
-    json_number(json, "fn", performance->matrix.fn);
-    json_number(json, "tn", performance->matrix.tn);
+    json_number(json, "tp", performance->confusion.tp);
+    json_number(json, "fp", performance->confusion.fp);
+    json_number(json, "fn", performance->confusion.fn);
+    json_number(json, "tn", performance->confusion.tn);
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
         estimate_json(json, keys[measure], performance->measures[measure]);
 }

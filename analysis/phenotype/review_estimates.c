@@ -1,4 +1,4 @@
-#include "analysis/phenotype/chart_estimates.h"
+#include "analysis/phenotype/review_estimates.h"
 
 #include "analysis/stats/random.h"
 #include "base/memory.h"
@@ -35,26 +35,26 @@ static void count_cases(double *cases, const struct strata *strata, enum uncoded
     }
 }
 
-static struct matrix matrix_of(const struct strata *strata, const struct cohort *algorithm,
-                               const double *cases)
+static struct confusion_matrix confusion_of(const struct strata *strata,
+                                            const struct cohort *algorithm, const double *cases)
 {
-    struct matrix matrix = {0};
+    struct confusion_matrix confusion = {0};
 
     for (size_t s = 0; s < strata->count; s++)
-        matrix_add(&matrix, stratum_is_flagged(&strata->items[s], algorithm),
-                   (double)strata->items[s].people, cases[s]);
-    return matrix;
+        confusion_add(&confusion, stratum_is_flagged(&strata->items[s], algorithm),
+                      (double)strata->items[s].people, cases[s]);
+    return confusion;
 }
 
-static struct estimate estimate_measure(struct matrix best, const struct matrix *draws,
-                                        enum measure measure)
+static struct estimate estimate_measure(struct confusion_matrix best,
+                                        const struct confusion_matrix *draws, enum measure measure)
 {
-    double value = matrix_measure(best, measure), *values = xcalloc(DRAWS, sizeof *values);
+    double value = confusion_measure(best, measure), *values = xcalloc(DRAWS, sizeof *values);
     struct estimate estimate = NO_ESTIMATE;
     size_t count = 0;
 
     for (size_t d = 0; d < DRAWS; d++) {
-        values[count] = matrix_measure(draws[d], measure);
+        values[count] = confusion_measure(draws[d], measure);
         if (!isnan(values[count]))
             count++;
     }
@@ -68,40 +68,41 @@ static struct estimate estimate_measure(struct matrix best, const struct matrix 
     return estimate;
 }
 
-static struct chart_estimate summarise(const struct strata *strata, const struct cohort *algorithm,
-                                       struct matrix best, const struct matrix *draws)
+static struct review_estimate summarise(const struct strata *strata, const struct cohort *algorithm,
+                                        struct confusion_matrix best,
+                                        const struct confusion_matrix *draws)
 {
-    struct chart_estimate estimate = {.performance.matrix = best};
+    struct review_estimate estimate = {.performance.confusion = best};
     size_t flagged_strata = 0;
 
     for (const struct stratum *at = strata->items; at < strata->items + strata->count; at++) {
         if (stratum_is_flagged(at, algorithm)) {
             flagged_strata++;
-            estimate.charts += at->reviewed;
+            estimate.case_notes += at->reviewed;
             estimate.cases += at->cases;
         }
     }
 
-    bool unseen = flagged_strata && !estimate.charts;
+    bool unseen = flagged_strata && !estimate.case_notes;
 
     if (unseen)
-        estimate.performance.matrix = (struct matrix){NAN, NAN, NAN, NAN};
+        estimate.performance.confusion = (struct confusion_matrix){NAN, NAN, NAN, NAN};
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
         estimate.performance.measures[measure] =
             unseen ? NO_ESTIMATE : estimate_measure(best, draws, measure);
     estimate.ppv_is_exact = flagged_strata == 1 && !unseen;
     if (estimate.ppv_is_exact)
         estimate.performance.measures[PPV] =
-            estimate_proportion((double)estimate.cases, (double)estimate.charts);
+            estimate_proportion((double)estimate.cases, (double)estimate.case_notes);
     return estimate;
 }
 
-struct chart_estimate *chart_estimates(const struct strata *strata, const struct cohorts *cohorts,
-                                       enum uncoded_source uncoded, uint64_t seed)
+struct review_estimate *review_estimates(const struct strata *strata, const struct cohorts *cohorts,
+                                         enum uncoded_source uncoded, uint64_t seed)
 {
     size_t count = cohorts->algorithm_count;
-    struct chart_estimate *estimates = xcalloc(count, sizeof *estimates);
-    struct matrix(*draws)[DRAWS] = xcalloc(count, sizeof *draws);
+    struct review_estimate *estimates = xcalloc(count, sizeof *estimates);
+    struct confusion_matrix(*draws)[DRAWS] = xcalloc(count, sizeof *draws);
     double *cases = xcalloc(strata->count + 1, sizeof *cases);
     struct random streams = random_seeded(seed);
 
@@ -111,13 +112,14 @@ struct chart_estimate *chart_estimates(const struct strata *strata, const struct
 
         count_cases(cases, strata, uncoded, &random);
         for (size_t a = 0; a < count; a++)
-            draws[a][d] = matrix_of(strata, &cohorts->algorithms[a], cases);
+            draws[a][d] = confusion_of(strata, &cohorts->algorithms[a], cases);
     }
     count_cases(cases, strata, uncoded, NULL);
     for (size_t a = 0; a < count; a++) {
         const struct cohort *algorithm = &cohorts->algorithms[a];
 
-        estimates[a] = summarise(strata, algorithm, matrix_of(strata, algorithm, cases), draws[a]);
+        estimates[a] =
+            summarise(strata, algorithm, confusion_of(strata, algorithm, cases), draws[a]);
     }
     free(cases);
     free(draws);
