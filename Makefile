@@ -94,7 +94,7 @@ $(CORE) $(ANALYSIS):
 $(BUILD)/acuityd: $(BUILD)/objects/daemon/main.o $(call objects,daemon) $(CORE)
 $(BUILD)/acuity: $(BUILD)/objects/cli/main.o $(call objects,cli) $(ANALYSIS) $(CORE)
 $(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.o $(ANALYSIS) $(CORE)
-$(BUILD)/acuity $(UNIT_TESTS): LIBS += -llapack -ljansson -lzip
+$(BUILD)/acuity $(UNIT_TESTS): LIBS += -llapack -ljansson -lzip -lexpat
 $(UNIT_TESTS): LIBS += -lcmocka
 $(PROGRAMS) $(UNIT_TESTS):
 	@mkdir -p $(@D)
