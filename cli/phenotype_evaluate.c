@@ -32,9 +32,9 @@ int phenotype_evaluate(int argc, char **argv)
     const struct usage usage = {
         "acuity phenotype evaluate",
         "STUDY.yaml",
-        "Estimates each algorithm's sensitivity, specificity, PPV and NPV by\n"
-        "PheValuator: a model, trained on the surest cases and non-cases, stands in for\n"
-        "case note reviewers. Its PPV is known to be too low.",
+        "Says which algorithm is best and whether its lead is clear, with a range for\n"
+        "each one's sensitivity and PPV. A model, trained on the surest cases and\n"
+        "non-cases, stands in for reviewers. PheValuator's own figures follow.",
         options,
         1,
         1};

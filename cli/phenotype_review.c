@@ -3,10 +3,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static const char *const sheet_formats[] = {"xlsx", "csv"};
+
 struct reviewing {
     struct phenotyping run;
     const char *key, *adjudicated, *disagreements;
-    struct buffer sheet_paths[MOST_REVIEWERS];
+    struct buffer sheet_paths[MOST_REVIEWERS][COUNT_OF(sheet_formats)];
     int64_t seed;
     struct review review;
     struct strata strata;
@@ -20,42 +22,57 @@ static bool same_file(const char *a, const char *b)
            left.st_ino == right.st_ino;
 }
 
-static bool read_sheets(struct reviewing *reviewing, char **paths, int count)
+static bool read_named_sheets(struct reviewing *reviewing, char **paths, int count)
 {
     struct error *err = &reviewing->run.error;
 
-    if (!review_read_key(&reviewing->review, reviewing->key, err))
-        return false;
     for (int i = 0; i < count; i++) {
         for (int k = 0; k < i; k++) {
             if (same_file(paths[k], paths[i]))
                 return FAIL(err, "%s is given twice, and would agree with itself", paths[i]);
         }
-        if (!review_read_worksheet(&reviewing->review, paths[i], err))
+        if (!review_read_worksheet(&reviewing->review, paths[i], NULL, err))
             return false;
     }
-    return !reviewing->adjudicated ||
-           review_read_adjudication(&reviewing->review, reviewing->adjudicated, err);
+    return true;
 }
 
-/* The sheets that `sample` wrote beside the key, filled in where they lie. */
+/* The sheets that `sample` wrote beside the key, filled in where they lie. Saving one as a workbook
+ * leaves the CSV file there too. */
 static bool read_sheets_beside_key(struct reviewing *reviewing)
 {
+    struct error *err = &reviewing->run.error;
     const char *slash = strrchr(reviewing->key, '/');
-    int folder_length = slash ? (int)(slash + 1 - reviewing->key) : 0, count = 0;
-    char *paths[MOST_REVIEWERS];
+    int folder_length = slash ? (int)(slash + 1 - reviewing->key) : 0;
 
     for (int i = 0; i < MOST_REVIEWERS; i++) {
-        struct buffer *path = &reviewing->sheet_paths[i];
+        const char *found[COUNT_OF(sheet_formats)] = {0};
+        size_t count = 0;
 
-        buffer_printf(path, "%.*sworksheets/reviewer-%d.csv", folder_length, reviewing->key, i + 1);
-        if (access(buffer_string(path), F_OK) == 0)
-            paths[count++] = path->bytes;
+        for (size_t k = 0; k < COUNT_OF(sheet_formats); k++) {
+            struct buffer *path = &reviewing->sheet_paths[i][k];
+
+            buffer_printf(path, "%.*sworksheets/reviewer-%d.%s", folder_length, reviewing->key,
+                          i + 1, sheet_formats[k]);
+            if (access(buffer_string(path), F_OK) == 0)
+                found[count++] = path->bytes;
+        }
+        if (count && !review_read_worksheet(&reviewing->review, found[0], found[1], err))
+            return false;
     }
-    return read_sheets(reviewing, paths, count) &&
-           (count > 0 ||
-            FAIL(&reviewing->run.error,
-                 "there are no worksheets beside %s: name the filled-in ones", reviewing->key));
+    return reviewing->review.reviewers ||
+           FAIL(err, "there are no worksheets beside %s: name the filled-in ones", reviewing->key);
+}
+
+static bool read_sheets(struct reviewing *reviewing, char **paths, int count)
+{
+    struct error *err = &reviewing->run.error;
+
+    return review_read_key(&reviewing->review, reviewing->key, err) &&
+           (count ? read_named_sheets(reviewing, paths, count)
+                  : read_sheets_beside_key(reviewing)) &&
+           (!reviewing->adjudicated ||
+            review_read_adjudication(&reviewing->review, reviewing->adjudicated, err));
 }
 
 static bool save_disagreements(struct reviewing *reviewing)
@@ -96,8 +113,7 @@ static struct report *review(struct reviewing *reviewing, struct operands operan
     struct phenotyping *run = &reviewing->run;
 
     if (!study_load(&run->study, operands.items[0], &run->error) ||
-        !(operands.count > 1 ? read_sheets(reviewing, operands.items + 1, operands.count - 1)
-                             : read_sheets_beside_key(reviewing)))
+        !read_sheets(reviewing, operands.items + 1, operands.count - 1))
         return NULL;
 
     struct extract_needs needs = {.features = run->study.xspec && run->study.xsens,
@@ -129,10 +145,11 @@ int phenotype_review(int argc, char **argv)
     };
     const struct usage usage = {
         "acuity phenotype review",
-        "STUDY.yaml [WORKSHEET.csv...]",
-        "Reads the reviewers' filled-in worksheets. Gives their agreement, the case notes to\n"
-        "adjudicate and each algorithm's PPV. With the diagnostic model, or with case notes\n"
-        "of people who have no codes, it also gives sensitivity, specificity and NPV.\n"
+        "STUDY.yaml [WORKSHEET...]",
+        "Reads the reviewers' filled-in worksheets, as CSV or .xlsx. Says which algorithm\n"
+        "is best, and gives each one's PPV, the reviewers' agreement and the case notes\n"
+        "to adjudicate. With the diagnostic model, or with case notes of people who have\n"
+        "no codes, it also gives sensitivity, specificity and NPV.\n"
         "With no WORKSHEET, it reads those that were written beside the key.",
         options,
         1,
@@ -140,8 +157,10 @@ int phenotype_review(int argc, char **argv)
     struct operands operands = phenotyping_options(&reviewing.run, &usage, argc, argv);
     struct report *report = review(&reviewing, operands);
 
-    for (int i = 0; i < MOST_REVIEWERS; i++)
-        buffer_free(&reviewing.sheet_paths[i]);
+    for (int i = 0; i < MOST_REVIEWERS; i++) {
+        for (size_t k = 0; k < COUNT_OF(sheet_formats); k++)
+            buffer_free(&reviewing.sheet_paths[i][k]);
+    }
     review_free(&reviewing.review);
     strata_free(&reviewing.strata);
     return phenotyping_finish(&reviewing.run, report);

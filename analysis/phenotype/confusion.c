@@ -1,5 +1,10 @@
 #include "analysis/phenotype/confusion.h"
 
+#include "analysis/stats/distributions.h"
+#include "base/memory.h"
+
+#include <stdlib.h>
+
 struct share {
     double part, rest;
 };
@@ -59,6 +64,35 @@ struct performance performance_of(struct confusion_matrix confusion)
     return performance;
 }
 
+struct performance performance_from_draws(struct confusion_matrix best,
+                                          const struct confusion_matrix *draws, size_t count,
+                                          double level)
+{
+    struct performance performance = {best};
+    double *values = xcalloc(count, sizeof *values);
+
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        double value = confusion_measure(best, measure);
+        size_t known = 0;
+
+        for (size_t d = 0; d < count; d++) {
+            values[known] = confusion_measure(draws[d], measure);
+            if (!isnan(values[known]))
+                known++;
+        }
+        performance.measures[measure] = NO_ESTIMATE;
+        if (isnan(value) || !known)
+            continue;
+        sort_numbers(values, known);
+        /* Draws never quite reach 0 or 1, and an estimate can. */
+        performance.measures[measure] =
+            (struct estimate){value, fmin(value, sorted_quantile(values, known, (1 - level) / 2)),
+                              fmax(value, sorted_quantile(values, known, (1 + level) / 2)), NAN};
+    }
+    free(values);
+    return performance;
+}
+
 void performance_json_members(struct json *json, const struct performance *performance)
 {
     static const char *const keys[MEASURE_COUNT] = {"sensitivity", "specificity", "ppv", "npv",
@@ -70,4 +104,11 @@ void performance_json_members(struct json *json, const struct performance *perfo
     json_number(json, "tn", performance->confusion.tn);
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
         estimate_json(json, keys[measure], performance->measures[measure]);
+}
+
+void performance_json(struct json *json, const char *key, const struct performance *performance)
+{
+    json_open_object(json, key);
+    performance_json_members(json, performance);
+    json_close_object(json);
 }

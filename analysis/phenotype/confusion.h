@@ -27,5 +27,12 @@ struct performance {
 /* With Clopper-Pearson intervals, on counts cut down to whole numbers. */
 struct performance performance_of(struct confusion_matrix confusion);
 
+/* Each interval is the middle `level` of the draws. */
+struct performance performance_from_draws(struct confusion_matrix best,
+                                          const struct confusion_matrix *draws, size_t count,
+                                          double level);
+
 /* Writes the members tp, fp, fn and tn, and an estimate for each measure. */
 void performance_json_members(struct json *json, const struct performance *performance);
+/* The same as an object of its own. */
+void performance_json(struct json *json, const char *key, const struct performance *performance);

@@ -1,5 +1,7 @@
 #include "analysis/phenotype/diagnostic.h"
 
+#include "analysis/phenotype/visit_kinds.h"
+#include "analysis/stats/auc.h"
 #include "analysis/stats/distributions.h"
 #include "analysis/stats/random.h"
 #include "base/memory.h"
@@ -7,6 +9,9 @@
 #include <stdlib.h>
 
 enum { NOT_DRAWN = LASSO_FOLDS };
+
+/* Below this AUC the probabilities are too near the prevalence to tell one person from another. */
+static const double least_useful_auc = 0.9;
 
 struct training {
     uint8_t *fold_of;         /* for each person, or NOT_DRAWN */
@@ -131,18 +136,67 @@ static void score_everyone(struct diagnostic_model *model, const struct training
         for (size_t k = 0; choice->model.coefficients[j] != 0 && k < people->count; k++)
             values[people->items[k]] += choice->model.coefficients[j];
     }
-    for (size_t person = 0; person < features->people->count; person++)
+    model->unseen_log_odds = xcalloc(features->people->count, sizeof(double));
+    for (size_t person = 0; person < features->people->count; person++) {
+        model->unseen_log_odds[person] = choice->model.intercept + values[person];
         values[person] = logistic(model->intercept + values[person]);
+    }
     for (size_t row = 0; row < training->people.count; row++) {
         struct prediction prediction = {logistic(choice->held_out[row]),
                                         .outcome = training->is_case[row]};
 
+        model->unseen_log_odds[training->people.items[row]] = choice->held_out[row];
         if (hold_out)
             values[training->people.items[row]] =
                 logistic(choice->held_out[row] + model->correction);
         LIST_APPEND(&model->held_out, prediction);
     }
     predictions_sort(&model->held_out);
+}
+
+/* Hiding a stay in hospital does not hide the drugs and tests that come with one. So each case is
+ * compared only with non-cases who had the same kinds of visit. */
+static struct estimate auc_among_alike(const struct diagnostic_model *model,
+                                       const struct training *training, const uint8_t *visit_kinds)
+{
+    struct predictions alike[1 << VISIT_KIND_COUNT] = {0};
+    double cases = 0, sum = 0, variance = 0;
+
+    for (size_t row = 0; row < training->people.count; row++) {
+        uint32_t person = training->people.items[row];
+        struct prediction prediction = {model->unseen_log_odds[person],
+                                        .outcome = training->is_case[row]};
+
+        LIST_APPEND(&alike[visit_kinds[person]], prediction);
+    }
+    for (size_t kinds = 0; kinds < COUNT_OF(alike); kinds++) {
+        predictions_sort(&alike[kinds]);
+
+        struct estimate auc = auc_delong(&alike[kinds]);
+        double weight = (double)predictions_events(&alike[kinds]);
+
+        if (isfinite(auc.se)) {
+            cases += weight;
+            sum += weight * auc.value;
+            variance += pow(weight * auc.se, 2);
+        }
+        predictions_free(&alike[kinds]);
+    }
+    if (cases == 0)
+        return NO_ESTIMATE;
+
+    struct estimate auc = estimate_normal(sum / cases, sqrt(variance) / cases);
+
+    auc.high = fmin(auc.high, 1);
+    return auc;
+}
+
+static void judge_strength(struct diagnostic_model *model, const struct training *training,
+                           const uint8_t *visit_kinds)
+{
+    model->auc = auc_delong(&model->held_out);
+    model->auc_alike = visit_kinds ? auc_among_alike(model, training, visit_kinds) : NO_ESTIMATE;
+    model->is_weak = fmin(model->auc.value, model->auc_alike.value) < least_useful_auc;
 }
 
 static void train(struct diagnostic_model *model, struct training *training,
@@ -162,6 +216,7 @@ static void train(struct diagnostic_model *model, struct training *training,
     memcpy(model->trials, choice.trials, sizeof model->trials);
     list_predictors(model, training, &extract->features, choice.model.coefficients);
     score_everyone(model, training, &extract->features, &choice, extract->study->model.hold_out);
+    judge_strength(model, training, extract->features.visit_kinds);
     lasso_choice_free(&choice);
 }
 
@@ -222,6 +277,7 @@ bool diagnostic_fit(struct diagnostic_model *model, const struct extract *extrac
 void diagnostic_free(struct diagnostic_model *model)
 {
     free(model->probability);
+    free(model->unseen_log_odds);
     free(model->predictors.items);
     predictions_free(&model->held_out);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/phenotype/cohort.h"
+#include "analysis/stats/estimate.h"
 #include "analysis/stats/predictions.h"
 
 enum { FEWEST_TO_TRAIN = 100 };
@@ -16,6 +17,8 @@ struct predictor {
 struct diagnostic_model {
     /* For each person, corrected to the prevalence. */
     double *probability;
+    /* For each person, from a fit that never saw them, and not corrected. */
+    double *unseen_log_odds;
 
     size_t cases, non_cases, feature_count;
     double prevalence, penalty;
@@ -27,6 +30,10 @@ struct diagnostic_model {
     struct lasso_trial trials[LASSO_MOST_TRIALS];
     size_t trial_count;
     struct predictions held_out; /* of the training people, sorted and not corrected */
+
+    /* Of those; and between people with the same kinds of visit, if visits are hidden. */
+    struct estimate auc, auc_alike;
+    bool is_weak; /* too weak to stand in for reviewers */
 };
 
 /* The extract must have its features. Call diagnostic_free() whether or not this succeeds. */

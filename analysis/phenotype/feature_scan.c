@@ -79,11 +79,23 @@ static void mark(struct feature_scan *scan, enum omop_table table, const struct 
     features_mark(scan->features, *feature, person);
 }
 
+static void note_visit(struct feature_scan *scan, uint32_t person, uint32_t number)
+{
+    struct features *features = scan->features;
+
+    if (!features->visit_kinds)
+        features->visit_kinds = xcalloc(features->people->count, sizeof *features->visit_kinds);
+    features->visit_kinds[person] |=
+        (uint8_t)visit_kinds_of(scan->dataset->tables[OMOP_VISIT].codes.items[number].concept);
+}
+
 static void see_row(void *context, enum omop_table table, const struct omop_events *row,
                     uint32_t person, uint32_t number)
 {
     struct feature_scan *scan = context;
 
+    if (table == OMOP_VISIT && scan->hiding->visit_types)
+        note_visit(scan, person, number);
     if (!(scan->hiding->study->model.tables >> table & 1))
         return;
     if (number == scan->codes[table].count)

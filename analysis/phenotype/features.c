@@ -129,5 +129,6 @@ void features_free(struct features *features)
     for (size_t i = 0; i < features->all.count; i++)
         free(features->all.items[i].people.items);
     free(features->all.items);
+    free(features->visit_kinds);
     text_lookup_free(&features->names);
 }

@@ -26,6 +26,9 @@ struct features {
         } * items;             /* by the number of the name */
         size_t count, capacity;
     } all;
+    /* For each person, a bit for each kind of visit that they had; or NULL. It is kept when the
+     * model may not see visits, to tell whether it only detects them by other signs. */
+    uint8_t *visit_kinds;
 };
 
 /* The number of the feature with this name, which is added if it is new. */

@@ -1,5 +1,7 @@
 #include "analysis/phenotype/review.h"
 
+#include "analysis/phenotype/workbook.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "parsers/csv_writer.h"
 
@@ -27,7 +29,7 @@ bool review_read_key(struct review *review, const char *path, struct error *err)
     enum { ID, STRATUM, PEOPLE, SITE };
     static const struct csv_column columns[] = {
         {"chart"}, {"stratum"}, {"stratum_people"}, {"site", true}, {0}};
-    struct csv *csv = csv_open(path, columns, err);
+    struct csv *csv = workbook_or_csv_open(path, columns, err);
 
     if (!csv)
         return false;
@@ -50,7 +52,10 @@ bool review_read_key(struct review *review, const char *path, struct error *err)
     return csv_close(csv, err) && (review->count || FAIL(err, "%s: it lists no case notes", path));
 }
 
-enum { SHEET_ID, SHEET_VERDICT };
+/* Enough of a remark to know it again, and less than a workbook's cells are cut to. */
+enum { REMARK_BYTES = 100 };
+
+enum { SHEET_ID, SHEET_VERDICT, SHEET_REMARK };
 
 static enum rating read_rating(struct csv *csv)
 {
@@ -65,11 +70,11 @@ static enum rating read_rating(struct csv *csv)
 }
 
 /* `reviewer` is MOST_REVIEWERS for the adjudication. A case note may have several rows. */
-static bool read_sheet(struct review *review, const char *path, size_t reviewer, struct error *err)
+static bool read_sheet(struct review *review, const char *path, size_t reviewer, size_t *rated,
+                       struct error *err)
 {
-    static const struct csv_column columns[] = {{"chart"}, {"verdict"}, {0}};
-    struct csv *csv = csv_open(path, columns, err);
-    size_t rated = 0;
+    static const struct csv_column columns[] = {{"chart"}, {"verdict"}, {"notes", true}, {0}};
+    struct csv *csv = workbook_or_csv_open(path, columns, err);
 
     if (!csv)
         return false;
@@ -88,21 +93,119 @@ static bool read_sheet(struct review *review, const char *path, size_t reviewer,
         uint8_t *slot = reviewer < MOST_REVIEWERS ? &note->ratings[reviewer] : &note->adjudicated;
 
         if (*slot != NOT_RATED && *slot != rating)
-            csv_fail(csv, SHEET_ID, "has the verdict %s on an earlier row", rating_names[*slot]);
+            csv_fail(csv, SHEET_ID,
+                     "has the verdict %s on an earlier row, or in the sheet's other file",
+                     rating_names[*slot]);
         *slot = (uint8_t)rating;
-        rated++;
+        if (reviewer < MOST_REVIEWERS && csv_text(csv, SHEET_REMARK).length)
+            note->remarks[reviewer] =
+                (uint32_t)hash_text(text_head(csv_text(csv, SHEET_REMARK), REMARK_BYTES), 0) | 1;
+        ++*rated;
     }
-    return csv_close(csv, err) && (rated || FAIL(err, "%s: no verdict is filled in", path));
+    return csv_close(csv, err);
 }
 
-bool review_read_worksheet(struct review *review, const char *path, struct error *err)
+static bool read_verdicts(struct review *review, const char *path, const char *other_form,
+                          size_t reviewer, struct error *err)
 {
-    return read_sheet(review, path, review->reviewers++, err);
+    size_t rated = 0;
+
+    return read_sheet(review, path, reviewer, &rated, err) &&
+           (!other_form || read_sheet(review, other_form, reviewer, &rated, err)) &&
+           (rated || FAIL(err, "%s: no verdict is filled in", path));
+}
+
+/* Counts of case notes, over two reviewers' sheets. */
+struct likeness {
+    size_t rated_by_both, same_verdict, rated_by_one;
+    size_t remarked_on, same_remark;
+};
+
+static struct likeness compare_sheets(const struct review *review, size_t first, size_t second)
+{
+    struct likeness likeness = {0};
+
+    for (const struct reviewed_note *note = review->items; note < review->items + review->count;
+         note++) {
+        int raters = (note->ratings[first] != NOT_RATED) + (note->ratings[second] != NOT_RATED);
+
+        likeness.rated_by_one += raters == 1;
+        if (raters < 2)
+            continue;
+        likeness.rated_by_both++;
+        likeness.same_verdict += note->ratings[first] == note->ratings[second];
+        likeness.remarked_on += note->remarks[first] || note->remarks[second];
+        likeness.same_remark +=
+            note->remarks[first] && note->remarks[first] == note->remarks[second];
+    }
+    return likeness;
+}
+
+static bool is_copy(struct likeness likeness)
+{
+    return !likeness.rated_by_one && likeness.same_verdict == likeness.rated_by_both &&
+           likeness.same_remark == likeness.remarked_on;
+}
+
+/* Reviewers who agree nine times in ten give 30 verdicts alike less than one time in 20. */
+static bool may_be_edited_copy(struct likeness likeness)
+{
+    enum { FEWEST_VERDICTS = 30, FEWEST_REMARKS = 3 };
+
+    return (likeness.rated_by_both >= FEWEST_VERDICTS &&
+            likeness.same_verdict == likeness.rated_by_both) ||
+           (likeness.same_remark >= FEWEST_REMARKS &&
+            2 * likeness.same_remark > likeness.remarked_on);
+}
+
+static PRINTF_LIKE(2) void add_doubt(struct review *review, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    text_lookup_format(&review->doubts, format, arguments);
+    va_end(arguments);
+}
+
+static void forget_sheet(struct review *review, size_t reviewer)
+{
+    for (size_t i = 0; i < review->count; i++) {
+        review->items[i].ratings[reviewer] = NOT_RATED;
+        review->items[i].remarks[reviewer] = 0;
+    }
+}
+
+bool review_read_worksheet(struct review *review, const char *path, const char *other_form,
+                           struct error *err)
+{
+    size_t reviewer = review->reviewers;
+
+    if (!read_verdicts(review, path, other_form, reviewer, err))
+        return false;
+    for (size_t earlier = 0; earlier < reviewer; earlier++) {
+        if (is_copy(compare_sheets(review, earlier, reviewer))) {
+            add_doubt(review,
+                      "%s has the very same verdicts and notes as %s. It is taken for a copy, and "
+                      "the two count as one reviewer.",
+                      path, review->sheet_paths[earlier]);
+            forget_sheet(review, reviewer);
+            return true;
+        }
+    }
+    for (size_t earlier = 0; earlier < reviewer; earlier++) {
+        if (may_be_edited_copy(compare_sheets(review, earlier, reviewer)))
+            add_doubt(review,
+                      "%s and %s are so alike, in their verdicts or their notes, that one may have "
+                      "been made from the other. If so, kappa means nothing.",
+                      review->sheet_paths[earlier], path);
+    }
+    review->sheet_paths[review->reviewers++] = path;
+    return true;
 }
 
 bool review_read_adjudication(struct review *review, const char *path, struct error *err)
 {
-    return read_sheet(review, path, MOST_REVIEWERS, err);
+    return read_verdicts(review, path, NULL, MOST_REVIEWERS, err);
 }
 
 /* Sets the case note's state, and gives the rating that counts, if one does. */
@@ -184,4 +287,5 @@ void review_free(struct review *review)
 {
     free(review->items);
     text_lookup_free(&review->ids);
+    text_lookup_free(&review->doubts);
 }

@@ -25,6 +25,7 @@ struct reviewed_note {
     size_t key_row;
     int64_t stratum, stratum_people; /* as the key has them */
     uint8_t ratings[MOST_REVIEWERS], adjudicated;
+    uint32_t remarks[MOST_REVIEWERS]; /* a hash of the notes column, or 0 if it is empty */
     enum note_state state;
 };
 
@@ -35,6 +36,8 @@ struct review {
     const char *key_path;
     bool by_site;
     size_t reviewers;
+    struct text_lookup doubts; /* for the report: signs that reviewers did not work apart */
+    const char *sheet_paths[MOST_REVIEWERS];
 
     /* Set by review_count(). Kappa takes each case note's first two ratings. */
     size_t states[NOTE_STATE_COUNT];
@@ -43,8 +46,11 @@ struct review {
 
 /* `review` starts zeroed, and needs review_free() even after a failure. */
 MUST_CHECK bool review_read_key(struct review *review, const char *path, struct error *err);
-/* At most MOST_REVIEWERS times. */
-MUST_CHECK bool review_read_worksheet(struct review *review, const char *path, struct error *err);
+/* At most MOST_REVIEWERS times. `other_form` is NULL, or the same sheet saved in another format,
+ * and either may then be blank. A copy of an earlier sheet is not counted. The paths are borrowed.
+ */
+MUST_CHECK bool review_read_worksheet(struct review *review, const char *path,
+                                      const char *other_form, struct error *err);
 MUST_CHECK bool review_read_adjudication(struct review *review, const char *path,
                                          struct error *err);
 

@@ -1,21 +1,33 @@
-/* review_estimates.h - an algorithm's performance from a stratified case note review. Each case
- * note stands for the people of its stratum. */
+/* review_estimates.h - each algorithm's performance from a stratified review of case notes. Each
+ * case note stands for the people of its stratum. */
 #pragma once
 
-#include "analysis/phenotype/confusion.h"
+#include "analysis/phenotype/ranking.h"
 #include "analysis/phenotype/strata.h"
 
 /* Where the cases among people with no codes are taken from. PPV does not depend on it. */
-enum uncoded_source { UNCODED_FROM_REVIEW, UNCODED_FROM_MODEL };
+enum uncoded_source { UNCODED_FROM_REVIEW, UNCODED_FROM_MODEL, UNCODED_LEFT_OUT };
 
-struct review_estimate {
-    struct performance performance;
-    size_t case_notes, cases; /* among those it flags */
-    bool ppv_is_exact;        /* they are all from one stratum */
+struct review_estimates {
+    struct performance *performances; /* for each algorithm */
+    struct ranking ranking;
 };
 
-/* One for each algorithm, for the caller to free. Intervals are drawn from each stratum's
- * Beta(cases + 1/2, others + 1/2), so a stratum with no case notes counts as half cases and widens
- * them. An algorithm with no case notes at all has no estimates. */
-struct review_estimate *review_estimates(const struct strata *strata, const struct cohorts *cohorts,
+/* Intervals are drawn from each stratum's Beta(cases + 1/2, others + 1/2), so a stratum with no
+ * case notes counts as half cases and widens them. An algorithm with none at all has no
+ * estimates. */
+struct review_estimates review_estimates(const struct strata *strata, const struct cohorts *cohorts,
                                          enum uncoded_source uncoded, uint64_t seed);
+void review_estimates_free(struct review_estimates *estimates);
+
+/* The review of the people that an algorithm flags. From one stratum, its PPV is exact. */
+struct reviewed_flags {
+    size_t strata, case_notes, cases;
+};
+
+struct reviewed_flags review_of_flags(const struct strata *strata, const struct cohort *algorithm);
+
+static inline bool reviewed_flags_are_exact(struct reviewed_flags flags)
+{
+    return flags.strata == 1 && flags.case_notes;
+}

@@ -1,12 +1,13 @@
 """Measures `acuity phenotype` against the truth of simulated exports, some with altered rates.
 
 The answer files are moved out of each export before acuity sees it. The truth then stands in for
-the reviewers of 300 charts. The exit status is 1 if a cohort differs from the simulator's.
+the reviewers of 300 case notes. The exit status is 1 if a cohort differs from the simulator's.
 """
 
 import argparse
 import csv
 import json
+import random
 import subprocess
 import sys
 import tempfile
@@ -21,14 +22,30 @@ from omop_simulator import World, simulate
 
 ROOT = Path(__file__).resolve().parents[2]
 STUDY = ROOT / "conf/studies/myocardial_infarction.yaml"
-MEASURES = ("sensitivity", "ppv", "specificity", "npv")
+MEASURES = ("sensitivity", "ppv", "specificity", "npv", "f1")
 WORLDS = {
     "standard": World(),
     "miscoding tripled": World(miscoding=3),
     "40% treated elsewhere": World(treated_elsewhere=0.4),
     "mild cases rarely coded": World(least_coded=0.2),
     "a third as common": World(mi_log_odds=-5.5),
+    "look-alikes tripled": World(mimics=3),
+    "many cases unrecognised": World(unrecognised=0.6),
 }
+DRAWN, FEED = "drawn", "feed"
+
+
+def drawn_world(seed: int) -> World:
+    """Every setting at once, over more than the span of those above."""
+    uniform = random.Random(seed).uniform
+    return World(miscoding=2 ** uniform(-2, 2), treated_elsewhere=uniform(0, 0.5),
+                 mi_log_odds=uniform(-5.5, -3), least_coded=uniform(0.1, 0.95),
+                 mimics=2 ** uniform(-1.6, 1.6), unrecognised=uniform(0, 0.6))
+
+
+def true_performance(tp: float, fp: float, fn: float, tn: float) -> dict[str, float]:
+    return {"tp": tp, "fp": fp, "sensitivity": tp / (tp + fn), "ppv": tp / (tp + fp),
+            "specificity": tn / (tn + fp), "npv": tn / (tn + fn), "f1": 2 * tp / (2 * tp + fp + fn)}
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:
@@ -83,7 +100,8 @@ def simulated_trial(acuity: Path, folder: Path, patients: int, seed: int, world:
                      for name in ("truth.csv", "true_performance.csv"))
     return Trial(acuity, folder, STUDY,
                  {row["person_id"] for row in people if row["has_condition"] == "1"},
-                 {row["algorithm"]: {key: float(row[key]) for key in ("tp", "fp", *MEASURES)}
+                 {row["algorithm"]: true_performance(*(float(row[key])
+                                                       for key in ("tp", "fp", "fn", "tn")))
                   for row in table})
 
 
@@ -99,11 +117,9 @@ def feed_trials(acuity: Path, folder: Path, patients: int, seed: int) -> list[Tr
         ("covid", {ids[patient.number] for patient in invented if patient.has_covid}))]
     for trial in trials:
         for name, flagged in trial.members().items():
-            tp, tn = len(flagged & trial.cases), patients - len(flagged | trial.cases)
-            trial.truth[name] = {
-                "sensitivity": tp / len(trial.cases), "ppv": tp / len(flagged),
-                "specificity": tn / (patients - len(trial.cases)),
-                "npv": tn / (patients - len(flagged))}
+            trial.truth[name] = true_performance(
+                len(flagged & trial.cases), len(flagged - trial.cases), len(trial.cases - flagged),
+                patients - len(flagged | trial.cases))
     return trials
 
 
@@ -113,6 +129,20 @@ class Errors:
 
     points: dict[tuple[str, str], list[float]] = field(default_factory=lambda: defaultdict(list))
     covered: dict[str, list[bool]] = field(default_factory=lambda: defaultdict(list))
+    widths: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    choices: list[tuple[bool, bool]] = field(default_factory=list)  # rightly first; called clear
+    ruled_out: int = 0  # reports that called the true best "behind"
+
+    def add_report(self, trial: Trial, report: Any, key: str | None) -> None:
+        figures = {name: found[key] if key else found
+                   for name, found in report["algorithms"].items()}
+        for algorithm, estimates in figures.items():
+            self.add(trial, algorithm, estimates)
+        first = max(figures, key=lambda name: figures[name]["f1"]["estimate"])
+        best = max(trial.truth, key=lambda name: trial.truth[name]["f1"])
+        ranking = report["ranking"] if key else {"lead_is_clear": False, "rivals": [best]}
+        self.choices.append((first == best, ranking["lead_is_clear"]))
+        self.ruled_out += best not in (first, *ranking["rivals"])
 
     def add(self, trial: Trial, algorithm: str, estimates: Any) -> None:
         for measure in estimates.keys() & MEASURES:
@@ -120,6 +150,7 @@ class Errors:
             low, high = estimates[measure]["ci"]
             self.points[measure, algorithm].append(100 * (estimates[measure]["estimate"] - truth))
             self.covered[measure].append(low <= truth <= high)
+            self.widths[measure].append(100 * (high - low))
 
     def sizes(self, measure: str) -> list[float]:
         return [abs(error) for (m, _), errors in self.points.items() if m == measure
@@ -132,34 +163,46 @@ class Errors:
         rows["mean size"] = [f"{mean(self.sizes(m)):.2f}" for m in MEASURES]
         rows["worst"] = [f"{max(self.sizes(m)):.2f}" for m in MEASURES]
         rows["interval holds truth"] = [f"{mean(self.covered[m]):.0%}" for m in MEASURES]
+        rows["its width"] = [f"{mean(self.widths[m]):.1f}" for m in MEASURES]
         for label, cells in rows.items():
-            print(f"    {label:<22}" + "".join(f"{cell:>13}" for cell in cells), flush=True)
+            print(f"    {label:<22}" + "".join(f"{cell:>13}" for cell in cells))
+        print(f"    the best came first in {sum(right for right, _ in self.choices)} of "
+              f"{len(self.choices)}; {sum(clear for _, clear in self.choices)} leads were called "
+              f"clear; the best was ruled out in {self.ruled_out}", flush=True)
 
 
 @dataclass
 class Comparison:
     alone: Errors = field(default_factory=Errors)
+    corrected: Errors = field(default_factory=Errors)
     combined: Errors = field(default_factory=Errors)
+    weak_models: int = 0
 
     def add(self, trial: Trial, seed: int, reviews: int) -> None:
-        for algorithm, estimates in trial.run("evaluate")["algorithms"].items():
-            self.alone.add(trial, algorithm, estimates)
+        report = trial.run("evaluate")
+        if report["model_is_weak"]:
+            self.weak_models += 1
+            return
+        self.alone.add_report(trial, report, None)
+        self.corrected.add_report(trial, report, "corrected")
         for draw in range(reviews):
-            for algorithm, estimates in trial.review(1000 * seed + draw)["algorithms"].items():
-                self.combined.add(trial, algorithm, estimates["combined"])
+            self.combined.add_report(trial, trial.review(1000 * seed + draw), "combined")
 
     def show(self, title: str) -> None:
-        print(f"{title}; errors in points")
-        self.alone.show("PheValuator")
-        self.combined.show("combined, 300 charts")
+        print(f"{title}; {self.weak_models} left out for a weak model; errors in points")
+        for errors, method in ((self.alone, "PheValuator"), (self.corrected, "corrected"),
+                               (self.combined, "combined, 300 case notes")):
+            if errors.choices:
+                errors.show(method)
 
 
 def measure_world(name: str, options: argparse.Namespace) -> bool:
     comparison, exact = Comparison(), True
-    for seed in options.seeds[:None if name == "standard" else options.altered_seeds]:
+    runs = {"standard": options.runs, DRAWN: 3 * options.runs}.get(name, options.altered_runs)
+    for seed in range(options.first_seed, options.first_seed + runs):
         with tempfile.TemporaryDirectory() as path:
             trial = simulated_trial(options.acuity, Path(path), options.patients, seed,
-                                    WORLDS[name])
+                                    drawn_world(seed) if name == DRAWN else WORLDS[name])
             exact &= trial.cohorts_are_exact()
             comparison.add(trial, seed, options.reviews)
     comparison.show(f"{name}: cohorts {'are exact' if exact else 'DIFFER'}")
@@ -168,9 +211,9 @@ def measure_world(name: str, options: argparse.Namespace) -> bool:
 
 def measure_feed(options: argparse.Namespace) -> None:
     comparisons: dict[str, Comparison] = defaultdict(Comparison)
-    for seed in options.seeds:
+    for seed in range(options.first_seed, options.first_seed + options.altered_runs):
         with tempfile.TemporaryDirectory() as path:
-            for trial in feed_trials(options.acuity, Path(path), options.patients // 10, seed):
+            for trial in feed_trials(options.acuity, Path(path), options.patients // 5, seed):
                 comparisons[trial.study.name].add(trial, seed, options.reviews)
     for name, comparison in comparisons.items():
         comparison.show(f"{name}, from an HL7 feed")
@@ -179,14 +222,18 @@ def measure_feed(options: argparse.Namespace) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--acuity", type=Path, default=ROOT / "build/acuity")
-    parser.add_argument("--patients", type=int, default=100_000)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[21, 22, 23, 24, 25])
-    parser.add_argument("--altered-seeds", type=int, default=2, help="how many of those to alter")
-    parser.add_argument("--reviews", type=int, default=5, help="samples of charts for each seed")
-    parser.add_argument("--worlds", nargs="*", choices=WORLDS, default=list(WORLDS))
+    parser.add_argument("--patients", type=int, default=50_000)
+    parser.add_argument("--first-seed", type=int, default=101)
+    parser.add_argument("--runs", type=int, default=10,
+                        help="of the standard simulator; three times as many have drawn settings")
+    parser.add_argument("--altered-runs", type=int, default=3, help="of each other kind of data")
+    parser.add_argument("--reviews", type=int, default=2, help="samples of case notes in each run")
+    parser.add_argument("--worlds", nargs="*", choices=[*WORLDS, DRAWN, FEED],
+                        default=[*WORLDS, DRAWN, FEED])
     options = parser.parse_args()
-    exact = [measure_world(name, options) for name in options.worlds]
-    measure_feed(options)
+    exact = [measure_world(name, options) for name in options.worlds if name != FEED]
+    if FEED in options.worlds:
+        measure_feed(options)
     return 0 if all(exact) else 1
 
 

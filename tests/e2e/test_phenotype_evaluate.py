@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from statistics import mean
 
 import pytest
@@ -56,6 +57,54 @@ def test_the_expected_matrix_follows_from_the_corrected_model(tmp_path, stated, 
     low, high = result["ppv"]["ci"]
     assert chance_of_at_least(int(tp), 300, low) == pytest.approx(0.025, abs=1e-6)
     assert chance_of_at_least(int(tp) + 1, 300, high) == pytest.approx(0.975, abs=1e-6)
+
+
+def test_the_correction_is_rogan_and_gladens(tmp_path):
+    """The drug finds 95% of cases and 5% of others, so 41% means that 40% are cases."""
+    export = population(tmp_path, (380, 20), (164, 236), (100, 1900))
+    found = export.json("evaluate", STUDY)
+    any_code, stay = (found["algorithms"][name]["corrected"] for name in ("any", "stay"))
+    assert any_code["ppv"]["estimate"] == pytest.approx((400 + 0.4 * 400) / 800, abs=0.01)
+    assert stay["ppv"]["estimate"] == 1 and found["algorithms"]["stay"]["ppv"]["estimate"] < 0.9
+    assert any_code["fn"] == pytest.approx(found["algorithms"]["any"]["fn"])
+    assert not found["ranking"]["lead_is_clear"]
+    for measure in MEASURES:
+        low, high = any_code[measure]["ci"]
+        assert 0 <= low < any_code[measure]["estimate"] < high <= 1
+
+
+def test_an_algorithm_that_misses_sure_cases_is_clearly_behind(tmp_path):
+    export = population(tmp_path, (380, 20), (164, 236), (100, 1900))
+    for person in range(1, 101):
+        export.diagnose(person, "I21.4", 9)
+    found = export.json("evaluate", STUDY | {"algorithms": {
+        "nobody": {"codes": "mi", "min_count": 3}, "twice": {"codes": "mi", "min_count": 2},
+        "stay": STUDY["algorithms"]["stay"]}})
+    assert found["ranking"] == {"best": "stay", "lead_is_clear": True, "basis": "corrected",
+                                "order": ["stay", "twice", "nobody"], "rivals": []}
+
+
+def test_what_comes_with_a_hidden_visit_is_no_sign_of_the_condition(tmp_path):
+    """The code is given by the toss of a coin, and every inpatient has the drug."""
+    export, rng = Export(tmp_path), random.Random(1)
+    for number in range(3000):
+        person, kind = export.person(), INPATIENT if number % 8 == 0 else 9202
+        export.diagnose(person, "I21.4" if rng.random() < 0.5 else "Z00", 0, kind)
+        if kind == INPATIENT:
+            export.add("drug_exposure", person, day(0), "heparin")
+    study = STUDY | {"model": {"tables": ["drug_exposure"]}}
+    found = export.json("evaluate", study)
+    assert found["model"]["auc"]["estimate"] > 0.9 and found["model_is_weak"]
+    assert found["model"]["auc_same_visits"]["estimate"] == pytest.approx(0.5, abs=0.07)
+    assert "ranking" not in found and "corrected" not in found["algorithms"]["any"]
+    assert "same kinds of visit" in export.run("evaluate", study).stdout
+
+
+def test_attrition_gives_no_small_count_away(tmp_path):
+    export, page = population(tmp_path, (181, 20), (1, 0)), tmp_path / "page.html"
+    export.run("evaluate", STUDY, "--html", page)
+    counts = [int(cell) for cell in re.findall(r"<td[^>]*>(\d+)</td>", page.read_text())]
+    assert 200 in counts and all(count % 5 == 0 for count in counts)
 
 
 def test_the_evaluation_cohort_is_apart_from_the_training_cohorts(tmp_path):
@@ -139,6 +188,12 @@ def test_a_simulated_hospital(tmp_path):
     found, alone, combined = trial.run("evaluate"), Errors(), Errors()
     for name, estimates in found["algorithms"].items():
         alone.add(trial, name, estimates)
+    corrected = Errors()
+    corrected.add_report(trial, found, "corrected")
+    assert all(all(corrected.covered[measure]) for measure in MEASURES)
+    assert mean(corrected.sizes("ppv")) < 6 and mean(corrected.widths["ppv"]) < 35
+    assert found["ranking"]["order"][:2] == sorted(
+        trial.truth, key=lambda name: -trial.truth[name]["f1"])[:2]
     assert found["model"]["features"] == 119 - 3  # xSpec asks for a visit type
     assert "troponin above range" in str(found["model"]["predictors"][:2])
     for name, expected in BY_SCIKIT_LEARN.items():

@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import subprocess
+import zipfile
 from collections import Counter
 
 import pytest
@@ -47,6 +48,10 @@ class Review(Export):
 
     def review(self, *more):
         return self.json("review", self.study, "--key", self.drawn / "key.csv", *more)
+
+    def text(self, *more):
+        done = self.run("review", self.study, "--key", self.drawn / "key.csv", *more)
+        return " ".join(done.stdout.split())
 
     def refusal(self, *more):
         return self.error("review", self.study, "--key", self.drawn / "key.csv", *more)
@@ -108,6 +113,7 @@ def test_kappa_and_adjudication(tmp_path):
         for key, value in expected.items():
             assert first["kappa"][way][key] == (
                 value if key == "table" else pytest.approx(value, abs=1e-6))
+    assert not first["ranking"]["lead_is_clear"]
     assert first["charts"]["unsettled"] == len(first["disagreements"]) == 9
     assert first["algorithms"]["any"]["ppv"]["estimate"] == pytest.approx(118 / 134)
     rows = read_rows(disputes)
@@ -148,7 +154,9 @@ def test_the_combined_estimate_takes_uncoded_cases_from_the_model(tmp_path):
     assert [found["stay"]["combined"][cell] for cell in ("tp", "fp", "fn", "tn")] == pytest.approx(
         [180, 20, 20 + missed, 780 - missed])
     low, high = found["any"]["combined"]["npv"]["ci"]
-    assert high - low == pytest.approx(2 * 1.96 * (0.3 * 0.7 / 700) ** 0.5, rel=0.05)
+    # The middle 95% of a triangle from none of those cases to twice as many.
+    assert high - low == pytest.approx(2 * 0.3 * (1 - 0.05 ** 0.5), rel=0.03)
+    assert review.review(sheet)["ranking"]["basis"] == "coded_only"  # for this model is weak
     review.study = study | {"xspec": {"codes": "mi", "min_count": 2}}
     without = review.review(sheet)
     assert "no combined estimate" in without["cautions"][0]
@@ -164,6 +172,77 @@ def test_a_stratum_with_no_verdicts_is_not_passed_off_as_known(tmp_path):
     assert found["stay"]["ppv"]["estimate"] is None and low < 0.52 and high > 0.98
     assert "no settled case note" in review.run("review", TWO, "--key", review.drawn / "key.csv",
                                             sheet).stdout
+
+
+@pytest.mark.parametrize("outpatient_cases, best, clear", [
+    (10, "stay", True), (44, "stay", False), (47, "any", False), (90, "any", True)])
+def test_the_best_is_named_and_a_close_lead_is_not_called_clear(tmp_path, outpatient_cases, best,
+                                                                clear):
+    """More people raise F1 if their share of cases is over half of it. For a share s here, that is
+    when s > 0.9 / (1.9 + s), which is from 39%."""
+    review = Review(tmp_path, 1000, 1000, 10)
+    review.sample(TWO, "--per-stratum", 115)
+    sheet = review.sheet_with_cases({"any + stay": 104, "any": outpatient_cases})
+    other = "any" if best == "stay" else "stay"
+    assert review.review(sheet)["ranking"] == {
+        "best": best, "lead_is_clear": clear, "basis": "coded_only", "order": [best, other],
+        "rivals": [] if clear else [other]}
+    assert (f"{best} is best" if clear else f"but {other} could be as good") in review.text(sheet)
+
+
+def test_a_copy_of_a_sheet_is_not_a_second_reviewer(tmp_path):
+    review = Review(tmp_path, 40)
+    review.sample(ONE)
+
+    def sheet(name, verdicts, notes="", order=1, **form):
+        rows = [(row["chart"], verdict, notes and f"{notes} {row['chart']}")
+                for row, verdict in zip(review.key, verdicts)]
+        return write_rows(tmp_path / name, [("chart", "verdict", "notes"), *rows[::order]], **form)
+
+    verdicts, edited = VERDICTS * 10, ["no"] + (VERDICTS * 10)[1:]
+    first = sheet("first.csv", verdicts, "ECG")
+    copied = review.review(first, sheet("copy.csv", verdicts, "ECG", -1, delimiter=";"))
+    assert "kappa" not in copied and copied["charts"]["rated_once"] == 40
+    assert "taken for a copy" in review.text(first, tmp_path / "copy.csv")
+    apart = review.review(first, tmp_path / "copy.csv", sheet("apart.csv", edited, "Troponin"))
+    assert apart["kappa"]["four_way"]["agreement"] == 39 / 40
+    assert len(apart["suspected_copies"]) == 1
+    for doubtful in sheet("edited.csv", edited, "ECG"), sheet("bare.csv", verdicts):
+        found = review.review(first, doubtful)
+        assert "kappa" in found and "made from the other" in found["suspected_copies"][0]
+
+
+def table_cells(page):
+    return re.findall(r"<td[^>]*>([^<]*)</td>", page.read_text())
+
+
+def test_a_small_count_is_neither_shown_nor_left_to_subtraction(tmp_path):
+    review, page = Review(tmp_path, 211, 1, 100), tmp_path / "page.html"
+    review.sample(TWO, "--charts", 61, "--html", page)
+    assert [stratum["people"] for stratum in review.design["strata"]] == [211, 1, 100]
+    pages = [table_cells(page)]
+    sheet = review.sheet_with_cases({"any + stay": 58, "any": 1})
+    text = review.text(sheet, "--html", page)
+    for cells in *pages, table_cells(page):
+        counts = [int(cell) for cell in cells if cell.isdigit()]
+        assert 210 in counts and "&#60;5" in cells and all(count % 5 == 0 for count in counts)
+    # 58 of 60 would be 96.7%.
+    assert "over 91%" in text and "96.7" not in text + page.read_text() and "312 people" not in text and "99.5" not in text
+    assert "other counts are rounded" in text
+    assert "stay 211 60 58 96.7%" in review.text(sheet, "--min-cell-count", 0)
+
+
+def test_long_names_are_cut_in_tables_and_given_whole_once(tmp_path):
+    names = [f"Herzinfarkt, ärztlich bestätigt, mit {n} Diagnosen an verschiedenen Tagen"
+             for n in (1, 2)]
+    review = Review(tmp_path, 100, 100)
+    study = {"algorithms": dict(zip(names, TWO["algorithms"].values()))}
+    review.sample(study)
+    sheet = review.sheet(VERDICTS * 50)
+    text = review.run("review", study, "--key", review.drawn / "key.csv", sheet).stdout
+    assert max(map(len, text.splitlines())) <= 120 and "\\x" not in text
+    assert f"[2]    {names[1]}" in text and "[2] Herzinfarkt, ä" in text
+    assert list(review.review(sheet)["algorithms"]) == names
 
 
 def test_the_draw_is_seeded_stratified_and_even(tmp_path):
@@ -283,6 +362,49 @@ def test_the_sheet_and_the_key_survive_a_real_spreadsheet(tmp_path):
                            env={"LC_ALL": "C.UTF-8", "HOME": str(tmp_path), "PATH": "/usr/bin"})
     assert [row["evidence"] for row in read_rows(sheet)] == records
     assert review.review(sheet) == before
+    subprocess.run(["ssconvert", sheet, review.worksheet.with_suffix(".xlsx")], check=True,
+                   capture_output=True, env={"LC_ALL": "C.UTF-8", "HOME": str(tmp_path),
+                                             "PATH": "/usr/bin"})
+    (review.worksheet.parent / "reviewer-2.csv").unlink()
+    assert review.review() == before
+
+
+def write_workbook(path, *sheets, strings=""):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("xl/sharedStrings.xml", f"<sst>{strings}</sst>")
+        for number, rows in enumerate(sheets, 1):
+            book.writestr(f"xl/worksheets/sheet{number}.xml",
+                          f'<x:worksheet xmlns:x="x"><x:sheetData>{rows}</x:sheetData></x:worksheet>')
+    return path
+
+
+def test_a_workbook_is_read_or_its_fault_is_named(tmp_path):
+    review, path = Review(tmp_path, 3), tmp_path / "filled.xlsx"
+    first, second, _ = (row["chart"] for row in review.sample(ONE))
+    strings = ("<si><t>Chart</t></si><si><t>Verdict</t></si>"
+               "<si><r><t>de</t></r><r><t>finite</t></r><rPh><t>reading</t></rPh></si>")
+    rows = f"""
+        <x:row r="3"><x:c r="B3" t="s"><x:v>0</x:v></x:c><x:c r="AB3" t="s"><x:v>1</x:v></x:c></x:row>
+        <x:row r="4"><x:c r="B4" t="inlineStr"><x:is><x:t>{first}</x:t></x:is></x:c>
+          <x:c t="inlineStr"><x:is><x:t>"two",\nlines</x:t></x:is></x:c><x:c r="D4" t="s"/>
+          <x:c r="AB4" t="s"><x:v>2</x:v></x:c></x:row>
+        <x:row r="9"><x:c r="B9" t="str"><x:v>{second}</x:v></x:c>
+          <x:c r="AB9" t="str"><x:f>LOWER("NO")</x:f><x:v>no</x:v></x:c></x:row>"""
+    found = review.review(write_workbook(path, "", rows, strings=strings))["algorithms"]["any"]
+    assert (found["cases"], found["reviewed"]) == (1, 2)
+    for sheets, words in (([rows.replace(">no<", ">maybe<")], 'row 9: verdict "maybe"'),
+                          ([rows, rows], "two of its sheets"),
+                          ([rows.replace(">2<", ">3<")], "text is missing"),
+                          ([rows.replace('r="9"', 'r="99999999999"')], "out of order"),
+                          ([rows[:-9]], "cannot be read"),
+                          ([rows.replace(">1<", ">0<")], 'lacks the column "verdict"'),
+                          ([], "save it as .xlsx or CSV")):
+        error = review.refusal(write_workbook(path, *sheets, strings=strings))
+        assert "filled.xlsx" in error and words in error, error
+    path.write_bytes(path.read_bytes()[:50])
+    assert "cut or damaged" in review.refusal(path)
+    path.write_bytes(bytes.fromhex("d0cf11e0a1b11ae1"))
+    assert "is an .xls workbook, or has a password" in review.refusal(path)
 
 
 def test_a_bad_sheet_or_key_is_named(tmp_path):

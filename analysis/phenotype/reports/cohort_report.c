@@ -2,7 +2,8 @@
 
 struct report *cohort_report(const struct extract *extract, const struct cohorts *cohorts)
 {
-    struct report *report = parts_start("Cohorts", extract);
+    struct disclosure disclosure = {extract->least_shown};
+    struct report *report = parts_start("Cohorts", extract, disclosure);
     struct json *json = report_json(report);
 
     report_heading(report, "Algorithms");
@@ -12,15 +13,14 @@ struct report *cohort_report(const struct extract *extract, const struct cohorts
         const struct cohort *algorithm = &cohorts->algorithms[a];
 
         report_cell(report, "%s", algorithm->name);
-        count_add_cell(report, algorithm->size, extract->least_shown);
-        count_add_share_cell(report, algorithm->size, extract->data.people.count,
-                             extract->least_shown);
+        count_add_cell(report, algorithm->size, disclosure);
+        count_add_share_cell(report, algorithm->size, extract->data.people.count, disclosure);
         parts_json_open_algorithm(json, algorithm);
         json_close_object(json);
     }
     json_close_object(json);
     parts_json_cohorts(json, extract, cohorts);
-    parts_add_attrition(report, extract, cohorts);
-    parts_add_code_sets(report, extract);
-    return count_finish(report, &extract->data, extract->least_shown);
+    parts_add_attrition(report, extract, cohorts, disclosure);
+    parts_add_code_sets(report, extract, disclosure);
+    return count_finish(report, &extract->data, disclosure);
 }

@@ -2,34 +2,65 @@
 
 #include <stdio.h>
 
-struct figure count_shown(size_t count, size_t least)
+size_t count_rounded(size_t count, struct disclosure disclosure)
 {
-    struct figure figure = figure_count(count);
+    size_t step = disclosure.rounds ? disclosure.least : 1;
 
-    if (count_is_small(count, least))
-        snprintf(figure.text, sizeof figure.text, "<%zu", least);
+    return (count + step / 2) / step * step;
+}
+
+struct figure count_shown(size_t count, struct disclosure disclosure)
+{
+    struct figure figure = figure_count(count_rounded(count, disclosure));
+
+    if (count_is_small(count, disclosure))
+        snprintf(figure.text, sizeof figure.text, "<%zu", disclosure.least);
     return figure;
 }
 
-void count_add_cell(struct report *report, size_t count, size_t least)
+void count_add_cell(struct report *report, size_t count, struct disclosure disclosure)
 {
-    report_cell(report, "%s", count_shown(count, least).text);
+    report_cell(report, "%s", count_shown(count, disclosure).text);
 }
 
-void count_add_part_cell(struct report *report, size_t part, size_t whole, size_t least)
+void count_add_part_cell(struct report *report, size_t part, size_t whole,
+                         struct disclosure disclosure)
 {
-    if (!count_is_small(part, least) && count_is_small(whole - part, least))
+    if (!count_is_small(part, disclosure) && count_is_small(whole - part, disclosure))
         report_cell(report, WITHHELD);
     else
-        count_add_cell(report, part, least);
+        count_add_cell(report, part, disclosure);
 }
 
-void count_add_share_cell(struct report *report, size_t part, size_t whole, size_t least)
+void count_add_share_cell(struct report *report, size_t part, size_t whole,
+                          struct disclosure disclosure)
 {
     report_cell(report, "%s",
-                count_splits_small(part, whole, least)
+                count_splits_small(part, whole, disclosure)
                     ? WITHHELD
-                    : figure_percent(share_of(part, whole)).text);
+                    : figure_percent(share_of(count_rounded(part, disclosure),
+                                              count_rounded(whole, disclosure)))
+                          .text);
+}
+
+struct figure count_estimate_shown(struct estimate estimate, size_t part, size_t whole,
+                                   struct disclosure disclosure)
+{
+    struct figure figure = {WITHHELD};
+
+    if (!count_splits_small(part, whole, disclosure))
+        return figure_percent_estimate(estimate);
+    if (whole < 2 * disclosure.least || isnan(estimate.value))
+        return figure;
+
+    bool is_low = count_is_small(part, disclosure);
+    double from_end = 100 * (is_low ? estimate.value : 1 - estimate.value);
+    /* A weighted estimate may lie further out than the counts do. */
+    double margin = fmax(ceil(100 * share_of(disclosure.least, whole)), floor(from_end) + 1);
+
+    snprintf(figure.text, sizeof figure.text, "%s %.0f%%", is_low ? "under" : "over",
+             is_low ? margin : 100 - margin);
+    return figure;
 }
 
 void count_start_attrition(struct report *report)
@@ -39,16 +70,16 @@ void count_start_attrition(struct report *report)
 }
 
 void count_add_attrition(struct report *report, const char *name, const struct attrition *attrition,
-                         size_t least)
+                         struct disclosure disclosure)
 {
     const struct attrition_step *steps = attrition->items;
 
     for (size_t i = 1; i < attrition->count; i++) {
         report_cell(report, "%s", i == 1 ? name : "");
-        count_add_cell(report, steps[i].people, least);
+        count_add_cell(report, steps[i].people, disclosure);
         count_add_part_cell(report, steps[i - 1].people - steps[i].people, steps[i - 1].people,
-                            least);
-        count_add_share_cell(report, steps[i].people, steps[i - 1].people, least);
+                            disclosure);
+        count_add_share_cell(report, steps[i].people, steps[i - 1].people, disclosure);
         report_cell(report, "%s", steps[i].criterion);
     }
 }
@@ -65,7 +96,8 @@ void count_json_attrition(struct json *json, const struct attrition *attrition)
     json_close_array(json);
 }
 
-struct report *count_finish(struct report *report, const struct dataset *data, size_t least)
+struct report *count_finish(struct report *report, const struct dataset *data,
+                            struct disclosure disclosure)
 {
     struct json *json = report_json(report);
     struct buffer all = {0};
@@ -78,16 +110,20 @@ struct report *count_finish(struct report *report, const struct dataset *data, s
         json_text(json, NULL, buffer_text(&exact));
         buffer_free(&exact);
         buffer_add_string(&all, i ? " " : "");
-        dataset_write_caution(&all, data->cautions.items[i], least);
+        dataset_write_caution(&all, data->cautions.items[i], disclosure.least);
     }
     json_close_array(json);
     if (all.length)
         report_verdict(report, VERDICT_CAUTION, "Take care", "%s", buffer_string(&all));
-    if (least > 1)
+    if (disclosure.least > 1)
         report_paragraph(report,
                          "A count from 1 to %zu is shown as <%zu, and a figure that would give it "
-                         "away as " WITHHELD ". --min-cell-count 0 shows them.",
-                         least - 1, least);
+                         "away as " WITHHELD ".%s --min-cell-count 0 shows them.",
+                         disclosure.least - 1, disclosure.least,
+                         disclosure.rounds ? " Subtraction would give one away here, so other "
+                                             "counts are rounded, and may not add up. Plain shares "
+                                             "come from the rounded counts."
+                                           : "");
     buffer_free(&all);
     return report;
 }

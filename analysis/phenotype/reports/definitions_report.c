@@ -7,6 +7,7 @@ struct report *definitions_report(const struct dataset *data,
                                   const struct definition_result *results, size_t count,
                                   size_t least)
 {
+    struct disclosure disclosure = {least};
     struct report *report = report_new("Cohorts");
     struct json *json = report_json(report);
 
@@ -19,9 +20,9 @@ struct report *definitions_report(const struct dataset *data,
     json_open_object(json, "definitions");
     for (const struct definition_result *result = results; result < results + count; result++) {
         report_cell(report, "%s", result->name);
-        count_add_cell(report, result->people, least);
-        count_add_share_cell(report, result->people, data->people.count, least);
-        count_add_cell(report, result->eras, least);
+        count_add_cell(report, result->people, disclosure);
+        count_add_share_cell(report, result->people, data->people.count, disclosure);
+        count_add_cell(report, result->eras, disclosure);
         json_key(json, text_of(result->name));
         json_open_object(json, NULL);
         json_count(json, "people", result->people);
@@ -39,7 +40,7 @@ struct report *definitions_report(const struct dataset *data,
     report_page_only(report, count > MOST_ATTRITIONS_IN_SUMMARY);
     count_start_attrition(report);
     for (size_t i = 0; i < count; i++)
-        count_add_attrition(report, results[i].name, &results[i].attrition, least);
+        count_add_attrition(report, results[i].name, &results[i].attrition, disclosure);
     report_page_only(report, false);
-    return count_finish(report, data, least);
+    return count_finish(report, data, disclosure);
 }

@@ -1,5 +1,6 @@
+#include "analysis/phenotype/correction.h"
 #include "analysis/phenotype/reports/model_section.h"
-#include "analysis/phenotype/reports/parts.h"
+#include "analysis/phenotype/reports/ranking_section.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -8,14 +9,22 @@ static const char *const known_biases[] = {
     "PPV is understated. The model may not see the defining codes, so a true case with a thin "
     "record gets a low probability. Against published case note reviews, the first version of "
     "PheValuator was a median of 21 points low (Swerdel et al. 2022), and on simulated heart "
-    "attacks this one is about 16 points low. Specificity is understated for the same reason.",
+    "attacks this one is about 19 points low. Specificity is understated for the same reason.",
     "Sensitivity can be out either way. Cases that leave no trace in these records, such as those "
     "treated elsewhere, cannot be seen, and mimics that get the same treatment count as cases.",
     "The model learns from the surest cases, which are also the most severe and the most fully "
     "recorded. It favours algorithms that resemble xSpec.",
     "The prevalence is an input, not a finding. If it is set too high, PPV rises and sensitivity "
     "falls.",
-    "The intervals show sampling error alone. These biases are often far larger.",
+    "Its intervals show sampling error alone. These biases are often far larger.",
+};
+
+struct findings {
+    const struct cohorts *cohorts;
+    const struct model_options *options;
+    struct evaluation evaluation;
+    struct correction correction; /* zeroed if the model is weak */
+    struct disclosure disclosure;
 };
 
 static void add_biases(struct report *report)
@@ -31,19 +40,22 @@ static void add_biases(struct report *report)
     json_close_array(json);
 }
 
-static void add_json(struct json *json, const struct model_options *options,
-                     const struct cohorts *cohorts, const struct evaluation *evaluation)
+static void add_json(struct json *json, const struct findings *findings)
 {
+    const struct evaluation *evaluation = &findings->evaluation;
+
     json_count(json, "evaluated", evaluation->people);
     json_number(json, "expected_cases", evaluation->expected_cases);
     json_open_object(json, "algorithms");
-    for (size_t a = 0; a < cohorts->algorithm_count; a++) {
-        parts_json_open_algorithm(json, &cohorts->algorithms[a]);
+    for (size_t a = 0; a < findings->cohorts->algorithm_count; a++) {
+        parts_json_open_algorithm(json, &findings->cohorts->algorithms[a]);
+        if (findings->correction.performances)
+            performance_json(json, "corrected", &findings->correction.performances[a]);
         performance_json_members(json, &evaluation->expected[a]);
         json_open_array(json, "cut_points");
-        for (size_t c = 0; c < options->cut_point_count; c++) {
+        for (size_t c = 0; c < findings->options->cut_point_count; c++) {
             json_open_object(json, NULL);
-            json_number(json, "cut_point", options->cut_points[c]);
+            json_number(json, "cut_point", findings->options->cut_points[c]);
             performance_json_members(json, &evaluation->at_cut_point[a][c]);
             json_close_object(json);
         }
@@ -53,75 +65,117 @@ static void add_json(struct json *json, const struct model_options *options,
     json_close_object(json);
 }
 
-static void add_estimates(struct report *report, const struct cohorts *cohorts,
-                          const struct evaluation *evaluation, size_t least)
+static void add_corrected(struct report *report, const struct findings *findings)
 {
-    report_heading(report, "Estimated performance");
-    report_paragraph(report, "Among the %s people evaluated, the model expects %s cases (%s).",
-                     figure_count(evaluation->people).text,
-                     figure_count((size_t)llround(evaluation->expected_cases)).text,
-                     figure_percent(evaluation->expected_cases / (double)evaluation->people).text);
-    parts_add_measures(report, cohorts, evaluation->expected, least);
-    parts_add_forest(report, cohorts, evaluation->expected, SENSITIVITY, least);
-    parts_add_forest(report, cohorts, evaluation->expected, PPV, least);
+    const struct ranking_section section = {
+        {findings->cohorts, findings->correction.performances, findings->disclosure},
+        &findings->correction.ranking,
+        "corrected",
+        "No case note was read: this rests on a model.",
+        "A review of about 300 case notes is far more exact: see 'acuity phenotype sample'.",
+    };
+
+    ranking_section_add_verdict(report, &section);
+    report_heading(report, "Likely performance");
+    report_paragraph(report,
+                     "These figures are corrected for the errors of the model. Each range is meant "
+                     "to hold the truth nine times in ten. It is wide because records alone cannot "
+                     "tell a mild case from a look-alike, and more people will not narrow it.");
+    ranking_section_add_table(report, &section);
+    measures_add_plots(report, &section.measured);
+    report_page_only(report, true);
+    report_subheading(report, "With specificity and NPV");
+    measures_add_table(report, &section.measured);
+    report_page_only(report, false);
+}
+
+static void add_published(struct report *report, const struct findings *findings)
+{
+    const struct evaluation *evaluation = &findings->evaluation;
+    const struct measured measured = {findings->cohorts, evaluation->expected,
+                                      findings->disclosure};
+
+    report_heading(report, "PheValuator's figures, uncorrected");
+    report_paragraph(
+        report,
+        "Use these only to compare with published studies. Their PPV is often 15 to "
+        "30 points too low, and they can put algorithms in the wrong order. Among the "
+        "%s people evaluated, the model expects %s cases (%s).",
+        count_shown(evaluation->people, findings->disclosure).text,
+        count_shown((size_t)llround(evaluation->expected_cases), findings->disclosure).text,
+        figure_percent(evaluation->expected_cases / (double)evaluation->people).text);
+    measures_add_table(report, &measured);
+    if (!findings->correction.performances)
+        parts_add_long_names(report, findings->cohorts);
     report_subheading(report, "Expected confusion matrix");
-    parts_add_confusion(report, cohorts, evaluation->expected, least);
+    measures_add_confusion(report, &measured);
     report_note(report, "A flagged person with probability p adds p to TP and 1 - p to FP; anyone "
                         "else adds p to FN and 1 - p to TN. Brackets hold exact 95%% intervals.");
 }
 
-static void add_cut_points(struct report *report, const struct model_options *options,
-                           const struct cohorts *cohorts, const struct evaluation *evaluation,
-                           size_t least)
+static void add_cut_points(struct report *report, const struct findings *findings)
 {
-    struct performance *performances = xcalloc(cohorts->algorithm_count, sizeof *performances);
+    size_t count = findings->cohorts->algorithm_count;
+    struct performance *performances = xcalloc(count, sizeof *performances);
+    const struct measured measured = {findings->cohorts, performances, findings->disclosure,
+                                      .counts_people = true};
 
-    for (size_t c = 0; c < options->cut_point_count; c++) {
-        for (size_t a = 0; a < cohorts->algorithm_count; a++)
-            performances[a] = evaluation->at_cut_point[a][c];
+    for (size_t c = 0; c < findings->options->cut_point_count; c++) {
+        for (size_t a = 0; a < count; a++)
+            performances[a] = findings->evaluation.at_cut_point[a][c];
         report_subheading(report, "With a cut-point: a case is anyone at %g%% or more",
-                          100 * options->cut_points[c]);
-        parts_add_measures(report, cohorts, performances, least);
+                          100 * findings->options->cut_points[c]);
+        measures_add_table(report, &measured);
     }
     free(performances);
 }
 
-/* Nearly all of xSpec are cases, so how far the model falls short on them hints at its bias. */
-static void add_verdict(struct report *report, const struct group_summary *xspec)
+/* The evaluation cohort, or a sample of it, has counts that the whole cohorts do not show. */
+static void protect_evaluated(struct findings *findings)
 {
-    struct buffer hint = {0};
+    const struct evaluation *evaluation = &findings->evaluation;
 
-    if (xspec->people)
-        buffer_printf(&hint, " Here it gives even the surest cases a mean probability of %s.",
-                      figure_percent(xspec->expected_cases / (double)xspec->people).text);
-    report_verdict(
-        report, VERDICT_CAUTION, "Estimated by a model, and biased: PPV is too low",
-        "No case note was read. The model often puts PPV 15 to 30 points too low.%s Use "
-        "these figures to compare algorithms. A review of about 300 case notes removes the "
-        "bias in PPV: see 'acuity phenotype sample'.",
-        buffer_string(&hint));
-    buffer_free(&hint);
+    for (size_t g = 0; g < GROUP_COUNT; g++)
+        disclosure_protect(&findings->disclosure, evaluation->groups[g].people);
+    for (size_t a = 0; a < findings->cohorts->algorithm_count; a++) {
+        for (size_t b = 0; b < findings->cohorts->algorithm_count; b++) {
+            struct confusion_matrix first = evaluation->expected[a].confusion,
+                                    second = evaluation->expected[b].confusion;
+
+            disclosure_protect(&findings->disclosure,
+                               (size_t)llround(fabs(first.tp + first.fp - second.tp - second.fp)));
+        }
+    }
 }
 
 struct report *evaluation_report(const struct extract *extract, const struct cohorts *cohorts,
                                  const struct diagnostic_model *model, uint64_t seed)
 {
-    struct report *report = parts_start("Phenotype evaluation by PheValuator", extract);
-    struct evaluation evaluation = evaluation_run(extract, cohorts, model, seed);
+    struct findings findings = {cohorts, &extract->study->model,
+                                evaluation_run(extract, cohorts, model, seed),
+                                .disclosure = parts_disclosure(extract, cohorts, NULL)};
+
+    protect_evaluated(&findings);
+
+    struct report *report = parts_start("Phenotype evaluation", extract, findings.disclosure);
 
     json_count(report_json(report), "seed", seed);
+    if (!model->is_weak) {
+        findings.correction = correction_run(extract, cohorts, model, seed);
+        add_corrected(report, &findings);
+    }
     model_section_add_warning(report, model);
-    add_verdict(report, &evaluation.groups[GROUP_XSPEC]);
-    add_json(report_json(report), &extract->study->model, cohorts, &evaluation);
+    add_json(report_json(report), &findings);
     parts_json_cohorts(report_json(report), extract, cohorts);
-    add_estimates(report, cohorts, &evaluation, extract->least_shown);
-    add_cut_points(report, &extract->study->model, cohorts, &evaluation, extract->least_shown);
-    model_section_add(report, extract, model, &evaluation);
+    add_published(report, &findings);
+    add_cut_points(report, &findings);
     add_biases(report);
+    model_section_add(report, extract, model, &findings.evaluation, findings.disclosure);
     report_page_only(report, true);
-    parts_add_attrition(report, extract, cohorts);
-    parts_add_code_sets(report, extract);
+    parts_add_attrition(report, extract, cohorts, findings.disclosure);
+    parts_add_code_sets(report, extract, findings.disclosure);
     report_page_only(report, false);
-    evaluation_free(&evaluation);
-    return count_finish(report, &extract->data, extract->least_shown);
+    correction_free(&findings.correction);
+    evaluation_free(&findings.evaluation);
+    return count_finish(report, &extract->data, findings.disclosure);
 }

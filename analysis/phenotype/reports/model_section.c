@@ -1,13 +1,8 @@
 #include "analysis/phenotype/reports/model_section.h"
 
-#include "analysis/phenotype/reports/parts.h"
-#include "analysis/stats/auc.h"
 #include "analysis/stats/calibration.h"
 
 enum { PREDICTORS_IN_SUMMARY = 10, PREDICTORS_ON_PAGE = 25 };
-
-/* Below this AUC the probabilities are too near the prevalence to tell one person from another. */
-static const double least_useful_auc = 0.9;
 
 static const struct {
     const char *key, *label;
@@ -30,43 +25,46 @@ static const struct predictor *find_leak(const struct diagnostic_model *model)
 
 void model_section_add_warning(struct report *report, const struct diagnostic_model *model)
 {
-    double auc = auc_delong(&model->held_out).value;
     const struct predictor *leak = find_leak(model);
-    bool weak = auc < least_useful_auc;
+    bool by_visits = model->auc_alike.value < model->auc.value;
 
-    if (weak)
+    if (model->is_weak)
         report_verdict(report, VERDICT_POOR, "The model cannot stand in for reviewers",
                        "Without the defining codes, the records tell even the surest cases from "
-                       "non-cases with an AUC of only %s. Do not trust a figure that rests on "
-                       "the model: sensitivity and PPV will be far too low. Use charts instead.",
-                       figure_number(auc, 3).text);
+                       "non-cases%s with an AUC of only %s. Do not trust a figure that rests on "
+                       "the model. Review case notes instead.",
+                       by_visits ? " who had the same kinds of visit" : "",
+                       figure_number(fmin(model->auc.value, model->auc_alike.value), 3).text);
     if (leak)
         report_verdict(report, VERDICT_CAUTION, "One predictor may be the definition itself",
                        "Nearly every training case has '%s', and nearly no non-case does. If it "
                        "comes from the defining codes, or from where the data were taken, put it "
                        "in a code set under exclude.",
                        leak->name);
-    json_bool(report_json(report), "model_is_weak", weak);
+    json_bool(report_json(report), "model_is_weak", model->is_weak);
     if (leak)
         json_string(report_json(report), "suspect_predictor", leak->name);
 }
 
-static void add_fit(struct report *report, const struct diagnostic_model *model)
+static void add_fit(struct report *report, const struct diagnostic_model *model,
+                    struct disclosure disclosure)
 {
     struct json *json = report_json(report);
-    struct estimate auc = auc_delong(&model->held_out);
     struct estimate slope = calibration_measure(&model->held_out).slope;
 
-    report_paragraph(report,
-                     "A LASSO logistic model, trained on %s xSpec cases and %s people "
-                     "outside xSens, kept %s of %s features at a penalty of %s. Its intercept was "
-                     "corrected to a prevalence of %s. In %d-fold cross-validation its AUC was %s "
-                     "and its calibration slope %s.",
-                     figure_count(model->cases).text, figure_count(model->non_cases).text,
-                     figure_count(model->predictors.count).text,
-                     figure_count(model->feature_count).text, figure_number(model->penalty, 2).text,
-                     figure_percent(model->prevalence).text, LASSO_FOLDS,
-                     figure_estimate(auc, 3).text, figure_estimate(slope, 2).text);
+    report_paragraph(
+        report,
+        "A LASSO logistic model, trained on %s xSpec cases and %s people "
+        "outside xSens, kept %s of %s features at a penalty of %s. Its intercept was "
+        "corrected to a prevalence of %s. In %d-fold cross-validation its AUC was %s "
+        "and its calibration slope %s.",
+        count_shown(model->cases, disclosure).text, count_shown(model->non_cases, disclosure).text,
+        figure_count(model->predictors.count).text, figure_count(model->feature_count).text,
+        figure_number(model->penalty, 2).text, figure_percent(model->prevalence).text, LASSO_FOLDS,
+        figure_estimate(model->auc, 3).text, figure_estimate(slope, 2).text);
+    if (!isnan(model->auc_alike.value))
+        report_paragraph(report, "Between people who had the same kinds of visit, its AUC was %s.",
+                         figure_estimate(model->auc_alike, 3).text);
     report_note(report, "The AUC is for the easiest task, the surest cases against people with no "
                         "codes, so it should be very high.");
     json_count(json, "cases", model->cases);
@@ -76,12 +74,14 @@ static void add_fit(struct report *report, const struct diagnostic_model *model)
     json_number(json, "penalty", model->penalty);
     json_number(json, "intercept", model->intercept);
     json_number(json, "intercept_correction", model->correction);
-    estimate_json(json, "auc", auc);
+    estimate_json(json, "auc", model->auc);
+    estimate_json(json, "auc_same_visits", model->auc_alike);
     estimate_json(json, "calibration_slope", slope);
     json_number(json, "brier", brier_score(&model->held_out));
 }
 
-static void add_groups(struct report *report, const struct evaluation *evaluation, size_t least)
+static void add_groups(struct report *report, const struct evaluation *evaluation,
+                       struct disclosure disclosure)
 {
     struct json *json = report_json(report);
 
@@ -92,11 +92,12 @@ static void add_groups(struct report *report, const struct evaluation *evaluatio
         double mean = group->people ? group->expected_cases / (double)group->people : NAN;
 
         report_cell(report, "%s", groups[g].label);
-        count_add_cell(report, group->people, least);
-        count_add_cell(report, (size_t)llround(group->expected_cases), least);
+        count_add_cell(report, group->people, disclosure);
+        count_add_cell(report, (size_t)llround(group->expected_cases), disclosure);
         report_cell(report, "%s",
-                    count_is_small(group->people, least) ? WITHHELD : figure_percent(mean).text);
-        count_add_share_cell(report, group->uncertain, group->people, least);
+                    count_is_small(group->people, disclosure) ? WITHHELD
+                                                              : figure_percent(mean).text);
+        count_add_share_cell(report, group->uncertain, group->people, disclosure);
         json_open_object(json, groups[g].key);
         json_count(json, "people", group->people);
         json_number(json, "expected_cases", group->expected_cases);
@@ -106,7 +107,8 @@ static void add_groups(struct report *report, const struct evaluation *evaluatio
     json_close_object(json);
 }
 
-static void add_spread(struct report *report, const struct evaluation *evaluation)
+static void add_spread(struct report *report, const struct evaluation *evaluation,
+                       struct disclosure disclosure)
 {
     struct plot_point points[GROUP_COUNT][PROBABILITY_BINS];
     struct plot plot = {
@@ -119,13 +121,14 @@ static void add_spread(struct report *report, const struct evaluation *evaluatio
 
     for (size_t g = 0; g < GROUP_COUNT; g++) {
         const struct group_summary *group = &evaluation->groups[g];
-        size_t above = group->people;
+        size_t above = group->people, whole = count_rounded(group->people, disclosure);
+        bool shown = group->people && !count_is_small(group->people, disclosure);
 
         for (size_t bin = 0; bin < PROBABILITY_BINS; above -= group->bins[bin++])
             points[g][bin] = (struct plot_point){share_of(bin, PROBABILITY_BINS),
-                                                 share_of(above, group->people)};
+                                                 share_of(count_rounded(above, disclosure), whole)};
         plot.series[g] = (struct plot_series){groups[g].label, PLOT_LINE, points[g],
-                                              group->people ? PROBABILITY_BINS : 0};
+                                              shown ? PROBABILITY_BINS : 0};
     }
     report_plot(report, &plot);
 }
@@ -160,7 +163,7 @@ static void add_path(struct report *report, const struct diagnostic_model *model
 }
 
 static void add_predictor_table(struct report *report, const struct diagnostic_model *model,
-                                size_t first, size_t end, size_t least)
+                                size_t first, size_t end, struct disclosure disclosure)
 {
     if (first >= model->predictors.count)
         return;
@@ -173,19 +176,19 @@ static void add_predictor_table(struct report *report, const struct diagnostic_m
         report_cell(report, "%s", figure_number(predictor->coefficient, 2).text);
         report_cell(report, "%s", figure_number(exp(predictor->coefficient), 2).text);
         count_add_share_cell(report, (size_t)llround(predictor->in_cases * (double)model->cases),
-                             model->cases, least);
+                             model->cases, disclosure);
         count_add_share_cell(report,
                              (size_t)llround(predictor->in_non_cases * (double)model->non_cases),
-                             model->non_cases, least);
+                             model->non_cases, disclosure);
     }
 }
 
 static void add_predictors(struct report *report, const struct diagnostic_model *model,
-                           size_t least)
+                           struct disclosure disclosure)
 {
     struct json *json = report_json(report);
 
-    add_predictor_table(report, model, 0, PREDICTORS_IN_SUMMARY, least);
+    add_predictor_table(report, model, 0, PREDICTORS_IN_SUMMARY, disclosure);
     report_note(report, "A clinician should know these as signs or treatments of the condition. "
                         "One that merely restates the defining codes belongs under exclude.");
     json_open_array(json, "predictors");
@@ -199,7 +202,7 @@ static void add_predictors(struct report *report, const struct diagnostic_model 
     }
     json_close_array(json);
     report_page_only(report, true);
-    add_predictor_table(report, model, PREDICTORS_IN_SUMMARY, PREDICTORS_ON_PAGE, least);
+    add_predictor_table(report, model, PREDICTORS_IN_SUMMARY, PREDICTORS_ON_PAGE, disclosure);
     report_page_only(report, false);
 }
 
@@ -224,15 +227,16 @@ static void add_hidden(struct report *report, const struct hiding *hidden)
 }
 
 void model_section_add(struct report *report, const struct extract *extract,
-                       const struct diagnostic_model *model, const struct evaluation *evaluation)
+                       const struct diagnostic_model *model, const struct evaluation *evaluation,
+                       struct disclosure disclosure)
 {
     report_heading(report, "The diagnostic model");
     json_open_object(report_json(report), "model");
-    add_fit(report, model);
+    add_fit(report, model, disclosure);
     add_hidden(report, &extract->hidden);
-    add_groups(report, evaluation, extract->least_shown);
-    add_spread(report, evaluation);
+    add_groups(report, evaluation, disclosure);
+    add_spread(report, evaluation, disclosure);
     add_path(report, model);
-    add_predictors(report, model, extract->least_shown);
+    add_predictors(report, model, disclosure);
     json_close_object(report_json(report));
 }

@@ -1,22 +1,59 @@
 #include "analysis/phenotype/reports/parts.h"
 
+#include "analysis/stats/distributions.h"
 #include "base/memory.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-struct report *parts_start(const char *title, const struct extract *extract)
+enum { LONGEST_LABEL = 24 };
+
+struct report *parts_start(const char *title, const struct extract *extract,
+                           struct disclosure disclosure)
 {
     struct report *report = report_new(title);
 
     report_subtitle(report, "%s: %s people in %s", extract->study->name,
-                    figure_count(extract->data.people.count).text,
+                    count_shown(extract->data.people.count, disclosure).text,
                     omop_source_path(extract->data.source));
     json_string(report_json(report), "study", extract->study->name);
     json_count(report_json(report), "people", extract->data.people.count);
     return report;
 }
 
-void parts_add_code_sets(struct report *report, const struct extract *extract)
+struct figure parts_label(const struct cohorts *cohorts, size_t algorithm)
+{
+    const char *name = cohorts->algorithms[algorithm].name;
+    struct figure label;
+    int kept = LONGEST_LABEL - (int)strlen("[200] ...");
+
+    if (strlen(name) <= LONGEST_LABEL) {
+        snprintf(label.text, sizeof label.text, "%s", name);
+        return label;
+    }
+    while (kept && (name[kept] & 0xc0) == 0x80) /* inside a UTF-8 character */
+        kept--;
+    snprintf(label.text, sizeof label.text, "[%zu] %.*s...", algorithm + 1, kept, name);
+    return label;
+}
+
+void parts_add_long_names(struct report *report, const struct cohorts *cohorts)
+{
+    bool started = false;
+
+    for (size_t a = 0; a < cohorts->algorithm_count; a++) {
+        if (strlen(cohorts->algorithms[a].name) <= LONGEST_LABEL)
+            continue;
+        if (!started)
+            report_table(report, "Label|Full name");
+        started = true;
+        report_cell(report, "[%zu]", a + 1);
+        report_cell(report, "%s", cohorts->algorithms[a].name);
+    }
+}
+
+void parts_add_code_sets(struct report *report, const struct extract *extract,
+                         struct disclosure disclosure)
 {
     struct json *json = report_json(report);
     struct buffer codes = {0};
@@ -33,8 +70,8 @@ void parts_add_code_sets(struct report *report, const struct extract *extract)
         code_set_describe(set, &extract->names, &codes);
         report_cell(report, "%s%s", set->name, set->builtin ? " (as scored live)" : "");
         report_cell(report, "%s", table->noun);
-        count_add_cell(report, size.rows, extract->least_shown);
-        count_add_cell(report, size.people, extract->least_shown);
+        count_add_cell(report, size.rows, disclosure);
+        count_add_cell(report, size.people, disclosure);
         report_cell(report, "%s", buffer_string(&codes));
         json_key(json, text_of(set->name));
         json_open_object(json, NULL);
@@ -66,8 +103,57 @@ static size_t list_supporting(const struct extract *extract, const struct cohort
     return count;
 }
 
+struct sizes {
+    double *items;
+    size_t count, capacity;
+};
+
+static void list_steps(struct sizes *sizes, const struct cohort *cohort)
+{
+    for (size_t i = 0; i < cohort->attrition.count; i++)
+        LIST_APPEND(sizes, (double)cohort->attrition.items[i].people);
+}
+
+/* One cohort often lies inside another, so any two sizes that are close may give a count away. */
+static void protect_differences(struct disclosure *disclosure, const struct extract *extract,
+                                const struct cohorts *cohorts)
+{
+    const struct cohort *supporting[MOST_SUPPORTING];
+    size_t count = list_supporting(extract, cohorts, supporting);
+    struct sizes sizes = {0};
+
+    LIST_APPEND(&sizes, (double)extract->data.people.count);
+    for (size_t a = 0; a < cohorts->algorithm_count; a++)
+        list_steps(&sizes, &cohorts->algorithms[a]);
+    for (size_t i = 0; i < count; i++)
+        list_steps(&sizes, supporting[i]);
+    for (size_t i = 0; i < extract->study->set_count; i++)
+        LIST_APPEND(&sizes, (double)extract->set_sizes[i].people);
+    sort_numbers(sizes.items, sizes.count);
+    for (size_t i = 0; i < sizes.count; i++)
+        disclosure_protect(disclosure, (size_t)(sizes.items[i] - (i ? sizes.items[i - 1] : 0)));
+    free(sizes.items);
+}
+
+struct disclosure parts_disclosure(const struct extract *extract, const struct cohorts *cohorts,
+                                   const struct strata *strata)
+{
+    struct disclosure disclosure = {extract->least_shown};
+
+    protect_differences(&disclosure, extract, cohorts);
+    for (size_t s = 0; strata && s < strata->count; s++) {
+        const struct stratum *stratum = &strata->items[s];
+
+        disclosure_protect(&disclosure, stratum->people);
+        disclosure_protect(&disclosure, stratum->sampled);
+        disclosure_protect(&disclosure, stratum->cases);
+        disclosure_protect(&disclosure, stratum->reviewed - stratum->cases);
+    }
+    return disclosure;
+}
+
 void parts_add_attrition(struct report *report, const struct extract *extract,
-                         const struct cohorts *cohorts)
+                         const struct cohorts *cohorts, struct disclosure disclosure)
 {
     const struct cohort *supporting[MOST_SUPPORTING];
     size_t count = list_supporting(extract, cohorts, supporting);
@@ -75,10 +161,9 @@ void parts_add_attrition(struct report *report, const struct extract *extract,
     count_start_attrition(report);
     for (size_t a = 0; a < cohorts->algorithm_count; a++)
         count_add_attrition(report, cohorts->algorithms[a].name, &cohorts->algorithms[a].attrition,
-                            extract->least_shown);
+                            disclosure);
     for (size_t i = 0; i < count; i++)
-        count_add_attrition(report, supporting[i]->name, &supporting[i]->attrition,
-                            extract->least_shown);
+        count_add_attrition(report, supporting[i]->name, &supporting[i]->attrition, disclosure);
     report_note(report, "Each cohort starts from everyone. A line counts the people who meet its "
                         "criterion and all those above it.");
 }
@@ -110,83 +195,19 @@ void parts_json_cohorts(struct json *json, const struct extract *extract,
     json_close_object(json);
 }
 
-void parts_add_measures(struct report *report, const struct cohorts *cohorts,
-                        const struct performance *performances, size_t least)
+void parts_stratum_cell(struct report *report, const struct cohorts *cohorts,
+                        const struct stratum *stratum)
 {
-    static const enum measure shown[] = {SENSITIVITY, PPV, SPECIFICITY, NPV};
-
-    report_table(report, "Algorithm|>Sensitivity|>PPV|>Specificity|>NPV");
-    for (size_t a = 0; a < cohorts->algorithm_count; a++) {
-        report_cell(report, "%s", cohorts->algorithms[a].name);
-        for (size_t i = 0; i < COUNT_OF(shown); i++)
-            report_cell(report, "%s",
-                        count_is_small(cohorts->algorithms[a].size, least)
-                            ? WITHHELD
-                            : figure_percent_estimate(performances[a].measures[shown[i]]).text);
-    }
-}
-
-/* One of two cells that add up to a count which the report shows. */
-static void count_cell(struct report *report, double count, double other, size_t least)
-{
-    if (isnan(count))
-        report_cell(report, "n/a");
-    else
-        count_add_part_cell(report, (size_t)llround(count),
-                            (size_t)(llround(count) + llround(other)), least);
-}
-
-void parts_add_confusion(struct report *report, const struct cohorts *cohorts,
-                         const struct performance *performances, size_t least)
-{
-    report_table(report, "Algorithm|>Flagged|>Rightly (TP)|>Wrongly (FP)|>Missed (FN)|"
-                         ">Others (TN)|>F1");
-    for (size_t a = 0; a < cohorts->algorithm_count; a++) {
-        struct confusion_matrix confusion = performances[a].confusion;
-
-        report_cell(report, "%s", cohorts->algorithms[a].name);
-        count_cell(report, confusion.tp + confusion.fp, 0, least);
-        count_cell(report, confusion.tp, confusion.fp, least);
-        count_cell(report, confusion.fp, confusion.tp, least);
-        count_cell(report, confusion.fn, confusion.tn, least);
-        count_cell(report, confusion.tn, confusion.fn, least);
-        report_cell(report, "%s",
-                    count_is_small(cohorts->algorithms[a].size, least)
-                        ? WITHHELD
-                        : figure_estimate(performances[a].measures[F1], 2).text);
-    }
-    report_note(report, "F1 is the harmonic mean of sensitivity and PPV, from 0 to 1. It is high "
-                        "only if both are.");
-}
-
-void parts_add_forest(struct report *report, const struct cohorts *cohorts,
-                      const struct performance *performances, enum measure measure, size_t least)
-{
-    struct plot_point *points = xcalloc(cohorts->algorithm_count, sizeof *points);
-    struct plot plot = {
-        .title = measure == PPV ? "Positive predictive value (PPV)" : "Sensitivity",
-        .x = {measure == PPV ? "Share of those flagged who are cases"
-                             : "Share of cases that are flagged",
-              0, 1, true},
-        .series = {{NULL, PLOT_ROWS, points, cohorts->algorithm_count}},
-    };
+    struct buffer labels = {0};
 
     for (size_t a = 0; a < cohorts->algorithm_count; a++) {
-        struct estimate estimate = count_is_small(cohorts->algorithms[a].size, least)
-                                       ? NO_ESTIMATE
-                                       : performances[a].measures[measure];
-
-        points[a] = (struct plot_point){estimate.value, 0, estimate.low, estimate.high,
-                                        cohorts->algorithms[a].name};
+        if (stratum_is_flagged(stratum, &cohorts->algorithms[a]))
+            buffer_printf(&labels, "%s%s", labels.length ? " + " : "",
+                          parts_label(cohorts, a).text);
     }
-    report_plot(report, &plot);
-    free(points);
-}
-
-void parts_stratum_cell(struct report *report, const struct stratum *stratum)
-{
-    report_cell(report, "%s%s%s", stratum->name, stratum->site ? ", at site " : "",
-                stratum->site ? stratum->site : "");
+    report_cell(report, "%s%s%s", labels.length ? buffer_string(&labels) : stratum->name,
+                stratum->site ? ", at site " : "", stratum->site ? stratum->site : "");
+    buffer_free(&labels);
 }
 
 void parts_json_open_stratum(struct json *json, const struct stratum *stratum)

@@ -20,7 +20,7 @@ static double planned_margin(const struct strata *strata, const struct cohort *a
 }
 
 static void add_precision(struct report *report, const struct cohorts *cohorts,
-                          const struct strata *strata, size_t least)
+                          const struct strata *strata, struct disclosure disclosure)
 {
     struct json *json = report_json(report);
 
@@ -31,9 +31,9 @@ static void add_precision(struct report *report, const struct cohorts *cohorts,
         size_t case_notes;
         double margin = planned_margin(strata, &cohorts->algorithms[a], &case_notes);
 
-        report_cell(report, "%s", cohorts->algorithms[a].name);
-        count_add_cell(report, cohorts->algorithms[a].size, least);
-        count_add_cell(report, case_notes, least);
+        report_cell(report, "%s", parts_label(cohorts, a).text);
+        count_add_cell(report, cohorts->algorithms[a].size, disclosure);
+        count_add_cell(report, case_notes, disclosure);
         report_cell(report, "%s%s", figure_number(100 * margin, 1).text,
                     case_notes ? " points" : "");
         parts_json_open_algorithm(json, &cohorts->algorithms[a]);
@@ -42,11 +42,13 @@ static void add_precision(struct report *report, const struct cohorts *cohorts,
         json_close_object(json);
     }
     json_close_object(json);
+    parts_add_long_names(report, cohorts);
     report_note(report,
                 "Half the width of a 95%% interval. Halving it takes four times the case notes.");
 }
 
-static size_t add_strata(struct report *report, const struct strata *strata, size_t least)
+static size_t add_strata(struct report *report, const struct cohorts *cohorts,
+                         const struct strata *strata, struct disclosure disclosure)
 {
     struct json *json = report_json(report);
     size_t case_notes = 0;
@@ -55,9 +57,9 @@ static size_t add_strata(struct report *report, const struct strata *strata, siz
     report_table(report, ">People|>Case notes|Flagged by");
     json_open_array(json, "strata");
     for (const struct stratum *at = strata->items; at < strata->items + strata->count; at++) {
-        count_add_cell(report, at->people, least);
-        count_add_cell(report, at->sampled, least);
-        parts_stratum_cell(report, at);
+        count_add_cell(report, at->people, disclosure);
+        count_add_cell(report, at->sampled, disclosure);
+        parts_stratum_cell(report, cohorts, at);
         parts_json_open_stratum(json, at);
         json_close_object(json);
         case_notes += at->sampled;
@@ -70,22 +72,24 @@ struct report *sample_report(const struct extract *extract, const struct cohorts
                              const struct strata *strata, const struct sample_design *design,
                              const char *folder)
 {
-    struct report *report = parts_start("Sample for case note review", extract);
-    size_t case_notes = add_strata(report, strata, extract->least_shown);
+    struct disclosure disclosure = parts_disclosure(extract, cohorts, strata);
+    struct report *report = parts_start("Sample for case note review", extract, disclosure);
+    size_t case_notes = add_strata(report, cohorts, strata, disclosure);
 
     json_count(report_json(report), "charts", case_notes);
     json_integer(report_json(report), "seed", design->seed);
-    add_precision(report, cohorts, strata, extract->least_shown);
+    add_precision(report, cohorts, strata, disclosure);
     report_heading(report, "What to do next");
     report_paragraph(report,
                      "%s case notes were drawn with the seed %lld. Agree on written case "
                      "criteria first. Then give each reviewer their own sheet from %s/worksheets, "
                      "and charts.html, which shows the same records. Keep key.csv from them: it "
                      "ties each case note to its person and stratum.",
-                     figure_count(case_notes).text, (long long)design->seed, folder);
-    report_paragraph(report,
-                     "Each verdict is definite, probable, no or unable. When the sheets "
-                     "come back as CSV, give them and the key to 'acuity phenotype review', with "
-                     "this same study file and export.");
-    return count_finish(report, &extract->data, extract->least_shown);
+                     count_shown(case_notes, disclosure).text, (long long)design->seed, folder);
+    report_paragraph(
+        report,
+        "Each verdict is definite, probable, no or unable. When the sheets "
+        "come back, as CSV or .xlsx, give them and the key to 'acuity phenotype review', with "
+        "this same study file and export.");
+    return count_finish(report, &extract->data, disclosure);
 }

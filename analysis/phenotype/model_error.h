@@ -1,0 +1,15 @@
+/* model_error.h - how far the diagnostic model may be out, for a probabilistic bias analysis. These
+ * are assumptions, since nothing in the records can show the error. */
+#pragma once
+
+#include "analysis/stats/random.h"
+
+/* As likely to be below `middle` as above it, and ever less likely towards either limit. */
+double model_error_draw(struct random *random, double least, double middle, double most);
+
+/* What to multiply the cases that the model expects among people with no codes by. They may all be
+ * look-alikes, or as many again may have left no trace. */
+static inline double model_error_in_uncoded(struct random *random)
+{
+    return model_error_draw(random, 0, 1, 2);
+}
