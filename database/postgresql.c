@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 
+#include <openssl/ssl.h>
 #include <poll.h>
 #include <stdlib.h>
 
@@ -73,6 +74,14 @@ static void take_error(struct database *db, const PGresult *result)
         db_fail(db, "%s: %s", db->name, message);
 }
 
+/* libpq may take only part of a large TLS record, and the rest raises no event. */
+static bool has_unread_record(PGconn *connection)
+{
+    const SSL *tls = pq.PQsslStruct(connection, "OpenSSL");
+
+    return tls && SSL_pending(tls);
+}
+
 /* Sends what it can, and waits until the server has taken more or has said something. */
 static void transfer(struct database *db)
 {
@@ -88,7 +97,8 @@ static void transfer(struct database *db)
     if (!pq.PQisBusy(server->connection))
         return;
     db_waiting(true);
-    int ready = poll(&watched, 1, server->patience_seconds * 1000);
+    bool ready =
+        has_unread_record(server->connection) || poll(&watched, 1, server->patience_seconds * 1000);
     db_waiting(false);
 
     if (!ready)
@@ -294,6 +304,7 @@ static bool drop_deleted_rows(struct database *db)
     if (db_number(db,
                   "SELECT 1 FROM pg_stat_activity WHERE datname = current_database()"
                   " AND usesysid IS NOT NULL AND pid <> pg_backend_pid()"
+                  " AND pid NOT IN (SELECT backend FROM daemons UNION SELECT backend FROM requests)"
                   " AND age(backend_xmin) > age((?1 % 4294967296)::text::xid)",
                   VALUES(NUMBER(server->wipe_after))))
         return false;

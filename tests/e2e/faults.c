@@ -3,7 +3,7 @@
  * A message that is converted from another character set, and holds POISON, does what the variable
  * POISON says. While the file named by STALL exists, no flush returns, and each takes at least
  * FLUSH_MS. The wall clock is AHEAD by that many seconds. SQLite keeps to the setting SYNCHRONOUS,
- * whatever it is told. */
+ * whatever it is told. With FREEZE, the process stops itself as it is about to send a result. */
 #include <dlfcn.h>
 #include <iconv.h>
 #include <signal.h>
@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -67,6 +68,13 @@ int fdatasync(int fildes)
 int fsync(int fd)
 {
     return flush("fsync", fd);
+}
+
+ssize_t send(int fd, const void *buf, size_t n, int flags)
+{
+    if (getenv("FREEZE") && memmem(buf, n, "|ORU^R01", strlen("|ORU^R01")))
+        raise(SIGSTOP);
+    return sendto(fd, buf, n, flags, NULL, 0);
 }
 
 /* This is where libev, and so the daemon, gets the time. */

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import signal
 
 import psycopg2
@@ -105,6 +106,22 @@ def test_a_daemon_that_wakes_to_find_itself_replaced_does_nothing_more(tmp_path,
         wait_until(lambda: pair.first.status()["state"] == "standby")
         assert ward.received[-1] == correction and len(pair.first.stored_ids()) == 2
     link.close()
+
+
+def test_a_daemon_frozen_on_the_point_of_sending_does_not_send_when_it_wakes(tmp_path, address):
+    with Destination() as ward:
+        pair = Pair(tmp_path, site(ward), address)
+        pair.first.env = preloaded(FREEZE=1)
+        with pair:
+            pair.first.feed([oru(5, NORMAL)])
+            os.waitid(os.P_PID, pair.first.process.pid, os.WSTOPPED)
+            sql(address, "SELECT pg_terminate_backend(backend) FROM daemons WHERE epoch = 1")
+            pair.second.wait_until_active()
+            pair.second.feed([oru(5, {"pulse": 140}, status="C", sent=9)])
+            in_order = ward.wait_for(2)
+            pair.first.signal(signal.SIGCONT)
+            wait_until(lambda: pair.first.status()["state"] == "standby")
+    assert ward.received == in_order
 
 
 def test_every_commit_checks_the_epoch(tmp_path, address):

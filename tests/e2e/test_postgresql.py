@@ -12,6 +12,7 @@ from faults import flip_a_byte
 from postgres import OWNER, Server, shared_server, sql
 from stores import exported, ids, query
 from test_status import Watched
+from test_upgrade import archived
 from traffic import (patients, send_until_cut_off, send_with_retries, site, unbroken_run, vitals,
                      wait_for_last, ward_feed)
 
@@ -48,6 +49,16 @@ def test_a_site_moves_to_postgresql_and_back_with_all_that_it_has(tmp_path):
         with new:
             new.feed(feed)
             assert wait_for_last(ward) == unbroken_run(tmp_path, feed)
+
+
+def test_a_backup_from_version_1_can_be_restored_into_postgresql(tmp_path):
+    (backup := tmp_path / "backup.db").write_bytes(archived()["backup.db"])
+    homes = [Daemon(tmp_path / "file"),
+             Daemon(tmp_path / "server", on(shared_server().place(tmp_path)))]
+    for home in homes:
+        home.acuity("restore", backup)
+    assert exported(homes[0], "--audit") == exported(homes[1], "--audit") != []
+    assert homes[0].stored_ids() == homes[1].stored_ids()
 
 
 def test_a_move_without_a_restore_does_not_start_afresh(tmp_path):

@@ -148,6 +148,20 @@ def test_a_stalled_flush_holds_back_replies_and_results_and_stops_the_watchdog(t
         assert patients(ward.wait_for(1)) == ["1"]
 
 
+def test_during_a_stalled_flush_the_status_says_so_and_a_stop_is_heeded(tmp_path):
+    with Daemon(tmp_path, site(), preloaded(STALL=tmp_path / "stall")) as daemon:
+        (tmp_path / "stall").touch()
+        with daemon.connect() as link:
+            link.write(frame(text := vitals(1)))
+            daemon.wait_for_log("stalled")
+            assert "StoreFailing" in daemon.acuity("status", "--check", status=1).stdout
+            daemon.stop()
+            assert link.read() is None
+        (tmp_path / "stall").unlink()
+        daemon.start().feed([text])
+        assert len(daemon.stored_ids()) == 1
+
+
 def test_the_journal_gets_priorities_and_a_count_of_what_was_left_out(tmp_path):
     (log := tmp_path / "log").touch()
     stream = f"{os.stat(log).st_dev}:{os.stat(log).st_ino}"
