@@ -54,7 +54,8 @@ static int fitness_of(const struct standing *standing)
                                                          : 2;
     if (!standing->score->interval && !standing->score->is_for_pregnancy)
         return 1;
-    return standing->results.count ? 4 : 3;
+    return standing->results.count && finding_has_figures(&standing->results.items[0]->finding) ? 4
+                                                                                                : 3;
 }
 
 static const struct standing *main_standing(struct present *present)

@@ -53,6 +53,9 @@ struct parameter {
     enum role { EARNS_POINTS, IS_ALTERNATIVE, IS_TRIGGER } role;
 };
 
+/* That of the lowest band, which calls for nothing. */
+enum { LOWEST_RANK = 1 };
+
 /* Something that earns no points, but can raise the band. */
 struct trigger {
     struct parameter parameter;

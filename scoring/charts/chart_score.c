@@ -212,6 +212,8 @@ enum reason chart_exclusion(const struct score *score, const struct stay *stay, 
 {
     const struct occasion at = occasion_of(chart_of(score), stay, time);
     uint64_t flags = 0;
+    /* A birthday at midnight must not take a sick child's last score off the ward list. */
+    bool holds = at.is_in_cohort || (at.may_have_left && has_figures_in(&at, NO_TIME, time));
 
-    return at.is_in_cohort ? exclusion(&at, &flags) : REASON_NOT_IN_COHORT;
+    return holds ? exclusion(&at, &flags) : REASON_NOT_IN_COHORT;
 }

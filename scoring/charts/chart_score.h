@@ -10,5 +10,5 @@
 bool chart_evaluate(const struct score *score, const struct stay *stay, struct finding *finding,
                     int64_t *time);
 
-/* And its `exclusion`. */
+/* And its `exclusion`. A chart that the patient has outgrown holds until their next set. */
 enum reason chart_exclusion(const struct score *score, const struct stay *stay, int64_t time);

@@ -101,9 +101,10 @@ void score_reading(const struct parameter *parameter, const struct conditions *p
             continue;
         for (size_t k = 0; k < table->row_count; k++) {
             if (overlap(table->rows[k].range, scored->values)) {
+                if (table->rows[k].points < scored->least)
+                    scored->note = table->rows[k].note;
                 scored->least = LESSER(scored->least, table->rows[k].points);
                 scored->most = GREATER(scored->most, table->rows[k].points);
-                scored->note = scored->note ? scored->note : table->rows[k].note;
             }
         }
     }

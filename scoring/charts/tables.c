@@ -85,9 +85,20 @@ static bool read_omitted(const struct chart_file *file, struct yaml_list rows,
     return true;
 }
 
+/* Words for what raised the band, with the answer if there is one to tell apart. */
+static const char *trigger_reason(const struct chart_file *file, enum concept concept,
+                                  const char *answer)
+{
+    const char *label = concept == CONCEPT_ON_OXYGEN ? "oxygen" : concepts[concept].label;
+
+    return chart_join(file->arena, "Trigger: ", label,
+                      answer ? chart_join(file->arena, " (", answer, ")") : "");
+}
+
 static bool read_row(const struct chart_file *file, const struct yaml_node *node,
                      const struct parameter *parameter, struct ranged_list *rows)
 {
+    const char *const *answers = concepts[parameter->concept].answers;
     struct yaml_list values = yaml_list(yaml_find(node, "is"));
     struct ranged row = {.node = node};
 
@@ -100,6 +111,9 @@ static bool read_row(const struct chart_file *file, const struct yaml_node *node
             return CHART_FAIL(file, node, "%s is finer than round_to", values.items[i].text);
         row.range.most = row.range.least;
         ARENA_APPEND(file->arena, rows, row);
+        if (parameter->role == IS_TRIGGER && !row.note && row.points > LOWEST_RANK && answers)
+            rows->items[rows->count - 1].note =
+                trigger_reason(file, parameter->concept, answers[row.range.least]);
     }
     if (values.count)
         return true;
@@ -255,8 +269,7 @@ static bool read_trigger(const struct chart_file *file, const struct yaml_node *
     trigger->one_higher_from = NO_LIMIT;
     if (!read_parameter(file, node, &trigger->parameter))
         return false;
-    trigger->reason =
-        chart_join(file->arena, "Trigger: ", concepts[trigger->parameter.concept].label, "");
+    trigger->reason = trigger_reason(file, trigger->parameter.concept, NULL);
     return chart_check_tables(file, node, &trigger->parameter) &&
            yaml_bool(yaml_find(node, "expected"), &trigger->is_expected, file->err) &&
            yaml_integer(yaml_find(node, "one_band_higher_from"), 0, INT16_MAX,

@@ -1,9 +1,6 @@
 /* What raises a chart's band without earning points. */
 #include "scoring/charts/points.h"
 
-/* The rank of the lowest band, which calls for nothing. */
-enum { LOWEST_RANK = 1 };
-
 static void add_reason(struct finding *finding, const char *words)
 {
     if (finding->detail_count < MOST_DETAILS)

@@ -226,7 +226,7 @@ def test_the_oru_has_the_level_and_its_cause(tmp_path):
     assert (sent.lines["PEWS"], sent.lines["PEWS_BAND"], sent.alert) == ("4", "emergency", "HH")
     assert sent.lines["PEWS_SYSTOLIC_BP"] == "4" and "emergency team" in sent.lines["PEWS_RESPONSE"]
     for text in (sent.text, explained):
-        assert "Trigger: consciousness." in text and "charted as U4" in text
+        assert "Trigger: consciousness (P)." in text and "charted as U4" in text
 
 
 @pytest.mark.parametrize("scores, expected", [
