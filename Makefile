@@ -125,7 +125,7 @@ test-failover: $(PROGRAMS)
 torture: $(PROGRAMS)
 	@ACUITY_BUILD=$(BUILD) ACUITY_TORTURE=1 $(PYTHON) -B tests/run.py -rP \
 		$(patsubst %,tests/e2e/test_%.py,intake delivery parking ward_properties bounded_cost \
-		crashes power_cuts disk flipped_bytes load upgrade) $(TESTS)
+		crashes pager_model power_cuts disk flipped_bytes load upgrade) $(TESTS)
 	@ACUITY_BUILD=$(BUILD) ACUITY_TORTURE=1 $(PYTHON) -B tests/run.py $(FAILOVER_TESTS)
 
 lint: packages

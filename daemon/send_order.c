@@ -119,6 +119,8 @@ static bool retry_may_go_first(const struct send_order *order)
            !order->head_failures;
 }
 
+/* A pager */
+
 /* Alerts that were parked in an outage join the queue once it ends, to take their turn by urgency.
  */
 static void requeue_alerts(struct send_order *order, int64_t now)
@@ -128,19 +130,55 @@ static void requeue_alerts(struct send_order *order, int64_t now)
     for (int rows = 0; rows < MOST_ROWS_READ &&
                        store_parked_next(order->store, order->route_key, parked.number, &parked);
          rows++) {
-        if (may_be_blameless(order, &parked))
+        if (!order->failing_since || may_be_blameless(order, &parked))
             store_parked_retry(order->store, order->route_key, parked.number, now);
     }
 }
 
-/* An alert stands alone, so there is no order to keep through a silence. */
+static int urgency_of(const struct send_order *order, int64_t number)
+{
+    struct queued_alert alert;
+
+    return store_alert_read(order->store, number, &alert) ? alert.urgency : 0;
+}
+
+/* The number of the most urgent parked alert, if it is more so than the one given; or else 0. */
+static int64_t more_urgent_parked(const struct send_order *order, int64_t number)
+{
+    struct parked parked = {0};
+    int64_t found = 0;
+    int most = urgency_of(order, number);
+
+    for (int rows = 0; rows < MOST_ROWS_READ &&
+                       store_parked_next(order->store, order->route_key, parked.number, &parked);
+         rows++) {
+        int urgency = urgency_of(order, parked.number);
+
+        found = urgency > most ? parked.number : found;
+        most = GREATER(most, urgency);
+    }
+    return found;
+}
+
+/* An alert stands alone, so there is no order to keep through a silence. A pager that is in doubt
+ * is offered the sickest patient's just before any other: that goes first when it recovers, and yet
+ * blocks nothing if it is at fault itself. */
 static bool choose_alert(struct send_order *order, int64_t now, struct choice *choice)
 {
-    choice->kind = ATTEMPT_HEAD;
-    if (pager_queue_head(&order->alerts, order->store, order->route_key, &choice->result))
+    bool is_waiting =
+        pager_queue_head(&order->alerts, order->store, order->route_key, &choice->result);
+
+    choice->kind = is_waiting ? ATTEMPT_HEAD : ATTEMPT_RETRY;
+    if (!is_waiting && !find_due(order, now, &choice->result))
+        return false;
+
+    int64_t sickest = order->is_accepting || order->probed_last
+                          ? 0
+                          : more_urgent_parked(order, choice->result.number);
+    if (!sickest)
         return true;
-    choice->kind = ATTEMPT_RETRY;
-    return find_due(order, now, &choice->result);
+    choice->kind = ATTEMPT_PROBE;
+    return store_parked_read(order->store, order->route_key, sickest, now, &choice->result);
 }
 
 static bool choose(struct send_order *order, int64_t now, struct choice *choice)
@@ -181,7 +219,7 @@ bool send_order_is_held_up(struct send_order *order, const struct attempt *attem
 {
     struct queued fresh;
 
-    if (attempt->kind == ATTEMPT_RETRY)
+    if (attempt->kind == ATTEMPT_RETRY || (order->is_pager && attempt->kind == ATTEMPT_PROBE))
         return has_head(order);
     return attempt->kind == ATTEMPT_PROBE && find_first_try(order, &fresh);
 }
@@ -195,6 +233,7 @@ static void note_attempt(struct send_order *order, const struct attempt *attempt
     else if (attempt->kind == ATTEMPT_RETRY)
         order->scanned = attempt->number;
     order->retried_last = attempt->kind == ATTEMPT_RETRY;
+    order->probed_last = attempt->kind == ATTEMPT_PROBE;
     order->first_tries += attempt->kind == ATTEMPT_FIRST_TRY;
     order->offered = GREATER(order->offered, attempt->position);
     order->probes_parked_next = attempt->position > 0;
@@ -252,8 +291,10 @@ static void begin_silence(struct send_order *order, const struct attempt *attemp
 static enum sequel fail_head(struct send_order *order, const struct attempt *attempt,
                              struct failure failure, int64_t now)
 {
-    /* It went unanswered throughout a silence that a later result ended, and now does so again. */
-    bool is_at_fault = attempt->position < order->overtaken_by;
+    /* It went unanswered throughout a silence that a later result ended, and now does so again.
+     * Or it is an alert that was parked before, and fails again after another was accepted. */
+    bool is_at_fault = attempt->position < order->overtaken_by ||
+                       (order->is_pager && order->is_accepting && attempt->parkings);
 
     if (attempt->position != order->head_position)
         order->head_failures = 0;
@@ -282,5 +323,5 @@ enum sequel send_order_failed(struct send_order *order, const struct attempt *at
     }
 
     struct queued untried;
-    return find_first_try(order, &untried) ? SEQUEL_GO_ON : SEQUEL_BACK_OFF;
+    return order->is_pager || find_first_try(order, &untried) ? SEQUEL_GO_ON : SEQUEL_BACK_OFF;
 }

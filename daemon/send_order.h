@@ -10,7 +10,7 @@
 enum attempt_kind {
     ATTEMPT_HEAD,      /* the oldest waiting result, or a pager's most urgent */
     ATTEMPT_FIRST_TRY, /* a waiting result that a silent destination has not yet been offered */
-    ATTEMPT_PROBE,     /* one that it has, waiting or parked */
+    ATTEMPT_PROBE,     /* one that it has, waiting or parked; or a pager's most urgent */
     ATTEMPT_RETRY,     /* a parked result whose time has come */
 };
 
@@ -27,6 +27,7 @@ struct send_order {
     uint32_t route_key;
     bool is_pager; /* so the sickest go first, and not the oldest */
     struct pager_queue alerts;
+    bool probed_last;
 
     bool is_accepting; /* it has accepted a result since the last was parked, and since the start */
     int64_t head_position;

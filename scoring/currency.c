@@ -7,9 +7,6 @@ enum { MOST_AHEAD = 64 };
 /* The same for withdrawn ones. A change of zone leaves a day of a monitor's. */
 enum { MOST_WITHDRAWN = 2000 };
 
-/* How long after one visit's end the next can begin, with the patient never having left. */
-#define TRANSFER_TAKES HOUR
-
 int64_t latest_complete_time(const struct stay *stay, uint32_t score_number, int64_t from,
                              int64_t now)
 {

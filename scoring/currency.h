@@ -7,6 +7,9 @@
 /* A blood test is often reported after the patient has gone home, and they must be called back. */
 #define LABORATORY_RESULT_HOLDS (7 * DAY)
 
+/* How long after one visit's end the next can begin, with the patient never having left. */
+#define TRANSFER_TAKES HOUR
+
 /* One score's result at one time. */
 struct timed_result {
     const struct stay *stay;

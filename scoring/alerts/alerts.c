@@ -5,7 +5,7 @@
 #include "scoring/engine_state.h"
 #include "scoring/state/recent.h"
 
-enum { REST_OF_SET_SECONDS = 2, LATEST_MERGES = 8 };
+enum { LATEST_MERGES = 8 };
 #define ENTERED_LATE HOUR
 #define SLOW_WAIT MINUTE
 

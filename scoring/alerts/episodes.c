@@ -160,7 +160,9 @@ static enum alert_kind apply_rules(struct judgement *at, struct episode *episode
     if (!judge(at) || (!is_placed(at) && alert_is_called_for(&at->rules, &at->finding)))
         return ALERT_NONE;
 
-    enum alert_kind kind = alert_decide(&at->rules, episode, &at->finding, at->time, at->look->now);
+    /* A glance asks what would be decided after the wait. */
+    int64_t now = at->look->now + (at->look->outbox ? 0 : REST_OF_SET_SECONDS);
+    enum alert_kind kind = alert_decide(&at->rules, episode, &at->finding, at->time, now);
     /* The alert says so already. */
     if (kind != ALERT_NONE && episode->is_open)
         episode->flags |= at->waiting_flag;

@@ -9,6 +9,8 @@
 #include "scoring/alerts/present.h"
 #include "scoring/alerts/watch.h"
 
+enum { REST_OF_SET_SECONDS = 2 };
+
 struct look {
     struct workspace *workspace;
     const struct scoring_config *config;

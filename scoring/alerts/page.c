@@ -31,15 +31,18 @@ void page_recall(struct look *look, const struct route *route, struct sent_alert
     *last = (struct sent_alert){0};
 }
 
-/* The visit may have been deleted, or moved to somebody else. */
+/* With no visit left to go by, it is where the last alert had them. */
 static const struct visit *place_for(const struct look *look, const struct page *page)
 {
-    static const struct visit nowhere = {0};
-    const struct visit *place = present_place(&look->present, page->result);
+    struct visit *place = present_place(&look->present, page->result);
 
-    if (!place && look->watch.visit_key)
-        place = visit_find(look->workspace, look->watch.visit_key);
-    return place ? place : &nowhere;
+    if (place)
+        return place;
+    place = arena_zeroed(&look->workspace->arena, 1, sizeof *place);
+    place->patient_key = look->present.patient->record.key;
+    place->ward = look->watch.ward;
+    place->location_echo = look->watch.location_echo;
+    return place;
 }
 
 static void take_finding(struct result *result, const struct look *look, const struct page *page)
@@ -134,6 +137,8 @@ void page_send(struct look *look, const struct route *route, const struct page *
         route->key, arena_copy(&workspace->arena, buffer_text(&workspace->scratch))};
     ARENA_APPEND(&workspace->arena, &look->output->results, issued);
     look->watch.visit_key = issued->visit_key;
+    look->watch.ward = issued->visit->ward;
+    look->watch.location_echo = issued->visit->location_echo;
     *last = (struct sent_alert){page->kind,
                                 id,
                                 page->result ? page->result->chain.id : NO_TEXT,

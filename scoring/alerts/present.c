@@ -228,7 +228,9 @@ static bool is_current(const struct present *present, struct standing *standing,
     standing->absence = has_died ? ABSENCE_DIED : ABSENCE_LEFT;
     if (has_died)
         return false;
-    if (present->stay && (last == present->stay || time >= present->stay->start))
+    if (present->stay &&
+        (last == present->stay || time >= present->stay->start ||
+         (last->stage == STAGE_ENDED && last->end + TRANSFER_TAKES >= present->stay->start)))
         return true;
     /* A blood test that is reported after the patient has left must still reach somebody. */
     if (standing->score->is_superseded &&

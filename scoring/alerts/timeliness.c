@@ -42,5 +42,8 @@ void look_at_timeliness(struct look *look)
             count_set(look, stay, due.interval.from - stay->next_set_due);
         stay->counted_set = due.set->chain.time;
     }
-    stay->next_set_due = due.interval.due;
+    /* The first rows of the next set must not move its own deadline. */
+    if (due.set->chain.time <= stay->counted_set || stay->next_set_due == NO_TIME ||
+        !stay->changes.charted)
+        stay->next_set_due = due.interval.due;
 }

@@ -45,6 +45,8 @@ static const struct field watch_fields[] = {
     [3] = {FIELD_INT64, IN(watch, visit_key)},
     [4] = {FIELD_LIST, IN(watch, pagings), .item = &paging_layout},
     [5] = {FIELD_LIST, IN(watch, chases), .item = &chase_layout},
+    [6] = {FIELD_TEXT, IN(watch, ward)},
+    [7] = {FIELD_TEXT, IN(watch, location_echo)},
 };
 static const struct layout watch_layout = LAYOUT(struct watch, watch_fields);
 

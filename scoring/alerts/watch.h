@@ -48,7 +48,9 @@ struct chase {
 struct watch {
     struct timer timer; /* a patient has at most one */
     int64_t waits_since;
-    int64_t visit_key; /* where they were at the last alert, or 0 */
+    /* Where they were at the last alert. The visit may since have been deleted. */
+    int64_t visit_key;
+    struct text ward, location_echo;
     struct {
         struct paging *items;
         size_t count, capacity;

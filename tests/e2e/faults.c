@@ -3,8 +3,11 @@
  * A message that is converted from another character set, and holds POISON, does what the variable
  * POISON says. While the file named by STALL exists, no flush returns, and each takes at least
  * FLUSH_MS. The wall clock is AHEAD by that many seconds. SQLite keeps to the setting SYNCHRONOUS,
- * whatever it is told. With FREEZE, the process stops itself as it is about to send a result. */
+ * whatever it is told. With FREEZE, the process stops itself as it is about to send a result. If
+ * CLOCKS names a file, the wall clock stands still at the first number of seconds in it, and the
+ * monotonic clock is ahead by the second. */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <iconv.h>
 #include <signal.h>
 #include <sqlite3.h>
@@ -15,6 +18,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <time.h>
 #include <unistd.h>
 
 static void fail(const char *how)
@@ -77,13 +81,43 @@ ssize_t send(int fd, const void *buf, size_t n, int flags)
     return sendto(fd, buf, n, flags, NULL, 0);
 }
 
+static int read_clocks(long *wall, long *monotonic)
+{
+    const char *path = getenv("CLOCKS");
+    int file = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    char text[64] = "";
+    char *rest = NULL;
+
+    if (file < 0)
+        return 0;
+    if (read(file, text, sizeof text - 1) <= 0)
+        abort();
+    close(file);
+    *wall = strtol(text, &rest, 10);
+    *monotonic = strtol(rest, NULL, 10);
+    return 1;
+}
+
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
+{
+    int result = (int)syscall(SYS_clock_gettime, clock_id, tp);
+    long wall = 0, monotonic = 0;
+
+    if (clock_id == CLOCK_MONOTONIC && read_clocks(&wall, &monotonic))
+        tp->tv_sec += monotonic;
+    return result;
+}
+
 /* This is where libev, and so the daemon, gets the time. */
 int gettimeofday(struct timeval *restrict tv, void *restrict tz)
 {
     const char *ahead = getenv("AHEAD");
     int result = (int)syscall(SYS_gettimeofday, tv, tz);
+    long wall = 0, monotonic = 0;
 
     tv->tv_sec += ahead ? strtol(ahead, NULL, 10) : 0;
+    if (read_clocks(&wall, &monotonic))
+        *tv = (struct timeval){wall};
     return result;
 }
 
