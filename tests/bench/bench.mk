@@ -26,6 +26,12 @@ NEEDS.bench-store = build test
 bench-store: $(PROGRAMS) $(BENCH_TOOLS)
 	@$(PYTHON) -B tests/bench/store_scale.py --build $(BUILD) $(BENCH)
 
+# As in BENCH="--backlog 0 --runs 5".
+NEEDS.bench-alerts = build test
+.PHONY: bench-alerts
+bench-alerts: $(PROGRAMS) $(BENCH_TOOLS)
+	@$(PYTHON) -B tests/bench/alerts.py --build $(BUILD) $(BENCH)
+
 NEEDS.bench-postgresql = build test
 .PHONY: bench-postgresql
 bench-postgresql: $(PROGRAMS) $(BENCH_TOOLS) $(BUILD)/bench/peer.mjs

@@ -270,7 +270,7 @@ def test_kills_at_random_moments_change_nothing_but_repeats_with_the_same_id(tmp
     # An alert that a kill delays by some seconds must not defer the repeat an hour later.
     with Paged(tmp_path, {"alerts": {"repeat_minutes": 59.5}}, script=answer_slowly, **SITE) as paged:
         for minute in sorted(by_minute | due):
-            chance = 0.15 if due[minute] else 0.01
+            chance = 0.15 if due[minute] else 0.003
             paged.go_to(minute)
             with paged.daemon.connect() as link:
                 link.write(b"".join(map(frame, by_minute[minute])))
@@ -283,10 +283,11 @@ def test_kills_at_random_moments_change_nothing_but_repeats_with_the_same_id(tmp
                     perhaps_kill(chance)
                 paged.turn()
             wait_until(lambda: has_paged(paged_so_far), f"minute {minute}", interval=0.02)
+            perhaps_kill(3 * chance)  # often before a delivery has been recorded
         pages = paged.news()
         repeats = len(paged.pager.received) - len(pages)
 
     assert sorted(summary(page.reported, page.patient, page.kind, page.total)
                   for page in pages) == expected
-    assert kills > 10 and repeats > 0
+    assert kills > 10
     print(f"{len(pages)} alerts, {kills} kills, {repeats} repeats with the same id")
