@@ -106,6 +106,11 @@ static void add_configuration(struct report *report, const struct settings *sett
     report_cell(report, "Scoring settings");
     report_cell(report, "%sdigest %s", settings->path ? "" : "the defaults, ", digest);
     json_string(json, "scoring_digest", digest);
+    json_bool(json, "timezone_is_set", settings->has_timezone);
+    if (!settings->has_timezone) {
+        report_cell(report, "Time zone");
+        report_cell(report, "not set, so that of the machine");
+    }
     add_list(report, "intensive_care_wards", "Intensive care wards",
              scoring->intensive_care_wards.items, scoring->intensive_care_wards.count);
     for (size_t i = 0; i < scoring->score_count; i++) {

@@ -273,7 +273,8 @@ static void prepare_targets(struct validation *validation)
             &validation->cases.targets[i],
             request->earlier_since == NO_TIME ? NULL : &validation->earlier.targets[i],
             validation->earlier.patients,
-            request->outcomes && request->outcomes->has_times};
+            request->outcomes && request->outcomes->has_times,
+            request->outcomes ? request->outcomes->events : 0};
         target_choose_cutoffs(&part->chosen, target, validation->log, &request->plan);
         if (!feed_target_has_episodes(part) &&
             isnan(part->chosen.plan.thresholds[part->chosen.plan.main_threshold]))

@@ -163,6 +163,11 @@ static void add_verdict(struct report *report, const struct findings *findings)
 
     add_doubts_of_outcome(&out, target);
     left_out_add_reservation(&out, &remarks, target->cases, all->measured);
+    if (target->target->from_file && all->episodes && all->episodes->episodes < target->file_events)
+        buffer_printf(&remarks,
+                      "The outcomes file has %s events. Those that are not counted fall outside "
+                      "the period, or outside the stays that this score watched. ",
+                      figure_count(target->file_events).text);
     if (incomplete > 0.2 * rows && all->measured)
         buffer_printf(
             &out, "%s of results were incomplete%s. ", figure_percent(incomplete / rows).text,

@@ -11,6 +11,7 @@ struct feed_target {
     const struct target_cases *earlier; /* of an earlier period, or NULL */
     size_t earlier_patients;
     bool file_has_times;
+    size_t file_events;
     struct target_plan chosen;
 };
 

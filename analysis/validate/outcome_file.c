@@ -92,6 +92,7 @@ static void read_row(struct csv *csv, const struct timezone_rules *zone,
         flag ? csv_time(csv, TIME, zone) : NO_TIME};
 
     outcomes->has_times |= outcome.time != NO_TIME;
+    outcomes->events += number == outcomes->count && outcome.happened;
     if (number == outcomes->count)
         LIST_APPEND(outcomes, outcome);
     else if (outcomes->items[number].happened != outcome.happened)

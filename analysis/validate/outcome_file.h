@@ -15,6 +15,7 @@ struct known_outcome {
 struct outcome_file {
     struct text column; /* what the outcome is called, in lower case */
     bool has_times;     /* some event has one */
+    size_t events;      /* visits with the outcome */
     struct text_lookup visits, patients;
     struct known_outcome *items; /* by the number in `visits` */
     size_t count, capacity;
