@@ -18,10 +18,22 @@ struct feed_options {
     int64_t horizon_hours, repeat_minutes; /* -1 if not given */
 };
 
+/* What the request points to. */
 struct notes {
     struct feed_log log;
     struct group_fields fields;
+    struct outcome_file outcomes;
+    struct buffer results, spells;
 };
+
+static void free_notes(struct notes *notes)
+{
+    feed_log_free(&notes->log);
+    group_fields_free(&notes->fields);
+    outcome_file_free(&notes->outcomes);
+    buffer_free(&notes->results);
+    buffer_free(&notes->spells);
+}
 
 static void observe(void *context, const struct engine_output *output)
 {
@@ -104,17 +116,15 @@ static int run(struct settings *settings, const struct provenance_of_report *mad
                struct notes *notes, struct feed_request *request,
                const struct feed_options *options)
 {
-    struct outcome_file outcomes = {0};
-    struct buffer results = {0}, spells = {0};
     struct report *report = NULL;
     struct error err;
     bool whole = true;
 
-    request->outcomes = options->outcomes ? &outcomes : NULL;
-    request->result_rows = options->rows ? &results : NULL;
-    request->spell_rows = options->spells ? &spells : NULL;
-    bool done = (!options->outcomes ||
-                 outcome_file_read(options->outcomes, settings->scoring.zone, &outcomes, &err)) &&
+    request->outcomes = options->outcomes ? &notes->outcomes : NULL;
+    request->result_rows = options->rows ? &notes->results : NULL;
+    request->spell_rows = options->spells ? &notes->spells : NULL;
+    bool done = (!options->outcomes || outcome_file_read(options->outcomes, settings->scoring.zone,
+                                                         &notes->outcomes, &err)) &&
                 play_and_validate(&report, settings, made->files, notes, request, &whole, &err);
 
     if (report && !whole)
@@ -122,14 +132,11 @@ static int run(struct settings *settings, const struct provenance_of_report *mad
     if (report)
         provenance_add(report, made);
     if (report && options->rows)
-        whole &= publish_private_file(options->rows, buffer_text(&results));
+        whole &= publish_private_file(options->rows, buffer_text(&notes->results));
     if (report && options->spells)
-        whole &= publish_private_file(options->spells, buffer_text(&spells));
+        whole &= publish_private_file(options->spells, buffer_text(&notes->spells));
     int status = validate_finish(report, &options->common, done ? NULL : &err);
 
-    outcome_file_free(&outcomes);
-    buffer_free(&results);
-    buffer_free(&spells);
     return whole ? status : EXIT_FAILURE;
 }
 
@@ -199,6 +206,14 @@ static void choose_scores(const struct usage *usage, const struct settings *sett
         usage_error(usage, "%s", err.text);
 }
 
+static void choose_groups(const struct usage *usage, const char *by, struct group_fields *fields)
+{
+    struct error err;
+
+    if (!group_fields_add(fields, "ethnicity", &err) || !group_fields_add(fields, by, &err))
+        usage_error(usage, "--by: %s", err.text);
+}
+
 /* Before the feed is played, which can take minutes. */
 static void check_new_file(const struct usage *usage, const char *path)
 {
@@ -249,11 +264,8 @@ int validate_feed(int argc, char **argv)
     struct feed_request request = {validate_plan(&usage, &options.common, 20000),
                                    .fields = &notes.fields,
                                    .recalibration = validate_recalibration(&options.common)};
-    struct error err;
 
-    if (!group_fields_add(&notes.fields, "ethnicity", &err) ||
-        !group_fields_add(&notes.fields, options.by, &err))
-        usage_error(&usage, "--by: %s", err.text);
+    choose_groups(&usage, options.by, &notes.fields);
     check_new_file(&usage, options.rows);
     check_new_file(&usage, options.spells);
     struct settings *settings =
@@ -266,8 +278,7 @@ int validate_feed(int argc, char **argv)
     choose_period(&usage, settings, &options, &request);
     int status = run(settings, &made, &notes, &request, &options);
 
-    feed_log_free(&notes.log);
-    group_fields_free(&notes.fields);
+    free_notes(&notes);
     settings_free(settings);
     return status;
 }

@@ -89,7 +89,7 @@ static double read_input(struct csv *csv, const struct covid_data *data, int inp
 static void read_patient(struct csv *csv, struct covid_data *data, struct patient_column *ids)
 {
     struct covid_patient patient = {.row = csv_row_number(csv)};
-    size_t known = ids->column.ids.count;
+    size_t known = ids->ids.count;
     bool lacks_flag = false;
 
     if (patient_column_read(ids, csv) < known)

@@ -4,17 +4,31 @@
 #pragma once
 
 #include "analysis/lookup.h"
+#include "base/buffer.h"
 #include "parsers/csv.h"
 
 enum { MOST_DOUBTFUL_COLUMNS = 8 };
 
+struct id_column {
+    char name[64];
+    size_t position;
+};
+
 struct patient_column {
     bool found;
-    struct id_column {
-        char name[64];
-        size_t position;
-        struct text_lookup ids;
-    } column, doubtful[MOST_DOUBTFUL_COLUMNS]; /* others that look like identifiers */
+    struct id_column column;
+    struct text_lookup ids;
+
+    /* Others that look like identifiers. */
+    struct doubtful_column {
+        struct id_column column;
+        struct buffer last;
+        struct {
+            uint64_t *items; /* the hashes of its values, while each has been above the last */
+            size_t count, capacity;
+        } rising;
+        struct id_lookup seen; /* and from then on */
+    } doubtful[MOST_DOUBTFUL_COLUMNS];
     size_t doubtful_count;
 };
 

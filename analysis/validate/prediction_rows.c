@@ -60,7 +60,7 @@ bool prediction_rows_read(struct prediction_rows *rows, const char *path,
     while (csv_next(csv))
         read_row(rows, csv, names);
     rows->all.patients = rows->paired[0].patients = rows->paired[1].patients =
-        rows->patients.column.ids.count;
+        rows->patients.ids.count;
     return csv_close(csv, err);
 }
 

@@ -6,12 +6,13 @@ import shutil
 import subprocess
 
 import pytest
+import test_status_page
 from daemon import wait_until
 from test_phenotype_evaluate import STUDY, population
-from test_status_page import browser  # noqa: F401
 from test_validate_episodes import QSOFA, hospital
 from test_validate_feed import department, run
 
+browser = test_status_page.browser
 LONG = "WWW_Type_2_diabetes_by_two_codes_or_one_code_and_a_MEDICINE_within_365_days"
 
 
@@ -37,7 +38,7 @@ def assert_lettering_fits(browser):
             "figure > svg", "[e, ...e.querySelectorAll('text')].map(t => "
             "({...t.getBoundingClientRect().toJSON(), text: t.textContent}))"):
         for label in labels:
-            assert frame["left"] - 1 <= label["left"] and label["right"] <= frame["right"] + 1, label
+            assert frame["left"] - 1 <= label["left"] <= label["right"] <= frame["right"] + 1, label
 
 
 @pytest.mark.parametrize("width", [1280, 768, 390, 320])

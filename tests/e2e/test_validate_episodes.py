@@ -11,7 +11,7 @@ from datetime import datetime
 import numpy as np
 import pytest
 from messages import NORMAL, START, adt, iso, oru, pid, pv1, score, stamp
-from programs import ACUITY, ROOT, acuity, public
+from programs import ACUITY, ROOT, acuity, json_lines, public
 from pytest import approx
 from sklearn.metrics import roc_auc_score
 from test_validate_feed import CONFIG, DAY, HOUR, ILL, MUCH_LATER, fate, moves, run, validate
@@ -108,6 +108,16 @@ def test_the_sites_own_pager_sets_the_rules(ward):
     found = validate(messages, config=CONFIG | {"destinations": [pager]})["scores"]["news2"]
     assert_matches(found, results, stays, (5, 7, 7), repeat=240)
     assert "Alerting at band high or worse" in found["verdict"]["text"]
+
+
+def test_the_alerts_are_those_that_the_daemons_pager_makes(ward, tmp_path):
+    (tmp_path / "site.yaml").write_text(json.dumps(CONFIG))
+    made = [alert["alert"] for alert in json_lines(acuity(
+        "alerts", "--list", "--json", "--config", tmp_path / "site.yaml", "-",
+        stdin="".join(ward[0]).encode()).stdout)]
+    own = validate(ward[0])["scores"]["news2"]["all"]["thresholds"]["at"][2]
+    assert own["alerts"] == sum(map(made.count, ("new", "worse", "repeat")))
+    assert own["repeat_alerts"] == made.count("repeat") > 0
 
 
 def test_half_of_the_transfers_having_no_alert_is_not_good():

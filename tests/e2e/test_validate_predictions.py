@@ -225,7 +225,7 @@ REPEATED = table(*(np.tile(column, 6) for column in (*sample(60), np.arange(60))
 
 @pytest.mark.parametrize("name, options", [
     ("person_id", []), ("PatientID", []), ("Subject No.", []), ("MRN", []), ("NHS number", []),
-    ("who", ["--patient", "Who"])])
+    ("who", ["--patient", "Who"]), ("pat_id", ["--by", "pat_id"])])
 def test_the_patient_column_is_found_by_any_usual_name(name, options):
     found = validate(REPEATED.replace("patient", name), "--bootstrap", 0, *options)
     assert (found["patients"], found["verdict"]["rating"]) == (60, "unknown")
@@ -260,8 +260,8 @@ def test_the_paired_comparison_agrees_with_the_jackknife(patients):
     p, y = sample(300)
     rival = expit(logit(p) + np.random.default_rng(5).normal(0, 1.5, 300))
     patient = np.arange(300) % patients
-    found = validate(frame(probability=p, outcome=y, patient=patient, old=rival), "--compare", "old",
-                     "--bootstrap", 0)["comparison"]
+    found = validate(frame(probability=p, outcome=y, patient=patient, old=rival),
+                     "--compare", "old", "--bootstrap", 0)["comparison"]
     for key, measure in ("auc", roc_auc_score), ("brier", brier_score_loss):
         def gap(rows):
             return measure(y[rows], p[rows]) - measure(y[rows], rival[rows])
