@@ -169,7 +169,7 @@ TEST(every_row_of_a_breakdown_has_enough_patients_and_none_is_left_over)
             of_row[i] = (uint32_t)draw(&seed, 1 + draw(&seed, COUNT_OF(labels)));
         }
         struct breakdown breakdown = breakdown_make(
-            &rows, &(struct grouping){"", "", labels, COUNT_OF(labels), of_row, trial % 2},
+            &rows, &(struct grouping){"", labels, COUNT_OF(labels), of_row, trial % 2},
             &(struct assessment_plan){.points = true});
 
         for (size_t i = 0; i < breakdown.count; i++) {
