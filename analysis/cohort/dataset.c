@@ -82,7 +82,8 @@ static bool expand_sets(struct dataset *dataset, const struct needs *needs,
                           options->allows_missing_tables ? &missing : NULL, &dataset->arena, err);
 
     for (size_t i = 0; i < missing.count; i++)
-        dataset_caution(dataset, "The table %s is missing, so concept sets may lack concepts.",
+        dataset_caution(dataset,
+                        "The table %s is missing or empty, so concept sets may lack concepts.",
                         missing.items[i].at);
     text_lookup_free(&missing);
     for (size_t i = 0; ok && i < needs->sets.count; i++) {

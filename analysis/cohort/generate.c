@@ -66,7 +66,7 @@ static void apply_limit(struct events *events, enum limit limit)
 static void add_step(struct generated *generated, const char *criterion,
                      const struct events *events)
 {
-    struct attrition_step step = {criterion, events_people(events), events->count};
+    struct attrition_step step = {criterion, events_people(events)};
 
     LIST_APPEND(&generated->attrition, step);
 }

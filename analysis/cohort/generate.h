@@ -6,7 +6,7 @@
 
 struct attrition_step {
     const char *criterion; /* borrowed from the definition */
-    size_t people, events; /* that meet it and all those before */
+    size_t people;         /* who meet it and all those before */
 };
 
 struct attrition {

@@ -23,6 +23,7 @@ const char *const omop_record_table_names[] = {
     [COLUMN_UNIT_CONCEPT] = "unit_concept_id", [COLUMN_UNIT] = "unit_source_value",                \
     [COLUMN_RANGE_LOW] = "range_low", [COLUMN_RANGE_HIGH] = "range_high"
 
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): the macros join strings. */
 const struct omop_layout omop_tables[OMOP_TABLE_COUNT] = {
     [OMOP_CONDITION] = {"condition_occurrence",
                         "condition",
@@ -105,6 +106,7 @@ const struct omop_layout omop_tables[OMOP_TABLE_COUNT] = {
                       SPAN("observation_period"), [COLUMN_CONCEPT] = "period_type_concept_id",
                       [COLUMN_TYPE] = "period_type_concept_id"}},
 };
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 bool omop_open_events(struct omop_events *events, const struct omop_source *source,
                       enum omop_table table, uint64_t wanted, uint64_t required, struct error *err)

@@ -92,22 +92,27 @@ static const struct {
      {{"concept_id_2"}, {"concept_id_1"}, {"invalid_reason", true}, {"relationship_id"}}},
 };
 
+static bool go_without(struct vocabulary *vocabulary, size_t table, const struct error *cause,
+                       struct text_lookup *missing, struct error *err)
+{
+    if (!missing)
+        return FAIL(err,
+                    "%s. The concept sets need it: give Athena's download to --vocabulary, or go "
+                    "without by --allow-missing-tables",
+                    cause->text);
+    text_lookup_add(missing, text_of(tables[table].name));
+    vocabulary->lists_all |= table == CONCEPTS;
+    return true;
+}
+
 static bool read_table(struct vocabulary *vocabulary, const struct omop_source *source,
                        size_t table, struct text_lookup *missing, struct error *err)
 {
     struct omop_file file;
     struct error cause;
 
-    if (!omop_require_table(source, tables[table].name, &cause)) {
-        if (!missing)
-            return FAIL(err,
-                        "%s. The concept sets need it: give Athena's download to --vocabulary, or "
-                        "go without by --allow-missing-tables",
-                        cause.text);
-        text_lookup_add(missing, text_of(tables[table].name));
-        vocabulary->lists_all |= table == CONCEPTS;
-        return true;
-    }
+    if (!omop_require_table(source, tables[table].name, &cause))
+        return go_without(vocabulary, table, &cause, missing, err);
     if (!omop_open(&file, source, tables[table].name, tables[table].columns, err))
         return false;
     while (omop_next(&file)) {
@@ -116,7 +121,10 @@ static bool read_table(struct vocabulary *vocabulary, const struct omop_source *
         if (concept)
             tables[table].take(vocabulary, concept, file.csv);
     }
-    return csv_close(file.csv, err);
+    /* Many exports have the vocabulary's headers and none of its rows. */
+    error_set(&cause, "%s: the table has no rows", file.path);
+    return csv_close(file.csv, err) &&
+           (file.rows || go_without(vocabulary, table, &cause, missing, err));
 }
 
 static void add_with_sources(struct id_list *ids, const struct concept *concept, bool mapped)

@@ -34,8 +34,8 @@ struct concept_sets {
 };
 
 /* Works out each set's ids, which live in the arena. Reads only the tables that the sets need. One
- * that is missing is an error, unless `missing` is given: it is then named there, and an absent
- * concept table is taken to hold every concept. */
+ * that is missing or has no rows is an error, unless `missing` is given: it is then named there,
+ * and such a concept table is taken to hold every concept. */
 MUST_CHECK bool vocabulary_expand(const struct concept_sets *sets, const struct omop_source *source,
                                   struct text_lookup *missing, struct arena *arena,
                                   struct error *err);

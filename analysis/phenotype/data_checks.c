@@ -157,18 +157,13 @@ static size_t rows_of_no_kind(const struct extract *extract, const struct code_s
 static bool roll_up_visits(struct extract *extract, struct error *err)
 {
     const struct study *study = extract->study;
-    struct concept_set *all[VISIT_KIND_COUNT];
+    struct dataset *data = &extract->data;
 
-    for (size_t kind = 0; kind < VISIT_KIND_COUNT; kind++)
-        all[kind] = &study->visit_kinds[kind];
-    if (!vocabulary_expand(&(struct concept_sets){all, VISIT_KIND_COUNT}, extract->data.source,
-                           NULL, &extract->data.arena, err))
+    if (!visit_kinds_expand(study->visit_kinds, false, data->source, &data->arena, err))
         return false;
-    for (size_t i = 0;
-         omop_has_table(extract->data.source, "concept_ancestor") && i < study->set_count; i++) {
+    for (size_t i = 0; i < study->set_count; i++) {
         if (study->sets[i].asked_for_visit && rows_of_no_kind(extract, &study->sets[i]))
-            return visit_kinds_add_descendants(study->visit_kinds, extract->data.source,
-                                               &extract->data.arena, err);
+            return visit_kinds_expand(study->visit_kinds, true, data->source, &data->arena, err);
     }
     return true;
 }

@@ -1,6 +1,7 @@
 #include "analysis/phenotype/rules.h"
 
 #include "analysis/cohort/circe/circe.h"
+#include "analysis/cohort/compose.h"
 #include "analysis/report/figure.h"
 
 #include <inttypes.h>
@@ -28,8 +29,6 @@ struct steps {
     size_t count, capacity;
     const struct imported *leading;
 };
-
-static const struct window any_time = {-ENDLESS, ENDLESS};
 
 struct code_set *rules_find_set(struct study *study, const struct yaml_node *node,
                                 struct error *err)
@@ -95,51 +94,6 @@ void rules_start(struct study *study)
     visit_kinds_start(study->visit_kinds, arena);
 }
 
-/* The making of groups. A criterion is passed by value, and what it points to is never changed, so
- * each step keeps the rows as they were when it was made. */
-
-static struct correlation on_dates(struct criterion rows, int64_t least, struct window window)
-{
-    return (struct correlation){rows,           {window},         1, .counted = COUNT_START_DATES,
-                                .least = least, .most = INT64_MAX};
-}
-
-static struct correlation none(struct criterion rows, struct window window)
-{
-    return (struct correlation){rows, {window}, 1};
-}
-
-static struct group group_of(struct reader *reader, struct correlation correlation)
-{
-    struct group group = {1, INT64_MAX};
-
-    ARENA_APPEND(reader->arena, &group.correlations, correlation);
-    return group;
-}
-
-static struct group both_of(struct reader *reader, struct correlation first,
-                            struct correlation second)
-{
-    struct group group = group_of(reader, first);
-
-    ARENA_APPEND(reader->arena, &group.correlations, second);
-    group.least = 2;
-    return group;
-}
-
-/* Those of the rows around which the group holds. */
-static struct criterion around(struct reader *reader, struct criterion rows, struct group group)
-{
-    struct group *both = arena_zeroed(reader->arena, 1, sizeof *both);
-
-    if (rows.correlated)
-        ARENA_APPEND(reader->arena, &both->groups, *rows.correlated);
-    ARENA_APPEND(reader->arena, &both->groups, group);
-    both->least = both->most = (int64_t)both->groups.count;
-    rows.correlated = both;
-    return rows;
-}
-
 /* Names the step with reader->words, which it empties. */
 static void add_step(struct reader *reader, struct steps *steps, struct group group, bool implied)
 {
@@ -155,7 +109,7 @@ static void add_rows_step(struct reader *reader, struct steps *steps, struct cri
 {
     if (steps->count)
         steps->items[steps->count - 1].implied = true;
-    add_step(reader, steps, group_of(reader, on_dates(rows, 1, any_time)), false);
+    add_step(reader, steps, compose_group(reader->arena, compose_dates(rows, 1, ANY_TIME)), false);
 }
 
 static void describe_steps(struct buffer *out, const struct steps *steps)
@@ -332,26 +286,6 @@ static void describe_window(struct buffer *out, struct window window)
         buffer_printf(out, " %s day %d", window.from == -ENDLESS ? "by" : "to", window.to);
 }
 
-/* The first row must lie so far into the observation period that holds it. For someone with no
- * period, it must come so long after the first visit. */
-static struct criterion after_washout(struct reader *reader, struct criterion rows, int32_t days)
-{
-    struct criterion periods = criterion_of((struct selection){OMOP_PERIOD, .optional = true});
-    struct criterion visits = criterion_of((struct selection){OMOP_VISIT, .optional = true});
-    struct window long_before = {-ENDLESS, -days}, since = {1 - days, 0};
-    struct correlation held = on_dates(periods, 1, long_before);
-    struct group observed = {1, INT64_MAX};
-
-    held.windows[held.window_count++] = (struct window){0, ENDLESS, .tests_event_end = true};
-    /* Where periods have no end dates, each ends when the next begins. */
-    ARENA_APPEND(reader->arena, &observed.groups, both_of(reader, held, none(periods, since)));
-    ARENA_APPEND(reader->arena, &observed.groups,
-                 both_of(reader, none(periods, any_time), on_dates(visits, 1, long_before)));
-    reader->study->has_washout = true;
-    rows = around(reader, rows, group_of(reader, none(rows, (struct window){-ENDLESS, -1})));
-    return around(reader, rows, observed);
-}
-
 static bool read_history(struct reader *reader, const struct yaml_node *node, struct criterion rows,
                          struct steps *steps)
 {
@@ -362,19 +296,21 @@ static bool read_history(struct reader *reader, const struct yaml_node *node, st
         !yaml_integer(yaml_find(node, "within_days"), 0, MOST_DAYS, &within, reader->err))
         return false;
     if (washout) {
+        reader->study->has_washout = true;
         buffer_printf(&reader->words, "first after %" PRId64 " days of observation", washout);
-        add_rows_step(reader, steps, after_washout(reader, rows, (int32_t)washout));
+        add_rows_step(reader, steps, compose_washout(reader->arena, rows, (int32_t)washout));
     }
     if (count > 1) {
         buffer_printf(&reader->words, "on at least %" PRId64 " dates", count);
-        add_step(reader, steps, group_of(reader, on_dates(rows, count, any_time)), false);
+        add_step(reader, steps, compose_group(reader->arena, compose_dates(rows, count, ANY_TIME)),
+                 false);
     }
     if (count > 1 && within >= 0) {
-        struct group soon =
-            group_of(reader, on_dates(rows, count, (struct window){0, (int32_t)within}));
+        struct group soon = compose_group(
+            reader->arena, compose_dates(rows, count, (struct window){0, (int32_t)within}));
 
         buffer_printf(&reader->words, "within %" PRId64 " days", within);
-        add_rows_step(reader, steps, around(reader, rows, soon));
+        add_rows_step(reader, steps, compose_around(reader->arena, rows, soon));
     }
     return true;
 }
@@ -407,7 +343,7 @@ static bool read_window(struct reader *reader, const struct yaml_node *node, boo
         !read_rows(reader, node, &others, &inner))
         return false;
 
-    struct correlation correlation = on_dates(others, count, window);
+    struct correlation correlation = compose_dates(others, count, window);
 
     if (!wanted) {
         correlation.least = 0;
@@ -419,7 +355,7 @@ static bool read_window(struct reader *reader, const struct yaml_node *node, boo
         buffer_printf(&reader->words, ", on at least %" PRId64 " dates", count);
     buffer_add_char(&reader->words, ')');
     describe_window(&reader->words, window);
-    *rows = around(reader, *rows, group_of(reader, correlation));
+    *rows = compose_around(reader->arena, *rows, compose_group(reader->arena, correlation));
     add_rows_step(reader, steps, *rows);
     return true;
 }

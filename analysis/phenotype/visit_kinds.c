@@ -35,19 +35,23 @@ void visit_kinds_start(struct concept_set sets[VISIT_KIND_COUNT], struct arena *
     }
 }
 
-bool visit_kinds_add_descendants(struct concept_set sets[VISIT_KIND_COUNT],
-                                 const struct omop_source *source, struct arena *arena,
-                                 struct error *err)
+bool visit_kinds_expand(struct concept_set sets[VISIT_KIND_COUNT], bool descendants,
+                        const struct omop_source *source, struct arena *arena, struct error *err)
 {
     struct concept_set *all[VISIT_KIND_COUNT];
+    struct text_lookup missing = {0};
 
     for (size_t kind = 0; kind < VISIT_KIND_COUNT; kind++) {
         all[kind] = &sets[kind];
         for (size_t i = 0; i < sets[kind].items.count; i++)
-            sets[kind].items.items[i].descendants = true;
+            sets[kind].items.items[i].descendants = descendants;
     }
-    return vocabulary_expand(&(struct concept_sets){all, VISIT_KIND_COUNT}, source, NULL, arena,
-                             err);
+
+    bool ok = vocabulary_expand(&(struct concept_sets){all, VISIT_KIND_COUNT}, source, &missing,
+                                arena, err);
+
+    text_lookup_free(&missing);
+    return ok;
 }
 
 unsigned visit_kinds_of(uint64_t concept)

@@ -11,10 +11,10 @@ extern const char *const visit_kind_names[VISIT_KIND_COUNT + 1];
 
 /* The concepts of each kind that are known without a vocabulary. Their items live in the arena. */
 void visit_kinds_start(struct concept_set sets[VISIT_KIND_COUNT], struct arena *arena);
-/* Expands them again, with all that descends from them. */
-MUST_CHECK bool visit_kinds_add_descendants(struct concept_set sets[VISIT_KIND_COUNT],
-                                            const struct omop_source *source, struct arena *arena,
-                                            struct error *err);
+/* Works out their ids: with `descendants`, also from concept_ancestor, if there is one. */
+MUST_CHECK bool visit_kinds_expand(struct concept_set sets[VISIT_KIND_COUNT], bool descendants,
+                                   const struct omop_source *source, struct arena *arena,
+                                   struct error *err);
 
 /* The kinds that a concept is known to be of, without a vocabulary. */
 unsigned visit_kinds_of(uint64_t concept);

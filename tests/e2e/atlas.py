@@ -11,7 +11,8 @@ from programs import acuity
 
 # A domain's table, and the stems of its concept and date columns.
 DOMAINS = {
-    "ConditionOccurrence": ("condition_occurrence", "condition", "condition_start", "condition_end"),
+    "ConditionOccurrence": ("condition_occurrence", "condition", "condition_start",
+                            "condition_end"),
     "ProcedureOccurrence": ("procedure_occurrence", "procedure", "procedure", "procedure_end"),
     "DrugExposure": ("drug_exposure", "drug", "drug_exposure_start", "drug_exposure_end"),
     "Measurement": ("measurement", "measurement", "measurement", None),

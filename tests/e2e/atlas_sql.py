@@ -33,8 +33,9 @@ def demographics(tests, e):
 
 
 def observed(events, prior=0, post=0):
-    return (f"SELECT e.*, p.start AS op_start, p.finish AS op_end FROM ({events}) e JOIN {PERIODS} p"
-            f" ON p.person = e.person AND e.start BETWEEN p.start + {prior} AND p.finish - {post}")
+    return (f"SELECT e.*, p.start AS op_start, p.finish AS op_end FROM ({events}) e"
+            f" JOIN {PERIODS} p ON p.person = e.person"
+            f" AND e.start BETWEEN p.start + {prior} AND p.finish - {post}")
 
 
 def select(criterion):
@@ -127,7 +128,7 @@ def cohort(database, definition):
     """Its rows as (person, start, end), in order."""
     def meeting(events, groups):
         tests = " AND ".join(["1"] + [holds(group, "i") for group in groups])
-        passed = {row["id"] for row in database.execute(f"SELECT id FROM ({entry}) i WHERE {tests}")}
+        passed = {row[0] for row in database.execute(f"SELECT id FROM ({entry}) i WHERE {tests}")}
         return [event for event in events if event["id"] in passed]
 
     primary = definition["PrimaryCriteria"]

@@ -25,7 +25,7 @@ def cdm(tmp_path):
 
 
 def test_concept_sets_take_descendants_and_mapped_codes_less_exclusions(cdm):
-    """1 is above 2, 4 (invalid) and 50 (unlisted), and 2 is above 3. Concept N is coded on day N."""
+    """1 is above 2, 4 (invalid) and 50 (unlisted), and 2 is above 3. N is coded on day N."""
     cdm.tables["concept"][3]["invalid_reason"] = "D"
     for above, below in ((1, 1), (1, 2), (1, 3), (2, 3), (1, 4), (1, 50)):
         cdm.row("concept_ancestor", ancestor_concept_id=above, descendant_concept_id=below)
@@ -193,7 +193,7 @@ def test_results_are_tested_and_an_empty_cell_fails_every_test(cdm):
 
 LIST, NUMBER, WORDS = (concepts(5), 5, 6), (over(5), 6, 5), (
     {"Op": "endsWith", "Text": "bc"}, "abc", "bcd")
-# A domain, a key, the column that it tests, and then the test, a cell that passes and one that fails.
+# A domain, a key, the column that it tests, then the test, a cell that passes and one that fails.
 ATTRIBUTES = [
     ("ConditionOccurrence", "ConditionType", "condition_type_concept_id", LIST),
     ("ConditionOccurrence", "ConditionStatus", "condition_status_concept_id", LIST),
@@ -271,6 +271,15 @@ def test_attrition_follows_the_inclusion_rules(cdm):
     assert (found["people"], found["eras"]) == (1, 2)
     assert [tuple(step.values()) for step in found["attrition"]] == [
         ("everyone", 4), ("has an entry event", 3), ("rule 1", 2), ("rule 2", 1)]
+
+
+def test_a_small_loss_is_withheld_and_cannot_be_had_by_subtraction(cdm):
+    for n in range(23):
+        cdm.diagnose(cdm.diagnose(cdm.person(), 1), 1, concept=2 if n < 21 else 3)
+    shown = cdm.run({"a": definition(InclusionRules=rules(group(having(condition(2))))),
+                     "b": definition(condition(3))}).stdout
+    lines = [line.split() for line in shown.splitlines()]
+    assert ["20", "<5", "*", "rule", "1"] in lines and ["b", "<5", "*", "*"] in lines
 
 
 RANDOM_DOMAINS = ["ConditionOccurrence", "DrugExposure", "Measurement", "VisitOccurrence"]

@@ -94,6 +94,8 @@ def test_a_missing_table_is_an_error_unless_it_is_allowed(cdm):
     found = json.loads(cdm.run(both, "--allow-missing-tables", "--json").stdout)
     assert found["definitions"]["b"]["eras"] == 2 and "taken as empty" in found["cautions"][0]
     del cdm.tables["concept_ancestor"]
+    (cdm.omop / "concept_ancestor.csv").write_text("ancestor_concept_id,descendant_concept_id\n")
+    assert "has no rows" in cdm.run(TREE, status=1).stderr
     (cdm.omop / "concept_ancestor.csv").unlink()
     assert "--vocabulary" in cdm.run(TREE, status=1).stderr
     assert "concept sets may lack" in " ".join(

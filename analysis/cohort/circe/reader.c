@@ -98,7 +98,7 @@ double reader_number(struct reader *reader, const json_t *object, const char *ke
 
     double number = text ? strtod(text, &end) : NAN;
 
-    if (isfinite(number) && !*end)
+    if (end && !*end && isfinite(number))
         return number;
     reader_fail(reader, "%s must be a number", key);
     return otherwise;

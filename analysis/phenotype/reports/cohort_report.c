@@ -2,7 +2,7 @@
 
 struct report *cohort_report(const struct extract *extract, const struct cohorts *cohorts)
 {
-    struct disclosure disclosure = {extract->least_shown};
+    struct disclosure disclosure = parts_disclosure(extract, cohorts, NULL);
     struct report *report = parts_start("Cohorts", extract, disclosure);
     struct json *json = report_json(report);
 
