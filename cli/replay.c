@@ -3,12 +3,14 @@
 #include "base/log.h"
 #include "cli/message_files.h"
 #include "cli/read_ahead.h"
+#include "scoring/registry.h"
 
 struct replay replay_begin(const struct scoring_config *config)
 {
     struct record_source records = memory_records_new();
 
-    return (struct replay){config, engine_new(config, records), records, .now = NO_TIME};
+    return (struct replay){config, engine_new(config, records), records, .earliest = END_OF_TIME,
+                           .now = NO_TIME};
 }
 
 static void follow(struct replay *replay, const struct engine_output *output)
@@ -33,6 +35,26 @@ void replay_follow(struct replay *replay, struct text bytes, const struct engine
     follow(replay, output);
 }
 
+/* It goes by the earliest of the recent messages, so neither a fast clock nor files that are out of
+ * order can take a stay that is still being told of. Sweeps grow rarer as they grow longer. */
+static void retire_old_stays(struct replay *replay, int64_t sent)
+{
+    enum { FEWEST_BETWEEN = 50000, KEPT_DAYS = 30 };
+    int64_t cursor = 0;
+    struct error err;
+
+    if (sent != NO_TIME)
+        replay->earliest = LESSER(replay->earliest, sent);
+    if (++replay->messages < replay->next_sweep + FEWEST_BETWEEN)
+        return;
+    if (replay->earliest != END_OF_TIME &&
+        !registry_retire(replay->engine, replay->earliest - KEPT_DAYS * DAY, &cursor, SIZE_MAX,
+                         &err))
+        log_warning("%s", err.text);
+    replay->next_sweep = replay->messages + replay->messages / 16;
+    replay->earliest = END_OF_TIME;
+}
+
 static void play(void *context, const struct message_ahead *message)
 {
     struct replay *replay = context;
@@ -51,7 +73,12 @@ static void play(void *context, const struct message_ahead *message)
                         "patient's birth date",
                         message->path, message->line, message->number);
     }
+
+    int64_t sent = output->verdict == VERDICT_APPLIED ? output->facts.recorded : NO_TIME;
+
     follow(replay, output);
+    if (replay->retires)
+        retire_old_stays(replay, sent);
 }
 
 bool replay_files(struct replay *replay, struct operands files, size_t largest_message)

@@ -12,8 +12,13 @@ struct replay {
     /* Optional. Sees every message, whatever its verdict, and each slice of a job. */
     void (*observe)(void *context, const struct engine_output *output);
     void *context;
+    /* Optional. Drops the readings of stays that are long over, as the daemon's retention does, so
+     * that a feed of years fits in memory. */
+    bool retires;
     bool refused_any;
-    int64_t now; /* for jobs: NO_TIME, unless the caller plays the part of a clock */
+    size_t messages, next_sweep;
+    int64_t earliest; /* that a message was sent since the last sweep */
+    int64_t now;      /* for jobs: NO_TIME, unless the caller plays the part of a clock */
 };
 
 struct replay replay_begin(const struct scoring_config *config);

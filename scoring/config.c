@@ -20,7 +20,7 @@ struct scoring_config scoring_config_defaults(void)
         .gaps = {.very_unlikely_under = 8, .likely_over = 15, .very_likely_over = 25},
     };
 
-    for (enum score_id id = 0; id < BUILT_IN_SCORES; id++)
+    for (enum score_id id = 0; id < SCORE_DETERIORATION; id++)
         config.scores[config.score_count++] = built_in_score(id);
     return config;
 }

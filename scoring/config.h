@@ -90,7 +90,8 @@ struct scoring_config {
     const char *processing_id;
     int64_t history_since; /* NO_TIME if unknown */
     struct name_list intensive_care_wards;
-    const struct score *scores[MOST_SCORES]; /* each built-in one at its id, then a site's own */
+    const struct score *scores[MOST_SCORES]; /* each built-in one at its id, but for deterioration;
+                                                then a site's own */
     size_t score_count;
     uint64_t digest; /* of the site's settings that can change a score */
     struct gaps_config gaps;

@@ -17,6 +17,7 @@ enum score_id {
     SCORE_READMISSION,
     SCORE_PEWS,
     SCORE_AKI,
+    SCORE_DETERIORATION, /* last, since a configuration has it only if it names a model */
     BUILT_IN_SCORES,
     SCORE_OF_SITE = BUILT_IN_SCORES, /* any that a chart file adds */
 };
@@ -127,9 +128,10 @@ enum detail_key {
     DETAIL_ASSUMED = 6,
     DETAIL_TRIGGERS = 7, /* what raised the band, or prompts something; also a list */
     DETAIL_RATIO = 8,
+    DETAIL_NOT_TESTED = 9,
     DETAIL_COUNT
 };
-_Static_assert(DETAIL_RATIO == 8, "these numbers are stored");
+_Static_assert(DETAIL_NOT_TESTED == 9, "these numbers are stored");
 
 /* The word for programs, and the words for a clinician. */
 struct wording {
@@ -267,6 +269,14 @@ int64_t finding_oldest_charted(const struct finding *finding, int64_t time);
 static inline bool finding_has_figures(const struct finding *finding)
 {
     return finding->status == STATUS_COMPLETE || finding->status == STATUS_INCOMPLETE;
+}
+
+/* Whether it has one probability to show, and not a range or none. */
+static inline bool finding_has_risk(const struct finding *finding)
+{
+    return finding->has_probability &&
+           (finding->status == STATUS_COMPLETE ||
+            (!finding->has_value && finding->probability == finding->probability_max));
 }
 
 static inline bool finding_is_final(const struct finding *finding)

@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "scoring/charts/chart.h"
 #include "scoring/models/models.h"
+#include "scoring/scores/deterioration.h"
 #include "settings/keys.h"
 
 #include <time.h>
@@ -223,6 +224,21 @@ static bool setting_model(struct setting setting)
             yaml_blame(setting.node, setting.err));
 }
 
+/* There is no such score until it has a model. */
+static bool setting_deterioration(struct setting setting)
+{
+    struct settings *settings = setting.settings;
+
+    if (!setting_model(setting))
+        return false;
+
+    const struct deterioration_score *added = deterioration_score_new(
+        &settings->scoring, models_get(settings->models, SCORE_DETERIORATION)->horizon,
+        &settings->arena);
+    return scores_add(&settings->scoring, &added->score, setting.err) ||
+           yaml_blame(setting.node, setting.err);
+}
+
 const struct key model_keys[] = {
     {"gaps", setting_model},
     {"covid_3d_news2", setting_model},
@@ -230,5 +246,6 @@ const struct key model_keys[] = {
     {"covid_14d_news2", setting_model},
     {"covid_14d", setting_model},
     {"readmission", setting_model},
+    {"deterioration", setting_deterioration},
     {0},
 };

@@ -22,6 +22,3 @@ enum basis { BASIS_PUBLISHED, BASIS_SPLINE, BASIS_COUNT };
 
 /* Each term's weight is its scale: the penalty on it is divided by the square of that. */
 struct terms basis_terms(enum basis basis, const struct term_model *inputs, struct arena *arena);
-
-/* To the four decimal places that a model file holds. */
-double rounded(double number);

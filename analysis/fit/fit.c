@@ -21,7 +21,7 @@ struct term_model fit_to_model(const struct fit *fit, const struct term_model *i
                                struct arena *arena)
 {
     struct term *terms = arena_zeroed(arena, fit->terms.count + 1, sizeof *terms);
-    struct term_model model = {0, inputs->inputs, rounded(fit->intercept), terms};
+    struct term_model model = {inputs->table, 0, inputs->inputs, rounded(fit->intercept), terms};
 
     for (size_t i = 0; i < fit->terms.count; i++) {
         struct term term = fit->terms.items[i];
@@ -30,7 +30,8 @@ struct term_model fit_to_model(const struct fit *fit, const struct term_model *i
         if (term.weight == 0)
             continue;
         terms[model.term_count++] = term;
-        model.used |= term_features(&term);
+        for (size_t k = 0; k < term.factor_count; k++)
+            term_model_use(&model, term.factors[k].feature);
     }
     term_model_plan(&model, arena);
     return model;

@@ -12,11 +12,6 @@ struct levels {
     size_t count, capacity;
 };
 
-double rounded(double number)
-{
-    return round(number * 1e4) / 1e4 + 0.0; /* the sum turns -0 into 0 */
-}
-
 static void summarise_number(const struct cases *cases, enum feature feature,
                              struct term_input *input)
 {
@@ -110,7 +105,7 @@ static void summarise_levels(const struct cases *cases, enum feature feature, st
 struct term_model basis_inputs(const struct cases *cases, struct arena *arena)
 {
     struct term_input *inputs = arena_zeroed(arena, FEATURE_COUNT, sizeof *inputs);
-    struct term_model model = {.inputs = inputs};
+    struct term_model model = {&readmission_table, .inputs = inputs};
 
     for (enum feature feature = 0; feature < FEATURE_COUNT; feature++) {
         struct term_input *input = &inputs[feature];

@@ -34,14 +34,6 @@ static struct predictions gather(const struct scored *scored, unsigned left_out)
     return predictions;
 }
 
-static struct platt rising_line(const struct predictions *predictions)
-{
-    struct platt line = platt_fit(predictions, PLATT_ON_LOGIT);
-    double rate = (double)predictions_events(predictions) / (double)predictions->count;
-
-    return line.slope > 0 ? line : (struct platt){logit(rate), 0};
-}
-
 static double mean_loss(const struct scored *scored, struct platt line)
 {
     double loss = 0;
@@ -61,7 +53,7 @@ static struct platt choose_setting(struct trial *trial, struct scored scored,
 
         struct predictions predictions = gather(&scored, FOLDS);
 
-        lines[s] = rising_line(&predictions);
+        lines[s] = platt_fit_rising(&predictions);
         trial->grid[s].auc = auc_delong(&predictions).value;
         trial->grid[s].loss = mean_loss(&scored, lines[s]);
         if (trial->grid[s].loss < trial->grid[trial->chosen].loss)
@@ -78,7 +70,7 @@ static void calibrate_across_folds(const struct scored *scored, double *logits)
     for (unsigned fold = 0; fold < FOLDS; fold++) {
         struct predictions others = gather(scored, fold);
 
-        lines[fold] = rising_line(&others);
+        lines[fold] = platt_fit_rising(&others);
         predictions_free(&others);
     }
     for (size_t i = 0; i < scored->cases->count; i++)

@@ -1,14 +1,53 @@
 #include "analysis/fit/tree.h"
 
-#include "base/memory.h"
-#include "scoring/models/model.h"
-
-#include <stdlib.h>
-
 #define BLEND_PENALTY 10.0
-#define LEARNING_RATE 0.2
+
+static unsigned bin_count(const struct term *term)
+{
+    const struct factor *factor = &term->factors[0];
+
+    if (term->factor_count != 1)
+        return 0;
+    if (factor->feature >= FEATURE_FIRST_CODE)
+        return 1;
+    return (unsigned)fmin(ceil(factor->high - factor->low), UINT8_MAX);
+}
+
+struct columns matrix_columns(const struct matrix *matrix, struct arena *arena)
+{
+    struct columns columns = {.rows = matrix->rows.count};
+    uint8_t **row_bins = arena_zeroed(arena, matrix->columns.count + 1, sizeof *row_bins);
+    unsigned *bins = arena_zeroed(arena, matrix->columns.count + 1, sizeof *bins);
+
+    for (size_t c = 0; c < matrix->columns.count; c++) {
+        struct factor factor = matrix->columns.items[c].factors[0];
+
+        bins[c] = bin_count(&matrix->columns.items[c]);
+        if (bins[c] == 0)
+            continue;
+
+        double *edges = arena_zeroed(arena, bins[c], sizeof *edges);
+
+        for (unsigned bin = 0; bin < bins[c]; bin++)
+            edges[bin] = floor(factor.low + (bin + 0.5) * ((factor.high - factor.low) / bins[c]));
+        row_bins[c] = arena_zeroed(arena, columns.rows, 1);
+        ARENA_APPEND(arena, &columns, ((struct column){factor, bins[c], edges, row_bins[c]}));
+    }
+    for (size_t i = 0; i < columns.rows; i++) {
+        const struct row *row = &matrix->rows.items[i];
+
+        for (const struct nonzero *entry = row->entries; entry < row->entries + row->count;
+             entry++) {
+            if (bins[entry->column])
+                row_bins[entry->column][i] =
+                    (uint8_t)lrintf(entry->value * (float)bins[entry->column]);
+        }
+    }
+    return columns;
+}
 
 struct grove {
+    struct arena arena;
     struct forester *forester;
     struct moments *moments;
     double *values;
@@ -17,9 +56,11 @@ struct grove {
 /* Every row starts with a weight of 1. */
 static struct grove grove_new(const struct matrix *matrix)
 {
-    struct grove grove = {forester_new(matrix), xcalloc(matrix->rows.count, sizeof *grove.moments),
-                          xcalloc(matrix->rows.count, sizeof *grove.values)};
+    struct grove grove = {0};
 
+    grove.forester = forester_new(matrix_columns(matrix, &grove.arena));
+    grove.moments = arena_zeroed(&grove.arena, matrix->rows.count, sizeof *grove.moments);
+    grove.values = arena_zeroed(&grove.arena, matrix->rows.count, sizeof *grove.values);
     for (size_t i = 0; i < matrix->rows.count; i++)
         grove.moments[i] = (struct moments){matrix->rows.items[i].outcome, 1};
     return grove;
@@ -28,8 +69,7 @@ static struct grove grove_new(const struct matrix *matrix)
 static void grove_free(struct grove *grove)
 {
     forester_free(grove->forester);
-    free(grove->moments);
-    free(grove->values);
+    arena_free(&grove->arena);
 }
 
 /* Half a case of each outcome keeps a pure leaf's log-odds finite. */
@@ -92,49 +132,30 @@ void fit_adaboost(const struct matrix *matrix, const double *settings, size_t co
     grove_free(&grove);
 }
 
-static double newton_step(struct moments sum, const struct tree_rules *rules)
-{
-    return LEARNING_RATE * sum.pull / (sum.weight + rules->penalty);
-}
-
-static struct fit boost(const struct matrix *matrix, struct grove *grove, double *logits,
-                        struct arena *arena)
-{
-    static const struct tree_rules rules = {
-        .depth = 4, .least_weight = 10, .penalty = 30, .leaf_value = newton_step};
-
-    for (size_t i = 0; i < matrix->rows.count; i++) {
-        double p = logistic(logits[i]);
-
-        grove->moments[i] = (struct moments){matrix->rows.items[i].outcome - p, p * (1 - p)};
-    }
-
-    struct fit tree = forester_grow(grove->forester, grove->moments, &rules, grove->values, arena);
-
-    for (size_t i = 0; i < matrix->rows.count; i++)
-        logits[i] += grove->values[i];
-    return tree;
-}
-
 void fit_blend(const struct matrix *matrix, const double *settings, size_t count, struct fit *fits,
                struct arena *arena)
 {
-    struct grove grove = grove_new(matrix);
-    double *logits = xcalloc(matrix->rows.count, sizeof *logits);
-    struct fit smooth = {0}, trees = {matrix_base_logit(matrix)};
+    static const struct tree_rules rules = {
+        .depth = 4, .least_weight = 10, .penalty = 30, .leaf_value = newton_step, .rate = 0.2};
+    struct arena scratch = {0};
+    float *targets = arena_zeroed(&scratch, matrix->rows.count, sizeof *targets);
+
+    for (size_t i = 0; i < matrix->rows.count; i++)
+        targets[i] = matrix->rows.items[i].outcome;
+
+    struct booster booster = booster_new(matrix_columns(matrix, &scratch), targets);
+    struct fit smooth = {0}, trees = {booster.intercept};
 
     fit_logistic(matrix, (double[]){BLEND_PENALTY}, 1, &smooth, arena);
-    for (size_t i = 0; i < matrix->rows.count; i++)
-        logits[i] = trees.intercept;
     for (size_t s = 0, grown = 0; s < count; s++) {
         for (; grown < (size_t)settings[s]; grown++) {
-            struct fit tree = boost(matrix, &grove, logits, arena);
+            struct fit tree = booster_grow(&booster, &rules, arena);
 
             fit_add(&trees, &tree, 1, arena);
         }
         fit_add(&fits[s], &smooth, 0.5, arena);
         fit_add(&fits[s], &trees, 0.5, arena);
     }
-    free(logits);
-    grove_free(&grove);
+    booster_free(&booster);
+    arena_free(&scratch);
 }

@@ -181,6 +181,14 @@ struct platt platt_fit(const struct predictions *predictions, enum platt_input i
     return (struct platt){line[0].value, line[1].value};
 }
 
+struct platt platt_fit_rising(const struct predictions *predictions)
+{
+    struct platt line = platt_fit(predictions, PLATT_ON_LOGIT);
+    double rate = share_of(predictions_events(predictions), predictions->count);
+
+    return line.slope > 0 ? line : (struct platt){bounded_logit(rate), 0};
+}
+
 double platt_apply(struct platt line, double probability)
 {
     return logistic(line.intercept + line.slope * bounded_logit(probability));

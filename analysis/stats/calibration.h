@@ -33,6 +33,9 @@ enum platt_input { PLATT_ON_LOGIT, PLATT_ON_PROBABILITY };
 /* Platt's fit, to smoothed outcomes. Both members are NAN if it has no solution. */
 struct platt platt_fit(const struct predictions *predictions, enum platt_input input);
 
+/* On the logit. If the outcome does not rise with it, the line is flat, at the rate of events. */
+struct platt platt_fit_rising(const struct predictions *predictions);
+
 /* For a line that was fitted on the logit. */
 double platt_apply(struct platt line, double probability);
 

@@ -12,8 +12,7 @@ static bool can_be_said(const struct features *features, enum feature feature)
            (feature < FEATURE_FIRST_SET && !code_is(features_code(features, feature), NOT_STATED));
 }
 
-/* Returns `count` if none is large enough. */
-static size_t strongest(const double *effects, size_t count)
+size_t drivers_strongest(const double *effects, size_t count)
 {
     size_t best = 0;
 
@@ -59,8 +58,8 @@ size_t drivers_find(const struct features *features, struct effects effects,
             effects.features[feature] = 0;
     }
     for (; count < MOST_DRIVERS; count++) {
-        size_t feature = strongest(effects.features, FEATURE_COUNT);
-        size_t condition = strongest(effects.conditions, MOST_LEVELS);
+        size_t feature = drivers_strongest(effects.features, FEATURE_COUNT);
+        size_t condition = drivers_strongest(effects.conditions, MOST_LEVELS);
 
         words.length = 0;
         if (feature < FEATURE_COUNT &&

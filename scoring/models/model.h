@@ -36,7 +36,7 @@ struct provenance {
 
 enum model_kind { MODEL_GAPS, MODEL_COVID, MODEL_TERMS, MODEL_KIND_COUNT };
 
-enum { LONGEST_MODEL_TITLE = 32, MODEL_CHECKSUM_LENGTH = 8 };
+enum { LONGEST_MODEL_TITLE = 32, MODEL_CHECKSUM_LENGTH = 8, MOST_HORIZON_HOURS = 7 * 24 };
 
 struct model {
     /* The title, then a checksum of everything that a probability depends on. Results carry it. */
@@ -52,6 +52,10 @@ struct model {
         struct covid_model covid;
         struct term_model terms;
     };
+
+    /* Of a deterioration model. The cut-off is of its own probability, before recalibration. */
+    int64_t horizon;
+    double cutoff;
 
     bool recalibrated;
     struct logit_line recalibration; /* of the logit; for GAPS, that of admission */

@@ -69,10 +69,18 @@ void models_free(struct models *models)
     free(models);
 }
 
+/* What a file for the score must be like, or NULL if it takes none. */
+static const struct model *outline_of(const struct models *models, enum score_id score)
+{
+    static const struct model untrained = {.score = "deterioration", .kind = MODEL_TERMS};
+
+    return score == SCORE_DETERIORATION ? &untrained : models->served[score];
+}
+
 bool models_find_score(const struct models *models, struct text name, enum score_id *score)
 {
     for (enum score_id id = 0; id < BUILT_IN_SCORES; id++) {
-        if (models->served[id] && text_is_any_case(name, models->served[id]->score)) {
+        if (outline_of(models, id) && text_is_any_case(name, outline_of(models, id)->score)) {
             *score = id;
             return true;
         }
@@ -82,7 +90,7 @@ bool models_find_score(const struct models *models, struct text name, enum score
 
 bool models_replace(struct models *models, enum score_id score, const char *path, struct error *err)
 {
-    const struct model *old = models->served[score];
+    const struct model *old = outline_of(models, score);
     struct model *model = arena_alloc(&models->arena, sizeof *model);
 
     if (!old)

@@ -19,7 +19,7 @@ bool models_find_score(const struct models *models, struct text name, enum score
 MUST_CHECK bool models_replace(struct models *models, enum score_id score, const char *path,
                                struct error *err);
 
-/* NULL for NEWS2, which has no model. */
+/* NULL for a chart, and for deterioration until a site gives it a model. */
 const struct model *models_get(const struct models *models, enum score_id score);
 
 /* For DETAIL_MODEL, such as "cameron-2015-1f0c6e2a". Empty for NEWS2. */

@@ -1,9 +1,29 @@
 /* A term model in its file. A term is a list of its weight and its factors, which read
- * "age 55 to 65", "age > 60", "age <= 60", "discharge is 03" or "conditions lacks sepsis". */
+ * "age 55 to 65", "age > 60", "age <= 60", "discharge is 03" or "conditions lacks sepsis".
+ * Those of a model of levels can also read "lactate > 2 or unknown" or "lactate is known". */
+#include "parsers/calendar.h"
 #include "scoring/models/body.h"
+#include "scoring/models/deterioration_features.h"
 #include "scoring/models/diagnoses.h"
 
 #include <stdlib.h>
+
+#define OR_UNKNOWN " or unknown"
+
+static const char *known_words(bool negated)
+{
+    return negated ? "is unknown" : "is known";
+}
+
+static bool is_number(const struct term_model *model, unsigned feature)
+{
+    return feature < model->table->numbers;
+}
+
+static bool has_levels(const struct term_model *model)
+{
+    return model->table->level_value != NULL;
+}
 
 static const char *level_name(enum feature feature, const struct level *level)
 {
@@ -23,14 +43,18 @@ static const char *level_verb(enum feature feature, bool negated)
 
 /* Writing */
 
-static void write_input(struct buffer *out, enum feature feature, const struct term_input *input)
+static void write_input(struct buffer *out, const struct term_model *model, unsigned feature)
 {
-    buffer_printf(out, "    %s:", feature_rows[feature].name);
-    if (feature < FEATURE_FIRST_CODE) {
+    const struct term_input *input = &model->inputs[feature];
+
+    buffer_printf(out, "    %s:", model->table->name(feature));
+    if (is_number(model, feature)) {
         body_add_number(out, " {least: ", input->least);
         body_add_number(out, ", most: ", input->most);
         body_add_number(out, ", mean: ", input->mean);
         body_add_number(out, ", median: ", input->median);
+        if (has_levels(model))
+            body_add_number(out, ", known: ", input->known);
         buffer_add_char(out, '}');
     }
     for (size_t i = 0; i < input->level_count; i++) {
@@ -44,14 +68,18 @@ static void write_input(struct buffer *out, enum feature feature, const struct t
 static void write_factor(struct buffer *out, const struct term_model *model,
                          const struct factor *factor)
 {
-    enum feature feature = factor->feature;
+    unsigned feature = factor->feature;
 
-    buffer_add_string(out, feature_rows[feature].name);
-    if (feature >= FEATURE_FIRST_CODE) {
+    buffer_add_string(out, model->table->name(feature));
+    if (!is_number(model, feature)) {
         buffer_printf(out, " %s %s", level_verb(feature, factor->negated),
                       level_name(feature, &model->inputs[feature].levels[factor->level]));
+    } else if (isinf(factor->low)) {
+        buffer_printf(out, " %s", known_words(factor->negated));
     } else if (factor->low == factor->high) {
         body_add_number(out, factor->negated ? " <= " : " > ", factor->low);
+        if (has_levels(model) && factor->negated != factor->unknown_is_above)
+            buffer_add_string(out, OR_UNKNOWN);
     } else {
         body_add_number(out, " ", factor->negated ? factor->high : factor->low);
         body_add_number(out, " to ", factor->negated ? factor->low : factor->high);
@@ -63,10 +91,15 @@ void term_body_write(struct buffer *out, const struct model *whole)
     const struct term_model *model = &whole->terms;
     struct buffer words = {0};
 
+    if (has_levels(model)) {
+        buffer_printf(out, "  horizon_hours: %d\n", (int)(whole->horizon / HOUR));
+        body_add_number(out, "  cutoff: ", whole->cutoff);
+        buffer_add_char(out, '\n');
+    }
     buffer_add_string(out, "  inputs:\n");
-    for (enum feature feature = 0; feature < FEATURE_COUNT; feature++) {
-        if (model->used & FEATURE_BIT(feature))
-            write_input(out, feature, &model->inputs[feature]);
+    for (unsigned feature = 0; feature < model->table->count; feature++) {
+        if (term_model_uses(model, feature))
+            write_input(out, model, feature);
     }
     body_add_number(out, "  intercept: ", model->intercept);
     buffer_add_string(out, "\n  terms:\n");
@@ -102,13 +135,25 @@ static bool read_level(const struct yaml_node *input, size_t index, enum feature
            YAML_FAIL(node, err, "a share runs from 0 to 1");
 }
 
-static bool read_input(const struct yaml_node *node, enum feature feature, struct arena *arena,
-                       struct term_input *input, struct error *err)
+static bool find_feature(const struct term_model *model, struct text name, uint8_t *feature)
 {
-    static const char *const keys[] = {"least", "most", "mean", "median", NULL};
+    for (*feature = 0; *feature < model->table->count; ++*feature) {
+        if (text_is(name, model->table->name(*feature)))
+            return true;
+    }
+    return false;
+}
 
-    if (feature < FEATURE_FIRST_CODE)
-        return yaml_check_keys(node, keys, err) && body_number(node, "least", &input->least, err) &&
+static bool read_input(const struct yaml_node *node, const struct term_model *model,
+                       unsigned feature, struct arena *arena, struct term_input *input,
+                       struct error *err)
+{
+    static const char *const keys[] = {"known", "least", "most", "mean", "median", NULL};
+
+    if (is_number(model, feature))
+        return yaml_check_keys(node, keys + !has_levels(model), err) &&
+               (!has_levels(model) || body_number(node, "known", &input->known, err)) &&
+               body_number(node, "least", &input->least, err) &&
                body_number(node, "most", &input->most, err) &&
                body_number(node, "mean", &input->mean, err) &&
                body_number(node, "median", &input->median, err);
@@ -130,20 +175,20 @@ static bool read_input(const struct yaml_node *node, enum feature feature, struc
 static bool read_inputs(const struct yaml_node *node, struct arena *arena, struct term_model *model,
                         struct error *err)
 {
-    struct term_input *inputs = arena_zeroed(arena, FEATURE_COUNT, sizeof *inputs);
+    struct term_input *inputs = arena_zeroed(arena, model->table->count, sizeof *inputs);
 
     model->inputs = inputs;
     if (!yaml_map(node, err))
         return false;
     for (size_t i = 0; i < node->count; i++) {
         const struct yaml_node *item = &node->items[i];
-        enum feature feature;
+        uint8_t feature;
 
-        if (!feature_find(text_of(item->key), &feature))
+        if (!find_feature(model, text_of(item->key), &feature))
             return YAML_FAIL(item, err, "this program knows no input \"%s\"", item->key);
-        if (!read_input(item, feature, arena, &inputs[feature], err))
+        if (!read_input(item, model, feature, arena, &inputs[feature], err))
             return false;
-        model->used |= FEATURE_BIT(feature);
+        term_model_use(model, feature);
     }
     return true;
 }
@@ -177,6 +222,23 @@ static bool parse_ramp(struct text words, struct factor *factor)
     return true;
 }
 
+/* Of a feature that is held as a level. */
+static bool parse_test(struct text words, struct factor *factor)
+{
+    size_t bare = words.length - LESSER(words.length, strlen(OR_UNKNOWN));
+    bool or_unknown = text_is(text_skip(words, bare), OR_UNKNOWN);
+
+    factor->negated = text_is(words, known_words(true));
+    if (text_is(words, known_words(factor->negated))) {
+        factor->low = factor->high = -INFINITY;
+        return true;
+    }
+    if (!parse_ramp(or_unknown ? text_head(words, bare) : words, factor))
+        return false;
+    factor->unknown_is_above = factor->negated != or_unknown;
+    return factor->low == factor->high;
+}
+
 static bool parse_level(struct text words, const struct term_input *input, struct factor *factor)
 {
     struct text verb = text_split(&words, ' ');
@@ -196,10 +258,11 @@ static bool read_factor(const struct yaml_node *node, const struct term_model *m
 {
     struct text words = text_of(node->text);
 
-    if (!feature_find(text_split(&words, ' '), &factor->feature) ||
-        !(model->used & FEATURE_BIT(factor->feature)))
+    if (!find_feature(model, text_split(&words, ' '), &factor->feature) ||
+        !term_model_uses(model, factor->feature))
         return YAML_FAIL(node, err, "\"%s\" does not start with one of the inputs", node->text);
-    if (factor->feature < FEATURE_FIRST_CODE
+    if (has_levels(model) ? parse_test(words, factor)
+        : is_number(model, factor->feature)
             ? parse_ramp(words, factor)
             : parse_level(words, &model->inputs[factor->feature], factor))
         return true;
@@ -225,15 +288,32 @@ static bool read_term(const struct yaml_node *node, const struct term_model *mod
     return true;
 }
 
+static bool read_alerting(const struct yaml_node *body, struct model *whole, struct error *err)
+{
+    int64_t hours = 0;
+
+    if (!yaml_require(body, "horizon_hours", err) ||
+        !yaml_integer(yaml_find(body, "horizon_hours"), 1, MOST_HORIZON_HOURS, &hours, err) ||
+        !body_number(body, "cutoff", &whole->cutoff, err))
+        return false;
+    whole->horizon = hours * HOUR;
+    return (whole->cutoff > 0 && whole->cutoff < 1) ||
+           YAML_FAIL(yaml_find(body, "cutoff"), err, "the cutoff is a risk between 0 and 1");
+}
+
 bool term_body_read(const struct yaml_node *body, struct arena *arena, struct model *whole,
                     struct error *err)
 {
-    static const char *const keys[] = {"inputs", "intercept", "terms", NULL};
+    static const char *const keys[] = {"horizon_hours", "cutoff", "inputs",
+                                       "intercept",     "terms",  NULL};
     struct term_model *model = &whole->terms;
     struct yaml_list list = yaml_list(yaml_find(body, "terms"));
 
-    *model = (struct term_model){0};
-    if (!yaml_check_keys(body, keys, err) || !yaml_require(body, "inputs", err) ||
+    *model = (struct term_model){strcmp(whole->score, "deterioration") == 0 ? &deterioration_table
+                                                                            : &readmission_table};
+    if (!yaml_check_keys(body, keys + (has_levels(model) ? 0 : 2), err) ||
+        (has_levels(model) && !read_alerting(body, whole, err)) ||
+        !yaml_require(body, "inputs", err) ||
         !read_inputs(yaml_find(body, "inputs"), arena, model, err) ||
         !body_number(body, "intercept", &model->intercept, err))
         return false;

@@ -1,5 +1,12 @@
 #include "scoring/models/term_model.h"
 
+static const char *name_of(unsigned feature)
+{
+    return feature_rows[feature].name;
+}
+
+const struct feature_table readmission_table = {FEATURE_COUNT, FEATURE_FIRST_CODE, name_of};
+
 static uint64_t levels_of(const struct term_input *input, const struct features *features,
                           enum feature feature)
 {
@@ -19,7 +26,7 @@ static uint64_t levels_of(const struct term_input *input, const struct features 
 void term_model_encode(const struct term_model *model, const struct features *features,
                        struct encoded *encoded)
 {
-    *encoded = (struct encoded){.assumed = model->used & ~features->known};
+    *encoded = (struct encoded){.assumed = (uint64_t)model->used & ~features->known};
     for (enum feature feature = 0; feature < FEATURE_COUNT; feature++) {
         const struct term_input *input = &model->inputs[feature];
         uint64_t bit = FEATURE_BIT(feature);

@@ -1,4 +1,4 @@
-/* term_model.h - the one form that every readmission model takes:
+/* term_model.h - the one form that every trained model takes:
  *
  *     logit = intercept + sum over terms of (weight * product of the term's factors)
  *
@@ -9,7 +9,28 @@
 #include "base/arena.h"
 #include "scoring/models/features.h"
 
-enum { MOST_LEVELS = 64, MOST_FACTORS = 8, MOST_TERMS = 10000 };
+#include <math.h>
+
+enum { MOST_FEATURES = 128, MOST_LEVELS = 64, MOST_FACTORS = 8, MOST_TERMS = 10000 };
+
+/* The features that one score's models can use. The numbers come first. */
+struct feature_table {
+    unsigned count, numbers;
+    const char *(*name)(unsigned feature);
+    /* Set if every feature is a number that is held as a level, which rises with it. Such a feature
+     * can be unknown, its factors are tests and never ramps, and no average stands in for it. */
+    double (*level_value)(unsigned feature, uint8_t level);
+};
+
+enum { UNKNOWN_LEVEL = 0, LEVEL_COUNT = 256 };
+
+extern const struct feature_table readmission_table;
+
+/* To the four decimal places that a model file holds. */
+static inline double rounded(double number)
+{
+    return round(number * 1e4) / 1e4 + 0.0; /* the sum turns -0 into 0 */
+}
 
 /* A code or a condition that was common in the training data. */
 struct level {
@@ -21,6 +42,7 @@ struct level {
 /* What the training data held of one feature. */
 struct term_input {
     double least, most, mean, median;
+    double known; /* of one that is held as a level: the share of the cases that had it */
     const struct level *levels;
     size_t level_count;
 };
@@ -28,8 +50,9 @@ struct term_input {
 /* Of a number: a ramp, 0 up to `low` and 1 from `high`; if those are equal, 1 above them. Of a code
  * or a set: 1 if it has the level. */
 struct factor {
-    enum feature feature;
-    bool negated; /* 1 less the above */
+    uint8_t feature;
+    bool negated;          /* 1 less the above */
+    bool unknown_is_above; /* otherwise an unknown level is below every number */
     uint8_t level;
     double low, high;
 };
@@ -40,19 +63,53 @@ struct term {
     size_t factor_count;
 };
 
+/* An arena aligns no further than this. */
+typedef unsigned __int128 feature_bits __attribute__((aligned(8)));
+
 struct term_model {
-    uint64_t used;                   /* FEATURE_BITs */
-    const struct term_input *inputs; /* by enum feature */
+    const struct feature_table *table;
+    feature_bits used;               /* a bit for each feature that is an input */
+    const struct term_input *inputs; /* by feature */
     double intercept;
     const struct term *terms;
     size_t term_count;
-    const struct term_plan *plan; /* from term_model_plan() */
+    const struct term_plan *plan;   /* from term_model_plan() */
+    const struct term_trees *trees; /* the same, for a model of levels */
 };
+
+static inline bool term_model_uses(const struct term_model *model, unsigned feature)
+{
+    return model->used >> feature & 1;
+}
+
+static inline void term_model_use(struct term_model *model, unsigned feature)
+{
+    model->used |= (feature_bits)1 << feature;
+}
 
 /* Readies a model for the logit and the effects, once its terms are set. */
 void term_model_plan(struct term_model *model, struct arena *arena);
 
 bool factors_equal(const struct term *a, const struct term *b);
+
+/* Models of levels */
+
+/* What term_model_plan() does for one. */
+void term_model_plan_trees(struct term_model *model, struct arena *arena);
+
+/* Returns the logit, and sets what each feature adds to it, against a typical patient: one who has
+ * the median of each feature that is usually known, and none of the others. */
+double term_model_walk(const struct term_model *model, const uint8_t *levels,
+                       double effects[MOST_FEATURES]);
+
+static inline bool term_model_usually_knows(const struct term_model *model, unsigned feature)
+{
+    return model->inputs[feature].known >= 0.5;
+}
+
+uint8_t term_model_median_level(const struct term_model *model, unsigned feature);
+
+/* Readmission models */
 
 /* A stay's features, as one model's inputs see them. */
 struct encoded {

@@ -59,7 +59,7 @@ static uint32_t find_part(const struct term_model *model, struct term_plan *plan
     return plan->latest[feature] - 1;
 }
 
-void term_model_plan(struct term_model *model, struct arena *arena)
+static void plan_products(struct term_model *model, struct arena *arena)
 {
     struct term_plan *plan = arena_zeroed(arena, 1, sizeof *plan);
     struct product *next = arena_zeroed(arena, model->term_count + 1, sizeof *next);
@@ -79,6 +79,11 @@ void term_model_plan(struct term_model *model, struct arena *arena)
             next++;
         }
     }
+}
+
+void term_model_plan(struct term_model *model, struct arena *arena)
+{
+    (model->table->level_value ? term_model_plan_trees : plan_products)(model, arena);
 }
 
 /* The caller frees them. */

@@ -12,6 +12,7 @@ static const char *const detail_names[DETAIL_COUNT] = {
     [DETAIL_ASSUMED] = "assumed",
     [DETAIL_TRIGGERS] = "triggers",
     [DETAIL_RATIO] = "ratio",
+    [DETAIL_NOT_TESTED] = "not_tested",
 };
 
 static void add_if_any(struct json *json, const char *key, struct text text)
@@ -129,7 +130,7 @@ static void add_figures(struct json *json, const struct finding *finding)
     if (finding->has_value && !complete)
         json_integer(json, "value_max", finding->value_max);
     add_if_any(json, "band", text_of(finding->band.name));
-    if (finding->has_probability && complete) {
+    if (finding_has_risk(finding)) {
         json_number(json, "probability", finding->probability);
     } else if (finding->has_probability) {
         json_open_array(json, "probability_range");

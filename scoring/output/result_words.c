@@ -21,6 +21,9 @@ void finding_add_shortfall(struct buffer *out, const struct finding *finding)
         buffer_add_string(out, "at least ");
         buffer_add_integer(out, finding->value);
         buffer_add_string(out, "; ");
+    } else if (finding_has_risk(finding)) {
+        add_percent(out, finding->probability);
+        buffer_add_string(out, "% on what is known; ");
     }
     for (size_t i = 0; i < finding->input_count; i++) {
         if (!finding->inputs[i].missing)
@@ -40,6 +43,8 @@ static void add_complete(struct buffer *out, const struct finding *finding)
         add_percent(out, finding->probability);
         buffer_add_char(out, '%');
     }
+    if (!finding->has_value && finding->band.name[0])
+        buffer_printf(out, " (%s)", finding->band.name);
 }
 
 void result_add_summary(struct buffer *out, const struct result *result)
@@ -120,6 +125,15 @@ static void add_contributions(struct notes notes, const struct finding *finding)
         buffer_add_char(notes.out, '.');
 }
 
+static void add_not_tested(struct notes notes, const struct detail *detail)
+{
+    if (!detail)
+        return;
+    buffer_add_string(new_sentence(notes), "No result in 48 hours for: ");
+    buffer_add(notes.out, detail->text);
+    buffer_add_char(notes.out, '.');
+}
+
 void result_add_notes(struct buffer *out, const struct result *result, const char *note)
 {
     const struct finding *finding = &result->finding;
@@ -136,6 +150,7 @@ void result_add_notes(struct buffer *out, const struct result *result, const cha
         if (finding->details[i].key == DETAIL_TRIGGERS)
             buffer_printf(new_sentence(notes), "%.*s.", TEXT_ARGS(finding->details[i].text));
     }
+    add_not_tested(notes, finding_detail(finding, DETAIL_NOT_TESTED));
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
         if (finding->flags & FLAG_BIT(flag))
             buffer_add_string(new_sentence(notes), flag_wording[flag].label);

@@ -8,7 +8,7 @@
 static bool add_missing(const struct term_model *model, const struct features *features,
                         struct finding *finding)
 {
-    uint64_t lacking = features_lacking(features, model->used);
+    uint64_t lacking = features_lacking(features, (uint64_t)model->used);
 
     for (uint64_t rest = lacking; rest; rest &= rest - 1) {
         enum concept concept = feature_rows[__builtin_ctzll(rest)].needs;
@@ -73,7 +73,7 @@ static bool evaluate(const struct score *score UNUSED, const struct stay *stay,
     const struct model *model = models_get(stay->config->models, SCORE_READMISSION);
     struct features features;
 
-    readmission_features(stay, model->terms.used, &features, finding);
+    readmission_features(stay, (uint64_t)model->terms.used, &features, finding);
     finding_add_text(finding, DETAIL_MODEL, text_of(model->name));
     if (features_know(&features, FEATURE_LACE)) {
         finding_add_number(finding, DETAIL_LACE, features.numbers[FEATURE_LACE]);

@@ -7,7 +7,7 @@
 enum { SCORE_NUMBER_BITS = 20 };
 
 extern const struct score gaps_score, covid_3d_news2_score, covid_3d_score, covid_14d_news2_score,
-    covid_14d_score, readmission_score, aki_score;
+    covid_14d_score, readmission_score, aki_score, deterioration_score;
 
 const struct score *built_in_score(enum score_id id)
 {
@@ -19,6 +19,7 @@ const struct score *built_in_score(enum score_id id)
         [SCORE_COVID_14D] = &covid_14d_score,
         [SCORE_READMISSION] = &readmission_score,
         [SCORE_AKI] = &aki_score,
+        [SCORE_DETERIORATION] = &deterioration_score,
     };
 
     assert(id < BUILT_IN_SCORES);

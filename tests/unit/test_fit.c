@@ -77,7 +77,7 @@ TEST(a_tree_as_terms_gives_each_row_its_leaf)
 {
     for (size_t depth = 1; depth <= MOST_FACTORS; depth++) {
         struct sample *sample = sample_new(depth, depth % 2 ? BASIS_SPLINE : BASIS_PUBLISHED);
-        struct forester *forester = forester_new(&sample->matrix);
+        struct forester *forester = forester_new(matrix_columns(&sample->matrix, &sample->arena));
         struct tree_rules rules = {depth, 5, 0, leaf_mean};
         struct moments rows[ROWS];
         double values[ROWS];
