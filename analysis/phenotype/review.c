@@ -57,10 +57,16 @@ enum { REMARK_BYTES = 100 };
 
 enum { SHEET_ID, SHEET_VERDICT, SHEET_REMARK };
 
+/* A sheet that has been through R has NA in its empty cells. */
+static struct text read_cell(const struct csv *csv, int column)
+{
+    return text_is(csv_text(csv, column), "NA") ? NO_TEXT : csv_text(csv, column);
+}
+
 static enum rating read_rating(struct csv *csv)
 {
     for (enum rating rating = 0; rating <= NOT_RATED; rating++) {
-        if (text_is_any_case(csv_text(csv, SHEET_VERDICT), rating_names[rating]))
+        if (text_is_any_case(read_cell(csv, SHEET_VERDICT), rating_names[rating]))
             return rating;
     }
     csv_fail(csv, SHEET_VERDICT,
@@ -97,9 +103,9 @@ static bool read_sheet(struct review *review, const char *path, size_t reviewer,
                      "has the verdict %s on an earlier row, or in the sheet's other file",
                      rating_names[*slot]);
         *slot = (uint8_t)rating;
-        if (reviewer < MOST_REVIEWERS && csv_text(csv, SHEET_REMARK).length)
+        if (reviewer < MOST_REVIEWERS && read_cell(csv, SHEET_REMARK).length)
             note->remarks[reviewer] =
-                (uint32_t)hash_text(text_head(csv_text(csv, SHEET_REMARK), REMARK_BYTES), 0) | 1;
+                (uint32_t)hash_text(text_head(read_cell(csv, SHEET_REMARK), REMARK_BYTES), 0) | 1;
         ++*rated;
     }
     return csv_close(csv, err);

@@ -138,7 +138,7 @@ class Errors:
                    for name, found in report["algorithms"].items()}
         for algorithm, estimates in figures.items():
             self.add(trial, algorithm, estimates)
-        first = max(figures, key=lambda name: figures[name]["f1"]["estimate"])
+        first = max(figures, key=lambda name: float(figures[name]["f1"]["estimate"]))
         best = max(trial.truth, key=lambda name: trial.truth[name]["f1"])
         ranking = report["ranking"] if key else {"lead_is_clear": False, "rivals": [best]}
         self.choices.append((first == best, ranking["lead_is_clear"]))

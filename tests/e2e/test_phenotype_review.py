@@ -176,8 +176,7 @@ def test_a_stratum_with_no_verdicts_is_not_passed_off_as_known(tmp_path):
 
 @pytest.mark.parametrize("outpatient_cases, best, clear", [
     (10, "stay", True), (44, "stay", False), (47, "any", False), (90, "any", True)])
-def test_the_best_is_named_and_a_close_lead_is_not_called_clear(tmp_path, outpatient_cases, best,
-                                                                clear):
+def test_the_best_is_named_and_a_close_lead_is_doubted(tmp_path, outpatient_cases, best, clear):
     """More people raise F1 if their share of cases is over half of it. For a share s here, that is
     when s > 0.9 / (1.9 + s), which is from 39%."""
     review = Review(tmp_path, 1000, 1000, 10)
@@ -227,7 +226,8 @@ def test_a_small_count_is_neither_shown_nor_left_to_subtraction(tmp_path):
         counts = [int(cell) for cell in cells if cell.isdigit()]
         assert 210 in counts and "&#60;5" in cells and all(count % 5 == 0 for count in counts)
     # 58 of 60 would be 96.7%.
-    assert "over 91%" in text and "96.7" not in text + page.read_text() and "312 people" not in text and "99.5" not in text
+    assert "over 91%" in text and "96.7" not in text + page.read_text()
+    assert "312 people" not in text and "99.5" not in text
     assert "other counts are rounded" in text
     assert "stay 211 60 58 96.7%" in review.text(sheet, "--min-cell-count", 0)
 
@@ -374,7 +374,8 @@ def write_workbook(path, *sheets, strings=""):
         book.writestr("xl/sharedStrings.xml", f"<sst>{strings}</sst>")
         for number, rows in enumerate(sheets, 1):
             book.writestr(f"xl/worksheets/sheet{number}.xml",
-                          f'<x:worksheet xmlns:x="x"><x:sheetData>{rows}</x:sheetData></x:worksheet>')
+                          f'<x:worksheet xmlns:x="x"><x:sheetData>{rows}</x:sheetData>'
+                          '</x:worksheet>')
     return path
 
 
@@ -384,7 +385,8 @@ def test_a_workbook_is_read_or_its_fault_is_named(tmp_path):
     strings = ("<si><t>Chart</t></si><si><t>Verdict</t></si>"
                "<si><r><t>de</t></r><r><t>finite</t></r><rPh><t>reading</t></rPh></si>")
     rows = f"""
-        <x:row r="3"><x:c r="B3" t="s"><x:v>0</x:v></x:c><x:c r="AB3" t="s"><x:v>1</x:v></x:c></x:row>
+        <x:row r="3"><x:c r="B3" t="s"><x:v>0</x:v></x:c>
+          <x:c r="AB3" t="s"><x:v>1</x:v></x:c></x:row>
         <x:row r="4"><x:c r="B4" t="inlineStr"><x:is><x:t>{first}</x:t></x:is></x:c>
           <x:c t="inlineStr"><x:is><x:t>"two",\nlines</x:t></x:is></x:c><x:c r="D4" t="s"/>
           <x:c r="AB4" t="s"><x:v>2</x:v></x:c></x:row>
@@ -405,6 +407,15 @@ def test_a_workbook_is_read_or_its_fault_is_named(tmp_path):
     assert "cut or damaged" in review.refusal(path)
     path.write_bytes(bytes.fromhex("d0cf11e0a1b11ae1"))
     assert "is an .xls workbook, or has a password" in review.refusal(path)
+
+
+def test_r_writes_an_empty_cell_as_na(tmp_path):
+    review = Review(tmp_path, 10)
+    review.sample(ONE)
+    found = review.review(*(write_rows(tmp_path / f"{word}.csv", [("chart", "verdict", "notes"), *(
+        (row["chart"], word if n else "NA", "NA") for n, row in enumerate(review.key))])
+        for word in ("definite", "probable")))
+    assert found["charts"]["missing"] == 1 and found["suspected_copies"] == []
 
 
 def test_a_bad_sheet_or_key_is_named(tmp_path):
