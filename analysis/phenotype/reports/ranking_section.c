@@ -127,4 +127,6 @@ void ranking_section_add_table(struct report *report, const struct ranking_secti
                      "those flagged who are cases. F1 is their harmonic mean, from 0 to 1: it is "
                      "high only if both are. It weighs a missed case and a false one alike, so if "
                      "one matters more to your study, choose by that column.");
+    report_note(report, "One algorithm can be clearly behind another though their ranges overlap. "
+                        "They flag many of the same people, so most errors move both alike.");
 }
