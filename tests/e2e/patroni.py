@@ -70,11 +70,12 @@ class Cluster:
             return subprocess.Popen(command, stdout=log, stderr=log, **AS_OWNER)
 
     def start(self, node):
+        data = self.folder / node.name
         config = yaml.safe_load((EXAMPLES / "patroni.yml").read_text()
                                 .replace("10.1.2.21:8008", f"{HOST}:{node.api}")
                                 .replace("10.1.2.21:5432", f"{HOST}:{node.port}")
                                 .replace("10.1.2.0/24", f"{HOST}/32")
-                                .replace("/var/lib/postgresql/acuityd", f"{self.folder}/{node.name}")
+                                .replace("/var/lib/postgresql/acuityd", f"{data}")
                                 .replace("/etc/patroni/db1.pem", f"{self.folder}/cert")
                                 .replace("/etc/patroni/db1.key", f"{self.folder}/key"))
         config |= {"name": node.name, "etcd3": {"hosts": [f"{HOST}:{self.etcd_port}"]},
@@ -126,7 +127,8 @@ def haproxy(folder, pair):
                       f"{HOST}:{daemon.port} check port {daemon.http_port}", text, count=1)
     assert "10.1.2." not in text
     (folder / "haproxy.cfg").write_text("global\n    maxconn 100\n    noreuseport\n" + text)
-    with subprocess.Popen(["/usr/sbin/haproxy", "-q", "-db", "-f", folder / "haproxy.cfg"]) as proxy:
+    command = ["/usr/sbin/haproxy", "-q", "-db", "-f", folder / "haproxy.cfg"]
+    with subprocess.Popen(command) as proxy:
         try:
             yield port
         finally:

@@ -40,7 +40,8 @@ def test_a_standby_says_so_takes_no_messages_and_is_missed(tmp_path, address):
                 for metrics in (active.metrics(), standby.metrics())] == [(1, 1), (0, 1)]
         assert standby.acuity("status", "--check").stdout.startswith("acuityd: standby\n")
         assert "Standing by" in standby.get("/") and standby.status()["daemon"]["role"] == "standby"
-        assert [(row["name"].split("/")[-2], row["role"]) for row in active.status()["daemons"]] == [
+        listed = active.status()["daemons"]
+        assert [(row["name"].split("/")[-2], row["role"]) for row in listed] == [
             ("first", "active"), ("second", "standby")]
         with pytest.raises(ConnectionRefusedError):
             standby.connect()

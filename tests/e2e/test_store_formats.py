@@ -35,7 +35,8 @@ def test_a_later_format_gives_what_its_own_version_gave(tmp_path, archive, form)
     with Destination() as ward, Destination() as second:
         daemon = Daemon(tmp_path, configuration(ward, second))
         if "PostgreSQL" in form:
-            daemon.configure(daemon.config | {"store": {"postgresql": shared_server().place(tmp_path)}})
+            address = shared_server().place(tmp_path)
+            daemon.configure(daemon.config | {"store": {"postgresql": address}})
         if not (tmp_path / form).is_dir():
             daemon.acuity("restore", tmp_path / "backup.db")
         else:
