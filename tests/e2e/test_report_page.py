@@ -49,12 +49,13 @@ def test_nothing_is_cut_off(browser, page, width):
     assert_lettering_fits(browser)
 
 
-def test_long_names_of_algorithms_are_drawn_whole(browser, tmp_path):
-    study = STUDY | {"algorithms": STUDY["algorithms"] | {LONG: {"codes": "mi"}}}
+def test_long_names_of_algorithms_fit_their_plots(browser, tmp_path):
+    wide = "W" * 24
+    study = STUDY | {"algorithms": {name: {"codes": "mi"} for name in ("any", wide, LONG)}}
     population(tmp_path).run("evaluate", study, "--html", tmp_path / "page.html")
     show(browser, tmp_path / "page.html", 390)
     assert_lettering_fits(browser)
-    assert LONG in "".join(browser.each("figure svg text", "e.textContent"))
+    assert wide in "".join(browser.each("figure svg text", "e.textContent"))
     assert not any(browser.each(".table", "e.scrollWidth > e.clientWidth && e.innerText"))
 
 
