@@ -133,6 +133,9 @@ static void add_episode_rows(struct report *report, const struct comparison *com
             figure_number(b->median_lead_hours, 1), none);
     add_row(report, "Alerts per 100 patient-days", figure_number(a->alerts_per_100_days, 1),
             figure_number(b->alerts_per_100_days, 1), figure_estimate(comparison->alerts, 1));
+    add_row(report, "  with repeats after, in minutes",
+            figure_count((size_t)(comparison->pair[0].watch->repeat / MINUTE)),
+            figure_count((size_t)(comparison->pair[1].watch->repeat / MINUTE)), none);
     add_row(report, "Alerts for each one caught", figure_number(a->alerts_per_catch, 1),
             figure_number(b->alerts_per_catch, 1), none);
 }
@@ -207,6 +210,7 @@ void comparison_add(struct report *report, struct contender pair[2])
         assessment_add_shortage(&text, &comparison.assessments[0]);
         buffer_add_char(&text, '.');
     }
+    report_subtitle(report, "%s", buffer_string(&text));
     report_paragraph(report, "%s", buffer_string(&text));
     json_text(json, "text", buffer_text(&text));
     if (comparison.assessments[0].measured) {

@@ -153,6 +153,19 @@ static void add_doubts_of_outcome(struct buffer *out, const struct feed_target *
                       (double)target->target->score->horizon / HOUR);
 }
 
+static void add_remarks(struct buffer *out, const struct feed_target *target,
+                        const struct assessment *all)
+{
+    if (target->target->from_file && all->episodes && all->episodes->episodes < target->file_events)
+        buffer_printf(out,
+                      "The outcomes file has %s events. Those that are not counted fall outside "
+                      "the period, or outside the stays that this score watched. ",
+                      figure_count(target->file_events).text);
+    if (target->target->score->cadence == EACH_READING && all->measured)
+        buffer_add_string(out, "This score reports a test, and is not meant to warn of every "
+                               "deterioration, so a low rating here is no reason to turn it off. ");
+}
+
 static void add_verdict(struct report *report, const struct findings *findings)
 {
     const struct feed_target *target = findings->target;
@@ -163,16 +176,13 @@ static void add_verdict(struct report *report, const struct findings *findings)
 
     add_doubts_of_outcome(&out, target);
     left_out_add_reservation(&out, &remarks, target->cases, all->measured);
-    if (target->target->from_file && all->episodes && all->episodes->episodes < target->file_events)
-        buffer_printf(&remarks,
-                      "The outcomes file has %s events. Those that are not counted fall outside "
-                      "the period, or outside the stays that this score watched. ",
-                      figure_count(target->file_events).text);
+    add_remarks(&remarks, target, all);
     if (incomplete > 0.2 * rows && all->measured)
         buffer_printf(
             &out, "%s of results were incomplete%s. ", figure_percent(incomplete / rows).text,
-            all->plan.points || target->target->risk_of_points ? ", and count at their least value"
-                                                               : "");
+            !target_model(target->target, target->log->config) || target->target->risk_of_points
+                ? ", and count at their least value"
+                : "");
     for (size_t i = 0; i < findings->dimensions; i++)
         breakdown_add_reservation(&out, &findings->breakdowns[i], all);
     if (findings->by_points.count)
