@@ -9,7 +9,7 @@
 enum { MOST_MESSAGES_IN_FRAME = 100000 };
 
 struct exchange {
-    struct exchange *next;
+    struct exchange *prev, *next;
     struct connection *connection;
     struct feed *feed;
     bool paused_its_sender;

@@ -9,6 +9,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <utlist.h>
 
 enum {
     /* With this much awaiting replies, each sender must wait for one before it is read again. So
@@ -24,7 +25,7 @@ enum {
 };
 
 struct exchange_queue {
-    struct exchange *head, *tail;
+    struct exchange *head;
 };
 
 struct intake {
@@ -39,16 +40,14 @@ struct intake {
 
 static void push(struct exchange_queue *queue, struct exchange *exchange)
 {
-    exchange->next = NULL;
-    *(queue->head ? &queue->tail->next : &queue->head) = exchange;
-    queue->tail = exchange;
+    DL_APPEND(queue->head, exchange);
 }
 
 static struct exchange *pop(struct exchange_queue *queue)
 {
     struct exchange *exchange = queue->head;
 
-    queue->head = exchange->next;
+    DL_DELETE(queue->head, exchange);
     return exchange;
 }
 
@@ -95,7 +94,7 @@ void intake_add(struct daemon *daemon, struct feed *feed, struct connection *con
     intake->bytes_held += frame.bytes.length;
     push(&intake->unscored, exchange_new(connection, feed, frame));
     if (intake->frames_held >= CROWD_OF_FRAMES || intake->bytes_held >= CROWD_OF_BYTES) {
-        intake->unscored.tail->paused_its_sender = true;
+        intake->unscored.head->prev->paused_its_sender = true;
         connection_pause(connection, true);
     }
     regulate(daemon);

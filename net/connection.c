@@ -1,7 +1,10 @@
-#include "base/memory.h"
-#include "net/internal.h"
+#include "net/connection.h"
 
-#include <stdarg.h>
+#include "net/connection_steps.h"
+#include "net/dial.h"
+#include "net/transfer.h"
+
+#include <assert.h>
 
 static void ignore_frame(UNUSED void *context, UNUSED struct connection *connection,
                          UNUSED struct mllp_frame frame)
@@ -9,24 +12,6 @@ static void ignore_frame(UNUSED void *context, UNUSED struct connection *connect
 }
 
 static const struct connection_events no_events = {.frame = ignore_frame};
-
-struct connection *connection_new(struct network *network, const struct address *peer,
-                                  struct connection_limits limits,
-                                  const struct connection_events *events, void *context)
-{
-    struct connection *connection = xmalloc(sizeof *connection);
-
-    *connection = (struct connection){.network = network,
-                                      .events = events,
-                                      .context = context,
-                                      .limits = limits,
-                                      .id = ++network->last_id,
-                                      .peer = xstrdup(address_format(peer).text),
-                                      .stream = {.fd = -1},
-                                      .stage_began = network->clock};
-    network_add(network, connection);
-    return connection;
-}
 
 static void shake_hands(struct connection *connection)
 {
@@ -82,6 +67,7 @@ static void on_turn(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int e
 
 void connection_start(struct connection *connection)
 {
+    assert(connection->state == CONNECTION_CONNECTING && connection->stream.fd >= 0);
     connection->state = CONNECTION_HANDSHAKING;
     connection->stage_began = connection->network->clock;
     ev_io_init(&connection->readable, on_ready, connection->stream.fd, EV_READ);
@@ -91,6 +77,31 @@ void connection_start(struct connection *connection)
     shake_hands(connection);
 }
 
+static void on_dialled(void *context, int fd, const char *cause)
+{
+    struct connection *connection = context;
+
+    if (fd < 0) {
+        connection_close(connection, cause);
+        return;
+    }
+    dial_free(connection->dial);
+    connection->dial = NULL;
+    connection->stream.fd = fd;
+    connection_start(connection);
+}
+
+struct connection *connection_dial(struct network *network, const struct address *address,
+                                   struct tls_context *tls, struct connection_limits limits,
+                                   const struct connection_events *events, void *context)
+{
+    struct connection *connection = connection_new(network, address, limits, events, context);
+
+    stream_use_tls(&connection->stream, tls, address);
+    connection->dial = dial_start(network->loop, address, on_dialled, connection);
+    return connection;
+}
+
 void connection_attend(struct connection *connection)
 {
     if (connection->state != CONNECTION_CLOSED) {
@@ -98,7 +109,7 @@ void connection_attend(struct connection *connection)
         close_if_finished(connection);
         return;
     }
-    /* Not before now, because a frame event may have been using them. */
+    /* connection_close() could not free these: a frame event may have been reading them. */
     mllp_reader_free(&connection->reader);
     buffer_free(&connection->unread);
     if (!connection->reported && connection->events->closed)
@@ -106,16 +117,6 @@ void connection_attend(struct connection *connection)
     connection->reported = true;
     if (!connection->holds)
         connection_free(connection);
-}
-
-void connection_free(struct connection *connection)
-{
-    network_remove(connection->network, connection);
-    mllp_reader_free(&connection->reader);
-    buffer_free(&connection->unread);
-    free(connection->peer);
-    free(connection->cause);
-    free(connection);
 }
 
 static void check_open_time(struct connection *connection)
@@ -146,8 +147,8 @@ void connection_check_time(struct connection *connection)
 {
     double limit = connection->limits.handshake_seconds;
 
-    if (connection->state == CONNECTION_DIALLING)
-        dial_check_time(connection);
+    if (connection->state == CONNECTION_CONNECTING)
+        dial_tick(connection->dial, TICK_SECONDS, limit);
     else if (connection->state == CONNECTION_OPEN)
         check_open_time(connection);
     else if (network_is_late(connection->network, connection->stage_began, limit))
@@ -164,7 +165,7 @@ static struct buffer *output_of(struct connection *connection)
     return &connection->output;
 }
 
-/* While the socket is full, its own event does the writing. */
+/* While the socket is full, there is no use in trying before it reports that it is writable. */
 static void write_now(struct connection *connection)
 {
     if (ev_is_active(&connection->writable) || connection->finishing)
@@ -200,6 +201,7 @@ void connection_hold(struct connection *connection)
 
 void connection_release(struct connection *connection)
 {
+    assert(connection->holds > 0);
     connection->holds--;
     network_attend_to(connection);
 }
@@ -209,43 +211,6 @@ void connection_pause(struct connection *connection, bool paused)
     if (connection->paused && !paused)
         network_attend_to(connection);
     connection->paused = paused;
-}
-
-void connection_finish(struct connection *connection)
-{
-    connection->finishing = true;
-    network_attend_to(connection);
-}
-
-void connection_close(struct connection *connection, const char *cause)
-{
-    struct network *network = connection->network;
-
-    if (connection->state == CONNECTION_CLOSED)
-        return;
-    connection->state = CONNECTION_CLOSED;
-    connection->cause = cause ? xstrdup(cause) : NULL;
-    dial_free(connection);
-    ev_io_stop(network->loop, &connection->readable);
-    ev_io_stop(network->loop, &connection->writable);
-    ev_timer_stop(network->loop, &connection->turn);
-    stream_close(&connection->stream, !cause);
-    buffer_free(&connection->output);
-    connection->written = 0;
-    network->counts.accepted -= connection->accepted;
-    shedding_count_bytes(connection);
-    network_attend_to(connection);
-}
-
-void connection_fail(struct connection *connection, const char *format, ...)
-{
-    struct error cause;
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(cause.text, sizeof cause.text, format, arguments);
-    va_end(arguments);
-    connection_close(connection, cause.text);
 }
 
 void connection_abandon(struct connection *connection)
@@ -272,11 +237,6 @@ bool connection_is_closed(const struct connection *connection)
 int connection_socket(const struct connection *connection)
 {
     return connection->stream.fd;
-}
-
-size_t connection_unsent(const struct connection *connection)
-{
-    return connection->output.length - connection->written;
 }
 
 uint64_t connection_id(const struct connection *connection)

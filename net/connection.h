@@ -54,7 +54,7 @@ void connection_set_limits(struct connection *connection, struct connection_limi
 bool connection_was_opened(const struct connection *connection);
 bool connection_is_closed(const struct connection *connection);
 size_t connection_unsent(const struct connection *connection);
-/* Or -1. */
+/* -1 until it is connected, and once it is closed. */
 int connection_socket(const struct connection *connection);
 /* Counts from 1 in each network, for logs. */
 uint64_t connection_id(const struct connection *connection);

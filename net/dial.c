@@ -1,6 +1,8 @@
+#include "net/dial.h"
+
 #include "base/memory.h"
-#include "net/internal.h"
 #include "net/lookup.h"
+#include "net/stream.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -9,49 +11,58 @@
 static const double SECONDS_BEFORE_NEXT_ADDRESS = 2;
 
 struct dial {
+    struct ev_loop *loop;
     struct lookup *lookup; /* NULL once it has answered */
     struct found_addresses found;
     size_t tried;
+    int fd; /* of the attempt in progress, or -1 */
     ev_io connected;
+    double waited; /* seconds, for the look-up or for this attempt */
+    dial_done *done;
+    void *context;
 };
 
-static void drop_attempt(struct connection *connection)
+static void fail(const struct dial *dial, const char *action, const char *reason)
 {
-    ev_io_stop(connection->network->loop, &connection->dial->connected);
-    if (connection->stream.fd >= 0)
-        close(connection->stream.fd);
-    connection->stream.fd = -1;
+    struct error cause;
+
+    error_set(&cause, "cannot %s: %s", action, reason);
+    dial->done(dial->context, -1, cause.text);
 }
 
-static bool start_attempt(struct connection *connection, const union socket_address *address)
+static void drop_attempt(struct dial *dial)
 {
-    int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    ev_io_stop(dial->loop, &dial->connected);
+    if (dial->fd >= 0)
+        close(dial->fd);
+    dial->fd = -1;
+}
 
-    connection->stream.fd = fd;
-    if (fd < 0)
+static bool start_attempt(struct dial *dial, const union socket_address *address)
+{
+    dial->fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (dial->fd < 0)
         return false;
-    socket_tune(fd);
-    if (connect(fd, &address->any, socket_address_size(address)) != 0 && errno != EINPROGRESS)
+    socket_tune(dial->fd);
+    if (connect(dial->fd, &address->any, socket_address_size(address)) != 0 && errno != EINPROGRESS)
         return false;
-    connection->stage_began = connection->network->clock;
-    ev_io_set(&connection->dial->connected, fd, EV_WRITE);
-    ev_io_start(connection->network->loop, &connection->dial->connected);
+    dial->waited = 0;
+    ev_io_set(&dial->connected, dial->fd, EV_WRITE);
+    ev_io_start(dial->loop, &dial->connected);
     return true;
 }
 
 /* `failure` is the errno of the attempt before. */
-static void try_next_address(struct connection *connection, int failure)
+static void try_next_address(struct dial *dial, int failure)
 {
-    struct dial *dial = connection->dial;
-
     while (dial->tried < dial->found.count) {
-        drop_attempt(connection);
-        if (start_attempt(connection, &dial->found.items[dial->tried++]))
+        drop_attempt(dial);
+        if (start_attempt(dial, &dial->found.items[dial->tried++]))
             return;
-        /* That this machine has no IPv6 says less than an earlier refusal does. */
+        /* Report the earlier failure: a refusal is more use than "this machine has no IPv6". */
         failure = failure ? failure : errno;
     }
-    connection_fail(connection, "cannot connect: %s", strerror(failure));
+    fail(dial, "connect", strerror(failure));
 }
 
 /* Dialling a closed local port can pick that port as its own, and would read its own messages. */
@@ -65,75 +76,69 @@ static bool is_connected_to_itself(int fd, const union socket_address *peer)
 
 static void on_connected(UNUSED struct ev_loop *loop, ev_io *watcher, UNUSED int events)
 {
-    struct connection *connection = watcher->data;
-    const struct dial *dial = connection->dial;
-    int failure = 0;
+    struct dial *dial = watcher->data;
+    int fd = dial->fd, failure = 0;
     socklen_t size = sizeof failure;
 
-    if (getsockopt(watcher->fd, SOL_SOCKET, SO_ERROR, &failure, &size) != 0)
+    if (getsockopt(fd, SOL_SOCKET, SO_ERROR, &failure, &size) != 0)
         failure = errno;
-    if (!failure && is_connected_to_itself(watcher->fd, &dial->found.items[dial->tried - 1]))
+    if (!failure && is_connected_to_itself(fd, &dial->found.items[dial->tried - 1]))
         failure = ECONNREFUSED;
     if (failure) {
-        try_next_address(connection, failure);
+        try_next_address(dial, failure);
         return;
     }
-    dial_free(connection);
-    connection_start(connection);
+    dial->fd = -1;
+    dial->done(dial->context, fd, NULL);
 }
 
 static void on_found(void *context, const struct found_addresses *found)
 {
-    struct connection *connection = context;
-    struct dial *dial = connection->dial;
+    struct dial *dial = context;
 
     dial->found = *found;
     lookup_free(dial->lookup);
     dial->lookup = NULL;
-    if (found->count)
-        try_next_address(connection, 0);
+    if (dial->found.count)
+        try_next_address(dial, 0);
     else
-        connection_fail(connection, "cannot look up the name: %s", found->failure);
+        fail(dial, "look up the name", dial->found.failure);
 }
 
-struct connection *connection_dial(struct network *network, const struct address *address,
-                                   struct tls_context *tls, struct connection_limits limits,
-                                   const struct connection_events *events, void *context)
+struct dial *dial_start(struct ev_loop *loop, const struct address *address, dial_done *done,
+                        void *context)
 {
-    struct connection *connection = connection_new(network, address, limits, events, context);
-    struct dial *dial = xcalloc(1, sizeof *dial);
+    struct dial *dial = xmalloc(sizeof *dial);
 
-    connection->state = CONNECTION_DIALLING;
-    connection->dial = dial;
-    stream_use_tls(&connection->stream, tls, address);
+    *dial = (struct dial){.loop = loop, .fd = -1, .done = done, .context = context};
     ev_init(&dial->connected, on_connected);
-    dial->connected.data = connection;
-    dial->lookup = lookup_start(network->loop, address, on_found, connection);
-    return connection;
+    dial->connected.data = dial;
+    dial->lookup = lookup_start(loop, address, on_found, dial);
+    return dial;
 }
 
-void dial_check_time(struct connection *connection)
+void dial_tick(struct dial *dial, double seconds, double limit)
 {
-    const struct dial *dial = connection->dial;
-    bool has_more = dial->tried < dial->found.count;
-    double limit = has_more ? SECONDS_BEFORE_NEXT_ADDRESS : connection->limits.handshake_seconds;
+    struct error reason;
 
-    if (!network_is_late(connection->network, connection->stage_began, limit))
-        return;
-    if (dial->lookup)
-        connection_fail(connection, "cannot look up the name: no answer in %g seconds", limit);
-    else
-        try_next_address(connection, ETIMEDOUT);
+    if (dial->tried < dial->found.count)
+        limit = SECONDS_BEFORE_NEXT_ADDRESS;
+    /* The wait began part way through its first tick, so this one is counted only afterwards. */
+    if (limit <= 0 || dial->waited < limit) {
+        dial->waited += seconds;
+    } else if (dial->lookup) {
+        error_set(&reason, "no answer in %g seconds", limit);
+        fail(dial, "look up the name", reason.text);
+    } else {
+        try_next_address(dial, ETIMEDOUT);
+    }
 }
 
-void dial_free(struct connection *connection)
+void dial_free(struct dial *dial)
 {
-    struct dial *dial = connection->dial;
-
     if (!dial)
         return;
     lookup_free(dial->lookup);
-    ev_io_stop(connection->network->loop, &dial->connected);
+    drop_attempt(dial);
     free(dial);
-    connection->dial = NULL;
 }

@@ -1,5 +1,8 @@
+#include "net/listener.h"
+
 #include "base/memory.h"
-#include "net/internal.h"
+#include "net/connection_steps.h"
+#include "net/shedding.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -68,7 +71,8 @@ static void on_ready(UNUSED struct ev_loop *loop, ev_io *watcher, UNUSED int eve
         if (fd < 0) {
             bool no_descriptor = errno == EMFILE || errno == ENFILE;
 
-            /* Without a descriptor accept fails even if nobody waits; only at first do we know. */
+            /* With no descriptor left, accept fails even if nobody is waiting. Only on the first
+             * try is it certain that somebody is, and so worth making room. */
             if (i == 0 && errno != EAGAIN && errno != ECONNABORTED &&
                 !(no_descriptor && shedding_make_room(listener->network)))
                 rest(listener);
@@ -129,7 +133,7 @@ struct listener *listener_open(struct network *network, const struct listener_co
         .network = network, .address = address, .events = events, .context = context};
     listener_update(listener, config, tls);
     ev_io_init(&listener->ready, on_ready, fd, EV_READ);
-    ev_set_priority(&listener->ready, -1); /* after the connections that have something to say */
+    ev_set_priority(&listener->ready, -1); /* so that open connections are read first */
     ev_init(&listener->rest, on_rested);
     listener->ready.data = listener->rest.data = listener;
     ev_io_start(network->loop, &listener->ready);
@@ -139,10 +143,10 @@ struct listener *listener_open(struct network *network, const struct listener_co
 /* The listener's next connection, or its first after NULL. */
 static struct connection *next_of(const struct listener *listener, struct connection *after)
 {
-    struct connection *each = after ? TAILQ_NEXT(after, all) : TAILQ_FIRST(&listener->network->all);
+    struct connection *each = after ? after->next : listener->network->all;
 
     while (each && each->listener != listener)
-        each = TAILQ_NEXT(each, all);
+        each = each->next;
     return each;
 }
 

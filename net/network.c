@@ -1,19 +1,19 @@
+#include "net/network.h"
+
 #include "base/memory.h"
-#include "net/internal.h"
+#include "net/connection_steps.h"
 
 #include <signal.h>
 #include <sys/resource.h>
 
-/* One timer serves every deadline, so that no message has to restart one. */
-static const double TICK_SECONDS = 0.25;
-
 static void on_attend(UNUSED struct ev_loop *loop, ev_idle *watcher, UNUSED int events)
 {
     struct network *network = watcher->data;
-    struct connection *connection;
 
-    while ((connection = TAILQ_FIRST(&network->waiting))) {
-        TAILQ_REMOVE(&network->waiting, connection, waiting);
+    while (network->waiting) {
+        struct connection *connection = network->waiting;
+
+        DL_DELETE2(network->waiting, connection, prev_waiting, next_waiting);
         connection->waits = false;
         connection_attend(connection);
     }
@@ -24,7 +24,7 @@ static void on_tick(UNUSED struct ev_loop *loop, ev_timer *timer, UNUSED int eve
     struct network *network = timer->data;
 
     network->clock += TICK_SECONDS;
-    for (struct connection *each = TAILQ_FIRST(&network->all); each; each = TAILQ_NEXT(each, all))
+    for (struct connection *each = network->all; each; each = each->next)
         connection_check_time(each);
 }
 
@@ -48,8 +48,6 @@ struct network *network_new(struct ev_loop *loop, struct network_limits limits)
     network->loop = loop;
     network->limits = limits;
     network->most_descriptors = raise_descriptor_limit();
-    TAILQ_INIT(&network->all);
-    TAILQ_INIT(&network->waiting);
     ev_idle_init(&network->attendant, on_attend);
     ev_set_priority(&network->attendant, EV_MINPRI);
     ev_timer_init(&network->ticker, on_tick, 0, TICK_SECONDS);
@@ -61,8 +59,8 @@ void network_free(struct network *network)
 {
     if (!network)
         return;
-    for (struct connection *each = TAILQ_FIRST(&network->all), *next; each; each = next) {
-        next = TAILQ_NEXT(each, all);
+    for (struct connection *each = network->all, *next; each; each = next) {
+        next = each->next;
         connection_close(each, NULL);
         connection_free(each);
     }
@@ -82,7 +80,7 @@ void network_pause_intake(struct network *network, bool paused)
     network->intake_paused = paused;
     if (paused)
         return;
-    for (struct connection *each = TAILQ_FIRST(&network->all); each; each = TAILQ_NEXT(each, all))
+    for (struct connection *each = network->all; each; each = each->next)
         network_attend_to(each);
 }
 
@@ -90,40 +88,7 @@ struct network_counts network_counts(const struct network *network)
 {
     struct network_counts counts = network->counts;
 
-    for (struct connection *each = TAILQ_FIRST(&network->all); each; each = TAILQ_NEXT(each, all))
+    for (struct connection *each = network->all; each; each = each->next)
         counts.unsent += each->accepted && connection_unsent(each);
     return counts;
-}
-
-void network_add(struct network *network, struct connection *connection)
-{
-    if (TAILQ_EMPTY(&network->all))
-        ev_timer_again(network->loop, &network->ticker);
-    TAILQ_INSERT_TAIL(&network->all, connection, all);
-}
-
-void network_remove(struct network *network, struct connection *connection)
-{
-    if (connection->waits)
-        TAILQ_REMOVE(&network->waiting, connection, waiting);
-    TAILQ_REMOVE(&network->all, connection, all);
-    if (TAILQ_EMPTY(&network->all))
-        ev_timer_stop(network->loop, &network->ticker);
-}
-
-void network_attend_to(struct connection *connection)
-{
-    struct network *network = connection->network;
-
-    if (connection->waits)
-        return;
-    connection->waits = true;
-    TAILQ_INSERT_TAIL(&network->waiting, connection, waiting);
-    ev_feed_event(network->loop, &network->attendant, EV_IDLE);
-}
-
-bool network_is_late(const struct network *network, double since, double limit)
-{
-    /* `since` was read up to a tick after the clock last moved. */
-    return limit > 0 && network->clock - since >= limit + TICK_SECONDS;
 }

@@ -1,6 +1,4 @@
-/* Decides who goes when connections or memory run short. Nothing is lost by it: a message that is
- * not acknowledged is sent again. */
-#include "net/internal.h"
+#include "net/shedding.h"
 
 enum {
     /* Closing a connection that holds less than this would free too little. */
@@ -16,8 +14,8 @@ static void shed(struct connection *connection, const char *cause)
     connection_close(connection, cause);
 }
 
-/* A sender that has delivered before is spared for a while, or a stream of new half frames would
- * soon make its large message the oldest. */
+/* A sender that has sent a whole frame before gets a few seconds to finish a large one. Otherwise a
+ * flood of new connections, each with half a frame, would soon have it shed as the oldest. */
 static bool is_spared(const struct connection *connection)
 {
     return connection->last_frame &&
@@ -35,7 +33,7 @@ static bool shed_longest_heavy(struct network *network)
     struct connection *longest = NULL;
     size_t heavy = 0;
 
-    for (struct connection *each = TAILQ_FIRST(&network->all); each; each = TAILQ_NEXT(each, all)) {
+    for (struct connection *each = network->all; each; each = each->next) {
         if (!each->became_heavy)
             continue;
         heavy++;
@@ -55,10 +53,8 @@ void shedding_count_bytes(struct connection *connection)
     size_t bytes = connection->reader.partial.length + connection->unread.length +
                    connection_unsent(connection);
 
-    if (!connection->accepted)
+    if (!connection->accepted || connection->state == CONNECTION_CLOSED)
         return;
-    if (connection->state == CONNECTION_CLOSED)
-        bytes = 0;
     network->counts.buffered += bytes - before;
     connection->counted_bytes = bytes;
     if (bytes < HEAVY_BYTES) {
@@ -85,7 +81,7 @@ bool shedding_make_room(struct network *network)
 {
     struct connection *idlest = NULL;
 
-    for (struct connection *each = TAILQ_FIRST(&network->all); each; each = TAILQ_NEXT(each, all)) {
+    for (struct connection *each = network->all; each; each = each->next) {
         if (!each->accepted || each->state == CONNECTION_CLOSED || each->holds)
             continue;
         if (!each->last_frame) {

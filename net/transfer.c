@@ -1,5 +1,6 @@
-/* Moves frames in and out of an open connection: one read and one write for a message. */
-#include "net/internal.h"
+#include "net/transfer.h"
+
+#include "net/shedding.h"
 
 enum {
     MOST_UNREAD_REPLIES = 64 * 1024,
@@ -103,7 +104,8 @@ void transfer_read(struct connection *connection)
     shedding_count_bytes(connection);
 }
 
-void transfer_resume(struct connection *connection)
+/* Makes the watchers match what the connection now waits for. */
+static void resume(struct connection *connection)
 {
     if (transfer_wants_frames(connection) &&
         (connection->unread.length || stream_has_input(&connection->stream)))
@@ -143,6 +145,6 @@ void transfer_write(struct connection *connection)
     drop_written(connection);
     if (step == STREAM_FAILED)
         connection_close(connection, err.text);
-    transfer_resume(connection);
+    resume(connection);
     shedding_count_bytes(connection);
 }

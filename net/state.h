@@ -1,13 +1,19 @@
-/* internal.h - what the parts of net/ know of each other. */
+/* state.h - the network and its connections, and how a connection begins and ends. Private to net/.
+ *
+ * Each of these files calls only those before it: dial.c, state.c, shedding.c, transfer.c,
+ * connection.c, and then network.c and listener.c. */
 #pragma once
 
-#include "net/listener.h"
+#include "net/connection.h"
 #include "net/stream.h"
 
-#include <sys/queue.h>
+#include <utlist.h>
+
+/* One timer serves every deadline, so that no message has to restart one. */
+static const double TICK_SECONDS = 0.25;
 
 enum connection_state {
-    CONNECTION_DIALLING,
+    CONNECTION_CONNECTING,
     CONNECTION_HANDSHAKING,
     CONNECTION_OPEN,
     CONNECTION_CLOSED,
@@ -16,13 +22,13 @@ enum connection_state {
 struct connection {
     struct network *network;
     struct listener *listener; /* NULL if dialled, or once the listener has closed */
-    TAILQ_ENTRY(connection) all, waiting;
+    struct connection *prev, *next, *prev_waiting, *next_waiting;
     const struct connection_events *events;
     void *context;
     struct connection_limits limits;
     uint64_t id;
     char *peer, *cause;
-    struct dial *dial;
+    struct dial *dial; /* while it is dialling */
 
     struct stream stream;
     ev_io readable, writable;
@@ -46,16 +52,14 @@ struct connection {
     size_t counted_bytes;
 };
 
-TAILQ_HEAD(connection_list, connection);
-
 enum { READ_SIZE = 64 * 1024 };
 
 struct network {
     struct ev_loop *loop;
     struct network_limits limits;
     size_t most_descriptors;
-    struct connection_list all, waiting; /* oldest first */
-    ev_idle attendant;                   /* never started, only fed */
+    struct connection *all, *waiting; /* oldest first */
+    ev_idle attendant;                /* never started: ev_feed_event() runs it */
     ev_timer ticker;
     /* Seconds counted in ticks, so that neither a stalled loop nor a change of the system's time
      * makes a peer late. */
@@ -66,44 +70,13 @@ struct network {
     char input[READ_SIZE]; /* shared, so that an idle connection holds no buffer */
 };
 
-/* network.c */
-
-void network_add(struct network *network, struct connection *connection);
-void network_remove(struct network *network, struct connection *connection);
 /* Has connection_attend() called once the events now pending have run. */
 void network_attend_to(struct connection *connection);
 bool network_is_late(const struct network *network, double since, double limit);
 
-/* shedding.c */
-
-/* Recounts the bytes that an accepted connection holds, and sheds others if all hold too many. */
-void shedding_count_bytes(struct connection *connection);
-bool shedding_is_full(const struct network *network);
-/* Closes the accepted connection that is least likely to be missed. False if all are at work. */
-bool shedding_make_room(struct network *network);
-
-/* connection.c */
-
 struct connection *connection_new(struct network *network, const struct address *peer,
                                   struct connection_limits limits,
                                   const struct connection_events *events, void *context);
-/* Takes over stream.fd, which is connected. */
-void connection_start(struct connection *connection);
-/* Does what could not be done from inside a call: writes, held-back frames, `closed`, freeing. */
-void connection_attend(struct connection *connection);
-void connection_check_time(struct connection *connection);
 PRINTF_LIKE(2) void connection_fail(struct connection *connection, const char *format, ...);
+/* It must be closed. */
 void connection_free(struct connection *connection);
-
-/* transfer.c */
-
-bool transfer_wants_frames(const struct connection *connection);
-void transfer_read(struct connection *connection);
-/* Makes the watchers match what the connection now waits for. */
-void transfer_resume(struct connection *connection);
-void transfer_write(struct connection *connection);
-
-/* dial.c */
-
-void dial_check_time(struct connection *connection);
-void dial_free(struct connection *connection);
