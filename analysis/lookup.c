@@ -6,55 +6,24 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-struct id_slot {
-    uint64_t id;
-    uint32_t number_plus_one; /* 0 in an empty slot */
-};
-
-/* Exports mostly list ids in order, so each four neighbours start in one line of the cache. */
-static struct id_slot *slot_for(const struct id_lookup *lookup, uint64_t id)
-{
-    uint64_t group = (id >> 2) * 0x9e3779b97f4a7c15U >> 32;
-    size_t mask = lookup->capacity - 1, at = (group << 2 | (id & 3)) & mask;
-
-    while (lookup->slots[at].number_plus_one && lookup->slots[at].id != id)
-        at = (at + 1) & mask;
-    return &lookup->slots[at];
-}
-
-static void grow(struct id_lookup *lookup)
-{
-    struct id_lookup old = *lookup;
-
-    lookup->capacity = old.capacity ? 2 * old.capacity : 64;
-    lookup->slots = xcalloc(lookup->capacity, sizeof *lookup->slots);
-    for (size_t i = 0; i < old.capacity; i++) {
-        if (old.slots[i].number_plus_one)
-            *slot_for(lookup, old.slots[i].id) = old.slots[i];
-    }
-    free(old.slots);
-}
-
 uint32_t id_lookup_add(struct id_lookup *lookup, uint64_t id)
 {
-    if (2 * lookup->count >= lookup->capacity)
-        grow(lookup);
+    uint32_t number = id_lookup_find(lookup, id);
 
-    struct id_slot *slot = slot_for(lookup, id);
-
-    if (!slot->number_plus_one)
-        *slot = (struct id_slot){id, (uint32_t)++lookup->count};
-    return slot->number_plus_one - 1;
+    if (number != NOT_FOUND)
+        return number;
+    hash_table_put(&lookup->numbers, id, (union hash_value){.number = ++lookup->count});
+    return (uint32_t)lookup->count - 1;
 }
 
 uint32_t id_lookup_find(const struct id_lookup *lookup, uint64_t id)
 {
-    return lookup->count ? slot_for(lookup, id)->number_plus_one - 1 : NOT_FOUND;
+    return (uint32_t)hash_table_get(&lookup->numbers, id).number - 1;
 }
 
 void id_lookup_free(struct id_lookup *lookup)
 {
-    free(lookup->slots);
+    hash_table_free(&lookup->numbers);
     *lookup = (struct id_lookup){0};
 }
 

@@ -1,7 +1,7 @@
 /* lookup.h - numbers the distinct ids or texts that it is shown, from 0. Zeroed ones are ready. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/hash_table.h"
 
 #include <stdarg.h>
 #include <stdint.h>
@@ -9,8 +9,8 @@
 #define NOT_FOUND UINT32_MAX
 
 struct id_lookup {
-    struct id_slot *slots;
-    size_t count, capacity;
+    struct hash_table numbers; /* each plus one */
+    size_t count;
 };
 
 /* The id's number, which is the old count if the id is new. */

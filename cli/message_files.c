@@ -1,36 +1,33 @@
 #include "cli/message_files.h"
 
+#include "analysis/lookup.h"
 #include "base/log.h"
 #include "base/memory.h"
 
-#include <uthash.h>
-
-/* In order of each file's first report. */
-static struct file_reports {
-    const char *path;
-    size_t count;
-    UT_hash_handle hh;
-} * reports;
+/* The files that have had a fault, and how many each has had. */
+static struct text_lookup faulty_files;
+static struct {
+    size_t *items;
+    size_t count, capacity;
+} faults;
 
 bool file_may_report(const char *path)
 {
-    struct file_reports *file;
+    uint32_t file = text_lookup_add(&faulty_files, text_of(path));
 
-    HASH_FIND_STR(reports, path, file);
-    if (!file) {
-        file = xcalloc(1, sizeof *file);
-        file->path = path;
-        HASH_ADD_STR(reports, path, file);
-    }
-    return ++file->count <= MOST_REPORTS_PER_FILE;
+    if (file == faults.count)
+        LIST_APPEND(&faults, 0);
+    return ++faults.items[file] <= MOST_REPORTS_PER_FILE;
 }
 
 void files_report_the_rest(void)
 {
-    for (const struct file_reports *file = reports; file; file = file->hh.next) {
-        if (file->count > MOST_REPORTS_PER_FILE)
-            log_warning("%s: %zu more not shown, of %zu faults in all", file->path,
-                        file->count - MOST_REPORTS_PER_FILE, file->count);
+    for (size_t file = 0; file < faults.count; file++) {
+        size_t count = faults.items[file];
+
+        if (count > MOST_REPORTS_PER_FILE)
+            log_warning("%s: %zu more not shown, of %zu faults in all", faulty_files.items[file].at,
+                        count - MOST_REPORTS_PER_FILE, count);
     }
 }
 

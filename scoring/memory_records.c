@@ -1,5 +1,6 @@
-/* Records in memory. The keys that count up index an array; hashed keys share an open table. */
+/* Records in memory. The keys that count up index an array; hashed keys are in a table. */
 #include "base/compiler.h"
+#include "base/hash_table.h"
 #include "base/memory.h"
 #include "base/pool.h"
 #include "scoring/memory_messages.h"
@@ -7,7 +8,6 @@
 #include <stdlib.h>
 
 struct slot {
-    int64_t key;
     char *bytes;
     uint32_t length, capacity;
 };
@@ -18,33 +18,12 @@ struct slots {
 };
 
 struct memory_records {
-    struct slots counted, hashed;
-    size_t hashed_used;
+    struct slots counted;
+    struct hash_table hashed;
+    struct arena hashed_slots;
     struct pool pool;
     struct memory_messages *messages;
 };
-
-static struct slot *hashed_slot(const struct slots *table, int64_t key)
-{
-    for (size_t index = (size_t)key;; index++) {
-        struct slot *slot = &table->items[index & (table->count - 1)];
-
-        if (slot->key == key || slot->key == 0)
-            return slot;
-    }
-}
-
-static void grow_hashed(struct slots *table)
-{
-    struct slots larger = {xcalloc(2 * table->count, sizeof(struct slot)), 2 * table->count};
-
-    for (size_t i = 0; i < table->count; i++) {
-        if (table->items[i].key)
-            *hashed_slot(&larger, table->items[i].key) = table->items[i];
-    }
-    free(table->items);
-    *table = larger;
-}
 
 static void grow_counted(struct slots *array, size_t index)
 {
@@ -62,12 +41,13 @@ static struct slot *slot_for(struct memory_records *records, int64_t key)
             grow_counted(&records->counted, (size_t)key);
         return &records->counted.items[key];
     }
-    if (2 * records->hashed_used >= records->hashed.count)
-        grow_hashed(&records->hashed);
 
-    struct slot *slot = hashed_slot(&records->hashed, key);
-    records->hashed_used += slot->key == 0;
-    slot->key = key;
+    struct slot *slot = hash_table_get(&records->hashed, (uint64_t)key).item;
+
+    if (!slot) {
+        slot = arena_zeroed(&records->hashed_slots, 1, sizeof *slot);
+        hash_table_put(&records->hashed, (uint64_t)key, (union hash_value){slot});
+    }
     return slot;
 }
 
@@ -122,7 +102,6 @@ struct record_source memory_records_new(void)
     struct memory_records *records = xcalloc(1, sizeof *records);
 
     records->counted = (struct slots){xcalloc(FIRST_COUNT, sizeof(struct slot)), FIRST_COUNT};
-    records->hashed = (struct slots){xcalloc(FIRST_COUNT, sizeof(struct slot)), FIRST_COUNT};
     records->messages = memory_messages_new();
     return (struct record_source){records, get, put, next_message, last_message};
 }
@@ -133,7 +112,8 @@ void memory_records_free(struct record_source source)
 
     pool_free(&records->pool);
     free(records->counted.items);
-    free(records->hashed.items);
+    hash_table_free(&records->hashed);
+    arena_free(&records->hashed_slots);
     memory_messages_free(records->messages);
     free(records);
 }

@@ -1,29 +1,17 @@
 /* records.c - the engine's record source: a cache in front of the table `records`.
  * A changed record stays in memory until the commit, so it is written once for many messages. */
-#include "base/hash.h"
+#include "base/hash_table.h"
 #include "base/memory.h"
 #include "store/entries.h"
 #include "store/row.h"
 #include "store/seal.h"
 
 #include <stdlib.h>
-
-#define uthash_fatal(message) out_of_memory()
-#define HASH_FUNCTION(key, length, hash) ((hash) = (unsigned)XXH3_64bits(key, length))
-#include <uthash.h>
 #include <utlist.h>
-
-/* uthash lets chains reach ten before it grows, and each link is a miss in the processor's cache.
- * So start with about as many buckets as the cache holds records. */
-#undef HASH_INITIAL_NUM_BUCKETS
-#undef HASH_INITIAL_NUM_BUCKETS_LOG2
-#define HASH_INITIAL_NUM_BUCKETS_LOG2 14U
-#define HASH_INITIAL_NUM_BUCKETS (1U << HASH_INITIAL_NUM_BUCKETS_LOG2)
 
 enum { MOST_SAVED_BYTES = 4 << 20, MOST_CHANGED_BYTES = 1 << 20 };
 
 struct cached_record {
-    UT_hash_handle hh;
     struct cached_record *prev, *next;
     int64_t key, owner;
     uint64_t ticket; /* of the commit that saves it */
@@ -38,7 +26,7 @@ struct record_list {
 };
 
 struct record_cache {
-    struct cached_record *table;
+    struct hash_table table;
     struct record_list saved, changed;
     size_t most_saved; /* 0 bounds them by size instead */
     bool read_only;    /* so what is put stays in memory */
@@ -59,10 +47,7 @@ static struct text bytes_of(const struct cached_record *record)
 
 static struct cached_record *find(const struct record_cache *cache, int64_t key)
 {
-    struct cached_record *record = NULL;
-
-    HASH_FIND(hh, cache->table, &key, sizeof key, record);
-    return record;
+    return hash_table_get(&cache->table, (uint64_t)key).item;
 }
 
 static void enlist(struct record_cache *cache, struct cached_record *record)
@@ -88,7 +73,7 @@ static void delist(struct record_cache *cache, struct cached_record *record)
 static void evict(struct record_cache *cache, struct cached_record *record)
 {
     delist(cache, record);
-    HASH_DELETE(hh, cache->table, record);
+    hash_table_remove(&cache->table, (uint64_t)record->key);
     free(record);
 }
 
@@ -104,8 +89,13 @@ static void trim(struct record_cache *cache)
 
 void records_forget(struct store *store)
 {
-    while (store->records->table)
-        evict(store->records, store->records->table);
+    struct record_cache *cache = store->records;
+
+    while (cache->saved.oldest)
+        evict(cache, cache->saved.oldest);
+    while (cache->changed.oldest)
+        evict(cache, cache->changed.oldest);
+    hash_table_free(&cache->table);
 }
 
 static struct cached_record *keep(struct record_cache *cache, int64_t key, int64_t owner,
@@ -118,10 +108,11 @@ static struct cached_record *keep(struct record_cache *cache, int64_t key, int64
         .key = key, .owner = owner, .changed = changed, .length = bytes.length};
     if (bytes.length)
         memcpy(record->bytes, bytes.at, bytes.length);
-    HASH_ADD(hh, cache->table, key, sizeof key, record);
+    hash_table_put(&cache->table, (uint64_t)key, (union hash_value){record});
     enlist(cache, record);
     if (old)
-        evict(cache, old);
+        delist(cache, old);
+    free(old);
     return record;
 }
 

@@ -1,10 +1,9 @@
 #include "scoring/mapping/lexicon.h"
 
-struct lexicon_slot {
+struct lexicon_entry {
     struct text key;
-    const void *item; /* NULL in a free slot */
-    uint32_t hash;
-    unsigned space;
+    const void *item;
+    struct lexicon_entry *next; /* with the same space and hash */
 };
 
 /* FNV-1a. Keys come from the configuration, so no sender can choose ones that collide. */
@@ -17,48 +16,33 @@ uint32_t lexicon_hash(unsigned space, struct text key)
     return hash;
 }
 
-/* The key's slot, or the free one where it belongs. */
-static struct lexicon_slot *find_slot(const struct lexicon *lexicon, unsigned space,
-                                      struct text key, uint32_t hash)
+static uint64_t table_key(unsigned space, struct text key)
 {
-    for (size_t i = hash ^ hash >> 15;; i++) {
-        struct lexicon_slot *slot = &lexicon->slots[i & (lexicon->capacity - 1)];
-
-        if (!slot->item ||
-            (slot->hash == hash && slot->space == space && text_equal_any_case(slot->key, key)))
-            return slot;
-    }
-}
-
-static void grow(struct lexicon *lexicon, struct arena *arena)
-{
-    struct lexicon old = *lexicon;
-
-    lexicon->capacity = old.capacity ? 4 * old.capacity : 32;
-    lexicon->slots = arena_zeroed(arena, lexicon->capacity, sizeof *lexicon->slots);
-    for (size_t i = 0; i < old.capacity; i++) {
-        struct lexicon_slot slot = old.slots[i];
-
-        if (slot.item)
-            *find_slot(lexicon, slot.space, slot.key, slot.hash) = slot;
-    }
+    return (uint64_t)space << 32 | lexicon_hash(space, key);
 }
 
 void lexicon_put(struct lexicon *lexicon, struct arena *arena, unsigned space, struct text key,
                  const void *item)
 {
-    if (2 * lexicon->count >= lexicon->capacity)
-        grow(lexicon, arena);
+    struct lexicon_entry *entry = arena_alloc(arena, sizeof *entry);
+    uint64_t hash = table_key(space, key);
 
-    uint32_t hash = lexicon_hash(space, key);
-    struct lexicon_slot *slot = find_slot(lexicon, space, key, hash);
-    lexicon->count += !slot->item;
-    *slot = (struct lexicon_slot){arena_copy(arena, key), item, hash, space};
+    /* It goes first, and so hides any earlier entry for the key. */
+    *entry = (struct lexicon_entry){arena_copy(arena, key), item,
+                                    hash_table_get(&lexicon->entries, hash).item};
+    lexicon->entries.arena = arena;
+    hash_table_put(&lexicon->entries, hash, (union hash_value){entry});
 }
 
 const void *lexicon_get(const struct lexicon *lexicon, unsigned space, struct text key)
 {
-    if (!lexicon->count)
+    if (!lexicon->entries.count)
         return NULL;
-    return find_slot(lexicon, space, key, lexicon_hash(space, key))->item;
+
+    const struct lexicon_entry *entry =
+        hash_table_get(&lexicon->entries, table_key(space, key)).item;
+
+    while (entry && !text_equal_any_case(entry->key, key))
+        entry = entry->next;
+    return entry ? entry->item : NULL;
 }

@@ -2,13 +2,12 @@
  * Each key lies in a numbered space, so that one table serves many concepts. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/hash_table.h"
 
 #include <stdint.h>
 
 struct lexicon {
-    struct lexicon_slot *slots;
-    size_t count, capacity;
+    struct hash_table entries;
 };
 
 /* Copies the key, and replaces the item that it had. */

@@ -136,7 +136,7 @@ static struct sent_value ordered_value(const struct reader *reader, const struct
         named = value_mentioned(&context, match->code);
     if (named.values[0].rejection == REJECTED_UNOBTAINABLE)
         return (struct sent_value){0};
-    return named.count || match->site->values.count
+    return named.count || match->site->values.entries.count
                ? named
                : value_of(orderable->concept, orderable->ordered);
 }

@@ -148,7 +148,7 @@ static struct text read_disposition(const struct reader *reader, struct text fie
     struct text code = first_text(reader->message, field);
     const char *standard = lexicon_get(listed, 0, code);
 
-    if (!standard && listed->count)
+    if (!standard && listed->entries.count)
         standard = lexicon_get(listed, 0,
                                hl7_text(reader->message, hl7_component(reader->message, field, 2)));
     return standard ? text_of(standard) : code;

@@ -350,7 +350,7 @@ struct code_match mapping_match(const struct mapping *mapping, const struct hl7_
     struct code_match triplets[2];
     size_t count = read_triplets(message, field, triplets);
 
-    for (size_t i = 0; i < count && mapping->site_codes.count; i++) {
+    for (size_t i = 0; i < count && mapping->site_codes.entries.count; i++) {
         triplets[i].site = find_site_code(mapping, triplets[i].code, triplets[i].system);
         if (triplets[i].site) {
             triplets[i].measure = triplets[i].site->measure;

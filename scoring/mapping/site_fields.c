@@ -15,7 +15,7 @@ static struct sent_value read_field(struct reader *reader, const struct site_fie
 
     struct sent_value value = value_read_field(&context, reader->message, field);
     return value.count && rule->fallback.count &&
-                   (rule->values.count || !value_is_understood(&value))
+                   (rule->values.entries.count || !value_is_understood(&value))
                ? rule->fallback
                : value;
 }

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-enum { FIRST_SLOT_COUNT = 32 };
-
 struct counter {
     struct record record;
     int64_t keys_issued;
@@ -15,24 +13,9 @@ static const struct field counter_fields[] = {
 static const struct record_class counter_class = {RECORD_COUNTER,
                                                   LAYOUT(struct counter, counter_fields)};
 
-static struct record **find_slot(const struct workspace *workspace, int64_t key)
+static struct record *find_held(const struct workspace *workspace, int64_t key)
 {
-    size_t index = (size_t)(((uint64_t)key * 0x9e3779b97f4a7c15U) >> 32);
-
-    for (;; index++) {
-        struct record **slot = &workspace->slots[index & (workspace->slot_count - 1)];
-
-        if (!*slot || (*slot)->key == key)
-            return slot;
-    }
-}
-
-static void resize_slots(struct workspace *workspace, size_t count)
-{
-    workspace->slot_count = count;
-    workspace->slots = arena_zeroed(&workspace->arena, count, sizeof(struct record *));
-    for (size_t i = 0; i < workspace->records.count; i++)
-        *find_slot(workspace, workspace->records.items[i]->key) = workspace->records.items[i];
+    return hash_table_get(&workspace->by_key, (uint64_t)key).item;
 }
 
 void workspace_begin(struct workspace *workspace)
@@ -42,7 +25,7 @@ void workspace_begin(struct workspace *workspace)
     workspace->records.items = NULL;
     workspace->records.count = workspace->records.capacity = 0;
     workspace->first_new_key = INT64_MAX;
-    resize_slots(workspace, FIRST_SLOT_COUNT);
+    workspace->by_key = (struct hash_table){.arena = &workspace->arena};
 }
 
 void workspace_free(struct workspace *workspace)
@@ -112,45 +95,42 @@ static struct record *read_record(struct workspace *workspace, int64_t key,
     return blank_record(workspace, key, class);
 }
 
-static void hold(struct workspace *workspace, struct record **slot, struct record *record)
+static void hold(struct workspace *workspace, struct record *record)
 {
-    *slot = record;
+    hash_table_put(&workspace->by_key, (uint64_t)record->key, (union hash_value){record});
     ARENA_APPEND(&workspace->arena, &workspace->records, record);
-    if (2 * workspace->records.count > workspace->slot_count)
-        resize_slots(workspace, 4 * workspace->slot_count);
 }
 
 /* Apart, so that finding a record that is already held stays a few instructions. */
-static NEVER_INLINE struct record *load_into(struct workspace *workspace, struct record **slot,
-                                             int64_t key, const struct record_class *class)
+static NEVER_INLINE struct record *load(struct workspace *workspace, bool is_held, int64_t key,
+                                        const struct record_class *class)
 {
-    if (*slot) {
+    if (is_held) {
         workspace_report_damage(workspace, key);
         return blank_record(workspace, key, class);
     }
 
     struct record *record = read_record(workspace, key, class);
-    hold(workspace, slot, record);
+    hold(workspace, record);
     return record;
 }
 
 void *workspace_load(struct workspace *workspace, int64_t key, const struct record_class *class)
 {
-    struct record **slot = find_slot(workspace, key);
+    struct record *held = find_held(workspace, key);
 
-    return *slot && (*slot)->class == class ? *slot : load_into(workspace, slot, key, class);
+    return held && held->class == class ? held : load(workspace, held != NULL, key, class);
 }
 
 void workspace_discard(struct workspace *workspace, int64_t key, int64_t owner,
                        const struct record_class *class)
 {
-    struct record **slot = find_slot(workspace, key);
-    struct record *record = *slot;
+    struct record *record = find_held(workspace, key);
 
     if (!record) {
         record = blank_record(workspace, key, class);
         record->before = TEXT("unread");
-        hold(workspace, slot, record);
+        hold(workspace, record);
     }
     record->owner = owner;
     record_delete(record);

@@ -4,6 +4,7 @@
  * with a blank one and the commit fails, so no caller in between needs a failure path. */
 #pragma once
 
+#include "base/hash_table.h"
 #include "scoring/records.h"
 #include "scoring/state/fields.h"
 
@@ -68,8 +69,7 @@ struct workspace {
         struct record **items;
         size_t count, capacity;
     } records;
-    struct record **slots; /* the same records, by key */
-    size_t slot_count;
+    struct hash_table by_key; /* the same records */
     int64_t first_new_key;
 };
 

@@ -1,5 +1,6 @@
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/hash_table.h"
 #include "base/pool.h"
 #include "parsers/calendar.h"
 #include "parsers/json.h"
@@ -159,6 +160,33 @@ TEST(json_escapes_exactly_what_it_must)
     buffer_free(&out);
 }
 
+TEST(a_hash_table_agrees_with_an_array_as_keys_come_and_go)
+{
+    enum { KEYS = 200 };
+    uint64_t keys[KEYS], seed = 5;
+    uintptr_t values[KEYS] = {0};
+    struct hash_table table = {0};
+
+    /* Those that differ only in their highest bits all start at one slot. */
+    for (uint64_t i = 0; i < KEYS; i++)
+        keys[i] = i % 3 == 0 ? i : i % 3 == 1 ? i << 56 : 0 - i;
+    for (uintptr_t step = 1; step < 5000; step++) {
+        size_t chosen = draw(&seed, KEYS), count = 0;
+
+        values[chosen] = values[chosen] && draw(&seed, 3) ? 0 : step;
+        if (values[chosen])
+            hash_table_put(&table, keys[chosen], (union hash_value){.number = step});
+        else
+            hash_table_remove(&table, keys[chosen]);
+        for (size_t i = 0; i < KEYS; i++) {
+            assert_int_equal(hash_table_get(&table, keys[i]).number, values[i]);
+            count += values[i] != 0;
+        }
+        assert_int_equal(table.count, count);
+    }
+    hash_table_free(&table);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -169,6 +197,7 @@ int main(void)
         cmocka_unit_test(packed_values_come_back_and_cut_ones_are_noticed),
         cmocka_unit_test(arena_lists_keep_their_items_as_they_grow),
         cmocka_unit_test(pool_blocks_keep_their_bytes_as_others_come_and_go),
+        cmocka_unit_test(a_hash_table_agrees_with_an_array_as_keys_come_and_go),
         cmocka_unit_test(json_escapes_exactly_what_it_must),
     };
 
