@@ -1,14 +1,21 @@
-/* glibc can only switch zones through the environment, for the whole process, which a reload must
- * not do under running threads. So the system's TZif files (RFC 8536) are read here. */
+/* The C library reads the system's zone files, but can switch zones only for the whole process, by
+ * way of TZ. So opening a zone switches to it for a moment, and copies its changes of offset into a
+ * table. ICU needs no switch, but has its own copy of the rules, which Debian does not update. */
 #include "parsers/timezone.h"
 
 #include "base/memory.h"
-#include "parsers/posix_zone.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
-enum { LARGEST_FILE = 64 * 1024, HEADER_BYTES = 44, TYPE_BYTES = 6, LAST_YEAR = 2200 };
+/* The offset is sampled at each step, which is shorter than any offset lasts in those years. From
+ * 2090 every zone follows one yearly rule. Times outside the spans take the nearest offset. */
+static const struct span {
+    int until_year, step_days;
+} spans[] = {{1940, 3}, {2090, 6}, {2201, 60}};
+enum { FIRST_YEAR = 1900 };
 
 struct transition {
     int64_t from;
@@ -20,134 +27,127 @@ struct timezone_rules {
     size_t count, capacity;
 };
 
-/* The counts in a TZif header. */
-struct tzif_header {
-    size_t utc_marks, standard_marks, leaps, times, types, name_bytes;
-};
-
-static void add_transition(struct timezone_rules *zone, int64_t from, int offset)
+static struct tm process_clock(int64_t time)
 {
-    if (!zone->count || from > zone->items[zone->count - 1].from)
-        LIST_APPEND(zone, ((struct transition){from, offset}));
-    else if (from == zone->items[zone->count - 1].from)
-        zone->items[zone->count - 1].offset = offset;
+    struct tm clock = {0};
+
+    localtime_r(&(time_t){time}, &clock);
+    return clock;
 }
 
-/* Continues the table with a rule for every year. */
-static void add_yearly_rule(struct timezone_rules *zone, const struct posix_zone *rule)
+static int process_offset(int64_t time)
 {
-    if (!zone->count)
-        add_transition(zone, NO_TIME, rule->standard_offset);
-    if (!rule->has_summer)
-        return;
+    return (int)process_clock(time).tm_gmtoff;
+}
 
-    int64_t last = zone->items[zone->count - 1].from;
-    for (int year = calendar_split(GREATER(last, 0)).year; year <= LAST_YEAR; year++) {
-        struct transition start = {posix_zone_summer_start(rule, year), rule->summer_offset};
-        struct transition end = {posix_zone_summer_end(rule, year), rule->standard_offset};
+/* The first second after `before` whose offset is no longer `offset`. That of `after` is not. */
+static int64_t find_change(int64_t before, int64_t after, int offset)
+{
+    while (after - before > 1) {
+        int64_t middle = before + (after - before) / 2;
 
-        if (end.from < start.from)
-            add_transition(zone, end.from, end.offset);
-        add_transition(zone, start.from, start.offset);
-        add_transition(zone, end.from, end.offset);
+        if (process_offset(middle) == offset)
+            before = middle;
+        else
+            after = middle;
+    }
+    return after;
+}
+
+static int64_t start_of(int year)
+{
+    return calendar_join((struct civil_time){year, 1, 1});
+}
+
+static void copy_process_zone(struct timezone_rules *zone)
+{
+    int64_t time = start_of(FIRST_YEAR);
+    int offset = process_offset(time);
+
+    LIST_APPEND(zone, ((struct transition){NO_TIME, offset}));
+    for (const struct span *span = spans; span < spans + COUNT_OF(spans); span++) {
+        for (int64_t end = start_of(span->until_year); time < end;) {
+            int64_t next = time + span->step_days * DAY;
+
+            if (process_offset(next) != offset) {
+                next = find_change(time, next, offset);
+                offset = process_offset(next);
+                LIST_APPEND(zone, ((struct transition){next, offset}));
+            }
+            time = next;
+        }
     }
 }
 
-static int64_t big_endian(const char *at, size_t bytes)
+static void set_process_zone(const char *tz)
 {
-    uint64_t number = (signed char)at[0] < 0 ? UINT64_MAX : 0;
-
-    for (size_t i = 0; i < bytes; i++)
-        number = number << 8 | (unsigned char)at[i];
-    return (int64_t)number;
+    if ((tz ? setenv("TZ", tz, 1) : unsetenv("TZ")) != 0)
+        out_of_memory();
+    tzset();
 }
 
-/* Takes a header and its data, in which a time has `time_bytes`. */
-static bool take_block(struct text *rest, size_t time_bytes, struct tzif_header *header,
-                       const char **data)
+/* False if the zone's file cannot be read. The C library then uses UTC, but gives it no name. */
+static bool copy_zone(struct timezone_rules *zone, const char *tz)
 {
-    size_t counts[6];
+    const char *usual = getenv("TZ");
+    char *saved = usual ? xstrdup(usual) : NULL;
 
-    if (rest->length < HEADER_BYTES || !text_starts_with(*rest, TEXT("TZif")))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(counts); i++) {
-        counts[i] = (size_t)big_endian(rest->at + 20 + 4 * i, 4);
-        if (counts[i] > LARGEST_FILE)
-            return false;
-    }
-    *header =
-        (struct tzif_header){counts[0], counts[1], counts[2], counts[3], counts[4], counts[5]};
+    set_process_zone(tz);
 
-    size_t length = HEADER_BYTES + header->times * (time_bytes + 1) + header->types * TYPE_BYTES +
-                    header->name_bytes + header->leaps * (time_bytes + 4) + header->standard_marks +
-                    header->utc_marks;
-    *data = rest->at + HEADER_BYTES;
-    if (length > rest->length || !header->types)
-        return false;
-    *rest = text_skip(*rest, length);
+    const char *abbreviation = process_clock(0).tm_zone;
+    bool known = abbreviation && abbreviation[0];
+
+    if (known)
+        copy_process_zone(zone);
+    set_process_zone(saved);
+    free(saved);
+    return known;
+}
+
+/* By its full path, or the C library would take a misspelt name for the start of a rule. */
+static bool copy_zone_file(struct timezone_rules *zone, const char *name)
+{
+    struct buffer path = {0};
+
+    buffer_printf(&path, "%s%s", name[0] == '/' ? "" : "/usr/share/zoneinfo/", name);
+
+    bool known = copy_zone(zone, buffer_string(&path));
+    buffer_free(&path);
+    return known;
+}
+
+static bool use_utc(struct timezone_rules *zone)
+{
+    LIST_APPEND(zone, ((struct transition){NO_TIME, 0}));
     return true;
 }
 
-/* The first block has 32-bit times, and the second repeats it with 64. A yearly rule ends it. */
-static bool read_tzif(struct timezone_rules *zone, struct text rest)
+/* Whether it starts as a POSIX rule does, such as "GMT0BST,M3.5.0/1,M10.5.0" or "<+0545>-5:45". */
+static bool is_rule(const char *tz)
 {
-    struct tzif_header header;
-    struct posix_zone rule;
-    const char *times = NULL;
+    char digit[2];
 
-    if (!take_block(&rest, 4, &header, &times) || !take_block(&rest, 8, &header, &times))
-        return false;
-
-    const char *type_numbers = times + 8 * header.times;
-    const char *types = type_numbers + header.times;
-    add_transition(zone, NO_TIME, (int)big_endian(types, 4));
-    for (size_t i = 0; i < header.times; i++) {
-        size_t type = (unsigned char)type_numbers[i];
-
-        if (type >= header.types)
-            return false;
-        add_transition(zone, big_endian(times + 8 * i, 8),
-                       (int)big_endian(types + type * TYPE_BYTES, 4));
-    }
-    text_split(&rest, '\n');
-    if (posix_zone_parse(text_split(&rest, '\n'), &rule))
-        add_yearly_rule(zone, &rule);
-    return true;
-}
-
-static bool read_zone_file(struct timezone_rules *zone, const char *name)
-{
-    struct buffer bytes = {0};
-
-    buffer_printf(&bytes, "%s%s", name[0] == '/' ? "" : "/usr/share/zoneinfo/", name);
-
-    FILE *file = fopen(buffer_string(&bytes), "rbe");
-    bytes.length = 0;
-    if (file) {
-        bytes.length = fread(buffer_reserve(&bytes, LARGEST_FILE), 1, LARGEST_FILE, file);
-        fclose(file);
-    }
-
-    bool read = read_tzif(zone, buffer_text(&bytes));
-    buffer_free(&bytes);
-    return read;
+    return sscanf(tz, "%*[A-Za-z]%1[0-9]", digit) == 1 ||
+           sscanf(tz, "%*[A-Za-z]%*1[+-]%1[0-9]", digit) == 1 || tz[0] == '<';
 }
 
 /* TZ, which may also be a rule; else /etc/localtime; else UTC. */
-static bool read_system_zone(struct timezone_rules *zone, struct error *err)
+static bool copy_system_zone(struct timezone_rules *zone, struct error *err)
 {
-    const char *name = getenv("TZ");
-    struct posix_zone rule = {0};
+    const char *tz = getenv("TZ");
 
-    if (name && name[0] == ':')
-        name++;
-    if (read_zone_file(zone, name ? name : "/etc/localtime"))
-        return true;
-    if (name && name[0] && strcmp(name, "UTC") != 0 && !posix_zone_parse(text_of(name), &rule))
-        return FAIL(err, "unknown time zone '%s' in the environment variable TZ", name);
-    zone->count = 0;
-    add_yearly_rule(zone, &rule);
-    return true;
+    if (!tz)
+        return copy_zone_file(zone, "/etc/localtime") || use_utc(zone);
+
+    char *name = xstrdup(tz + (tz[0] == ':'));
+    bool known = !name[0] || strcmp(name, "UTC") == 0
+                     ? use_utc(zone)
+                     : copy_zone_file(zone, name) || (is_rule(name) && copy_zone(zone, name));
+
+    if (!known)
+        error_set(err, "unknown time zone '%s' in the environment variable TZ", name);
+    free(name);
+    return known;
 }
 
 struct timezone_rules *timezone_open(const char *name, struct error *err)
@@ -156,10 +156,10 @@ struct timezone_rules *timezone_open(const char *name, struct error *err)
     bool known = true;
 
     if (!name)
-        known = read_system_zone(zone, err);
+        known = copy_system_zone(zone, err);
     else if (strcmp(name, "UTC") == 0)
-        add_transition(zone, NO_TIME, 0);
-    else if (name[0] == '/' || strstr(name, "..") || !read_zone_file(zone, name))
+        use_utc(zone);
+    else if (name[0] == '/' || strstr(name, "..") || !copy_zone_file(zone, name))
         known = FAIL(err, "unknown time zone '%s'; use a name such as Europe/London", name);
     if (known)
         return zone;
@@ -178,6 +178,7 @@ int timezone_offset(const struct timezone_rules *zone, int64_t time)
 {
     const struct transition *found = zone->items;
 
+    assert(zone->count > 0);
     for (size_t count = zone->count; count > 1; count -= count / 2) {
         if (found[count / 2].from <= time)
             found += count / 2;

@@ -6,7 +6,8 @@
 
 struct timezone_rules;
 
-/* `name` is as in "Europe/London", or NULL for the system's zone. Returns NULL if it is unknown. */
+/* `name` is as in "Europe/London", or NULL for the system's zone. Returns NULL if it is unknown.
+ * It changes TZ for a moment, so no other thread may be using the environment or local times. */
 struct timezone_rules *timezone_open(const char *name, struct error *err);
 void timezone_close(struct timezone_rules *zone);
 

@@ -1,6 +1,5 @@
 /* A time that is read can be written and read again, and a local one lands on its own clock. */
 #include "parsers/hl7_time.h"
-#include "parsers/posix_zone.h"
 #include "parsers/timezone.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -29,11 +28,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct text text = {(const char *)data, size};
     struct hl7_time time;
-    struct posix_zone rule;
 
     if (hl7_time_parse(text, &time))
         check_time(&time);
-    if (posix_zone_parse(text, &rule) && rule.has_summer)
-        REQUIRE(posix_zone_summer_start(&rule, 2027) > posix_zone_summer_end(&rule, 2025));
     return 0;
 }
