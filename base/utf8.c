@@ -44,3 +44,12 @@ unsigned utf8_code_point(struct text character)
         point = point << 6 | ((unsigned char)character.at[i] & 0x3fU);
     return point;
 }
+
+bool utf8_is_ascii(struct text text)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        if (text.at[i] & 0x80)
+            return false;
+    }
+    return true;
+}

@@ -16,3 +16,5 @@ static inline struct text utf8_head(struct text text, size_t length)
 
 /* `character` is exactly one well-formed character. */
 unsigned utf8_code_point(struct text character);
+
+bool utf8_is_ascii(struct text text);

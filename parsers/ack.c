@@ -42,14 +42,9 @@ static struct text header_field(const struct hl7_message *header, size_t number)
     return hl7_field(header->segments, number);
 }
 
-/* 2.3.1 is 231. What is not a version of HL7 v2 counts as 2.5.1. */
 static int version_of(const struct hl7_message *header)
 {
-    struct text id = text_trim(hl7_component(header, header_field(header, 12), 1));
-
-    if (id.length < 3 || !text_starts_with(id, TEXT("2.")) || id.at[2] < '0' || id.at[2] > '9')
-        return 251;
-    return 200 + 10 * (id.at[2] - '0') + text_is(text_skip(id, 3), ".1");
+    return hl7_version_number(text_trim(hl7_component(header, header_field(header, 12), 1)));
 }
 
 static void add_echo(struct buffer *out, const struct hl7_message *header, struct text value,
@@ -97,8 +92,8 @@ static void add_header(struct buffer *out, const struct hl7_message *header,
     add_own_id(out, answer, mode);
     add_echo(out, header, header_field(header, 11), "P");
     add_echo(out, header, hl7_component(header, header_field(header, 12), 1), "2.5.1");
-    if (!header->plain && version_of(header) >= 230)
-        buffer_add(out, TEXT("||||||UNICODE UTF-8"));
+    if (!header->plain)
+        hl7_add_utf8_name(out, version_of(header));
     buffer_add_char(out, '\r');
 }
 

@@ -1,5 +1,7 @@
 #include "parsers/hl7_writer.h"
 
+#include "parsers/scan.h"
+
 static const char escape_letters[256] = {
     ['|'] = 'F', ['^'] = 'S', ['~'] = 'R', ['\\'] = 'E', ['&'] = 'T',
 };
@@ -24,4 +26,18 @@ void hl7_add_escaped(struct buffer *out, struct text text)
         plain = 0;
     }
     buffer_add(out, text);
+}
+
+void hl7_add_utf8_name(struct buffer *out, int version)
+{
+    if (version >= 230)
+        buffer_add(out, version >= 250 ? TEXT("||||||UNICODE UTF-8") : TEXT("||||||UNICODE"));
+}
+
+int hl7_version_number(struct text version)
+{
+    if (version.length < 3 || !text_starts_with(version, TEXT("2.")) ||
+        !char_is_digit(version.at[2]))
+        return 251;
+    return 200 + 10 * (version.at[2] - '0') + text_is(text_skip(version, 3), ".1");
 }

@@ -1,5 +1,6 @@
 #include "scoring/output/oru.h"
 
+#include "base/utf8.h"
 #include "parsers/hl7_writer.h"
 #include "scoring/alerts/rules.h"
 #include "scoring/output/result_words.h"
@@ -51,7 +52,7 @@ static const char *version_of(const struct oru_format *format)
     return format->version ? format->version : "2.5.1";
 }
 
-static void add_header(const struct writer *writer)
+static void add_header(const struct writer *writer, bool names_charset)
 {
     const struct oru_format *format = writer->request->format;
     const char *version = version_of(format);
@@ -68,7 +69,9 @@ static void add_header(const struct writer *writer)
     add(writer, writer->result->id);
     add_address(writer, writer->request->config->processing_id, "P");
     add_address(writer, version, "");
-    add(writer, "||||||UNICODE UTF-8\r");
+    if (names_charset)
+        hl7_add_utf8_name(writer->out, hl7_version_number(text_of(version)));
+    add(writer, "\r");
 }
 
 static void add_birth_date(const struct writer *writer, int date)
@@ -314,12 +317,12 @@ static void add_lines(struct writer *writer)
     }
 }
 
-void oru_add(struct buffer *out, const struct oru_request *request)
+static void add_message(struct buffer *out, const struct oru_request *request, bool names_charset)
 {
     struct writer writer = {out, request, &request->issued->result};
 
     add_time(&writer.time, request, writer.result->time);
-    add_header(&writer);
+    add_header(&writer, names_charset);
     add_patient(&writer);
     add_order(&writer);
     add_notes(&writer);
@@ -329,6 +332,20 @@ void oru_add(struct buffer *out, const struct oru_request *request)
         add_lines(&writer);
     buffer_free(&writer.value);
     buffer_free(&writer.time);
+}
+
+/* Before 2.5 the only name for UTF-8 is "UNICODE", which a receiver may take for UTF-16. So there
+ * it is used only where ASCII will not do. */
+void oru_add(struct buffer *out, const struct oru_request *request)
+{
+    bool is_recent = hl7_version_number(text_of(version_of(request->format))) >= 250;
+    size_t start = out->length;
+
+    add_message(out, request, is_recent);
+    if (!is_recent && !utf8_is_ascii(text_skip(buffer_text(out), start))) {
+        out->length = start;
+        add_message(out, request, true);
+    }
 }
 
 bool oru_has_line(const struct scoring_config *config, const char *code)

@@ -3,7 +3,7 @@
 import hl7
 import pytest
 
-from daemon import Daemon, Destination, wait_until
+from daemon import Daemon, Destination, field, wait_until
 from messages import NORMAL, adt, oru, pid, pv1, replay, stamp
 
 HIGH = NORMAL | {"resp_rate": 26, "pulse": 135, "temperature": 38.5}
@@ -130,6 +130,19 @@ def test_a_discharge_for_review_is_an_alert(tmp_path):
     results = sent(tmp_path, [oru(0, {"triage_category": 1}, visit=emergency),
                               adt("A16", 60, visit=emergency)], send_incomplete="never")
     assert [lines(result)["GAPS_PARTIAL"][1] for result in results] == ["A"]
+
+
+@pytest.mark.parametrize("version, for_ascii, for_accents", [  # HL7 table 0211
+    ("2.2", "", ""), ("2.3", "", "UNICODE"), ("2.4", "", "UNICODE"),
+    ("2.5", "UNICODE UTF-8", "UNICODE UTF-8")])
+def test_the_character_set_is_one_that_the_version_has(tmp_path, version, for_ascii, for_accents):
+    accented = oru(0, HIGH, who=pid("2", fields={5: "MÜLLER^ZOË"}), visit=pv1("V2"))
+    results = sent(tmp_path, [oru(0, HIGH), accented], oru={"version": version})
+    assert [field(str(result), "MSH", 18) for result in results] == [for_ascii, for_accents]
+    assert results[1]["PID.5"] == "MÜLLER"
+    with Daemon(tmp_path) as daemon, daemon.connect() as link:
+        reply = link.ask(accented.replace("|2.5.1", f"|{version}").replace("|EHR|", "|ÉHR|"))
+    assert (field(reply, "MSH", 5), field(reply, "MSH", 18)) == ("ÉHR", for_accents)
 
 
 def test_a_site_s_own_codes_and_header(tmp_path):
