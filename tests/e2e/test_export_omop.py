@@ -103,6 +103,22 @@ def test_merges_corrections_and_cancellations_are_applied(tmp_path):
     assert cells(omop["measurement"], "value_as_number") == [("77",)]
 
 
+def test_everyone_exported_has_a_year_of_birth(tmp_path):
+    aged, unknown = pid("AGED", ""), pid("2002", "")
+    messages = [adt("A01", 0, who=aged, visit=pv1("A1")), adt("A03", 60, who=aged, visit=pv1("A1")),
+                adt("A01", 9 * DAY, who=aged, visit=pv1("A2")),
+                oru(9 * DAY + 5, {"age": 40}, who=aged, visit=pv1("A2")),
+                adt("A01", 0, who=unknown, visit=pv1("U1")),
+                adt("A01", 9 * DAY, who=unknown, visit=pv1("U2")),
+                adt("A01", 0, who=pid("2003", "18000101"), visit=pv1("P1"))]
+    done = acuity("export", "omop", "-o", tmp_path, "-", stdin="".join(messages).encode())
+    omop = tables(tmp_path)
+    assert cells(omop["person"], "person_source_value", "year_of_birth") == [
+        ("AGED^^^GENERAL", "1986")]
+    assert cells(omop["visit_occurrence"], "visit_source_value") == [("A1",), ("A2",)]
+    assert "needs a birth date or an age: 2" in done.stderr
+
+
 def test_the_store_gives_what_its_messages_give(tmp_path):
     config = {"history_since": "2025-01-01"}
     with Daemon(tmp_path / "daemon", config) as daemon:

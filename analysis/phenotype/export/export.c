@@ -2,6 +2,7 @@
 
 #include "analysis/lookup.h"
 #include "analysis/omop/tables.h"
+#include "base/log.h"
 #include "scoring/registry.h"
 #include "scoring/state/patient.h"
 #include "scoring/state/stay.h"
@@ -16,6 +17,8 @@ struct exporter {
     struct export_tables *tables;
     const struct scoring_config *config;
     struct text_lookup sites;
+    struct hash_table birth_years; /* by patient key */
+    struct id_lookup left_out;     /* the patients who have none */
     struct buffer scratch;
     int64_t patient_key;           /* of the person being written, or 0 */
     int64_t first_seen, last_seen; /* and the span of their visits so far */
@@ -39,13 +42,26 @@ static void write_site(struct exporter *exporter, struct csv_writer *row, struct
         csv_write_text(row, NO_TEXT);
 }
 
-static double birth_year(const struct exporter *exporter, const struct stay *stay)
+/* An age that was stated in any one of the patient's visits will do. */
+static void note_birth_year(void *context, struct stay *stay)
 {
+    struct exporter *exporter = context;
     int age, year = stay->patient->birth_date / 10000;
+    uint64_t key = (uint64_t)stay->patient->record.key;
 
-    if (!stay_age(stay, stay->visit->start, &age))
-        return NAN;
-    return year ? year : calendar_split(local_time(exporter, stay->visit->start)).year - age;
+    if (hash_table_get(&exporter->birth_years, key).number ||
+        !stay_age(stay, stay->visit->start, &age))
+        return;
+    if (!year)
+        year = calendar_split(local_time(exporter, stay->visit->start)).year - age;
+    if (year > 0)
+        hash_table_put(&exporter->birth_years, key, (union hash_value){.number = (uintptr_t)year});
+}
+
+/* Or 0, if it is not known. */
+static int64_t birth_year(const struct exporter *exporter, const struct patient *patient)
+{
+    return (int64_t)hash_table_get(&exporter->birth_years, (uint64_t)patient->record.key).number;
 }
 
 static void start_person(struct exporter *exporter, const struct stay *stay)
@@ -59,7 +75,7 @@ static void start_person(struct exporter *exporter, const struct stay *stay)
     csv_write_integer(row, patient->sex == 'F'   ? OMOP_FEMALE
                            : patient->sex == 'M' ? OMOP_MALE
                                                  : NO_CONCEPT);
-    csv_write_number(row, birth_year(exporter, stay));
+    csv_write_integer(row, birth_year(exporter, patient));
     csv_write_integer(row, NO_CONCEPT);
     csv_write_integer(row, NO_CONCEPT);
     write_site(exporter, row, stay->visit->facility);
@@ -259,6 +275,11 @@ static void write_stay(void *context, struct stay *stay)
 
     if (!visit_took_place(stay->visit) || (stay->partner && !stay->visit->continues_partner))
         return;
+    /* The CDM requires a year of birth. */
+    if (!birth_year(exporter, stay->patient)) {
+        id_lookup_add(&exporter->left_out, (uint64_t)stay->patient->record.key);
+        return;
+    }
     if (stay->patient->record.key != exporter->patient_key) {
         end_person(exporter);
         start_person(exporter, stay);
@@ -274,11 +295,17 @@ bool export_patients(struct export_tables *tables, struct engine *engine,
                      const struct scoring_config *config, struct error *err)
 {
     struct exporter exporter = {tables, config};
-    bool ok = registry_each_visit(engine, write_stay, &exporter, err);
+    bool ok = registry_each_visit(engine, note_birth_year, &exporter, err) &&
+              registry_each_visit(engine, write_stay, &exporter, err);
 
     end_person(&exporter);
     for (size_t i = 0; i < exporter.sites.count; i++)
         csv_write_text(export_row(tables, EXPORT_CARE_SITE, 0), exporter.sites.items[i]);
+    if (ok && exporter.left_out.count)
+        log_warning("patients left out, as OMOP needs a birth date or an age: %zu",
+                    exporter.left_out.count);
+    hash_table_free(&exporter.birth_years);
+    id_lookup_free(&exporter.left_out);
     text_lookup_free(&exporter.sites);
     buffer_free(&exporter.scratch);
     return ok;
