@@ -37,6 +37,12 @@ def test_an_import_that_comes_live_is_sent_once_its_birth_date_is_confirmed(hosp
     assert hospital.wait_to_show({"1001": 19})[-1].alert == "HH"
 
 
+@pytest.mark.parametrize("mode, sent", [("A", 0), ("R", 0), ("I", 0), ("T", 1)])  # HL7 table 0207
+def test_a_load_from_an_archive_is_history_even_on_the_live_feed(hospital, mode, sent):
+    assert len(hospital.feed(oru(now(), SICK).replace("|P|2.5.1", f"|P^{mode}|2.5.1"))) == sent
+    assert '"patient":"1001"' in hospital.daemon.acuity("export", "results").stdout
+
+
 def test_a_test_message_is_not_imported(hospital):
     refused = hospital.load([oru(now(), SICK).replace("|P|2.5.1", "|T|2.5.1")], status=None)
     assert refused.returncode and "processing" in (refused.stdout + refused.stderr).lower()
