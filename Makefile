@@ -135,6 +135,7 @@ clean:
 	rm -rf build
 
 include install.mk models.mk
+include tests/e2e/npm.mk
 include tests/fuzz/fuzz.mk
 include tests/bench/bench.mk
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

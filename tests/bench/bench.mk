@@ -1,7 +1,6 @@
 # BENCH passes options to tests/bench/live.py, as in BENCH="--messages 100000 --runs 5".
 
 NEEDS.bench = build test
-PEER_VERSION = 4.5.2
 BENCH_TOOLS = $(BUILD)/bench/floor $(BUILD)/bench/mllp_load
 
 .PHONY: bench
@@ -14,10 +13,7 @@ $(BENCH_TOOLS): $(BUILD)/bench/%: tests/bench/%.c tests/bench/loopback.h | packa
 	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -o $@ $< -Wl,--as-needed -lssl
 
 $(BUILD)/bench/peer.mjs: tests/bench/peer.mjs
-	@command -v npm >/dev/null || { echo "The peer needs Node.js 20 or later, and npm." >&2; exit 1; }
-	@mkdir -p $(@D)
-	npm install --prefix $(@D) --loglevel=error --ignore-scripts --no-audit --no-fund \
-		@medplum/hl7@$(PEER_VERSION) @medplum/core@$(PEER_VERSION)
+	$(call install_medplum,$(@D))
 	@cp $< $@
 
 # As in BENCH="--small 20000 --large 200000".
