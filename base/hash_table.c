@@ -1,14 +1,13 @@
 #include "base/hash_table.h"
 
-#include "base/compiler.h"
 #include "base/memory.h"
 
 #include <assert.h>
 #include <stdlib.h>
 
-enum { FIRST_CAPACITY = 32 };
+enum { FIRST_CAPACITY = 64 };
 
-static NEVER_INLINE void grow(struct hash_table *table)
+void hash_table_grow(struct hash_table *table)
 {
     struct hash_table old = *table;
 
@@ -20,18 +19,6 @@ static NEVER_INLINE void grow(struct hash_table *table)
             *hash_table_slot(table, old.slots[i].key) = old.slots[i];
     }
     hash_table_free(&old);
-}
-
-void hash_table_put(struct hash_table *table, uint64_t key, union hash_value value)
-{
-    assert(value.number);
-    if (2 * table->count >= table->capacity)
-        grow(table);
-
-    struct hash_slot *slot = hash_table_slot(table, key);
-
-    table->count += !slot->value.number;
-    *slot = (struct hash_slot){key, value};
 }
 
 /* A search stops at a free slot, so each later entry that was put past the gap moves into it. */

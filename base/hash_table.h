@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 
+#include <assert.h>
 #include <stdint.h>
 
 /* NULL or 0 means that there is none, and so cannot be stored. */
@@ -49,8 +50,21 @@ static inline union hash_value hash_table_get(const struct hash_table *table, ui
     return table->count ? hash_table_slot(table, key)->value : (union hash_value){0};
 }
 
+void hash_table_grow(struct hash_table *table);
+
 /* Replaces any value that the key had. */
-void hash_table_put(struct hash_table *table, uint64_t key, union hash_value value);
+static inline void hash_table_put(struct hash_table *table, uint64_t key, union hash_value value)
+{
+    assert(value.number);
+    if (2 * table->count >= table->capacity)
+        hash_table_grow(table);
+
+    struct hash_slot *slot = hash_table_slot(table, key);
+
+    table->count += !slot->value.number;
+    *slot = (struct hash_slot){key, value};
+}
+
 /* The key must be there. */
 void hash_table_remove(struct hash_table *table, uint64_t key);
 void hash_table_free(struct hash_table *table);

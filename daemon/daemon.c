@@ -240,7 +240,8 @@ static bool prepare_process(struct run *run, struct error *err)
     umask(S_IRWXG | S_IRWXO);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then a failed write, like a full disk */
-    /* Left to itself, glibc raises this after each large block is freed, and keeps the memory. */
+    /* Left to itself, glibc raises this after each large block is freed, and keeps the memory.
+     * A run of 15 MiB messages then peaks at 103 MiB, and not 76. */
     mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
     crash_guard_install();
     ev_set_allocator(allocate_for_libev);

@@ -1,6 +1,7 @@
 /* The dates and times of csv.h. */
 #include "parsers/csv_private.h"
 #include "parsers/hl7_time.h"
+#include "parsers/scan.h"
 #include "parsers/timezone.h"
 
 #include <ctype.h>
@@ -36,7 +37,7 @@ static bool take_part(struct text *text, struct part *part)
     size_t length = 0;
 
     *part = (struct part){0};
-    for (; length < text->length && length < 8 && csv_is_digit(text->at[length]); length++)
+    for (; length < text->length && length < 8 && char_is_digit(text->at[length]); length++)
         part->value = part->value * 10 + (text->at[length] - '0');
     part->digits = length;
     if (!length) {
@@ -100,7 +101,8 @@ static char order_shown_by(struct text cell)
     return order_of(&date);
 }
 
-static char settle_order(struct csv *csv, int column)
+/* For a date such as 01/02/2024: what the rest of its column shows, or else another column. */
+static char infer_order(struct csv *csv, int column)
 {
     char order = csv_look_ahead(csv, column, order_shown_by);
 
@@ -123,13 +125,13 @@ static char choose_order(struct csv *csv, int column, const struct written_date 
     if (!*known)
         *known = shown;
     if (!*known)
-        *known = settle_order(csv, column);
+        *known = infer_order(csv, column);
     if (!*known)
         csv_fail(csv, column, "could have its day or its month first; write dates as 2024-12-31");
     return *known;
 }
 
-static struct civil_time read_any_spelling(struct csv *csv, int column)
+static struct civil_time read_date(struct csv *csv, int column)
 {
     struct written_date date;
     const struct part *parts = date.parts;
@@ -147,35 +149,13 @@ static struct civil_time read_any_spelling(struct csv *csv, int column)
     return (struct civil_time){parts[2].value, parts[1 - day].value, parts[day].value};
 }
 
-/* The usual spelling, quickly. */
-static inline bool read_iso(struct text text, struct civil_time *civil)
-{
-    static const unsigned char places[] = {0, 1, 2, 3, 5, 6, 8, 9};
-    int digits[COUNT_OF(places)];
-
-    if (text.length < 10 || text.at[4] != '-' || text.at[7] != '-' ||
-        (text.length > 10 && text.at[10] != ' ' && text.at[10] != 'T'))
-        return false;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        if (!csv_is_digit(text.at[places[i]]))
-            return false;
-        digits[i] = text.at[places[i]] - '0';
-    }
-    *civil = (struct civil_time){digits[0] * 1000 + digits[1] * 100 + digits[2] * 10 + digits[3],
-                                 digits[4] * 10 + digits[5], digits[6] * 10 + digits[7]};
-    return true;
-}
-
 int64_t csv_date(struct csv *csv, int column)
 {
-    struct civil_time civil;
+    if (csv_lacks_value(csv, column))
+        return NO_TIME;
 
-    if (!read_iso(csv->fields[column].text, &civil)) {
-        if (csv_lacks_value(csv, column))
-            return NO_TIME;
-        civil = read_any_spelling(csv, column);
-    }
+    struct civil_time civil = read_date(csv, column);
+
     if (!calendar_is_valid(civil))
         csv_fail(csv, column, "is not a date; write dates as 2024-12-31");
     return csv->failed ? NO_TIME : calendar_join(civil);
@@ -188,7 +168,7 @@ static bool read_clock(struct text cell, const char *colon, struct tm *clock)
     size_t start = (size_t)(colon - cell.at);
     char written[32];
 
-    while (start && csv_is_digit(cell.at[start - 1]))
+    while (start && char_is_digit(cell.at[start - 1]))
         start--;
     snprintf(written, sizeof written, "%.*s", TEXT_ARGS(text_skip(cell, start)));
     for (size_t i = 0; i < COUNT_OF(forms); i++) {

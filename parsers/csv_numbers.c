@@ -1,12 +1,14 @@
 /* The numbers and flags of csv.h. */
 #include "parsers/csv_private.h"
+#include "parsers/scan.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { MOST_EXACT_DIGITS = 18, MOST_NUMBER_BYTES = 400 };
 
-/* The usual spelling, quickly: digits, with at most one `mark` among them. */
+/* The usual spelling: digits, with at most one `mark` among them. Without this short cut, `validate
+ * predictions` takes half as many instructions again. */
 static inline bool read_plain(struct text text, char mark, double *number)
 {
     static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
@@ -18,7 +20,7 @@ static inline bool read_plain(struct text text, char mark, double *number)
     if (!text.length || text.length > COUNT_OF(tens))
         return false;
     for (size_t i = 0; i < text.length; i++) {
-        if (csv_is_digit(text.at[i]) && digits < UINT64_MAX / 10)
+        if (char_is_digit(text.at[i]) && digits < UINT64_MAX / 10)
             digits = digits * 10 + (uint64_t)(text.at[i] - '0');
         else if (mark && text.at[i] == mark && !places && i + 1 < text.length)
             places = text.length - i - 1;
@@ -35,7 +37,7 @@ static size_t count_digits(struct text text)
 {
     size_t count = 0;
 
-    while (count < text.length && csv_is_digit(text.at[count]))
+    while (count < text.length && char_is_digit(text.at[count]))
         count++;
     return count;
 }
@@ -133,7 +135,7 @@ static char mark_shown_by(struct text cell)
 }
 
 /* For a cell such as 1,234: what the rest of the column shows, or else the file's own custom. */
-static char settle_mark(struct csv *csv, int column)
+static char infer_mark(struct csv *csv, int column)
 {
     char custom = csv->separator == ';' ? ',' : '.';
     struct text text = csv_text(csv, column);
@@ -173,7 +175,7 @@ static double read_number(struct csv *csv, int column, struct text text)
     if (isnan(with_point) || isnan(with_comma))
         *mark = isnan(with_point) ? ',' : '.';
     else if (!*mark)
-        *mark = settle_mark(csv, column);
+        *mark = infer_mark(csv, column);
     if (csv->failed)
         return NAN;
     return *mark == '.' ? with_point : with_comma;
@@ -214,12 +216,13 @@ double csv_probability(struct csv *csv, int column)
     return number + 0.0; /* turns -0 into 0 */
 }
 
-static int64_t read_unusual_integer(struct csv *csv, int column)
+int64_t csv_integer(struct csv *csv, int column)
 {
     struct text text = csv_text(csv, column), digits = text;
     bool minus = take_sign(&digits);
     uint64_t whole = 0;
 
+    /* Digits alone are read exactly, since an id may have more of them than a double holds. */
     if (digits.length && digits.length <= MOST_EXACT_DIGITS + 1 &&
         count_digits(digits) == digits.length) {
         for (size_t i = 0; i < digits.length; i++)
@@ -238,21 +241,6 @@ static int64_t read_unusual_integer(struct csv *csv, int column)
     else if (fabs(number) >= 1e11 && memchr(text.at, 'E', text.length))
         csv_fail(csv, column, "has lost digits in a spreadsheet; save the column as text");
     return csv->failed ? CSV_NO_INTEGER : (int64_t)number;
-}
-
-int64_t csv_integer(struct csv *csv, int column)
-{
-    struct text text = csv->fields[column].text;
-    int64_t number = 0;
-
-    if (!text.length || text.length > MOST_EXACT_DIGITS)
-        return read_unusual_integer(csv, column);
-    for (size_t i = 0; i < text.length; i++) {
-        if (!csv_is_digit(text.at[i]))
-            return read_unusual_integer(csv, column);
-        number = number * 10 + (text.at[i] - '0');
-    }
-    return number;
 }
 
 int csv_flag(struct csv *csv, int column)

@@ -35,8 +35,3 @@ bool csv_lacks_value(struct csv *csv, int column);
 /* The first thing other than 0 that `judge` makes of a later cell in the column, or else 0. In a
  * pipe, it sees only as far as has been read. */
 char csv_look_ahead(const struct csv *csv, int column, char (*judge)(struct text cell));
-
-static inline bool csv_is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}

@@ -55,8 +55,6 @@ struct patient;
 struct score;
 struct visit;
 
-/* One message can cause hundreds, so each is allocated only as far as its last input, and
- * so is `replaced`. Use them through their pointers, and do not copy them whole. */
 struct issued_result {
     const struct score *score;     /* see scoring/scores/score.h */
     const struct patient *patient; /* see scoring/state/patient.h */

@@ -53,25 +53,14 @@ static struct text make_id(const struct review *review, const struct result *res
                       (struct text){(const char *)hash.digest, ID_BYTES});
 }
 
-/* Copies a finding to the end of a new, zeroed struct, in which it starts at `offset`. */
-static void *ending_with(struct arena *arena, size_t offset, const struct finding *finding)
-{
-    size_t used = offsetof(struct finding, inputs) + finding->input_count * sizeof(struct input);
-    char *bytes = arena_alloc(arena, offset + used);
-
-    memset(bytes, 0, offset);
-    memcpy(bytes + offset, finding, used);
-    return bytes;
-}
-
 static struct issued_result *new_result(const struct review *review, const struct finding *finding)
 {
     struct workspace *workspace = review->publisher->workspace;
-    struct issued_result *issued =
-        ending_with(&workspace->arena, offsetof(struct issued_result, result.finding), finding);
+    struct issued_result *issued = arena_zeroed(&workspace->arena, 1, sizeof *issued);
     struct result *result = &issued->result;
     struct patient_number id = patient_number_for(review->patient, review->visit->number_used)->id;
 
+    result->finding = *finding;
     stpcpy(result->score_name, review->score->name);
     result->score = review->score->id;
     result->chart = review->score->checksum;
@@ -88,10 +77,10 @@ static struct issued_result *new_result(const struct review *review, const struc
     issued->ward = review->visit->ward;
     issued->corrects_final = review->chain.had_final;
     if (review->has_begun) {
-        struct finding replaced;
+        struct finding *replaced = arena_alloc(&workspace->arena, sizeof *replaced);
 
-        chain_finding(workspace, &review->chain, &replaced);
-        issued->replaced = ending_with(&workspace->arena, 0, &replaced);
+        chain_finding(workspace, &review->chain, replaced);
+        issued->replaced = replaced;
         id_from_bytes(result->replaces, review->chain.id);
     }
     ARENA_APPEND(&workspace->arena, &review->publisher->output->results, issued);

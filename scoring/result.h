@@ -187,7 +187,7 @@ struct finding {
     uint64_t flags;                      /* FLAG_BITs */
     size_t input_count, detail_count;
     struct detail details[MOST_DETAILS];
-    struct input inputs[MOST_INPUTS]; /* last, so that a finished finding can leave off the rest */
+    struct input inputs[MOST_INPUTS];
 };
 
 enum alert_kind {
