@@ -127,6 +127,7 @@ struct news {
     bool is_stale;
     int64_t set_time; /* of its latest vital sign, or NO_TIME */
     bool is_late;
+    struct visit_list touched;
 };
 
 static struct timer wait_after(const struct look *look, const struct news *news, int64_t now)
@@ -166,10 +167,9 @@ static void glance(struct engine *engine, const struct changes *changes, const s
     begin_look(&look, engine, news->patient, now / MILLISECONDS);
     if (event_is_adt(changes->facts->event) || engine->output.is_job)
         absorb_merged(&look);
-    for (size_t i = 0; i < changes->touched.count; i++) {
-        present_add_visit(&look.present, changes->touched.items[i]);
-        look.rebuilds |= engine->output.is_job;
-    }
+    for (size_t i = 0; i < news->touched.count; i++)
+        present_add_visit(&look.present, news->touched.items[i]);
+    look.rebuilds = engine->output.is_job;
     /* It may have been given up. */
     if (timer->kind && timer->at < now &&
         !timer_is_set(look.workspace, news->patient->record.key, *timer))
@@ -231,6 +231,8 @@ void alerts_notice(struct engine *engine, const struct changes *changes, int64_t
     for (size_t i = 0; i < changes->touched.count; i++) {
         struct news *news = news_of(workspace, &list, changes->touched.items[i]->patient_key);
 
+        if (news)
+            ARENA_APPEND(&workspace->arena, &news->touched, changes->touched.items[i]);
         if (news && !output->is_job)
             hear_vital_signs(workspace, changes->touched.items[i], news, sent, arrived);
         has_vital_signs |= news && news->set_time != NO_TIME;
@@ -274,6 +276,7 @@ static void sweep_one(struct engine *engine, struct feed *feed, int64_t now)
     struct workspace *workspace = &engine->workspace;
     int64_t heard = recent_latest(workspace, now / MILLISECONDS);
     struct look look;
+    struct due due;
 
     feed->record.changed = true;
     feed->sweep_place = GREATER(feed->sweep_place, recent_place(heard - DAY - LONGEST_SILENCE));
@@ -289,6 +292,9 @@ static void sweep_one(struct engine *engine, struct feed *feed, int64_t now)
         return;
     look.is_waiting = timer_is_wait(look.watch.timer);
     look.wants_feed = true;
+    /* So that a ward is not called silent for want of having been listened to. */
+    if (look.present.stay && present_due(&look.present, UINT64_MAX, &due) && due.set)
+        ward_hear(ward_of(workspace, look.present.stay), due.interval.from, true, look.now);
     look_for_each_pager(&look);
     end_look(&look, timer_after(&look, &(struct news){patient, .set_time = NO_TIME}, now));
 }

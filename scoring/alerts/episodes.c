@@ -18,6 +18,7 @@ struct judgement {
     struct finding finding;               /* what the rules are given */
     int64_t time;
     const char *cause;     /* why there is no current result, or NULL */
+    bool has_left;         /* the pager's wards */
     uint64_t waiting_flag; /* left out of the finding, because its wait has not ended */
 };
 
@@ -157,7 +158,10 @@ static bool is_placed(struct judgement *at)
 /* A patient who has left the pager's wards can still be cleared. */
 static enum alert_kind apply_rules(struct judgement *at, struct episode *episode)
 {
-    if (!judge(at) || (!is_placed(at) && alert_is_called_for(&at->rules, &at->finding)))
+    if (!judge(at))
+        return ALERT_NONE;
+    at->has_left = !is_placed(at);
+    if (at->has_left && alert_is_called_for(&at->rules, &at->finding))
         return ALERT_NONE;
 
     /* A glance asks what would be decided after the wait. */
@@ -179,6 +183,12 @@ static bool is_outdated(const struct judgement *at)
            !text_equal(last->result_id, at->latest->chain.id);
 }
 
+static bool is_for_elsewhere(const struct judgement *at)
+{
+    return at->has_left && at->paging->last.kind != ALERT_NONE &&
+           at->paging->last.kind != ALERT_CLEARED;
+}
+
 static void glance(struct judgement *at)
 {
     struct episode episode = at->paging->episode;
@@ -186,7 +196,7 @@ static void glance(struct judgement *at)
 
     if (kind == ALERT_REPEAT && at->look->rebuilds && !at->look->is_waiting)
         at->paging->episode.set_time = episode.set_time;
-    else if (kind != ALERT_NONE || is_outdated(at))
+    else if (kind != ALERT_NONE || is_outdated(at) || is_for_elsewhere(at))
         at->look->wants_wait = true;
     else if (!at->look->is_waiting)
         at->paging->episode = episode;
@@ -200,17 +210,30 @@ static void note_delivery(struct paging *paging)
     paging->last = (struct sent_alert){0};
 }
 
+/* A monitor's lower results since do not take an alert back, so it keeps the result that it had. */
+static enum alert_kind kind_if_old(struct judgement *at)
+{
+    const struct sent_alert *last = &at->paging->last;
+
+    if (at->look->now - last->made <= ALERT_GROWS_OLD)
+        return ALERT_NONE;
+    if (last->kind == ALERT_CLEARED)
+        return ALERT_CLEARED;
+    if (at->cause || !calls(at, at->worst))
+        at->worst = present_result_at(&at->look->present, at->standing->score,
+                                      at->paging->episode.set_time);
+    at->cause = NULL;
+    return at->worst ? last->kind : ALERT_NONE;
+}
+
 /* What to say in place of an alert that the pager has missed. */
 static enum alert_kind kind_after_missed(struct judgement *at, enum alert_kind kind)
 {
     struct paging *paging = at->paging;
     enum alert_kind missed = paging->last.kind;
-    bool is_old = at->look->now - paging->last.made > ALERT_GROWS_OLD;
 
     if (kind == ALERT_NONE && !is_outdated(at))
-        return is_old && (missed == ALERT_CLEARED || (at->worst && calls(at, at->worst)))
-                   ? missed
-                   : ALERT_NONE;
+        return kind_if_old(at);
     if (kind == ALERT_CLEARED || kind == ALERT_NEW || missed == ALERT_CLEARED)
         return kind;
     paging->episode.rank = at->finding.band.rank;
@@ -235,6 +258,14 @@ static void decide(struct judgement *at)
 
     bool was_open = paging->episode.is_open;
     enum alert_kind decided = apply_rules(at, &paging->episode);
+
+    if (decided == ALERT_NONE && is_for_elsewhere(at)) {
+        page_recall(at->look, at->route, &paging->last);
+        paging->episode = (struct episode){paging->is_told, paging->told_rank, paging->told_value,
+                                           .set_time = paging->episode.set_time};
+        return;
+    }
+
     enum alert_kind kind = paging->last.kind ? kind_after_missed(at, decided) : decided;
     bool is_for_set = decided == ALERT_REPEAT || (decided == ALERT_NEW && was_open);
     const struct page page = {kind,
@@ -267,6 +298,7 @@ void look_at_episode(struct look *look, const struct route *route, size_t score)
                              score_number(standing->score->name));
     at.time = NO_TIME;
     at.cause = NULL;
+    at.has_left = false;
     at.waiting_flag = 0;
     (look->outbox ? decide : glance)(&at);
 }

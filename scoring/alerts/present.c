@@ -55,6 +55,12 @@ static struct visit *find_stay(const struct present *present)
     return NULL;
 }
 
+struct visit *present_stay(struct workspace *workspace, const struct scoring_config *config,
+                           struct patient *patient, int64_t now)
+{
+    return find_stay(&(struct present){workspace, config, patient, now});
+}
+
 struct present present_open(struct workspace *workspace, const struct scoring_config *config,
                             struct patient *patient, int64_t now)
 {

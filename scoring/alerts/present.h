@@ -46,6 +46,9 @@ struct present {
     struct standing *standings[MOST_SCORES];
 };
 
+/* The first is present.stay alone, which is quicker to find. */
+struct visit *present_stay(struct workspace *workspace, const struct scoring_config *config,
+                           struct patient *patient, int64_t now);
 struct present present_open(struct workspace *workspace, const struct scoring_config *config,
                             struct patient *patient, int64_t now);
 

@@ -209,10 +209,11 @@ static void add_patient(const struct survey *survey, struct workspace *workspace
         return;
 
     bool is_recent = patient->listed_day >= survey->as_of / DAY - 1;
+    if (!is_recent && !present_stay(workspace, survey->config, patient, survey->as_of))
+        return;
+
     struct present present = present_open(workspace, survey->config, patient, survey->as_of);
-    struct visit *place = present.stay ? present.stay
-                          : is_recent  ? unregistered_place(&present)
-                                       : NULL;
+    struct visit *place = present.stay ? present.stay : unregistered_place(&present);
     struct ward_patient row = {0};
 
     if (!place || !is_asked_for(survey, place))

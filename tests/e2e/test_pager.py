@@ -302,6 +302,24 @@ def test_after_an_outage_a_pager_gets_the_present_state(tmp_path, outage):
     assert dropped == ["dropped"]
 
 
+def test_a_missed_alert_follows_a_transfer_but_not_a_monitor(tmp_path):
+    calm = {"resp_rate": 16, "spo2": 98, "pulse": 70, "systolic_bp": 120, "temperature": "37.0"}
+    with Paged(tmp_path, {"alerts": {"overdue": False}, "except": {"wards": ["ICU"]}},
+               listening=False) as paged:
+        paged.send(admit(0, "MOVED"), observe(0, "MOVED", SICK),
+                   oru(0, {"consciousness": "A", "oxygen_flow": 0}),
+                   monitor(0, calm | {"pulse": 140}))
+        paged.wait()
+        paged.go_to(1)
+        paged.send(adt("A02", 1, **at("MOVED", "ICU")), monitor(1, calm))
+        paged.wait()
+        paged.go_to(30)
+        paged.pager.start()
+        page, = paged.news()
+        assert page.line == "W4: NEW NEWS2 3 (low-medium) at 08:00, 30 min old: pulse 140."
+        assert paged.tell(31, adt("A02", 31, **at("MOVED"))) == [("MOVED", "new")]
+
+
 def test_an_overdue_alert_that_was_missed_is_taken_back_by_a_set(tmp_path):
     with Paged(tmp_path, listening=False) as paged:
         paged.send(*(text for bed in "AB" for text in (admit(0, bed), observe(0, bed, LOW))))
