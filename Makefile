@@ -55,7 +55,8 @@ PROGRAMS = $(BUILD)/acuityd $(BUILD)/acuity
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 # Reading files and fitting a lasso use threads. The daemon's tests guard any that it is given.
 THREADED_TESTS = $(patsubst %,tests/e2e/test_%.py,hl7_files properties phenotype_evaluate crashes \
-	intake reload)
+	intake reload) \
+	tests/e2e/test_service.py::test_during_a_stalled_flush_the_status_says_so_and_a_stop_is_heeded
 
 # The groups of .ci/packages that each goal needs.
 NEEDS.demo = build

@@ -11,13 +11,15 @@ import pytest
 from daemon import HOST, Daemon, Destination, ack, frame, wait_until
 from faults import poisoned, preloaded
 from messages import NORMAL, adt, oru, pid, pv1
+from pagers import Page
 from pairs import Pair, cancel_waits, stalled_replication, waiting_for_standby
 from postgres import Server, shared_server, sql
 from programs import json_lines
 from relay import Relay
 from stores import exported, ids, query, states, ward_round
 from test_status import Watched
-from traffic import accepts, patients, send_until_cut_off, send_with_retries, site, vitals
+from traffic import HASTY, accepts, patients, send_until_cut_off, send_with_retries, site, vitals
+from wards import SICK, now
 
 
 @pytest.fixture
@@ -81,6 +83,16 @@ def test_after_a_kill_the_standby_has_the_patients_the_queue_and_the_troubles(tm
         old, new = exported(pair.second)
         assert (new["replaces"], new["value"]) == (old["id"], 5)
         assert ids(ward.wait_for(2)) == [old["id"], new["id"]]
+
+
+def test_an_alert_that_had_yet_to_be_sent_comes_from_the_standby(tmp_path, address):
+    with Destination(listening=False) as pager, Pair(
+            tmp_path, site(pager.config(alerts=True, **HASTY)), address) as pair:
+        pair.first.feed([oru(now() - 1, NORMAL | SICK, sent=now())])
+        pair.first.kill()
+        pager.start()
+        page, = map(Page, pager.wait_for(1))
+    assert (page.kind, page.total) == ("new", 19)
 
 
 def test_a_daemon_that_wakes_to_find_itself_replaced_does_nothing_more(tmp_path, address):

@@ -31,6 +31,13 @@ def on(address, config=None):
     return (config or {}) | {"store": {"postgresql": address}}
 
 
+def test_only_a_site_on_postgresql_loads_its_library(tmp_path):
+    for name, config in ("file", {}), ("server", on(shared_server().place(tmp_path))):
+        with Daemon(tmp_path / name, config) as daemon:
+            loaded = Path(f"/proc/{daemon.process.pid}/maps").read_text()
+        assert ("libpq" in loaded) == bool(config)
+
+
 def test_a_site_moves_to_postgresql_and_back_with_all_that_it_has(tmp_path):
     feed = ward_feed(300)
     with Destination(listening=False) as ward:
