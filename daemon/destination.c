@@ -47,9 +47,10 @@ struct destination {
     struct daemon *daemon;
     const struct destination_settings *settings;
     struct destination_counters counters;
-    enum phase phase;
     ev_timer timer;
+    enum phase phase;
     bool halted;
+    bool has_failed; /* since it started */
 
     struct connection *connection; /* or NULL */
     bool connection_has_answered;
@@ -72,7 +73,6 @@ struct destination {
     struct arena scratch;
 
     int64_t started;           /* by the wall clock */
-    bool has_failed;           /* since then */
     int64_t reworded;          /* the number of the last alert that was found to have grown old */
     uint64_t rewording_ticket; /* until that is durable, it may be missing from the queue */
 };

@@ -113,11 +113,11 @@ def restore(site: Site, with_pager: bool) -> None:
 def time_ward_list(site: Site, patients: int) -> None:
     restore(site, True)
     with site.daemon(True):
-        for arguments, count in ([], patients), (["W1"], BEDS_IN_A_WARD):
+        for arguments, count in (["--json"], patients), (["--json", "W1"], BEDS_IN_A_WARD):
             seconds = []
             for _ in range(7):
                 start = time.perf_counter()
-                assert site.acuity("ward", *arguments, "--json").count(b"\n") == count
+                assert site.acuity("ward", *arguments).count(b"\n") == count
                 seconds.append(time.perf_counter() - start)
             print(f"acuity ward, listing {count:,}: {1000 * statistics.median(seconds):.0f} ms")
 
@@ -130,7 +130,8 @@ def compare_rates(site: Site, patients: int, runs: int) -> None:
                 restore(site, with_pager)
                 with site.daemon(with_pager) as pid:
                     played = site.play((sets(patient, [25 - 5 * turn], turn + 1)
-                                        for turn in range(rounds) for patient in range(patients)), links)
+                                        for turn in range(rounds)
+                                        for patient in range(patients)), links)
                     time.sleep(with_pager)  # for the last timers, whose work counts too
                     figures.append(played | usage_of(pid, rounds * patients))
                     alerts = site.alerts_made()

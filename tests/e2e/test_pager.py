@@ -6,7 +6,7 @@ import urllib.request
 import pytest
 
 from daemon import HOST, Daemon, Destination, ack, field, free_port, wait_until
-from messages import NORMAL, adt, iso, message, obx, oru, pid, pv1, segment, stamp
+from messages import NORMAL, adt, iso, message, obx, oru, pick, pid, pv1, segment, stamp
 from pagers import LOW, NINE, SEVEN, SIX, Page, Paged, admit, at, heartbeat, observe, rehearsed
 from programs import ROOT, acuity, json_lines
 from stores import explained, exported, query
@@ -280,7 +280,8 @@ def test_after_an_outage_a_pager_gets_the_present_state(tmp_path, outage):
                 [observe(1, "BETTER", SICK), observe(1, "GONE", SICK), observe(1, "MEDIUM", MEDIUM),
                  observe(1, "FALLEN", SICK), observe(1, "TOLD", NORMAL)],
                 [observe(2, "BETTER", NORMAL), adt("A03", 2, **at("GONE")),
-                 observe(2, "FALLEN", SIX), observe(2, "RISING", SEVEN), observe(2, "SICK", MEDIUM)],
+                 observe(2, "FALLEN", SIX), observe(2, "RISING", SEVEN),
+                 observe(2, "SICK", MEDIUM)],
                 [observe(3, "SICK", SICK)]], 1):
             paged.go_to(minute)
             paged.send(*messages)
@@ -439,7 +440,7 @@ def test_the_ward_list(tmp_path):
         w4 = json_lines(daemon.acuity("ward", "w4", "--json").stdout)
         shown = daemon.acuity("ward", "W4").stdout
 
-    assert [(row["patient"], row.get("value"), row["overdue"], row.get("reason")) for row in w4] == [
+    assert pick(w4, "patient", "value", "overdue", "reason") == [
         ("SICK", 19, False, None), ("PART", 6, False, None), ("RED", 3, False, None),
         ("FOUR", 4, False, None), ("LATE", 1, True, None), ("AWAY", 1, False, None),
         ("NEVER", None, True, "no_observations"), ("WELL", 0, False, None),

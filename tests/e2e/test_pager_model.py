@@ -218,7 +218,7 @@ def summary(minute, patient, kind, total):
 @pytest.mark.parametrize("seed", range(SEED, SEED + scale(2, 60)))
 def test_weeks_of_ward_life_alert_as_the_model_does(tmp_path, seed):
     rng = random.Random(seed)
-    band, repeat, grace = (rng.choice(BANDS[1:]), rng.choice([20, 60, 240]), rng.choice([0, 15, 40]))
+    band, repeat, grace = map(rng.choice, [BANDS[1:], [20, 60, 240], [0, 15, 40]])
     events = without_late_corrections(ward_life(seed, 14, 3))
     model = Model(band, repeat, grace)
     expected = model.run(events)
@@ -268,7 +268,8 @@ def test_kills_at_random_moments_change_nothing_but_repeats_with_the_same_id(tmp
         return len(paged.pager.distinct()) >= count
 
     # An alert that a kill delays by some seconds must not defer the repeat an hour later.
-    with Paged(tmp_path, {"alerts": {"repeat_minutes": 59.5}}, script=answer_slowly, **SITE) as paged:
+    pager = {"alerts": {"repeat_minutes": 59.5}}
+    with Paged(tmp_path, pager, script=answer_slowly, **SITE) as paged:
         for minute in sorted(by_minute | due):
             chance = 0.15 if due[minute] else 0.003
             paged.go_to(minute)
