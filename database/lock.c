@@ -13,10 +13,10 @@ static const double LEASE_SECONDS = 10, SILENCE_SECONDS = 15;
  * after the session has answered, and its successor waits a little longer than that. */
 static const double FRESH_SECONDS = 1.5, HANDOVER_SECONDS = 2;
 
-/* Stores in different schemas have different locks. The first number is "ACTY". */
-#define SCHEMA "(SELECT oid FROM pg_namespace WHERE nspname = current_schema())"
+/* Whoever finds the same tables asks for the same lock. The first number is "ACTY". */
+#define LEASE_TABLE "to_regclass('lease')::oid"
 #define WRITER_LOCK_CLASS "1094931545"
-#define WRITER_LOCK WRITER_LOCK_CLASS ", " SCHEMA "::int"
+#define WRITER_LOCK WRITER_LOCK_CLASS ", " LEASE_TABLE "::int"
 #define JOINING_LOCK WRITER_LOCK_CLASS ", 0"
 
 /* Requests can hold patient data, so they are kept out of the log, and so off the standbys. */
@@ -64,10 +64,13 @@ static void end_sessions(struct database *db, const char *sql, const struct db_v
     server_of(db)->expects_warnings = false;
 }
 
+/* It reads the catalogue, since within a transaction to_regclass() may answer from memory. */
 static bool has_tables(struct database *db)
 {
-    return db_number(
-        db, "SELECT 1 FROM pg_class WHERE relname = 'lease' AND relnamespace = " SCHEMA, NULL);
+    return db_number(db,
+                     "SELECT 1 FROM pg_class JOIN pg_namespace space ON space.oid = relnamespace"
+                     " WHERE relname = 'lease' AND nspname = ANY (current_schemas(false))",
+                     NULL);
 }
 
 void db_join(struct database *db)
@@ -92,13 +95,13 @@ void db_join(struct database *db)
 static void watch_holder(struct database *db)
 {
     struct lease *lease = &server_of(db)->lease;
-    struct rows *row =
-        db_query(db,
-                 "SELECT pid, (SELECT beats FROM lease) FROM pg_locks WHERE locktype = 'advisory' "
-                 "AND granted"
-                 " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
-                 " AND classid = " WRITER_LOCK_CLASS " AND objid = " SCHEMA " AND objsubid = 2",
-                 NULL);
+    struct rows *row = db_query(
+        db,
+        "SELECT pid, (SELECT beats FROM lease) FROM pg_locks WHERE locktype = 'advisory' "
+        "AND granted"
+        " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+        " AND classid = " WRITER_LOCK_CLASS " AND objid = " LEASE_TABLE " AND objsubid = 2",
+        NULL);
 
     if (!db_next(db, row))
         return;

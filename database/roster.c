@@ -94,6 +94,6 @@ int64_t server_bytes_used(struct database *db)
     return db_number(db,
                      "SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class"
                      " WHERE relkind = 'r' AND relnamespace ="
-                     " (SELECT oid FROM pg_namespace WHERE nspname = current_schema())",
+                     " (SELECT relnamespace FROM pg_class WHERE oid = to_regclass('lease'))",
                      NULL);
 }

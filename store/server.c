@@ -38,27 +38,40 @@ static bool take_lock(struct database *db, int tries, struct error *err)
     return true;
 }
 
-/* Starting afresh by mistake would score every patient without their history. */
-static bool may_create(const struct store *store, struct error *err)
+static bool fail_as_unmoved(const struct store *store, struct error *err)
 {
-    const char *name = db_name(store->db);
+    return FAIL(err,
+                "%s lacks the messages of the store in %s; move it with 'acuity backup' and "
+                "'acuity restore', or empty the folder to go on without them",
+                db_name(store->db), store->folder);
+}
 
-    if (path_exists(path_in(store->folder, SERVER_WITNESS_FILE).text))
+/* Another daemon may have begun an empty store before this machine's was moved there. */
+static bool begin_using(struct store *store, struct error *err)
+{
+    int64_t in_folder = witness_read(store->folder, WITNESS_FILE).last_message;
+    bool is_behind = in_folder > db_number(store->db, "SELECT max(number) FROM messages", NULL) &&
+                     in_folder > db_number(store->db, "SELECT last_message FROM state", NULL);
+
+    if (!db_check(store->db, err))
+        return false;
+    return is_behind ? fail_as_unmoved(store, err) : witness_map(store, (struct witness){0}, err);
+}
+
+/* Starting afresh by mistake would score every patient without their history. This is asked before
+ * the lock too, so that a daemon which cannot serve never displaces another. */
+static bool may_use(struct store *store, struct error *err)
+{
+    bool has_used_one = path_exists(path_in(store->folder, SERVER_WITNESS_FILE).text);
+
+    if (!is_empty(store->db))
+        return has_store(store->db, err) && (has_used_one || begin_using(store, err));
+    if (has_used_one)
         return FAIL(err,
                     "%s holds no store, though this machine has used one; restore a backup, or "
                     "delete %s/" SERVER_WITNESS_FILE " to start afresh",
-                    name, store->folder);
-    return !store_exists(store->folder) ||
-           FAIL(err,
-                "%s holds no store, but %s does; move it with 'acuity backup' and 'acuity "
-                "restore', or empty the folder to start afresh",
-                name, store->folder);
-}
-
-/* It is asked before the lock too, so that a daemon which cannot serve never displaces another. */
-static bool may_use(const struct store *store, struct error *err)
-{
-    return is_empty(store->db) ? may_create(store, err) : has_store(store->db, err);
+                    db_name(store->db), store->folder);
+    return !store_exists(store->folder) || fail_as_unmoved(store, err);
 }
 
 /* Stopping for this would leave every patient unscored, so it is only put on show. */

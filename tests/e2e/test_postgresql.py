@@ -9,6 +9,7 @@ import pytest
 import certificates
 from daemon import HOST, Daemon, Destination, wait_until
 from faults import flip_a_byte
+from pairs import Pair
 from postgres import OWNER, Server, shared_server, sql
 from stores import exported, ids, query
 from test_status import Watched
@@ -83,6 +84,31 @@ def test_a_move_without_a_restore_does_not_start_afresh(tmp_path):
         daemon.feed([vitals(2)])
     daemon.configure({})
     assert daemon.spawn().wait() == 1 and "last used a store in PostgreSQL" in daemon.log()
+
+
+def test_a_site_does_not_join_an_empty_store_that_another_machine_has_begun(tmp_path):
+    address = shared_server().place(tmp_path)
+    with Daemon(tmp_path / "old") as old, Daemon(tmp_path / "new", on(address)):
+        old.feed([vitals(1)])
+    old.configure(on(address))
+    with old:
+        assert not old.is_active() and "lacks the messages of the store in" in old.log()
+
+
+def test_a_standby_does_not_start_afresh_when_the_tables_are_dropped(tmp_path):
+    with Pair(tmp_path, {}, address := shared_server().place(tmp_path)) as pair:
+        pair.second.kill()
+        pair.first.kill()
+        sql(address, f"DROP SCHEMA {address.rpartition('=')[2]} CASCADE")
+        shared_server().place(tmp_path)
+        assert not pair.second.start().is_active() and "holds no store" in pair.second.log()
+
+
+def test_a_new_schema_ahead_of_the_store_s_makes_no_second_lock(tmp_path):
+    address = shared_server().place(tmp_path)
+    ahead = shared_server().place(tmp_path / "ahead")
+    with Pair(tmp_path, {}, address, f"{ahead},{address.rpartition('=')[2]}") as pair:
+        assert pair.second.status()["state"] == "standby"
 
 
 def refused(daemon, cause):
