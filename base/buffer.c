@@ -3,12 +3,14 @@
 #include "base/memory.h"
 #include "base/utf8.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 void buffer_grow(struct buffer *buffer, size_t extra)
 {
+    assert(buffer->length <= buffer->capacity);
     if (extra > SIZE_MAX / 4 - buffer->length)
         out_of_memory();
     buffer->capacity = GREATER(buffer->length + extra + 64, 2 * buffer->capacity);
@@ -22,6 +24,7 @@ void buffer_add_decimal(struct buffer *buffer, int64_t number, int places)
     char *at = end;
     uint64_t rest = number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
 
+    assert(places >= 0 && (size_t)places < sizeof digits - sizeof "-0.");
     for (; places >= 3 && rest % 1000 == 0; places -= 3)
         rest /= 1000;
     for (; places > 0 && rest % 10 == 0; places--)

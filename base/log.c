@@ -50,7 +50,7 @@ static void write_line(const struct level *level, const char *line)
                 buffer_string(&printable));
 }
 
-/* When the table is full, its last row stands for every further place. */
+/* When the table is full, all further calls share its last row. */
 static struct place *find_place(const void *address)
 {
     for (size_t i = 0; i < service.place_count; i++) {

@@ -3,6 +3,7 @@
 #include "base/compiler.h"
 #include "base/memory.h"
 
+#include <assert.h>
 #include <sanitizer/asan_interface.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -17,7 +18,7 @@ struct size_class {
     size_t index, size;
 };
 
-/* There are four from each power of two to the next. */
+/* Sizes are rounded up to 40, 48, 56, 64, 80, 96 and so on: four to each doubling. */
 static struct size_class class_of(size_t size)
 {
     size_t last_byte = GREATER(size, (size_t)SMALLEST_BLOCK) - 1;
@@ -55,6 +56,7 @@ void *pool_take(struct pool *pool, size_t size)
     }
     if (class.size > pool->left)
         add_chunk(pool, class.size);
+    assert(class.size >= size && class.size <= pool->left);
 
     char *block = pool->next;
     pool->next += class.size;

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -19,6 +20,7 @@ static void close_file(struct csv_rows *rows)
     rows->stream.context = NULL;
 }
 
+/* A line end just past the last byte stops every scan, so the scans need not check for the end. */
 static void mark_end(struct buffer *window)
 {
     *buffer_reserve(window, 1) = '\n';
@@ -190,6 +192,9 @@ enum csv_split csv_rows_split(struct csv_rows *rows, char separator, struct erro
     for (;;) {
         const char *first = rows->window.bytes + rows->at, *at = first;
         const char *end = rows->window.bytes + rows->window.length;
+
+        assert(first <= end && *end == '\n');
+
         enum scan scan = scan_row(rows, &at, end, separator);
 
         if (at - first > CSV_MOST_ROW_BYTES)

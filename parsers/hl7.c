@@ -4,15 +4,18 @@
 #include "parsers/charset.h"
 #include "parsers/hl7_split.h"
 
+#include <assert.h>
+
 struct segment_list {
     struct hl7_segment *items;
     size_t count, capacity;
 };
 
-/* A line's starts need this much room, since a block can add its whole length past the limit. */
+/* Room for the offsets of one line's fields. The limit on fields is checked only between blocks, so
+ * one block's worth more may be written. */
 enum { LINE_ROOM = HL7_MOST_FIELDS + BLOCK_LENGTH + 2, SLAB_ROOM = 2 * LINE_ROOM };
 
-/* A line as it is being scanned. Its starts go straight into a slab that many lines share. */
+/* A line as it is being scanned. The offsets of its fields go into a slab that many lines share. */
 struct line_scan {
     uint32_t *starts;
     size_t room;
@@ -70,7 +73,7 @@ static size_t scan_line(struct line_scan *scan, struct hl7_delimiters delimiters
         struct byte_block block =
             block_load((struct text){rest.at + offset, rest.length - offset}, '\r');
         uint32_t ends = block_equal(block, '\r') | block_equal(block, '\n');
-        uint32_t in_line = ~ends & (ends - 1);
+        uint32_t in_line = ~ends & (ends - 1); /* the bits before the first end, or all */
         uint32_t separators = block_equal(block, delimiters.field) & in_line;
 
         odd |= (block_unprintable(block) | block_equal(block, delimiters.escape)) & in_line;
@@ -102,6 +105,7 @@ static struct hl7_segment finish_line(struct line_scan *scan, struct text line)
 {
     struct hl7_segment segment = {line, scan->starts, LESSER(scan->count, HL7_MOST_FIELDS + 1)};
 
+    assert(scan->count < scan->room);
     scan->starts[scan->count] = (uint32_t)line.length + 1;
     scan->starts += segment.field_count + 1;
     scan->room -= segment.field_count + 1;
@@ -203,7 +207,8 @@ bool hl7_parse(struct hl7_message *message, struct text bytes, struct arena *are
     return split_segments(message, converted, 4 + declared.length, err);
 }
 
-/* Copying a short text to pad it is slow, so one inside the message is read with what follows. */
+/* Padding a short field to a whole block takes a copy. So if the field lies in the message, the
+ * block is filled from the bytes after it, which the caller ignores. */
 static inline struct byte_block load_field(const struct hl7_message *message, struct text field)
 {
     uintptr_t offset = (uintptr_t)field.at - (uintptr_t)message->bytes.at;

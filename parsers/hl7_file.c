@@ -78,7 +78,8 @@ static void note_end(struct hl7_file *file)
         error_set(&file->failure, "%s: %s", file->name, cause);
 }
 
-/* Doubles what is unsplit, so that a long message is scanned only a few times. */
+/* Reads as much again as is waiting to be split, so that a long message is scanned only a few
+ * times. */
 static void read_more(struct hl7_file *file)
 {
     buffer_drop(&file->window, file->taken);
@@ -119,7 +120,7 @@ static bool next_piece(struct hl7_file *file, struct hl7_piece *piece, bool *cut
         if (held.length <= file->largest_message + 2 * LOOK_AHEAD)
             continue;
 
-        /* The window is full. Whatever precedes the piece can go, and failing that the piece. */
+        /* The window is full. Drop what comes before the piece, or else the piece itself. */
         size_t before = found ? (size_t)(piece->bytes.at - held.at) : 0;
         if (before) {
             pass_over(file, before, piece->lines_before);

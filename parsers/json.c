@@ -35,7 +35,7 @@ static size_t add_special(struct buffer *out, struct text text)
     return length ? length : 1;
 }
 
-/* Apart, so that plain text, which is nearly all, pays nothing for it. */
+/* Not inlined, so that the usual case, of text that needs no escapes, stays short. */
 static NEVER_INLINE void add_escaped(struct buffer *out, struct text text)
 {
     buffer_add_char(out, '"');

@@ -1,5 +1,7 @@
 #include "parsers/mllp.h"
 
+#include <assert.h>
+
 enum { START_BYTE = 0x0b, END_BYTE = 0x1c };
 
 static bool is_line_end(char c)
@@ -29,6 +31,7 @@ static struct text after_last_start(struct text frame)
     return frame;
 }
 
+/* Of a frame that is too large, only the start is kept, so that it can be refused by name. */
 static void keep(struct mllp_reader *reader, struct text bytes, size_t largest)
 {
     struct buffer *partial = &reader->partial;
@@ -41,11 +44,13 @@ static void keep(struct mllp_reader *reader, struct text bytes, size_t largest)
         *partial = head;
         reader->oversized = true;
     }
+    assert(!reader->oversized || partial->length <= MLLP_KEPT_HEAD);
     buffer_add(partial,
                reader->oversized ? text_head(bytes, MLLP_KEPT_HEAD - partial->length) : bytes);
 }
 
-/* The offset of the end byte that closes the frame, or that may do so because it is last. */
+/* The offset of the first end byte that a line end follows, or that is the last byte read so far.
+ * With neither, the length of the input. */
 static size_t find_end(struct text input)
 {
     for (size_t from = 0; from < input.length;) {
@@ -64,6 +69,7 @@ static size_t find_end(struct text input)
 static bool read_body(struct mllp_reader *reader, struct text *input, size_t largest,
                       struct text *body)
 {
+    assert(reader->inside && input->length);
     if (reader->after_end_byte) {
         reader->after_end_byte = false;
         if (is_line_end(input->at[0])) {

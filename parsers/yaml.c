@@ -154,7 +154,7 @@ static bool check_unique(struct yaml_node *entries, size_t count, struct error *
     return true;
 }
 
-/* Leaves each value in place of its key and itself. Returns how many there are. */
+/* Turns alternating keys and values into just the values. Returns how many there are. */
 static size_t join_pairs(struct yaml_node *children, size_t count)
 {
     for (size_t i = 0; i < count / 2; i++) {
@@ -246,7 +246,7 @@ static bool fail_syntax(const struct loader *loader, const yaml_parser_t *parser
     }
     if (parser->error == YAML_SCANNER_ERROR && line_has_tab(bytes, place.line))
         return YAML_FAIL(&place, err, "%s; indent with spaces, not tabs", parser->problem);
-    /* The parser may only stumble some lines later. */
+    /* libyaml may notice a mistake only some lines after it. */
     const char *pasted = memmem(bytes.at, bytes.length, ":\xc2\xa0", 3);
     if (pasted) {
         place.line = line_at(bytes, (size_t)(pasted - bytes.at));
