@@ -45,6 +45,7 @@ WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -I. -pthread
 LIBS = -Wl,--as-needed -lev -lssl -lcrypto -lcares -lsqlite3 -lyaml -lz -lxxhash \
 	-lzstd -lmicrohttpd -lsystemd -lm
+ANALYSIS_LIBS = -llapack -ljansson -lzip -lexpat
 
 sources = $(sort $(shell find $(1) -name '*.c' ! -name main.c 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(call sources,$(1)))
@@ -95,7 +96,7 @@ $(CORE) $(ANALYSIS):
 $(BUILD)/acuityd: $(BUILD)/objects/daemon/main.o $(call objects,daemon) $(CORE)
 $(BUILD)/acuity: $(BUILD)/objects/cli/main.o $(call objects,cli) $(ANALYSIS) $(CORE)
 $(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.o $(ANALYSIS) $(CORE)
-$(BUILD)/acuity $(UNIT_TESTS): LIBS += -llapack -ljansson -lzip -lexpat
+$(BUILD)/acuity $(UNIT_TESTS): LIBS += $(ANALYSIS_LIBS)
 $(UNIT_TESTS): LIBS += -lcmocka
 $(PROGRAMS) $(UNIT_TESTS):
 	@mkdir -p $(@D)

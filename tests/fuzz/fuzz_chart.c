@@ -4,7 +4,7 @@
 #include "scoring/charts/points.h"
 #include "tests/fuzz/fuzz.h"
 
-static void check_parameter(const struct parameter *parameter)
+static void check_tables(const struct parameter *parameter)
 {
     const struct concept_row *concept = &concepts[parameter->concept];
     const struct conditions anyone = {0};
@@ -30,9 +30,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     REQUIRE(chart || (strncmp(err.text, "chart:", 6) == 0 && strspn(err.text + 6, "0123456789")));
     for (size_t i = 0; chart && i < chart->parameter_count; i++) {
-        check_parameter(&chart->parameters[i]);
-        finding.value_max += chart->parameters[i].most_points;
+        const struct parameter *parameter = &chart->parameters[i];
+
+        check_tables(parameter);
+        for (size_t k = 0; k < parameter->alternative_count; k++)
+            check_tables(&parameter->alternatives[k]);
+        finding.value_max += parameter->most_points;
     }
+    for (size_t i = 0; chart && i < chart->trigger_count; i++)
+        check_tables(&chart->triggers[i].parameter);
     for (; chart && finding.value <= finding.value_max; finding.value++)
         REQUIRE(chart_band_of(chart, &finding) != NULL);
     arena_free(&arena);
