@@ -151,9 +151,15 @@ static double coded_cases(const struct tally *part, struct random *random)
     return part->people * random_beta(random, cases + 0.5, fmax(part->people - cases, 0) + 0.5);
 }
 
-static double uncoded_cases(const struct tally *part, struct random *random)
+static double uncoded_cases(const struct tally parts[PART_COUNT], struct random *random)
 {
-    return fmin(part->expected * (random ? model_error_in_uncoded(random) : 1), part->people);
+    double expected = parts[UNCODED].expected, coded = 0;
+
+    if (!random)
+        return expected;
+    for (enum part part = 0; part < UNCODED; part++)
+        coded += coded_cases(&parts[part], NULL);
+    return fmin(expected * model_error_in_uncoded(random, expected, coded), parts[UNCODED].people);
 }
 
 struct pair {
@@ -165,7 +171,8 @@ static struct pair judge_pair(const struct tally parts[PART_COUNT], struct rando
     struct pair pair = {0};
 
     for (enum part part = 0; part < PART_COUNT; part++) {
-        double cases = (part == UNCODED ? uncoded_cases : coded_cases)(&parts[part], random);
+        double cases =
+            part == UNCODED ? uncoded_cases(parts, random) : coded_cases(&parts[part], random);
 
         confusion_add(&pair.first, part == BY_FIRST || part == BY_BOTH, parts[part].people, cases);
         confusion_add(&pair.second, part == BY_SECOND || part == BY_BOTH, parts[part].people,

@@ -8,8 +8,6 @@
 double model_error_draw(struct random *random, double least, double middle, double most);
 
 /* What to multiply the cases that the model expects among people with no codes by. They may all be
- * look-alikes, or as many again may have left no trace. */
-static inline double model_error_in_uncoded(struct random *random)
-{
-    return model_error_draw(random, 0, 1, 2);
-}
+ * look-alikes. But the model cannot see a case that left no trace, however well it does otherwise,
+ * so there may be twice as many, or as many as there are cases with codes if that is more. */
+double model_error_in_uncoded(struct random *random, double expected, double coded_cases);

@@ -7,6 +7,20 @@
 
 enum { DRAWS = 10000 };
 
+/* These give the best estimate, or with `random`, one draw. */
+
+static double cases_by_review(const struct stratum *stratum, struct random *random)
+{
+    double found = (double)stratum->cases, reviewed = (double)stratum->reviewed;
+    double people = (double)stratum->people;
+
+    if (stratum->reviewed == stratum->people)
+        return found;
+    if (random)
+        return people * random_beta(random, found + 0.5, reviewed - found + 0.5);
+    return people * (stratum->reviewed ? found / reviewed : 0.5);
+}
+
 /* Even if the model is right, the number of cases varies by chance. */
 static double cases_by_model(const struct stratum *stratum, double error, struct random *random)
 {
@@ -15,25 +29,32 @@ static double cases_by_model(const struct stratum *stratum, double error, struct
     return fmin(fmax(error * stratum->expected_cases + chance, 0), (double)stratum->people);
 }
 
-/* Fills in each stratum's cases: the best estimate, or with `random`, one draw. */
+/* The same at every site. */
+static double model_error(const struct strata *strata, struct random *random)
+{
+    double expected = 0, coded = 0;
+
+    for (const struct stratum *at = strata->items; at < strata->items + strata->count; at++) {
+        if (at->coded)
+            coded += cases_by_review(at, NULL);
+        else
+            expected += at->expected_cases;
+    }
+    return random ? model_error_in_uncoded(random, expected, coded) : 1;
+}
+
 static void count_cases(double *cases, const struct strata *strata, enum uncoded_source uncoded,
                         struct random *random)
 {
-    double error = random ? model_error_in_uncoded(random) : 1; /* the same at every site */
+    double error = model_error(strata, random);
 
     for (size_t s = 0; s < strata->count; s++) {
         const struct stratum *stratum = &strata->items[s];
-        double found = (double)stratum->cases, reviewed = (double)stratum->reviewed;
-        double people = (double)stratum->people;
 
-        if (!stratum->coded && uncoded != UNCODED_FROM_REVIEW)
-            cases[s] = uncoded == UNCODED_FROM_MODEL ? cases_by_model(stratum, error, random) : 0;
-        else if (stratum->reviewed == stratum->people)
-            cases[s] = found;
-        else if (random)
-            cases[s] = people * random_beta(random, found + 0.5, reviewed - found + 0.5);
+        if (stratum->coded || uncoded == UNCODED_FROM_REVIEW)
+            cases[s] = cases_by_review(stratum, random);
         else
-            cases[s] = people * (stratum->reviewed ? found / reviewed : 0.5);
+            cases[s] = uncoded == UNCODED_FROM_MODEL ? cases_by_model(stratum, error, random) : 0;
     }
 }
 

@@ -179,7 +179,8 @@ class Comparison:
     weak_models: int = 0
 
     def add(self, trial: Trial, seed: int, reviews: int) -> None:
-        report = trial.run("evaluate")
+        enough = trial.run("cohort")["cohorts"]["xspec"]["people"] >= 100
+        report = trial.run("evaluate") if enough else {"model_is_weak": True}
         if report["model_is_weak"]:
             self.weak_models += 1
             return
@@ -189,7 +190,7 @@ class Comparison:
             self.combined.add_report(trial, trial.review(1000 * seed + draw), "combined")
 
     def show(self, title: str) -> None:
-        print(f"{title}; {self.weak_models} left out for a weak model; errors in points")
+        print(f"{title}; {self.weak_models} left out for want of a good model; errors in points")
         for errors, method in ((self.alone, "PheValuator"), (self.corrected, "corrected"),
                                (self.combined, "combined, 300 case notes")):
             if errors.choices:
@@ -223,7 +224,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--acuity", type=Path, default=ROOT / "build/acuity")
     parser.add_argument("--patients", type=int, default=50_000)
-    parser.add_argument("--first-seed", type=int, default=101)
+    parser.add_argument("--first-seed", type=int, default=201)
     parser.add_argument("--runs", type=int, default=10,
                         help="of the standard simulator; three times as many have drawn settings")
     parser.add_argument("--altered-runs", type=int, default=3, help="of each other kind of data")

@@ -77,10 +77,12 @@ static void add_corrected(struct report *report, const struct findings *findings
 
     ranking_section_add_verdict(report, &section);
     report_heading(report, "Likely performance");
-    report_paragraph(report,
-                     "These figures are corrected for the errors of the model. Each range is meant "
-                     "to hold the truth nine times in ten. It is wide because records alone cannot "
-                     "tell a mild case from a look-alike, and more people will not narrow it.");
+    report_paragraph(
+        report,
+        "These figures are corrected for the errors of the model. Each range is meant "
+        "to hold the truth nine times in ten. It is wide because records alone cannot "
+        "tell a mild case from a look-alike, and more people will not narrow it. "
+        "It can still miss if most cases have no code, or most coded stays are look-alikes.");
     ranking_section_add_table(report, &section);
     measures_add_plots(report, &section.measured);
     report_page_only(report, true);

@@ -232,8 +232,7 @@ static const struct basis bases[] = {
         {"combined", "Combined estimate",
          "Case notes where there are codes, and the diagnostic model where there are none. The "
          "model misses cases that leave no trace in these records, and takes some look-alikes for "
-         "cases. So the intervals allow for anything from none of the cases that it finds to "
-         "twice as many.",
+         "cases. The intervals allow for that, which is why those of sensitivity are wide.",
          "This rests on case notes, and on a model for the people who have no codes."},
     [UNCODED_LEFT_OUT] =
         {"coded_only", NULL,
