@@ -8,6 +8,7 @@ from statistics import mean
 import pytest
 from omop import INPATIENT, MI, STUDIES, Export, day
 from phenotype_accuracy import MEASURES, Errors, World, simulated_trial
+from phenotype_peer import evaluate as evaluate_by_scikit_learn
 from programs import ACUITY, acuity
 
 STUDY = {"algorithms": {"any": {"codes": "mi"}, "stay": {"codes": "mi", "visit": "inpatient"}},
@@ -67,6 +68,9 @@ def test_the_correction_is_rogan_and_gladens(tmp_path):
     assert any_code["ppv"]["estimate"] == pytest.approx((400 + 0.4 * 400) / 800, abs=0.01)
     assert stay["ppv"]["estimate"] == 1 and found["algorithms"]["stay"]["ppv"]["estimate"] < 0.9
     assert any_code["fn"] == pytest.approx(found["algorithms"]["any"]["fn"])
+    # The model expects few cases with no code, but there may be as many as the 560 with one.
+    missed = any_code["fn"] + (1 - 0.1 ** 0.5) * (560 - any_code["fn"])
+    assert stay["sensitivity"]["ci"][0] < 400 / (560 + missed) + 0.02
     assert not found["ranking"]["lead_is_clear"]
     for measure in MEASURES:
         low, high = any_code[measure]["ci"]
@@ -174,13 +178,6 @@ def test_every_form_of_the_report_says_where_it_is_biased(tmp_path):
     assert page.count("<figure") == 4 and "drug aspirin" in page
 
 
-# Sensitivity, PPV, specificity and NPV from `tests/bench/phenotype_peer.py --penalty 3`.
-BY_SCIKIT_LEARN = {"any_code": (0.7085, 0.4789, 0.9760, 0.9908),
-                   "two_codes": (0.4930, 0.6902, 0.9931, 0.9844),
-                   "inpatient": (0.6673, 0.6567, 0.9892, 0.9897),
-                   "inpatient_primary": (0.5245, 0.7144, 0.9935, 0.9853)}
-
-
 def test_a_simulated_hospital(tmp_path):
     """A quick form of tests/bench/phenotype_accuracy.py."""
     trial = simulated_trial(ACUITY, tmp_path, 30_000, 41, World())
@@ -196,11 +193,12 @@ def test_a_simulated_hospital(tmp_path):
         trial.truth, key=lambda name: -trial.truth[name]["f1"])[:2]
     assert found["model"]["features"] == 119 - 3  # xSpec asks for a visit type
     assert "troponin above range" in str(found["model"]["predictors"][:2])
-    for name, expected in BY_SCIKIT_LEARN.items():
-        for measure, value, margin in zip(MEASURES, expected, (0.015, 0.005, 0.0005, 0.001)):
-            assert abs(found["algorithms"][name][measure]["estimate"] - value) < margin
-    # scikit-learn's PPVs above are 19.0 points low, and acuity's are within 0.5 of them.
-    assert mean(alone.sizes("ppv")) < 19.5 and mean(alone.sizes("sensitivity")) < 6.8
+    # The published method is biased, so its figures are held to another program's, not the truth.
+    for name, expected in evaluate_by_scikit_learn(trial.omop, penalty=3)["algorithms"].items():
+        for measure, margin in zip(MEASURES, (0.015, 0.005, 0.0005, 0.001)):
+            assert found["algorithms"][name][measure]["estimate"] == pytest.approx(
+                expected[measure]["estimate"], abs=margin)
+    assert mean(alone.sizes("sensitivity")) < 6.8
     for name, estimates in trial.review(0)["algorithms"].items():
         combined.add(trial, name, estimates["combined"])
     assert mean(combined.sizes("ppv")) < 4 and max(combined.sizes("sensitivity")) < 8
