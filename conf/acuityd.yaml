@@ -50,7 +50,7 @@ listen:
 #  - name: engine
 #    address: engine.example.org:6661
 #    tls: {ca: ca.pem, cert: client.pem, key: client.key}
-#    scores: [news2, gaps]
+#    scores: [news2, gaps]  # add pews for children, and aki for kidney injury
 #    only: {wards: [W7, ED]}
 #    oru: {receiving_application: EHR, receiving_facility: GENERAL}
 

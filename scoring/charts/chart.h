@@ -50,6 +50,7 @@ struct parameter {
     int omitted_points[OMISSION_COUNT]; /* or NO_POINTS */
     struct parameter *alternatives;     /* the highest points of them all count */
     size_t alternative_count;
+    const char *reason; /* words for when an alternative, or a trigger's row with no note, counts */
     enum role { EARNS_POINTS, IS_ALTERNATIVE, IS_TRIGGER } role;
 };
 
@@ -59,7 +60,6 @@ enum { LOWEST_RANK = 1 };
 /* Something that earns no points, but can raise the band. */
 struct trigger {
     struct parameter parameter;
-    const char *reason;      /* for a row that has no note */
     bool is_expected;        /* so its absence is flagged */
     int64_t one_higher_from; /* the total from which it also lifts the band by one, or NO_LIMIT */
 };

@@ -161,6 +161,12 @@ void finding_add_parameter(struct finding *finding, const struct parameter *para
     }
 }
 
+void finding_add_reason(struct finding *finding, const char *words, size_t room)
+{
+    if (finding->detail_count + room < MOST_DETAILS)
+        finding_add_text(finding, DETAIL_TRIGGERS, text_of(words));
+}
+
 /* The alternatives that were found for a chart's parameters. */
 struct alternatives {
     struct alternative {
@@ -183,13 +189,17 @@ static bool take_higher(struct scored_reading *scored, const struct alternative 
     return !is_support || other->scored.value;
 }
 
-static void weigh_alternatives(const struct parameter *parameter, const struct conditions *patient,
-                               reading_finder find, const void *context,
-                               struct scored_reading *scored, struct alternatives *found)
+/* Returns the alternative that gives the points, or NULL if the parameter's own reading does. */
+static const struct parameter *weigh_alternatives(const struct parameter *parameter,
+                                                  const struct conditions *patient,
+                                                  reading_finder find, const void *context,
+                                                  struct scored_reading *scored,
+                                                  struct alternatives *found)
 {
     bool is_oxygen = parameter->concept == CONCEPT_ON_OXYGEN;
     bool is_air = is_oxygen && scored->found && scored->values.most == 0;
     bool has_amount = false;
+    const struct parameter *highest = NULL;
 
     for (size_t i = 0; i < parameter->alternative_count; i++) {
         const struct parameter *other = &parameter->alternatives[i];
@@ -199,6 +209,7 @@ static void weigh_alternatives(const struct parameter *parameter, const struct c
             continue;
         *next = (struct alternative){other, find(context, other, patient)};
         if (next->scored.found) {
+            highest = next->scored.least > scored->least ? other : highest;
             has_amount |= take_higher(scored, next);
             found->count++;
         }
@@ -206,6 +217,7 @@ static void weigh_alternatives(const struct parameter *parameter, const struct c
     /* Oxygen with no amount may be any amount. */
     if (is_oxygen && !is_air && !has_amount)
         scored->most = parameter->most_points;
+    return highest;
 }
 
 /* Names what keeps a parameter's points from being exact, though it has a reading of its own. */
@@ -258,8 +270,13 @@ void chart_add_parameters(const struct chart *chart, struct conditions *patient,
     for (size_t i = 0; i < chart->parameter_count; i++) {
         if (!is_scored[i])
             scored[i] = find(context, &chart->parameters[i], patient);
-        if (chart->parameters[i].alternative_count)
-            weigh_alternatives(&chart->parameters[i], patient, find, context, &scored[i], &found);
+
+        const struct parameter *other = chart->parameters[i].alternative_count
+                                            ? weigh_alternatives(&chart->parameters[i], patient,
+                                                                 find, context, &scored[i], &found)
+                                            : NULL;
+        if (other && !is_oxygen_detail(other->concept))
+            finding_add_reason(finding, other->reason, MOST_CHART_SETTINGS + 1);
         finding_add_parameter(finding, &chart->parameters[i], &scored[i]);
     }
     for (size_t i = 0; i < chart->parameter_count; i++) {

@@ -54,6 +54,9 @@ void chart_apply_triggers(const struct chart *chart, const struct conditions *pa
 void finding_add_other_input(struct finding *finding, const struct parameter *parameter,
                              const struct scored_reading *scored);
 
+/* Adds to the list of triggers, if that leaves `room` for other details. */
+void finding_add_reason(struct finding *finding, const char *words, size_t room);
+
 /* The band that the known points reach, whatever is missing and whatever the triggers say. */
 const struct chart_band *chart_band_by_points(const struct chart *chart,
                                               const struct finding *finding);

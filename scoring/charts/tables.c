@@ -237,6 +237,9 @@ static bool read_alternatives(const struct chart_file *file, const struct yaml_n
             return CHART_FAIL(file, item, "%s cannot go under %s", concepts[other->concept].name,
                               concepts[parameter->concept].name);
         parameter->most_points = GREATER(parameter->most_points, other->most_points);
+        other->reason =
+            chart_join(file->arena, "The points for ", concepts[parameter->concept].label,
+                       chart_join(file->arena, " come from ", concepts[other->concept].label, ""));
     }
     return true;
 }
@@ -269,7 +272,7 @@ static bool read_trigger(const struct chart_file *file, const struct yaml_node *
     trigger->one_higher_from = NO_LIMIT;
     if (!read_parameter(file, node, &trigger->parameter))
         return false;
-    trigger->reason = trigger_reason(file, trigger->parameter.concept, NULL);
+    trigger->parameter.reason = trigger_reason(file, trigger->parameter.concept, NULL);
     return chart_check_tables(file, node, &trigger->parameter) &&
            yaml_bool(yaml_find(node, "expected"), &trigger->is_expected, file->err) &&
            yaml_integer(yaml_find(node, "one_band_higher_from"), 0, INT16_MAX,

@@ -1,12 +1,6 @@
 /* What raises a chart's band without earning points. */
 #include "scoring/charts/points.h"
 
-static void add_reason(struct finding *finding, const char *words)
-{
-    if (finding->detail_count < MOST_DETAILS)
-        finding_add_text(finding, DETAIL_TRIGGERS, text_of(words));
-}
-
 /* "Not asked" is an answer, unless the chart expects one. */
 static bool is_in_doubt(const struct trigger *trigger, const struct scored_reading *scored)
 {
@@ -45,7 +39,7 @@ void chart_apply_triggers(const struct chart *chart, const struct conditions *pa
         if (!scored.found)
             continue;
         if (scored.note || scored.least > LOWEST_RANK)
-            add_reason(finding, scored.note ? scored.note : trigger->reason);
+            finding_add_reason(finding, scored.note ? scored.note : trigger->parameter.reason, 0);
         rank = GREATER(rank, scored.least);
         if (scored.least > LOWEST_RANK && finding->value >= trigger->one_higher_from)
             rank = GREATER(rank, by_points + 1);

@@ -417,7 +417,9 @@ def test_the_manual_s_additions_work_as_it_says(tmp_path):
     result, = score([oru(0, NORMAL, lactate(1), coded("2019-8^^LN", 30, "mm[Hg]"),
                          coded("WORRY^^L", "Y"))], config, only="sample")
     assert pick([result], "status", "value", "band", "details") == [
-        ("complete", 1, "high", {"triggers": ["Staff are worried"]})]
+        ("complete", 1, "high", {"triggers": [
+            "The points for respiration rate come from arterial carbon dioxide",
+            "Staff are worried"]})]
 
 
 @pytest.mark.parametrize("name, old, new, cause", [
