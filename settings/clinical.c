@@ -148,6 +148,8 @@ bool setting_charts(struct setting setting)
     struct settings *settings = setting.settings;
     struct yaml_list list = yaml_list(setting.node);
 
+    if (list.count > MOST_SITE_CHARTS)
+        return SETTING_FAIL(setting, "there can be at most %d charts", MOST_SITE_CHARTS);
     for (size_t i = 0; i < list.count; i++) {
         const char *path = NULL;
 

@@ -71,7 +71,7 @@ bool scores_add(struct scoring_config *config, const struct score *score, struct
     const struct score *namesake = score_numbered(config, score_number(score->name));
 
     if (config->score_count == MOST_SCORES)
-        return FAIL(err, "there can be at most %d charts", MOST_SITE_CHARTS);
+        return FAIL(err, "there can be at most %d scores", MOST_SCORES);
     if (namesake)
         return FAIL(err, "the name '%s' cannot be told from that of %s; choose another",
                     score->name, namesake->title);
