@@ -95,8 +95,8 @@ int command_phenotype(int argc, char **argv)
 {
     static const struct command commands[] = {
         {"cohort", phenotype_cohort, "Count the people that each algorithm picks out"},
-        {"evaluate", phenotype_evaluate, "Estimate how right each algorithm is, with no charts"},
-        {"sample", phenotype_sample, "Draw charts, and write blinded worksheets for reviewers"},
+        {"evaluate", phenotype_evaluate, "Estimate how right each algorithm is, by a model"},
+        {"sample", phenotype_sample, "Draw case notes, and write blinded sheets for reviewers"},
         {"review", phenotype_review, "Measure each algorithm from the filled-in worksheets"},
         {0},
     };
