@@ -206,7 +206,8 @@ void comparison_add(struct report *report, struct contender pair[2])
     if (comparison.assessments[0].measured) {
         add_findings(&text, &comparison);
     } else {
-        buffer_add_string(&text, "They cannot be compared. Of the results that both have, ");
+        buffer_printf(&text, "%s and %s cannot be compared. Of the results that both have, ",
+                      pair[0].name, pair[1].name);
         assessment_add_shortage(&text, &comparison.assessments[0]);
         buffer_add_char(&text, '.');
     }
