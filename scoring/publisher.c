@@ -56,10 +56,14 @@ static struct text make_id(const struct review *review, const struct result *res
 static struct issued_result *new_result(const struct review *review, const struct finding *finding)
 {
     struct workspace *workspace = review->publisher->workspace;
-    struct issued_result *issued = arena_zeroed(&workspace->arena, 1, sizeof *issued);
+    struct issued_result *issued = arena_alloc(&workspace->arena, sizeof *issued);
     struct result *result = &issued->result;
     struct patient_number id = patient_number_for(review->patient, review->visit->number_used)->id;
 
+    _Static_assert(offsetof(struct issued_result, result.finding) + sizeof *finding ==
+                       sizeof *issued,
+                   "the finding is last, so that only what comes before it needs clearing");
+    memset(issued, 0, offsetof(struct issued_result, result.finding));
     result->finding = *finding;
     stpcpy(result->score_name, review->score->name);
     result->score = review->score->id;
