@@ -34,6 +34,8 @@ def test_a_pager_gets_an_episode_and_the_record_gets_every_result(tmp_path):
         daemon.feed([oru(start - 3, NORMAL, sent=start, **bed),
                      *(oru(start - 2, {name: value}, sent=start, **bed)
                        for name, value in SICK.items())])
+        daemon.kill()  # during the wait for the rest of the set
+        daemon.start()
         pager.wait_for(1)
         daemon.feed([oru(start - 1, NORMAL, sent=start, **bed)])
         new, cleared = map(Page, pager.wait_for(2))
@@ -98,6 +100,12 @@ def test_a_transfer_as_a_discharge_and_an_admission_is_one_episode(tmp_path):
                   adt("A08", 500, **moved), oru(510, NORMAL, **moved),
                   pagers=[{"alerts": {"overdue": False}}]) == [
         (0, "1001", "new"), (510, "1001", "cleared")]
+
+
+def test_a_visit_that_moves_to_another_patient_takes_its_alert(tmp_path):
+    move = message("ADT^A45", 5, "EVN|A45", pid("RIGHT"), "MRG|1001^^^GENERAL^MR||||V1", pv1())
+    assert sorted(listed(tmp_path, adt("A01", 0), oru(0, SICK), move)) == [
+        (0, "1001", "new"), (5, "1001", "cleared"), (5, "RIGHT", "new")]
 
 
 def test_a_merge_keeps_the_episode(tmp_path):
