@@ -7,6 +7,7 @@
 #include "scoring/rescore.h"
 #include "scoring/state/bedside.h"
 #include "scoring/state/events.h"
+#include "scoring/state/recent.h"
 #include "scoring/state/seen.h"
 
 #include <stdlib.h>
@@ -80,10 +81,31 @@ struct publisher engine_publisher(struct engine *engine, enum engine_mode mode,
                               .reviews_left = MESSAGE_ALLOWANCE};
 }
 
+/* So that the ward list need not read everyone who has been in this month. */
+static void note_stays(const struct engine_output *output, const struct changes *changes)
+{
+    struct workspace *workspace = changes->workspace;
+    struct patient *patient = NULL;
+
+    for (size_t i = 0; i < changes->touched.count; i++) {
+        const struct visit *visit = changes->touched.items[i];
+
+        if (visit->changes.details && (patient = patient_find(workspace, visit->patient_key)))
+            recent_note_stays(workspace, patient);
+    }
+    for (size_t i = 0; event_is_adt(output->facts.event) && i < output->mentions.count; i++) {
+        if ((patient = patient_find(workspace, output->mentions.items[i].patient_key)))
+            recent_note_stays(workspace, patient);
+    }
+}
+
 const struct engine_output *engine_finish(struct engine *engine, const struct changes *changes)
 {
     struct engine_output *output = &engine->output;
 
+    /* A file's patients are never listed. */
+    if (changes->arrived != NO_TIME || changes->imported || output->is_job)
+        note_stays(output, changes);
     output->doubts |= changes->doubts;
     output->visits.items = changes->touched.items;
     output->visits.count = changes->touched.count;

@@ -316,7 +316,8 @@ bool ward_list_read(struct engine *engine, const char *ward, int64_t now, struct
     struct keys keys = {0};
 
     *list = (struct ward_list){0};
-    for (int64_t key = 0; (key = recent_next(workspace, &place));)
+    for (int64_t key = 0;
+         (key = recent_next_in_hospital(workspace, &place, recent_place(survey.as_of - DAY)));)
         LIST_APPEND(&keys, key);
 
     bool is_whole = workspace_commit(workspace, err);

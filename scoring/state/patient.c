@@ -52,6 +52,7 @@ static const struct field patient_fields[] = {
     [27] = {FIELD_HASH, IN(patient, registrar)},
     [28] = {FIELD_BOOL, IN(patient, was_renumbered)},
     [29] = {FIELD_TEXT, IN(patient, watch)},
+    [30] = {FIELD_BOOL, IN(patient, is_listed_away)},
 };
 static const struct record_class patient_class = {RECORD_PATIENT,
                                                   LAYOUT(struct patient, patient_fields)};

@@ -58,6 +58,7 @@ struct patient {
 
     int64_t history_key; /* see history.h */
     int64_t visit_count; /* of those listed there */
+    bool is_listed_away; /* see recent.h */
     int64_t listed_day;  /* see recent.h; or NO_TIME */
 
     /* See rebuild.h. */

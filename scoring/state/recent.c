@@ -1,5 +1,13 @@
 #include "scoring/state/recent.h"
 
+#include "scoring/state/history.h"
+
+/* The numbers are stored. */
+enum { KIND_MAY_BE_IN = 0, KIND_AWAY = 1 };
+
+/* No fewer than alerts/present.c looks at. */
+enum { LATEST_STAYS = 4 };
+
 #define KEYS_A_DAY ((int64_t)1 << 38)
 
 static struct timeline open_list(struct workspace *workspace)
@@ -17,10 +25,15 @@ static int64_t place_of(const struct patient *patient)
     return patient->listed_day * KEYS_A_DAY + patient->record.key;
 }
 
+static unsigned kind_for(const struct patient *patient)
+{
+    return patient->is_listed_away ? KIND_AWAY : KIND_MAY_BE_IN;
+}
+
 void recent_forget(struct workspace *workspace, struct patient *patient)
 {
     if (patient->listed_day != NO_TIME)
-        timeline_remove_equal(open_list(workspace), place_of(patient), 0, NO_TEXT);
+        timeline_remove_equal(open_list(workspace), place_of(patient), kind_for(patient), NO_TEXT);
     patient->listed_day = NO_TIME;
     patient->record.changed = true;
 }
@@ -33,7 +46,34 @@ void recent_note(struct workspace *workspace, struct patient *patient, int64_t t
         return;
     recent_forget(workspace, patient);
     patient->listed_day = day;
-    timeline_add(open_list(workspace), place_of(patient), 0, NO_TEXT);
+    timeline_add(open_list(workspace), place_of(patient), kind_for(patient), NO_TEXT);
+}
+
+/* A discharge that was sent early has yet to end its stay. */
+static bool is_away(struct workspace *workspace, const struct patient *patient)
+{
+    struct history_walk walk =
+        history_walk(workspace, patient, KIND_BIT(HISTORY_REGISTERED_STAY), NO_TIME, END_OF_TIME);
+
+    for (int count = 0; count < LATEST_STAYS && history_next(&walk); count++) {
+        const struct visit *visit = visit_load(workspace, walk.visit_key);
+
+        if (visit->stage != STAGE_ENDED || visit->end > visit->last_heard + HOUR)
+            return false;
+    }
+    return true;
+}
+
+void recent_note_stays(struct workspace *workspace, struct patient *patient)
+{
+    int64_t day = patient->listed_day;
+
+    if (patient->is_listed_away == is_away(workspace, patient))
+        return;
+    recent_forget(workspace, patient);
+    patient->is_listed_away = !patient->is_listed_away;
+    if (day != NO_TIME)
+        recent_note(workspace, patient, day * DAY);
 }
 
 int64_t recent_latest(struct workspace *workspace, int64_t now)
@@ -52,4 +92,15 @@ int64_t recent_next(struct workspace *workspace, int64_t *place)
         return 0;
     *place = next.time + 1;
     return next.time % KEYS_A_DAY;
+}
+
+int64_t recent_next_in_hospital(struct workspace *workspace, int64_t *place, int64_t until)
+{
+    if (*place < until) {
+        struct moment next = timeline_earliest(
+            open_list(workspace), KINDS_WITH(KIND_BIT(KIND_MAY_BE_IN)), *place, until - 1);
+
+        *place = next.count ? next.time : until;
+    }
+    return recent_next(workspace, place);
 }

@@ -20,15 +20,18 @@ from hospital_feed import report, segment, stamp, vitals
 from live import Figures, reserve_port, usage_of
 
 BEDS_IN_A_WARD, SETS_IN_A_MESSAGE = 28, 100
+DAY = 24 * 60
 SICK = 1.5  # for vitals()
 
 
-def message(kind: str, number: str, patient: int, segments: Iterable[str] = ()) -> str:
+def message(kind: str, number: str, patient: int, segments: Iterable[str] = (),
+            days_ago: float = 0) -> str:
+    sent, admitted = stamp(ago(days_ago * DAY)), stamp(ADMITTED - timedelta(days=days_ago))
     place = f"W{patient // BEDS_IN_A_WARD}^^{patient % BEDS_IN_A_WARD}^GENERAL"
     return "\r".join([
-        f"MSH|^~\\&|EHR|GENERAL|ACUITYD|GENERAL|{stamp(ago(0))}||{kind}|{number}|P|2.5.1",
+        f"MSH|^~\\&|EHR|GENERAL|ACUITYD|GENERAL|{sent}||{kind}|{number}|P|2.5.1",
         f"PID|1||{1_000_000 + patient}^^^GENERAL^MR||SAMPLE^ALEX||19500101|F",
-        segment("PV1", {1: 1, 2: "I", 3: place, 19: f"V{patient}", 44: stamp(ADMITTED)}),
+        segment("PV1", {1: 1, 2: "I", 3: place, 19: f"V{patient}", 44: admitted}),
         *segments]) + "\r\n"
 
 
@@ -36,7 +39,7 @@ def ago(minutes: float) -> datetime:
     return datetime.now(timezone.utc) - timedelta(minutes=minutes)
 
 
-ADMITTED = ago(4 * 24 * 60)
+ADMITTED = ago(4 * DAY)
 
 
 def sets(patient: int, minutes_ago: Iterable[float], turn: int = 0, ill: float = -1) -> str:
@@ -97,9 +100,13 @@ class Site:
 
 
 def fill(site: Site, patients: int) -> None:
-    """Two days of sets, six hours apart, with and without a pager."""
+    """A month of past stays, and those in hospital with two days of sets, six hours apart."""
+    past = 6 * patients
     for with_pager in False, True:
         with site.daemon(with_pager, f"full-{with_pager}"):
+            site.play((message(f"ADT^{event}", f"{event}-{number}", -1 - number,
+                               days_ago=30 * (1 - number / past))
+                       for number in range(past) for event in ("A01", "A03")), to_record=False)
             site.play(message("ADT^A01", f"A{patient}", patient) for patient in range(patients))
             site.play(sets(patient, range(30 + 7 * 360, 0, -360)) for patient in range(patients))
             time.sleep(3 * with_pager)

@@ -423,6 +423,23 @@ def test_a_wrong_setting_is_named(tmp_path, entry, words):
     assert words in acuity("alerts", "--config", path, "-", status=78).stderr
 
 
+def test_the_ward_list_finds_stays_that_have_been_quiet_for_days(tmp_path):
+    then = now() - 5 * DAY
+    person = {name: adt("A28", then, who=pid(name), visit=None) for name in ("MERGED", "MOVED")}
+    with Daemon(tmp_path, SITE) as daemon:
+        daemon.feed([
+            *(admit(then, name) for name in ("OPEN", "GONE", "BACK", "EARLY", "OLD", "WRONG")),
+            adt("A03", then + 1, **at("GONE")), adt("A03", then + 1, **at("BACK")),
+            adt("A13", then + 2, **at("BACK")), *person.values(),
+            discharge(then + 1, then + 9 * DAY, pid("EARLY"), "VEARLY"),
+            message("ADT^A40", then + 3, "EVN|A40", pid("MERGED"), "MRG|OLD^^^GENERAL^MR"),
+            message("ADT^A45", then + 3, "EVN|A45", pid("MOVED"),
+                    "MRG|WRONG^^^GENERAL^MR||||VWRONG", pv1("VWRONG")),
+            observe(now(), "TODAY", LOW)])
+        rows = json_lines(daemon.acuity("ward", "--json").stdout)
+    assert sorted(pick(rows, "patient")) == ["BACK", "EARLY", "MERGED", "MOVED", "OPEN", "TODAY"]
+
+
 def test_the_ward_list(tmp_path):
     start = now()
 
