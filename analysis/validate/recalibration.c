@@ -1,7 +1,7 @@
 #include "analysis/validate/recalibration.h"
 
 #include "analysis/report/figure.h"
-#include "analysis/stats/random.h"
+#include "analysis/stats/folds.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -51,10 +51,13 @@ static struct predictions cross_validate(const struct assessment *before, uint64
     struct predictions held_out = predictions_copy(all);
     struct random random = random_seeded(seed);
     uint8_t *folds = xmalloc(before->patients);
+    uint8_t *kinds = memset(xmalloc(before->patients), 1, before->patients);
 
-    for (size_t i = 0; i < before->patients; i++)
-        folds[i] = (uint8_t)(i % FOLDS);
-    random_shuffle(&random, folds, before->patients, 1);
+    /* Patients with the outcome are spread evenly, so that no fold lacks them. */
+    for (size_t i = 0; i < all->count; i++)
+        kinds[patient_of(all, i)] |= all->items[i].outcome ? 2 : 0;
+    folds_deal(kinds, before->patients, FOLDS, &random, folds);
+    free(kinds);
     for (int fold = 0; fold < FOLDS; fold++)
         predict_fold(all, folds, fold, held_out.items);
     free(folds);
