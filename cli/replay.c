@@ -39,7 +39,7 @@ void replay_follow(struct replay *replay, struct text bytes, const struct engine
  * order can take a stay that is still being told of. Sweeps grow rarer as they grow longer. */
 static void retire_old_stays(struct replay *replay, int64_t sent)
 {
-    enum { FEWEST_BETWEEN = 50000, KEPT_DAYS = 30 };
+    enum { FEWEST_BETWEEN = 50000, KEPT_DAYS = 7 };
     int64_t cursor = 0;
     struct error err;
 

@@ -9,12 +9,16 @@
 
 enum { MESSAGES_PER_UPDATE = 20000, MESSAGES_PER_LOG_LINE = 10 * MESSAGES_PER_UPDATE };
 
-void train_check_options(const struct usage *usage, const struct train_options *options)
+struct operands train_read_options(const struct usage *usage, int argc, char **argv,
+                                   struct train_options *options)
 {
+    struct operands files = options_read(usage, argc, argv);
+
     if (!options->output)
         usage_error(usage, "say where to save the model, with -o");
     if (!model_title_is_valid(options->title))
         usage_error(usage, "a title has up to %d letters, digits and dashes", LONGEST_MODEL_TITLE);
+    return files;
 }
 
 void train_show_progress(const char *line)

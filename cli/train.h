@@ -26,8 +26,9 @@ struct train_options {
     PUBLISH_OPTION_ROWS(&(options)->publish)
 /* clang-format on */
 
-/* Exits if they cannot be used. */
-void train_check_options(const struct usage *usage, const struct train_options *options);
+/* Returns the files. Exits if the options cannot be used. */
+struct operands train_read_options(const struct usage *usage, int argc, char **argv,
+                                   struct train_options *options);
 
 /* On a terminal each line replaces the last, and an empty one clears it. */
 void train_show_progress(const char *line);

@@ -1,6 +1,7 @@
 #include "analysis/fit/holdout_report.h"
 #include "base/log.h"
 #include "cli/configuration.h"
+#include "cli/provenance.h"
 #include "cli/replay.h"
 #include "cli/train.h"
 #include "scoring/alerts/rules.h"
@@ -39,17 +40,16 @@ static bool read_outcomes(const char *path, const struct settings *settings,
 }
 
 /* Sets *all_read, and returns whether the sets can be used. */
-static bool read_sets(struct training *training, struct settings *settings, struct operands files,
-                      bool *all_read, struct error *err)
+static bool read_sets(struct training *training, const struct settings *settings,
+                      struct operands files, bool *all_read, struct error *err)
 {
     const char *path = training->options.outcomes;
     struct outcome_file outcomes = {0};
-    bool ready =
-        (!path || read_outcomes(path, settings, &outcomes, err)) &&
-        sets_begin(&training->sets, &settings->scoring, training->horizon_hours * HOUR, err);
+    bool ready = !path || read_outcomes(path, settings, &outcomes, err);
 
+    sets_begin(&training->sets, &settings->scoring, training->horizon_hours * HOUR);
     if (ready) {
-        struct replay replay = replay_begin(&settings->scoring);
+        struct replay replay = replay_begin(&training->sets.config);
 
         replay.observe = observe;
         replay.context = training;
@@ -102,7 +102,7 @@ static bool save(const struct training *training, const struct holdout *holdout,
     return train_save(&training->options, model, err);
 }
 
-static int fit_and_report(struct training *training)
+static int fit_and_report(struct training *training, const struct provenance_of_report *made)
 {
     const struct holdout_options options = {(uint64_t)training->options.seed, training->cutoff,
                                             !training->no_refit, train_show_fit};
@@ -122,6 +122,7 @@ static int fit_and_report(struct training *training)
         holdout_free(&holdout);
         return EXIT_FAILURE;
     }
+    log_info("the last fit took %.1f seconds of processor time", holdout.fit_seconds);
     if (holdout.shortfall) {
         log_error("no model was saved: %s", holdout.shortfall);
     } else if (!save(training, &holdout, &model, &err)) {
@@ -131,7 +132,11 @@ static int fit_and_report(struct training *training)
         run.name = model.name;
     }
 
-    int status = publish_report(holdout_report(&run), &training->options.publish);
+    struct report *report = holdout_report(&run);
+
+    provenance_add(report, made);
+
+    int status = publish_report(report, &training->options.publish);
 
     holdout_free(&holdout);
     return run.path ? status : EXIT_FAILURE;
@@ -139,7 +144,6 @@ static int fit_and_report(struct training *training)
 
 static void check_options(const struct usage *usage, const struct training *training)
 {
-    train_check_options(usage, &training->options);
     if (training->horizon_hours < 1 || training->horizon_hours > MOST_HORIZON_HOURS)
         usage_error(usage, "--horizon-hours runs from 1 to %d", MOST_HORIZON_HOURS);
     if (training->repeat_minutes > MOST_HORIZON_HOURS * HOUR / MINUTE)
@@ -173,7 +177,7 @@ int train_deterioration(int argc, char **argv)
         options,
         1,
         ANY_NUMBER};
-    struct operands files = options_read(&usage, argc, argv);
+    struct operands files = train_read_options(&usage, argc, argv, &training.options);
     struct error err;
     bool all_read = false;
     int status = EXIT_FAILURE;
@@ -181,10 +185,12 @@ int train_deterioration(int argc, char **argv)
     check_options(&usage, &training);
 
     struct settings *settings = configuration_load(training.options.config);
+    const struct provenance_of_report made = {
+        usage.command, argc, argv, files, training.options.outcomes, .settings = settings};
 
     if (model_may_replace(training.options.output, &err) &&
         read_sets(&training, settings, files, &all_read, &err))
-        status = fit_and_report(&training);
+        status = fit_and_report(&training, &made);
     else
         log_error("%s", err.text);
     sets_free(&training.sets);

@@ -141,7 +141,6 @@ static int fit_and_report(const struct training *training, const struct candidat
 static const struct candidate *check_options(const struct usage *usage,
                                              const struct training *training)
 {
-    train_check_options(usage, &training->options);
     if (training->threshold <= 0 || training->threshold >= 1)
         usage_error(usage, "--threshold is a risk between 0 and 1, such as 0.15");
     if (!training->candidate)
@@ -175,7 +174,7 @@ int train_readmission(int argc, char **argv)
         options,
         1,
         ANY_NUMBER};
-    struct operands files = options_read(&usage, argc, argv);
+    struct operands files = train_read_options(&usage, argc, argv, &training.options);
     const struct candidate *only = check_options(&usage, &training);
     struct cases cases = {0};
     struct error err;

@@ -297,7 +297,6 @@ struct report *holdout_report(const struct holdout_run *run)
         json_string(json, "model", run->name);
     json_integer(json, "horizon_hours", hours);
     json_number(json, "cutoff", run->holdout->cutoff);
-    json_number(json, "fit_seconds", run->holdout->fit_seconds);
     add_verdicts(report, run);
     add_data(report, run);
     add_tests(report, run);

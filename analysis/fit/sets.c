@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+enum { OWN_PLACE = SCORE_NEWS2 + 1 };
+
 static void keep_row(const struct deterioration_score *score, const struct stay *stay UNUSED,
                      const struct deterioration_inputs *inputs, struct finding *finding)
 {
@@ -16,22 +18,18 @@ static void keep_row(const struct deterioration_score *score, const struct stay 
     LIST_APPEND(&sets->rows, inputs->features);
 }
 
-bool sets_begin(struct sets *sets, struct scoring_config *config, int64_t horizon,
-                struct error *err)
+void sets_begin(struct sets *sets, const struct scoring_config *config, int64_t horizon)
 {
     struct deterioration_score *recorder = deterioration_score_new(config, horizon, &sets->arena);
 
     sets->horizon = horizon;
-    sets->log.config = config;
     recorder->conclude = keep_row;
     recorder->context = sets;
-    for (size_t place = 0; place < config->score_count; place++) {
-        if (config->scores[place]->id == SCORE_DETERIORATION) {
-            config->scores[place] = &recorder->score;
-            return true;
-        }
-    }
-    return scores_add(config, &recorder->score, err);
+    sets->config = *config;
+    sets->config.scores[OWN_PLACE] = &recorder->score;
+    sets->config.score_count = OWN_PLACE + 1;
+    sets->config.route_count = 0;
+    sets->log.config = &sets->config;
 }
 
 static void time_rows(struct sets *sets)
@@ -65,15 +63,11 @@ bool sets_collect(struct sets *sets, struct engine *engine, const struct outcome
                                      outcomes,       &no_fields, repeat};
 
     targets_list(&sets->targets, sets->log.config, sets->horizon);
-    for (size_t i = 0; i < sets->targets.count; i++) {
-        struct target *target = &sets->targets.items[i];
-        enum score_id id = target->score->id;
-
-        target->wanted = id == SCORE_NEWS2 || id == SCORE_DETERIORATION;
-        target->from_file = target->wanted && outcomes;
-        if (target->wanted)
-            *(id == SCORE_NEWS2 ? &sets->news2 : &sets->own) = &sets->cases.targets[i];
-    }
+    assert(sets->targets.count == OWN_PLACE + 1);
+    sets->targets.items[SCORE_NEWS2].from_file = sets->targets.items[OWN_PLACE].from_file =
+        outcomes;
+    sets->news2 = &sets->cases.targets[SCORE_NEWS2];
+    sets->own = &sets->cases.targets[OWN_PLACE];
     if (!feed_cases_collect(&sets->cases, &sets->log, engine, &scope, err))
         return false;
     time_rows(sets);

@@ -17,7 +17,8 @@ struct row_timing {
 /* A zeroed one is ready for sets_begin(). It must not be moved afterwards. */
 struct sets {
     int64_t horizon;
-    struct feed_log log; /* give it every output of the engine */
+    struct scoring_config config; /* for the engine: the site's, with only NEWS2 and this score */
+    struct feed_log log;          /* give it every output of the engine */
     struct {
         struct deterioration_features *items;
         size_t count, capacity;
@@ -32,9 +33,8 @@ struct sets {
     struct arena arena;
 };
 
-/* Puts the score into the configuration, in place of any model that is in use. */
-MUST_CHECK bool sets_begin(struct sets *sets, struct scoring_config *config, int64_t horizon,
-                           struct error *err);
+/* Borrows from the configuration. */
+void sets_begin(struct sets *sets, const struct scoring_config *config, int64_t horizon);
 
 /* Once the feed has been played; the engine is not needed afterwards. `outcomes` may be NULL, and
  * `repeat` is the pager's repeat_minutes, in seconds. */

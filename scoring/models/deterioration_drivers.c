@@ -9,11 +9,10 @@ static const struct {
     bool names_window;
 } phrases[STATISTIC_COUNT] = {
     [STATISTIC_LATEST] = {" ", ""},
-    [STATISTIC_RECENT_MEAN] = {" averaging ", " over 6 hours"},
+    [STATISTIC_RECENT_MEAN] = {" averaging ", " over ", true},
     [STATISTIC_MEAN] = {" averaging ", " over ", true},
     [STATISTIC_HIGHEST] = {" as high as ", " in ", true},
     [STATISTIC_LOWEST] = {" as low as ", " in ", true},
-    [STATISTIC_RANGE] = {" varying by ", " in ", true},
     [STATISTIC_TREND] = {" ", " from its average over ", true},
     [STATISTIC_CHANGE] = {" ", " since the test before"},
     [STATISTIC_SHARE] = {" recorded with ", " of the observations in ", true},
@@ -84,16 +83,19 @@ static void add_words(struct buffer *out, const struct term_model *model, unsign
                row->statistic == STATISTIC_SHARE ? &(struct measure_row){.unit = "%", .step = 1}
                                                  : measure);
     buffer_add_string(out, phrases[row->statistic].after);
-    if (phrases[row->statistic].names_window)
-        buffer_add_string(out, measure_is_test(row->measure) ? "48 hours" : "24 hours");
+    if (!phrases[row->statistic].names_window)
+        return;
+    buffer_add_integer(out, row->statistic == STATISTIC_RECENT_MEAN ? measure->recent_hours
+                            : measure_is_test(row->measure)         ? TEST_HOURS
+                                                                    : VITAL_SIGN_HOURS);
+    buffer_add_string(out, " hours");
 }
 
 /* What is unknown is listed apart, and "up 0" or "not on oxygen" would only puzzle. */
 static bool can_be_said(const struct deterioration_feature *row, double value)
 {
     bool is_nothing = fabs(value) < fmax(measure_rows[row->measure].step, 1e-9) * 2 &&
-                      (is_yes_or_no(row->measure) || is_difference(row->statistic) ||
-                       row->statistic == STATISTIC_RANGE);
+                      (is_yes_or_no(row->measure) || is_difference(row->statistic));
 
     return !isnan(value) && !is_nothing;
 }

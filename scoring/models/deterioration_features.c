@@ -2,40 +2,40 @@
 
 #include <math.h>
 
-#define SIGN_FRESH .fresh_hours = RECENT_HOURS + 1
-#define OXYGEN_FRESH .fresh_hours = 13
-#define TEST_FRESH .fresh_hours = TEST_HOURS
+#define SIGN_WINDOWS .recent_hours = 6, .fresh_hours = 7
+#define OXYGEN_WINDOWS .recent_hours = 3, .fresh_hours = 13
+#define TEST_WINDOWS .recent_hours = 12, .fresh_hours = TEST_HOURS
 
 /* clang-format off */
 const struct measure_row measure_rows[MEASURE_COUNT] = {
     /*                         label, unit, concept, least, step, usual */
-    [MEASURE_RESP_RATE] =     {"respiration rate", "/min", CONCEPT_RESP_RATE, 0, 0.25, 16, SIGN_FRESH, true},
-    [MEASURE_SPO2] =          {"oxygen saturation", "%", CONCEPT_SPO2, 49.2, 0.2, 100, SIGN_FRESH, true},
-    [MEASURE_SYSTOLIC_BP] =   {"systolic pressure", " mmHg", CONCEPT_SYSTOLIC_BP, 20, 1, 140, SIGN_FRESH, true},
-    [MEASURE_DIASTOLIC_BP] =  {"diastolic pressure", " mmHg", CONCEPT_DIASTOLIC_BP, 0, 1, 80, SIGN_FRESH},
-    [MEASURE_PULSE] =         {"pulse", "/min", CONCEPT_PULSE, 0, 1, 70, SIGN_FRESH, true},
-    [MEASURE_TEMPERATURE] =   {"temperature", " C", CONCEPT_TEMPERATURE, 30, 0.05, 37, SIGN_FRESH, true},
-    [MEASURE_OXYGEN_FLOW] =   {"oxygen flow", " L/min", CONCEPT_OXYGEN_FLOW, 0, 0.25, 0, OXYGEN_FRESH},
-    [MEASURE_FIO2] =          {"inspired oxygen", "%", CONCEPT_FIO2, 0, 0.5, 21, OXYGEN_FRESH},
-    [MEASURE_ON_OXYGEN] =     {"on oxygen", "", CONCEPT_ON_OXYGEN, 0, 0.01, 0, OXYGEN_FRESH, true},
-    [MEASURE_GCS] =           {"Glasgow coma score", "", CONCEPT_GCS, 0, 0.1, 15, SIGN_FRESH},
-    [MEASURE_NOT_ALERT] =     {"not alert", "", CONCEPT_CONSCIOUSNESS, 0, 0.01, 0, SIGN_FRESH, true},
+    [MEASURE_RESP_RATE] =     {"respiration rate", "/min", CONCEPT_RESP_RATE, 0, 0.25, 16, SIGN_WINDOWS, true},
+    [MEASURE_SPO2] =          {"oxygen saturation", "%", CONCEPT_SPO2, 49.2, 0.2, 100, SIGN_WINDOWS, true},
+    [MEASURE_SYSTOLIC_BP] =   {"systolic pressure", " mmHg", CONCEPT_SYSTOLIC_BP, 20, 1, 140, SIGN_WINDOWS, true},
+    [MEASURE_DIASTOLIC_BP] =  {"diastolic pressure", " mmHg", CONCEPT_DIASTOLIC_BP, 0, 1, 80, SIGN_WINDOWS},
+    [MEASURE_PULSE] =         {"pulse", "/min", CONCEPT_PULSE, 0, 1, 70, SIGN_WINDOWS, true},
+    [MEASURE_TEMPERATURE] =   {"temperature", " C", CONCEPT_TEMPERATURE, 30, 0.05, 37, SIGN_WINDOWS, true},
+    [MEASURE_OXYGEN_FLOW] =   {"oxygen flow", " L/min", CONCEPT_OXYGEN_FLOW, 0, 0.25, 0, OXYGEN_WINDOWS},
+    [MEASURE_FIO2] =          {"inspired oxygen", "%", CONCEPT_FIO2, 0, 0.5, 21, OXYGEN_WINDOWS},
+    [MEASURE_ON_OXYGEN] =     {"on oxygen", "", CONCEPT_ON_OXYGEN, 0, 0.01, 0, OXYGEN_WINDOWS, true},
+    [MEASURE_GCS] =           {"Glasgow coma score", "", CONCEPT_GCS, 0, 0.1, 15, SIGN_WINDOWS},
+    [MEASURE_NOT_ALERT] =     {"not alert", "", CONCEPT_CONSCIOUSNESS, 0, 0.01, 0, SIGN_WINDOWS, true},
 
-    [MEASURE_UREA] =          {"urea", " mmol/L", CONCEPT_UREA, 0, 0.2, 5, TEST_FRESH},
-    [MEASURE_CREATININE] =    {"creatinine", " umol/L", CONCEPT_CREATININE, 0, 4, 70, TEST_FRESH},
-    [MEASURE_LACTATE] =       {"lactate", " mmol/L", CONCEPT_LACTATE, 0, 0.1, 0, TEST_FRESH},
-    [MEASURE_BILIRUBIN] =     {"bilirubin", " umol/L", CONCEPT_BILIRUBIN, 0, 2, 0, TEST_FRESH},
-    [MEASURE_WBC] =           {"white cells", " x10*9/L", CONCEPT_WBC, 0, 0.2, 7, TEST_FRESH},
-    [MEASURE_PLATELETS] =     {"platelets", " x10*9/L", CONCEPT_PLATELETS, 0, 3, 275, TEST_FRESH},
-    [MEASURE_PH] =            {"pH", "", CONCEPT_PH, 6.6, 0.005, 7.4, TEST_FRESH},
-    [MEASURE_PACO2] =         {"arterial carbon dioxide", " mmHg", CONCEPT_PACO2, 0, 0.5, 40, TEST_FRESH},
-    [MEASURE_CRP] =           {"CRP", " mg/L", CONCEPT_CRP, 0, 2, 0, TEST_FRESH},
+    [MEASURE_UREA] =          {"urea", " mmol/L", CONCEPT_UREA, 0, 0.2, 5, TEST_WINDOWS},
+    [MEASURE_CREATININE] =    {"creatinine", " umol/L", CONCEPT_CREATININE, 0, 4, 70, TEST_WINDOWS},
+    [MEASURE_LACTATE] =       {"lactate", " mmol/L", CONCEPT_LACTATE, 0, 0.1, 0, TEST_WINDOWS},
+    [MEASURE_BILIRUBIN] =     {"bilirubin", " umol/L", CONCEPT_BILIRUBIN, 0, 2, 0, TEST_WINDOWS},
+    [MEASURE_WBC] =           {"white cells", " x10*9/L", CONCEPT_WBC, 0, 0.2, 7, TEST_WINDOWS},
+    [MEASURE_PLATELETS] =     {"platelets", " x10*9/L", CONCEPT_PLATELETS, 0, 3, 275, TEST_WINDOWS},
+    [MEASURE_PH] =            {"pH", "", CONCEPT_PH, 6.6, 0.005, 7.4, TEST_WINDOWS},
+    [MEASURE_PACO2] =         {"arterial carbon dioxide", " mmHg", CONCEPT_PACO2, 0, 0.5, 40, TEST_WINDOWS},
+    [MEASURE_CRP] =           {"CRP", " mg/L", CONCEPT_CRP, 0, 2, 0, TEST_WINDOWS},
 
-    [MEASURE_SHOCK_INDEX] =   {"shock index (pulse over systolic pressure)", "", .step = 0.01, SIGN_FRESH},
-    [MEASURE_ROX_INDEX] =     {"ROX index (saturation for the oxygen and breathing)", "", .step = 0.2, SIGN_FRESH},
-    [MEASURE_UREA_TO_CREATININE] = {"ratio of urea to creatinine", "", .step = 1, TEST_FRESH},
-    [MEASURE_NEWS2] =         {"NEWS2", "", .step = 1, SIGN_FRESH},
-    [MEASURE_AGE] =           {"age", "", .step = 1, SIGN_FRESH},
+    [MEASURE_SHOCK_INDEX] =   {"shock index (pulse over systolic pressure)", "", .step = 0.01, SIGN_WINDOWS},
+    [MEASURE_ROX_INDEX] =     {"ROX index (saturation for the oxygen and breathing)", "", .step = 0.2, SIGN_WINDOWS},
+    [MEASURE_UREA_TO_CREATININE] = {"ratio of urea to creatinine", "", .step = 1, TEST_WINDOWS},
+    [MEASURE_NEWS2] =         {"NEWS2", "", .step = 1, SIGN_WINDOWS},
+    [MEASURE_AGE] =           {"age", "", .step = 1, SIGN_WINDOWS},
 };
 
 #define WORSE HIGHER_IS_WORSE
@@ -48,15 +48,17 @@ const struct measure_row measure_rows[MEASURE_COUNT] = {
     {name "_mean", measure, STATISTIC_MEAN},                                                       \
     {name "_highest", measure, STATISTIC_HIGHEST, highest},                                        \
     {name "_lowest", measure, STATISTIC_LOWEST, lowest},                                           \
-    {name "_range", measure, STATISTIC_RANGE},                                                     \
     {name "_trend", measure, STATISTIC_TREND},                                                     \
     {name "_share", measure, STATISTIC_SHARE, SAFER}
 
-#define TEST(name, measure, direction)                                                             \
+/* A lone test has a change of 0. Were a change free to raise the risk either way, the model would
+ * use it to tell that the stay has lasted long enough for a second. */
+#define TEST(name, measure, direction, change)                                                     \
     {name, measure, STATISTIC_LATEST, direction},                                                  \
+    {name "_mean_12h", measure, STATISTIC_RECENT_MEAN, direction},                                 \
     {name "_highest", measure, STATISTIC_HIGHEST, direction},                                      \
     {name "_lowest", measure, STATISTIC_LOWEST, direction},                                        \
-    {name "_change", measure, STATISTIC_CHANGE}
+    {name "_change", measure, STATISTIC_CHANGE, change}
 
 const struct deterioration_feature deterioration_feature_rows[] = {
     VITAL_SIGN("resp_rate", MEASURE_RESP_RATE, WORSE, EITHER),
@@ -69,7 +71,7 @@ const struct deterioration_feature deterioration_feature_rows[] = {
     {"oxygen_flow_highest", MEASURE_OXYGEN_FLOW, STATISTIC_HIGHEST, WORSE},
     {"oxygen_flow_trend", MEASURE_OXYGEN_FLOW, STATISTIC_TREND, WORSE},
     {"fio2", MEASURE_FIO2, STATISTIC_LATEST, WORSE},
-    {"fio2_mean_6h", MEASURE_FIO2, STATISTIC_RECENT_MEAN, WORSE},
+    {"fio2_mean_3h", MEASURE_FIO2, STATISTIC_RECENT_MEAN, WORSE},
     {"fio2_highest", MEASURE_FIO2, STATISTIC_HIGHEST},
     {"fio2_trend", MEASURE_FIO2, STATISTIC_TREND},
     {"fio2_share", MEASURE_FIO2, STATISTIC_SHARE},
@@ -80,15 +82,15 @@ const struct deterioration_feature deterioration_feature_rows[] = {
     {"not_alert", MEASURE_NOT_ALERT, STATISTIC_LATEST, WORSE},
     {"not_alert_mean", MEASURE_NOT_ALERT, STATISTIC_MEAN},
 
-    TEST("urea", MEASURE_UREA, EITHER),
-    TEST("creatinine", MEASURE_CREATININE, EITHER),
-    TEST("lactate", MEASURE_LACTATE, WORSE),
-    TEST("bilirubin", MEASURE_BILIRUBIN, WORSE),
-    TEST("wbc", MEASURE_WBC, EITHER),
-    TEST("platelets", MEASURE_PLATELETS, EITHER),
-    TEST("ph", MEASURE_PH, EITHER),
-    TEST("paco2", MEASURE_PACO2, EITHER),
-    TEST("crp", MEASURE_CRP, WORSE),
+    TEST("urea", MEASURE_UREA, EITHER, WORSE),
+    TEST("creatinine", MEASURE_CREATININE, EITHER, WORSE),
+    TEST("lactate", MEASURE_LACTATE, WORSE, WORSE),
+    TEST("bilirubin", MEASURE_BILIRUBIN, WORSE, WORSE),
+    TEST("wbc", MEASURE_WBC, EITHER, WORSE),
+    TEST("platelets", MEASURE_PLATELETS, EITHER, SAFER),
+    TEST("ph", MEASURE_PH, EITHER, SAFER),
+    TEST("paco2", MEASURE_PACO2, EITHER, WORSE),
+    TEST("crp", MEASURE_CRP, WORSE, WORSE),
 
     {"shock_index", MEASURE_SHOCK_INDEX, STATISTIC_LATEST, WORSE},
     {"shock_index_highest", MEASURE_SHOCK_INDEX, STATISTIC_HIGHEST, WORSE},
@@ -116,8 +118,6 @@ static struct scale scale_of(unsigned feature)
     case STATISTIC_TREND:
     case STATISTIC_CHANGE:
         return (struct scale){-(LEVEL_COUNT / 2 - 1) * measure->step, measure->step};
-    case STATISTIC_RANGE:
-        return (struct scale){0, measure->step};
     case STATISTIC_SHARE:
         return (struct scale){0, 1};
     default:

@@ -45,13 +45,14 @@ enum measure {
 
 #define MEASURE_BIT(measure) ((uint32_t)1 << (measure))
 
-enum { VITAL_SIGN_HOURS = 24, TEST_HOURS = 48, RECENT_HOURS = 6 };
+enum { VITAL_SIGN_HOURS = 24, TEST_HOURS = 48 };
 
 struct measure_row {
     const char *label, *unit; /* for a clinician */
     enum concept concept;     /* of its readings, unless it is derived */
     double least, step; /* values are rounded to steps from the least, of which there are 254 */
     double usual;       /* of two readings in one hour, the further from this counts */
+    int recent_hours;   /* of STATISTIC_RECENT_MEAN */
     int fresh_hours;    /* how long a value is the latest */
     bool is_core;       /* a result is incomplete without it, where it is usually recorded */
 };
@@ -66,11 +67,10 @@ static inline bool measure_is_test(enum measure measure)
 /* Each is of one value an hour, over the measure's window. */
 enum statistic {
     STATISTIC_LATEST,
-    STATISTIC_RECENT_MEAN, /* over RECENT_HOURS */
+    STATISTIC_RECENT_MEAN,
     STATISTIC_MEAN,
     STATISTIC_HIGHEST,
     STATISTIC_LOWEST,
-    STATISTIC_RANGE,
     STATISTIC_TREND,  /* the latest, less the mean */
     STATISTIC_CHANGE, /* the latest, less the one before it if there is one */
     STATISTIC_SHARE,  /* the % of the hours with any vital sign that have this one */
@@ -87,7 +87,7 @@ struct deterioration_feature {
     enum direction direction;
 };
 
-enum { DETERIORATION_FEATURES = 108, FEATURE_NEWS2 = DETERIORATION_FEATURES - 1 };
+enum { DETERIORATION_FEATURES = 111, FEATURE_NEWS2 = DETERIORATION_FEATURES - 1 };
 
 /* A measure's rows are together, and its latest value is the first of them. */
 extern const struct deterioration_feature deterioration_feature_rows[DETERIORATION_FEATURES];

@@ -53,8 +53,7 @@ static bool note(struct gathering *gathering, enum measure measure, int hour, do
 /* A sample that was not obtained is a test not done, and a blank flow is what air looks like. */
 static bool rejection_matters(enum measure measure, const struct reading *reading)
 {
-    return measure_rows[measure].is_core ||
-           (measure_is_test(measure) && reading->rejection != REJECTED_UNOBTAINABLE);
+    return measure_rows[measure].is_core || reading->rejection != REJECTED_UNOBTAINABLE;
 }
 
 /* A rejected reading stands as the latest until a usable one follows it. */
@@ -227,7 +226,7 @@ static void summarise(const struct series *series, enum measure measure, uint64_
         sum += value;
         highest = GREATER(highest, value);
         lowest = LESSER(lowest, value);
-        if (hour < RECENT_HOURS) {
+        if (hour < measure_rows[measure].recent_hours) {
             recent_sum = sum;
             recent++;
         }
@@ -245,7 +244,6 @@ static void summarise(const struct series *series, enum measure measure, uint64_
     statistics[STATISTIC_MEAN] = sum / count;
     statistics[STATISTIC_HIGHEST] = highest;
     statistics[STATISTIC_LOWEST] = lowest;
-    statistics[STATISTIC_RANGE] = highest - lowest;
     statistics[STATISTIC_TREND] = latest - sum / count;
     statistics[STATISTIC_CHANGE] =
         latest - (earlier ? series->values[__builtin_ctzll(earlier)] : latest);

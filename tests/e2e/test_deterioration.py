@@ -169,9 +169,10 @@ def test_each_statistic_is_what_its_name_says(tmp_path):
     """Each term holds only if its input is within a hair of what was worked out by hand."""
     expected = {
         "pulse": 120, "pulse_mean_6h": 110, "pulse_mean": 90, "pulse_highest": 120,
-        "pulse_lowest": 60, "pulse_range": 60, "pulse_trend": 30, "temperature_share": 75,
+        "pulse_lowest": 60, "pulse_trend": 30, "temperature_share": 75,
         "shock_index": 1, "rox_index": 18.6, "oxygen_flow_trend": 3, "on_oxygen_mean": 0.25,
-        "not_alert": 1, "lactate": 2, "lactate_highest": 5, "lactate_change": -3, "age": 67,
+        "not_alert": 1, "lactate": 2, "lactate_mean_12h": 2,
+        "lactate_highest": 5, "lactate_change": -3, "age": 67,
         "news2": 7}
     terms = [[2 ** -(n % 6), f"{name} > {value - 0.001}", f"{name} <= {value + 0.001}"]
              for n, (name, value) in enumerate(expected.items())]
@@ -209,10 +210,11 @@ def test_a_missing_vital_sign_never_reassures(tmp_path):
 
 
 @pytest.mark.parametrize("message, concept", [
-    (lab(50, unit="furlong", lactate=9), "lactate"), (oru(50, {"pulse": 999}), "pulse")])
+    (lab(50, unit="furlong", lactate=9), "lactate"), (oru(50, {"pulse": 999}), "pulse"),
+    (oru(50, {"oxygen_flow": "lots"}), "oxygen_flow")])
 def test_a_value_that_cannot_be_read_makes_the_result_incomplete(trained, message, concept):
     result = latest(trained.score([ADMIT, lab(0, lactate=1), oru(0, NORMAL), message,
-                                   oru(60, NORMAL | {"pulse": None})]))
+                                   oru(60, NORMAL | {concept: None})]))
     assert (result["status"], result["missing"]) == ("incomplete", [concept])
     assert concept in result["rejected"] and result["band"] != "below-cutoff"
 
