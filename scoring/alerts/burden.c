@@ -6,13 +6,9 @@
 
 #include <stdlib.h>
 
-#define uthash_fatal(message) out_of_memory()
-#include <uthash.h>
-
 enum { MOST_PATIENTS_TO_NAME = 3, LONGEST_NAME = 60 };
 
 struct known_ward {
-    uint64_t hash;
     int64_t patients[MOST_PATIENTS_TO_NAME];
     size_t patient_count;
     const char *facility, *ward; /* NULL until it is named */
@@ -20,19 +16,16 @@ struct known_ward {
         size_t *items; /* its places among the burden's rows */
         size_t count, capacity;
     } rows;
-    UT_hash_handle hh;
 };
 
 static struct known_ward *find_ward(struct burden *burden, uint64_t hash)
 {
-    struct known_ward *ward = NULL;
+    struct known_ward *ward = hash_table_get(&burden->wards, hash).item;
 
-    HASH_FIND(hh, burden->wards, &hash, sizeof hash, ward);
-    if (ward || (hash && HASH_COUNT(burden->wards) >= burden->most_wards))
+    if (ward || (hash && burden->wards.count >= burden->most_wards))
         return ward;
     ward = arena_zeroed(&burden->arena, 1, sizeof *ward);
-    ward->hash = hash;
-    HASH_ADD(hh, burden->wards, hash, sizeof hash, ward);
+    hash_table_put(&burden->wards, hash, (union hash_value){ward});
     return ward;
 }
 
@@ -115,7 +108,7 @@ struct ward_burden *burden_sorted(const struct burden *burden, struct arena *are
 
 void burden_free(struct burden *burden)
 {
-    HASH_CLEAR(hh, burden->wards);
+    hash_table_free(&burden->wards);
     free(burden->rows.items);
     arena_free(&burden->arena);
 }

@@ -1,6 +1,7 @@
 /* burden.h - counts each pager's alerts, and the sets that were on time, by ward. */
 #pragma once
 
+#include "base/hash_table.h"
 #include "scoring/engine.h"
 
 struct ward_burden {
@@ -21,7 +22,7 @@ struct burden {
         struct ward_burden *items;
         size_t count, capacity;
     } rows;
-    struct known_ward *wards;
+    struct hash_table wards; /* by the hash of facility and ward */
     struct arena arena;
 };
 
