@@ -120,6 +120,29 @@ static bool read_tables(struct dataset *dataset, const struct needs *needs,
     return ok;
 }
 
+static void check_overlaps(struct dataset *dataset)
+{
+    const struct row_store *periods = &dataset->tables[OMOP_PERIOD];
+    size_t people = 0;
+    uint32_t counted = NOT_FOUND;
+
+    for (size_t i = 1; i < periods->count; i++) {
+        const struct row *earlier = row_store_at(periods, i - 1), *later = row_store_at(periods, i);
+
+        if (earlier->person == later->person && later->start <= earlier->end &&
+            later->person != counted) {
+            counted = later->person;
+            people++;
+        }
+    }
+    if (people)
+        dataset_caution(dataset,
+                        "Some people (" PEOPLE_COUNT
+                        ") have observation periods that overlap, which the CDM forbids. Their "
+                        "rows may differ from those of OHDSI's SQL. Merge those periods.",
+                        people);
+}
+
 static void index_periods(struct dataset *dataset)
 {
     const struct row_store *periods = &dataset->tables[OMOP_PERIOD];
@@ -163,8 +186,10 @@ bool dataset_read(struct dataset *dataset, const struct omop_source *source,
         progress_show("Sorting %s", omop_tables[i].name);
         row_store_index(&dataset->tables[i], dataset->people.count);
     }
-    if (ok && needs->uses_periods)
+    if (ok && needs->uses_periods) {
         index_periods(dataset);
+        check_overlaps(dataset);
+    }
     return ok;
 }
 

@@ -110,6 +110,8 @@ static void consider(struct selecting *selecting, struct event event, const stru
 
         event.end = shifted(&event, criterion->new_end);
         event.start = start;
+        if (event.end < event.start)
+            return;
     }
     if (!tests_pass(&criterion->tests,
                     &(struct candidate){&event, &dataset->people.items[event.person], store, row}))

@@ -3,6 +3,10 @@
 #include "base/hash.h"
 #include "parsers/calendar.h"
 
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 const char *const omop_record_table_names[] = {
     "condition_occurrence", "procedure_occurrence", "drug_exposure",    "measurement",
     "observation",          "device_exposure",      "visit_occurrence", NULL,
@@ -95,7 +99,8 @@ const struct omop_layout omop_tables[OMOP_TABLE_COUNT] = {
         {"payer_plan_period",
          "payer plan",
          {KEYS("payer_plan_period"), SPAN("payer_plan_period"),
-          CONCEPTS("payer"), [COLUMN_PLAN] = "plan_concept_id",
+          [COLUMN_CONCEPT] = "payer_concept_id", [COLUMN_PAYER] = "payer_concept_id",
+          [COLUMN_PAYER_SOURCE] = "payer_source_concept_id", [COLUMN_PLAN] = "plan_concept_id",
           [COLUMN_PLAN_SOURCE] = "plan_source_concept_id", [COLUMN_SPONSOR] = "sponsor_concept_id",
           [COLUMN_SPONSOR_SOURCE] = "sponsor_source_concept_id",
           [COLUMN_STOP_CONCEPT] = "stop_reason_concept_id",
@@ -135,6 +140,26 @@ static bool is_null(struct text cell)
     return text_is(cell, "NULL") || text_is(cell, "null") || text_is(cell, "\\N");
 }
 
+bool omop_is_missing(struct text cell)
+{
+    return !cell.length || is_null(cell) || text_is(cell, "NA") || text_is(cell, "None") ||
+           text_is_any_case(cell, "nan");
+}
+
+uint64_t omop_id_with_exponent(struct text cell)
+{
+    char text[32], *end;
+
+    if (cell.length >= sizeof text || !memmem(cell.at, cell.length, "e+", 2))
+        return OMOP_NO_ID;
+    snprintf(text, sizeof text, "%.*s", TEXT_ARGS(cell));
+
+    double number = strtod(text, &end);
+
+    return !*end && number >= 0 && number == floor(number) && number < 0x1p53 ? (uint64_t)number
+                                                                              : OMOP_NO_ID;
+}
+
 uint64_t omop_id(struct text cell)
 {
     enum { MOST_DIGITS = 19 };
@@ -151,9 +176,9 @@ uint64_t omop_id(struct text cell)
     /* A data frame writes whole numbers as 12.0 in a column that has gaps. */
     if (digits && (digits == cell.length || text_is(text_skip(cell, digits), ".0")))
         return number;
-    if (!cell.length || is_null(cell) || text_is(cell, "NA") || text_is_any_case(cell, "nan"))
-        return OMOP_NO_ID;
-    return hash_text(cell, 0);
+    if (digits == 1 && (number = omop_id_with_exponent(cell)) != OMOP_NO_ID)
+        return number;
+    return omop_is_missing(cell) ? OMOP_NO_ID : hash_text(cell, 0);
 }
 
 struct text omop_text(const struct csv *csv, int column)

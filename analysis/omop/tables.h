@@ -46,6 +46,8 @@ enum omop_column {
     COLUMN_UNIT_CONCEPT,
     COLUMN_OPERATOR,
     COLUMN_QUALIFIER, /* or a procedure's modifier, a drug's route or a specimen's site */
+    COLUMN_PAYER,
+    COLUMN_PAYER_SOURCE,
     COLUMN_PLAN,
     COLUMN_PLAN_SOURCE,
     COLUMN_SPONSOR,
@@ -124,8 +126,12 @@ MUST_CHECK bool omop_open_events(struct omop_events *events, const struct omop_s
 #define OMOP_NO_ID UINT64_MAX
 #define NO_DAY INT32_MAX
 
+/* Whether a cell that holds no free text is empty, as a database, R or Python would write that. */
+bool omop_is_missing(struct text cell);
 /* An id as a number, or as a hash if it is not one. OMOP_NO_ID for an empty or null cell. */
 uint64_t omop_id(struct text cell);
+/* R writes 100000 as 1e+05 in a column of doubles. OMOP_NO_ID for any other kind of cell. */
+uint64_t omop_id_with_exponent(struct text cell);
 /* The cell, or nothing if it holds a database's word for null. */
 struct text omop_text(const struct csv *csv, int column);
 

@@ -168,6 +168,39 @@ def test_dates_can_be_fixed_or_moved(cdm):
         "fixed": [(1, 50, 70), (77, 50, 70)], "moved": [(1, 18, 25)], "known": [(1, 50, 50)]}
 
 
+def test_an_event_moved_to_end_before_it_starts_is_dropped(cdm):
+    cdm.diagnose(cdm.diagnose(cdm.person(), 10, end=14), 20, end=25)
+    assert cdm.starts(a=definition(condition(DateAdjustment={"StartOffset": 5}))) == {"a": [25]}
+
+
+def test_a_first_plan_is_taken_before_its_payer_is_tested(cdm):
+    for payers in ((1, 2), (2, 1)):
+        person = cdm.person()
+        for on, payer in zip((10, 20), payers):
+            cdm.event("PayerPlanPeriod", person, payer, on, on + 5, source=payer)
+    keys = ("PayerConcept", "PayerSourceConcept")
+    assert cdm.eras({key: definition({"PayerPlanPeriod": {key: 1, "First": True}})
+                     for key in keys}) == dict.fromkeys(keys, [(1, 10, 10)])
+
+
+def test_ages_are_whole_and_a_visit_detail_has_that_of_its_end(cdm):
+    person = cdm.person(born=2000)
+    cdm.diagnose(person, 5)
+    cdm.event("VisitDetail", person, 1, 360, 370)
+    assert cdm.starts(cut=definition(condition(Age={"Op": "gte", "Value": 20.5})),
+                      detail=definition({"VisitDetail": {"Age": {"Op": "eq", "Value": 21}}})) == {
+        "cut": [5], "detail": [360]}
+
+
+def test_periods_that_overlap_each_give_an_entry_and_a_caution(cdm):
+    cdm.diagnose(cdm.person((0, 9), (10, 20)), 5)
+    to_end = {"a": definition(EndStrategy=None)}
+    assert "forbids" not in cdm.run(to_end).stdout
+    cdm.diagnose(cdm.person((0, 50), (40, 90)), 45)
+    assert cdm.eras(to_end) == {"a": [(1, 5, 9), (2, 45, 90)]}
+    assert "forbids" in cdm.run(to_end).stdout
+
+
 def over(value):
     return {"Op": "gt", "Value": value}
 

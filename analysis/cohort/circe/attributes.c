@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum form { NUMBERS, DATES, CONCEPTS, SET_ID, WORDS, ABNORMAL };
+enum form { NUMBERS, INTEGERS, DATES, CONCEPTS, SET_ID, WORDS, ABNORMAL };
 
 #define IN(table) (1U << OMOP_##table)
 enum { DEMOGRAPHIC = 1U << OMOP_TABLE_COUNT };
@@ -30,14 +30,15 @@ static const struct attribute {
     {"PeriodEndDate", DATES, FIELD_END, PERIODS},
     {"VisitDetailStartDate", DATES, FIELD_START, IN(VISIT_DETAIL)},
     {"VisitDetailEndDate", DATES, FIELD_END, IN(VISIT_DETAIL)},
-    {"EraLength", NUMBERS, FIELD_LENGTH, ERAS},
-    {"PeriodLength", NUMBERS, FIELD_LENGTH, PERIODS},
-    {"VisitLength", NUMBERS, FIELD_LENGTH, IN(VISIT)},
-    {"VisitDetailLength", NUMBERS, FIELD_LENGTH, IN(VISIT_DETAIL)},
+    {"EraLength", INTEGERS, FIELD_LENGTH, ERAS},
+    {"PeriodLength", INTEGERS, FIELD_LENGTH, PERIODS},
+    {"VisitLength", INTEGERS, FIELD_LENGTH, IN(VISIT)},
+    {"VisitDetailLength", INTEGERS, FIELD_LENGTH, IN(VISIT_DETAIL)},
 
-    {"Age", NUMBERS, FIELD_AGE, OCCURRENCES | IN(VISIT_DETAIL)},
-    {"AgeAtStart", NUMBERS, FIELD_AGE, ERAS | PERIODS},
-    {"AgeAtEnd", NUMBERS, FIELD_AGE_AT_END, ERAS | PERIODS},
+    {"Age", INTEGERS, FIELD_AGE, OCCURRENCES},
+    {"Age", INTEGERS, FIELD_AGE_AT_END, IN(VISIT_DETAIL)},
+    {"AgeAtStart", INTEGERS, FIELD_AGE, ERAS | PERIODS},
+    {"AgeAtEnd", INTEGERS, FIELD_AGE_AT_END, ERAS | PERIODS},
     {"Gender", CONCEPTS, FIELD_GENDER, OCCURRENCES | IN(VISIT_DETAIL) | ERAS | IN(PAYER_PLAN)},
     {"Race", CONCEPTS, FIELD_RACE, DEMOGRAPHIC},
     {"Ethnicity", CONCEPTS, FIELD_ETHNICITY, DEMOGRAPHIC},
@@ -61,9 +62,10 @@ static const struct attribute {
     {"ConditionStatus", CONCEPTS, COLUMN_STATUS, IN(CONDITION)},
     {"StopReason", WORDS, COLUMN_STOP_REASON, IN(CONDITION) | IN(DRUG)},
     {"Modifier", CONCEPTS, COLUMN_QUALIFIER, IN(PROCEDURE)},
-    {"Quantity", NUMBERS, COLUMN_QUANTITY, IN(PROCEDURE) | IN(DRUG) | IN(DEVICE) | IN(SPECIMEN)},
-    {"Refills", NUMBERS, COLUMN_REFILLS, IN(DRUG)},
-    {"DaysSupply", NUMBERS, COLUMN_DAYS_SUPPLY, IN(DRUG)},
+    {"Quantity", NUMBERS, COLUMN_QUANTITY, IN(DRUG) | IN(SPECIMEN)},
+    {"Quantity", INTEGERS, COLUMN_QUANTITY, IN(PROCEDURE) | IN(DEVICE)},
+    {"Refills", INTEGERS, COLUMN_REFILLS, IN(DRUG)},
+    {"DaysSupply", INTEGERS, COLUMN_DAYS_SUPPLY, IN(DRUG)},
     {"RouteConcept", CONCEPTS, COLUMN_QUALIFIER, IN(DRUG)},
     {"EffectiveDrugDose", NUMBERS, COLUMN_NUMBER, IN(DRUG)},
     {"DoseUnit", CONCEPTS, COLUMN_UNIT_CONCEPT, IN(DRUG)},
@@ -72,9 +74,11 @@ static const struct attribute {
     {"AnatomicSite", CONCEPTS, COLUMN_QUALIFIER, IN(SPECIMEN)},
     {"DiseaseStatus", CONCEPTS, COLUMN_STATUS, IN(SPECIMEN)},
     {"SourceId", WORDS, COLUMN_LABEL, IN(SPECIMEN)},
-    {"OccurrenceCount", NUMBERS, COLUMN_QUANTITY, IN(CONDITION_ERA) | IN(DRUG_ERA)},
-    {"GapDays", NUMBERS, COLUMN_GAP_DAYS, IN(DRUG_ERA)},
+    {"OccurrenceCount", INTEGERS, COLUMN_QUANTITY, IN(CONDITION_ERA) | IN(DRUG_ERA)},
+    {"GapDays", INTEGERS, COLUMN_GAP_DAYS, IN(DRUG_ERA)},
     {"DoseValue", NUMBERS, COLUMN_NUMBER, IN(DOSE_ERA)},
+    {"PayerConcept", SET_ID, COLUMN_PAYER, IN(PAYER_PLAN)},
+    {"PayerSourceConcept", SET_ID, COLUMN_PAYER_SOURCE, IN(PAYER_PLAN)},
     {"PlanConcept", SET_ID, COLUMN_PLAN, IN(PAYER_PLAN)},
     {"PlanSourceConcept", SET_ID, COLUMN_PLAN_SOURCE, IN(PAYER_PLAN)},
     {"SponsorConcept", SET_ID, COLUMN_SPONSOR, IN(PAYER_PLAN)},
@@ -93,8 +97,9 @@ static double read_bound(struct reader *reader, const json_t *range,
 
         bound = day == NO_DAY ? NAN : (double)day;
     } else {
-        /* Circe writes four decimal places into its SQL. */
-        bound = round(reader_number(reader, range, key, NAN) * 1e4) / 1e4;
+        /* Circe writes either the whole part or four decimal places into its SQL. */
+        bound = reader_number(reader, range, key, NAN);
+        bound = attribute->form == INTEGERS ? trunc(bound) : round(bound * 1e4) / 1e4;
     }
     if (isnan(bound))
         reader_fail(reader, "%s lacks its %s", attribute->key, key);
@@ -165,11 +170,9 @@ struct test circe_read_set_selection(struct reader *reader, json_t *object, cons
 {
     json_t *selection = reader_member(reader, object, key, JSON_OBJECT);
     struct test test = {field, TEST_CONCEPTS, reader_flag(reader, selection, "IsExclusion"),
-                        .concepts = reader_set(reader, selection, "CodesetId")};
+                        .concepts = reader_required_set(reader, selection, key, "CodesetId")};
 
     reader_check_keys(reader, selection, key, "CodesetId IsExclusion ");
-    if (!test.concepts)
-        reader_fail(reader, "%s lacks its CodesetId", key);
     return test;
 }
 
@@ -194,8 +197,9 @@ static struct test read_test(struct reader *reader, json_t *object,
     case CONCEPTS:
         return circe_read_concepts(reader, object, attribute->key, attribute->field);
     case SET_ID:
-        return (struct test){attribute->field, TEST_CONCEPTS,
-                             .concepts = reader_set(reader, object, attribute->key)};
+        return (struct test){
+            attribute->field, TEST_CONCEPTS,
+            .concepts = reader_required_set(reader, object, attribute->key, attribute->key)};
     case WORDS:
         return read_words(reader, object, attribute);
     default:

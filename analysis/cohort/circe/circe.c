@@ -67,6 +67,15 @@ static enum limit read_limit(struct reader *reader, const json_t *object, const 
     return (enum limit)reader_choice(reader, limit, "Type", "All First Last ", LIMIT_FIRST);
 }
 
+static bool mixes_fixed_and_own_starts(const struct criterion_list *criteria)
+{
+    size_t fixed = 0;
+
+    for (size_t i = 0; i < criteria->count; i++)
+        fixed += criteria->items[i].fixed_start != NO_DAY;
+    return fixed > 0 && fixed < criteria->count;
+}
+
 static void read_entry(struct reader *reader, json_t *object, struct definition *definition)
 {
     json_t *window = reader_member(reader, object, "ObservationWindow", JSON_OBJECT);
@@ -80,6 +89,10 @@ static void read_entry(struct reader *reader, json_t *object, struct definition 
     definition->entry_limit = read_limit(reader, object, "PrimaryCriteriaLimit");
     if (!definition->entry.count)
         reader_fail(reader, "PrimaryCriteria lists no entry events");
+    if (definition->entry_limit != LIMIT_ALL && mixes_fixed_and_own_starts(&definition->entry))
+        reader_fail(reader,
+                    "a PrimaryCriteriaLimit on a UserDefinedPeriod beside other entry events is "
+                    "not supported: OHDSI's SQL orders it by another date than the one given");
 }
 
 static void read_rules(struct reader *reader, const json_t *root, struct definition *definition)
@@ -109,11 +122,9 @@ static void read_rules(struct reader *reader, const json_t *root, struct definit
 
 static void read_custom_era(struct reader *reader, json_t *era, struct definition *definition)
 {
-    struct concept_set *drugs = reader_set(reader, era, "DrugCodesetId");
+    struct concept_set *drugs = reader_required_set(reader, era, "CustomEra", "DrugCodesetId");
 
     reader_check_keys(reader, era, "CustomEra", "DrugCodesetId GapDays Offset DaysSupplyOverride ");
-    if (!drugs)
-        reader_fail(reader, "CustomEra lacks its DrugCodesetId");
     definition->exit = EXIT_AT_ERA_END;
     definition->exposures = criterion_of((struct selection){OMOP_DRUG, drugs, drugs, .any = true});
     definition->exposures.supply_days = (int32_t)GREATER(

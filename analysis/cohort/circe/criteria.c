@@ -24,7 +24,7 @@ static const struct domain {
     {"ConditionEra", OMOP_CONDITION_ERA, "CodesetId", "", ""},
     {"DrugEra", OMOP_DRUG_ERA, "CodesetId", "", ""},
     {"DoseEra", OMOP_DOSE_ERA, "CodesetId", "", ""},
-    {"PayerPlanPeriod", OMOP_PAYER_PLAN, "PayerConcept", "PayerSourceConcept", ""},
+    {"PayerPlanPeriod", OMOP_PAYER_PLAN, "", "", ""},
     {"ObservationPeriod", OMOP_PERIOD, "", "", "PeriodType"},
 };
 
@@ -32,6 +32,11 @@ static bool is_key(const char *key, const char *stem, const char *suffix)
 {
     return *stem && text_starts_with(text_of(key), text_of(stem)) &&
            strcmp(key + strlen(stem), suffix) == 0;
+}
+
+static bool has_key(const json_t *object, const char *key)
+{
+    return !reader_is_blank(json_object_get(object, key));
 }
 
 static void read_types(struct reader *reader, json_t *object, const struct domain *domain,
@@ -108,7 +113,7 @@ static void read_window(struct reader *reader, json_t *object, const char *key, 
     if (!window)
         return;
     reader_check_keys(reader, window, key, "Start End UseIndexEnd UseEventEnd ");
-    if (!reader_is_blank(json_object_get(window, "UseEventEnd")))
+    if (has_key(window, "UseEventEnd"))
         tests_end = reader_flag(reader, window, "UseEventEnd");
     correlation->windows[correlation->window_count++] =
         (struct window){read_window_bound(reader, window, key, "Start"),
@@ -206,6 +211,26 @@ static bool read_key(struct reader *reader, json_t *object, const char *key,
     return true;
 }
 
+/* Where OHDSI's SQL does not do what a key says, no rows could match both ATLAS and the author's
+ * meaning. Gives the key and the cause, or NULL. */
+static const char *find_misapplied_key(const json_t *object, const struct criterion *criterion)
+{
+    enum omop_table table = criterion->selection.table;
+
+    if (table == OMOP_DRUG && has_key(object, "OccurrenceEndDate"))
+        return "OccurrenceEndDate, which OHDSI's SQL tests against the start date";
+    if (table == OMOP_DRUG_ERA && has_key(object, "GapDays") && has_key(object, "EraLength"))
+        return "GapDays, for which OHDSI's SQL uses the limits of EraLength";
+    if (table == OMOP_SPECIMEN && criterion->adjusts_dates)
+        return "DateAdjustment, which OHDSI's SQL ignores";
+    if (table == OMOP_DEATH && criterion->adjusts_dates &&
+        (criterion->new_start.from_end || !criterion->new_end.from_end))
+        return "a StartWith or EndWith that OHDSI's SQL ignores";
+    if (table == OMOP_DEATH && criterion->first)
+        return "First, which OHDSI's SQL ignores";
+    return NULL;
+}
+
 struct criterion circe_read_criterion(struct reader *reader, json_t *wrapper)
 {
     const char *name = json_object_iter_key(json_object_iter(wrapper)), *key;
@@ -231,6 +256,11 @@ struct criterion circe_read_criterion(struct reader *reader, json_t *wrapper)
         if (!reader_is_blank(value) && !read_key(reader, object, key, domain, &criterion))
             reader_fail(reader, "%s has \"%.60s\", which is not supported", name, key);
     }
+
+    const char *misapplied = find_misapplied_key(object, &criterion);
+
+    if (misapplied)
+        reader_fail(reader, "%s has %s, so it is not supported", name, misapplied);
     return criterion;
 }
 

@@ -177,6 +177,16 @@ struct concept_set *reader_set(struct reader *reader, const json_t *object, cons
     return number == NOT_FOUND ? NULL : &reader->sets[number];
 }
 
+struct concept_set *reader_required_set(struct reader *reader, const json_t *object,
+                                        const char *where, const char *key)
+{
+    struct concept_set *set = reader_set(reader, object, key);
+
+    if (!set)
+        reader_fail(reader, "%s names no concept set", where);
+    return set;
+}
+
 uint64_t reader_concept(struct reader *reader, const json_t *concept)
 {
     int64_t id = reader_integer(reader, concept, "CONCEPT_ID", -1);

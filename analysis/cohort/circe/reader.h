@@ -47,6 +47,8 @@ const char *reader_string(struct reader *reader, const json_t *object, const cha
 
 /* The concept set whose id the member gives, or NULL. */
 struct concept_set *reader_set(struct reader *reader, const json_t *object, const char *key);
+struct concept_set *reader_required_set(struct reader *reader, const json_t *object,
+                                        const char *where, const char *key);
 uint64_t reader_concept(struct reader *reader, const json_t *concept);
 
 /* criteria.c */
