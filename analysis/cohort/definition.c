@@ -1,24 +1,8 @@
 #include "analysis/cohort/definition.h"
 
+#include "analysis/cohort/icd.h"
+
 #include <ctype.h>
-
-int icd_revision_shown(struct text code)
-{
-    const char *dot = code.length && toupper((unsigned char)code.at[0]) == 'E'
-                          ? memchr(code.at, '.', code.length)
-                          : NULL;
-
-    if (!dot)
-        return 0;
-    return dot - code.at == 4 ? 9 : dot - code.at == 3 ? 10 : 0;
-}
-
-static bool is_other_revision(struct text code, int revision)
-{
-    int shown = revision ? icd_revision_shown(code) : 0;
-
-    return shown && shown != revision;
-}
 
 static bool code_matches(struct text code, const char *pattern, bool whole)
 {
@@ -37,22 +21,34 @@ static bool code_matches(struct text code, const char *pattern, bool whole)
     }
 }
 
-static bool lists_code(const struct word_list *patterns, struct text code, bool whole)
+static bool is_of_other_revision(const struct code *code, const char *pattern, int otherwise)
+{
+    int meant = icd_revision_shown(text_of(pattern)), found = code_icd_revision(code);
+
+    meant = meant ? meant : otherwise;
+    return meant && found && meant != found;
+}
+
+static bool lists_code(const struct word_list *patterns, int revision, const struct code *code,
+                       bool whole)
 {
     for (size_t i = 0; i < patterns->count; i++) {
-        if (code_matches(code, patterns->items[i], whole) &&
-            !is_other_revision(code, icd_revision_shown(text_of(patterns->items[i]))))
+        if (code_matches(code->source, patterns->items[i], whole) &&
+            !is_of_other_revision(code, patterns->items[i], revision))
             return true;
     }
     return false;
 }
 
-bool selection_matches_source(const struct selection *selection, struct text source)
+int code_icd_revision(const struct code *code)
 {
-    if (is_other_revision(source, selection->icd_revision))
-        return false;
-    return lists_code(&selection->prefixes, source, false) ||
-           lists_code(&selection->codes, source, true);
+    return code->icd_revision ? code->icd_revision : icd_revision_shown(code->source);
+}
+
+bool selection_matches_source(const struct selection *selection, const struct code *code)
+{
+    return lists_code(&selection->prefixes, selection->icd_revision, code, false) ||
+           lists_code(&selection->codes, selection->icd_revision, code, true);
 }
 
 bool selection_has_code(const struct selection *selection, const struct code *code)
@@ -62,7 +58,7 @@ bool selection_has_code(const struct selection *selection, const struct code *co
                   concept_set_has(selection->source_concepts, code->source_concept);
 
     if (selection->any)
-        return standard || source || selection_matches_source(selection, code->source);
+        return standard || source || selection_matches_source(selection, code);
     return (standard || !selection->concepts) && (source || !selection->source_concepts);
 }
 

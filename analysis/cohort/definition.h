@@ -67,8 +67,8 @@ struct selection {
     struct concept_set *concepts, *source_concepts;
     /* Of the source value, without dots and in any letter case. These need `any`. */
     struct word_list prefixes, codes;
-    int icd_revision; /* 9 or 10, to pass over source values that icd_revision_shown() gives the
-                         other; or 0 */
+    int icd_revision; /* 9 or 10, of the E and V codes among those that do not show their own; or 0
+                       */
     bool any;         /* one part that matches is enough; else all must */
     bool optional;    /* the table or its columns may be absent */
 };
@@ -176,6 +176,7 @@ struct definition {
 struct code {
     uint64_t concept, source_concept; /* or OMOP_NO_ID */
     struct text source;
+    int icd_revision; /* if the source does not show it, and it was found otherwise; or 0 */
 };
 
 static inline bool selection_has_patterns(const struct selection *selection)
@@ -189,12 +190,10 @@ static inline bool selection_is_all(const struct selection *selection)
            !selection_has_patterns(selection);
 }
 
-/* ICD-9 and ICD-10 both have codes that start with E, but put the dot in different places: E871.0
- * is of the 9th revision, and E87.1 of the 10th. Gives 9 or 10 for such a code, and 0 for any
- * other. */
-int icd_revision_shown(struct text code);
+/* 9 or 10 for an E or V code whose revision of ICD is known, and 0 for any other. */
+int code_icd_revision(const struct code *code);
 
-bool selection_matches_source(const struct selection *selection, struct text source);
+bool selection_matches_source(const struct selection *selection, const struct code *code);
 /* Its concept sets must have been expanded. */
 bool selection_has_code(const struct selection *selection, const struct code *code);
 

@@ -72,21 +72,40 @@ static int by_start_and_id(const void *a, const void *b, void *store)
     return first < second ? -1 : 1;
 }
 
+/* Moves row order[i] to place i, a cycle at a time, since a second copy of the largest table would
+ * set the peak of memory. Spends `order`. */
+static void rearrange(struct row_store *store, uint32_t *order)
+{
+    union cell held[sizeof(struct row) / sizeof(union cell) + STORED_FIELD_COUNT];
+
+    for (uint32_t first = 0; first < store->count; first++) {
+        uint32_t place = first;
+
+        if (order[first] == first)
+            continue;
+        memcpy(held, row_store_at(store, first), store->width);
+        while (order[place] != first) {
+            uint32_t from = order[place];
+
+            memcpy(row_store_at(store, place), row_store_at(store, from), store->width);
+            order[place] = place;
+            place = from;
+        }
+        memcpy(row_store_at(store, place), held, store->width);
+        order[place] = place;
+    }
+}
+
 static void sort_rows(struct row_store *store, size_t people)
 {
     uint32_t *starts, *order = group_rows(store, true, people, &starts);
-    char *sorted = xreallocarray(NULL, store->count + 1, store->width);
 
     for (size_t person = 0; person < people; person++) {
         if (starts[person + 1] - starts[person] > 1)
             qsort_r(order + starts[person], starts[person + 1] - starts[person], sizeof *order,
                     by_start_and_id, store);
     }
-    for (size_t i = 0; i < store->count; i++)
-        memcpy(sorted + i * store->width, row_store_at(store, order[i]), store->width);
-    free(store->bytes);
-    store->bytes = sorted;
-    store->capacity = store->count + 1;
+    rearrange(store, order);
     free(order);
     free(starts);
 }
@@ -161,8 +180,7 @@ uint64_t *row_store_select(const struct row_store *store, const struct selection
     mark_concepts(store, selection, selection->concepts, &store->standard, bits);
     mark_concepts(store, selection, selection->source_concepts, &store->source, bits);
     for (size_t code = 0; selection_has_patterns(selection) && code < store->codes.count; code++) {
-        if (has_rows(store, code) &&
-            selection_matches_source(selection, store->codes.items[code].source))
+        if (has_rows(store, code) && selection_matches_source(selection, &store->codes.items[code]))
             mark_rows(store, code, bits);
     }
     return bits;

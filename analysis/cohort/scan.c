@@ -58,7 +58,7 @@ static void pool_selections(struct scan *scan)
 static bool is_selected(const struct scan *scan, const struct code *code)
 {
     for (size_t i = 0; i < scan->patterned.count; i++) {
-        if (selection_matches_source(scan->patterned.items[i], code->source))
+        if (selection_matches_source(scan->patterned.items[i], code))
             return true;
     }
     return scan->keeps_all || id_lookup_find(&scan->concepts, code->concept) != NOT_FOUND ||

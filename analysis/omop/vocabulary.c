@@ -44,9 +44,7 @@ enum { CONCEPT, OTHER, INVALID_REASON, RELATIONSHIP };
 
 static bool is_invalid(const struct csv *row, int column)
 {
-    struct text reason = omop_text(row, column);
-
-    return reason.length && !text_is(reason, "NA");
+    return !omop_is_missing(csv_text(row, column));
 }
 
 static void take_descendant(struct vocabulary *vocabulary, struct concept *ancestor,
@@ -78,7 +76,7 @@ static void take_source(struct vocabulary *vocabulary UNUSED, struct concept *co
 }
 
 /* In the order of reading: the first adds the concepts that the others are asked about. */
-enum { ANCESTORS, CONCEPTS, RELATIONSHIPS, TABLE_COUNT };
+enum { ANCESTORS, CONCEPTS, CPT4_CONCEPTS, RELATIONSHIPS, TABLE_COUNT };
 
 static const struct {
     const char *name;
@@ -87,6 +85,8 @@ static const struct {
 } tables[TABLE_COUNT] = {
     {"concept_ancestor", take_descendant, {{"ancestor_concept_id"}, {"descendant_concept_id"}}},
     {"concept", take_listing, {{"concept_id"}, {"invalid_reason", true}}},
+    /* Athena keeps these apart until a licence holder has fetched their names. */
+    {"concept_cpt4", take_listing, {{"concept_id"}, {"invalid_reason", true}}},
     {"concept_relationship",
      take_source,
      {{"concept_id_2"}, {"concept_id_1"}, {"invalid_reason", true}, {"relationship_id"}}},
@@ -123,8 +123,8 @@ static bool read_table(struct vocabulary *vocabulary, const struct omop_source *
     }
     /* Many exports have the vocabulary's headers and none of its rows. */
     error_set(&cause, "%s: the table has no rows", file.path);
-    return csv_close(file.csv, err) &&
-           (file.rows || go_without(vocabulary, table, &cause, missing, err));
+    return csv_close(file.csv, err) && (file.rows || table == CPT4_CONCEPTS ||
+                                        go_without(vocabulary, table, &cause, missing, err));
 }
 
 static void add_with_sources(struct id_list *ids, const struct concept *concept, bool mapped)
@@ -215,6 +215,7 @@ bool vocabulary_expand(const struct concept_sets *sets, const struct omop_source
 
     for (size_t i = 0; i < sets->count; i++)
         add_items(&vocabulary, sets->items[i], needed);
+    needed[CPT4_CONCEPTS] = needed[CONCEPTS] && omop_has_table(source, tables[CPT4_CONCEPTS].name);
     for (size_t table = 0; ok && table < TABLE_COUNT; table++)
         ok = !needed[table] || read_table(&vocabulary, source, table, missing, err);
     for (size_t i = 0; ok && i < sets->count; i++)
@@ -233,10 +234,10 @@ bool concept_set_has(const struct concept_set *set, uint64_t id)
     return list_has(&set->ids, id);
 }
 
-bool concept_names_read(struct concept_names *names, const struct omop_source *source,
-                        struct error *err)
+static bool read_names(struct concept_names *names, struct csv_column name,
+                       const struct omop_source *source, struct error *err)
 {
-    static const struct csv_column columns[] = {{"concept_id"}, {"concept_name"}, {0}};
+    const struct csv_column columns[] = {{"concept_id"}, name, {0}};
     struct omop_file file;
 
     names->names = arena_zeroed(&names->arena, names->ids.count + 1, sizeof *names->names);
@@ -253,6 +254,18 @@ bool concept_names_read(struct concept_names *names, const struct omop_source *s
             names->names[number] = arena_copy(&names->arena, csv_text(file.csv, OTHER)).at;
     }
     return csv_close(file.csv, err);
+}
+
+bool concept_names_read(struct concept_names *names, const struct omop_source *source,
+                        struct error *err)
+{
+    return read_names(names, (struct csv_column){"concept_name"}, source, err);
+}
+
+bool concept_vocabularies_read(struct concept_names *names, const struct omop_source *source,
+                               struct error *err)
+{
+    return read_names(names, (struct csv_column){"vocabulary_id", true}, source, err);
 }
 
 const char *concept_name(const struct concept_names *names, uint64_t id)

@@ -52,6 +52,9 @@ struct concept_names {
 /* Finds no names if there is no concept table. After a failure, those read so far are usable. */
 MUST_CHECK bool concept_names_read(struct concept_names *names, const struct omop_source *source,
                                    struct error *err);
+/* Likewise, but each name is that of the concept's vocabulary, such as ICD10CM. */
+MUST_CHECK bool concept_vocabularies_read(struct concept_names *names,
+                                          const struct omop_source *source, struct error *err);
 /* NULL if the concept has no known name. */
 const char *concept_name(const struct concept_names *names, uint64_t id);
 void concept_names_free(struct concept_names *names);

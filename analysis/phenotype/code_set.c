@@ -100,24 +100,34 @@ static bool read_result(struct code_set *set, struct arena *arena, struct error 
                      set->name, omop_tables[set->rows.selection.table].name);
 }
 
+static bool read_revision(struct code_set *set, struct error *err)
+{
+    enum { NINE, TEN, ANY, UNSAID };
+    static const char *const choices[] = {"9", "10", "any", NULL};
+    int choice = UNSAID;
+
+    if (!yaml_choice(yaml_find(set->node, "icd"), choices, &choice, err))
+        return false;
+    set->rows.selection.icd_revision = choice == NINE ? 9 : choice == TEN ? 10 : 0;
+    set->takes_any_revision = choice == ANY;
+    return true;
+}
+
 static bool read_own(struct code_set *set, struct arena *arena, struct error *err)
 {
     const struct yaml_node *node = set->node;
     struct selection *selection = &set->rows.selection;
     bool descendants = false;
     int table = 0;
-    int64_t revision = 0;
 
     if (!yaml_require(node, "table", err) ||
         !yaml_choice(yaml_find(node, "table"), omop_record_table_names, &table, err) ||
         !read_words(node, "prefixes", &selection->prefixes, arena, err) ||
-        !read_words(node, "codes", &selection->codes, arena, err) ||
-        !yaml_integer(yaml_find(node, "icd"), 9, 10, &revision, err) ||
+        !read_words(node, "codes", &selection->codes, arena, err) || !read_revision(set, err) ||
         !yaml_bool(yaml_find(node, "descendants"), &descendants, err) ||
         !read_concepts(node, "concept_ids", descendants, &selection->concepts, arena, err))
         return false;
     selection->table = (enum omop_table)table;
-    selection->icd_revision = (int)revision;
     if (selection_is_all(selection))
         return YAML_FAIL(node, err, "code set '%s' needs prefixes, codes or concept_ids",
                          set->name);

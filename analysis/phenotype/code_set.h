@@ -7,9 +7,10 @@
 struct code_set {
     const char *name;
     const struct yaml_node *node;
-    const char *builtin;    /* the live rule whose codes these are, or NULL */
-    struct criterion rows;  /* if its selection is optional, it may also match nothing */
-    bool show_to_reviewers; /* even if it defines a cohort */
+    const char *builtin;     /* the live rule whose codes these are, or NULL */
+    struct criterion rows;   /* if its selection is optional, it may also match nothing */
+    bool show_to_reviewers;  /* even if it defines a cohort */
+    bool takes_any_revision; /* of ICD, even where the export mixes them */
 
     /* What the rest of the study does with it. */
     bool defines_cohort, hidden_from_model, asked_for_visit, asked_for_primary;

@@ -1,6 +1,7 @@
 #include "analysis/phenotype/data_checks.h"
 
 #include "analysis/phenotype/feature_scan.h"
+#include "analysis/phenotype/icd_revisions.h"
 #include "base/memory.h"
 
 #include <inttypes.h>
@@ -60,68 +61,6 @@ static bool explain_no_match(const struct extract *extract, const struct code_se
     (void)YAML_FAIL(set->node, err, "%s", buffer_string(&out));
     buffer_free(&out);
     return false;
-}
-
-/* ICD-9-CM has codes that start with V or E, as ICD-10 does, with other meanings. The rest of its
- * codes start with a digit and have at most five characters. */
-static bool looks_like_icd9(struct text code)
-{
-    size_t digits = 0;
-
-    for (size_t i = 0; i < code.length; i++) {
-        if (code.at[i] >= '0' && code.at[i] <= '9')
-            digits++;
-        else if (code.at[i] != '.')
-            return false;
-    }
-    return digits >= 3 && digits <= 5;
-}
-
-/* Both have V01 to V91 and E00 to E03, and from E80 on. */
-static bool is_in_both_revisions(struct text code)
-{
-    return code.length >= 3 &&
-           (((code.at[0] | 0x20) == 'v' && code.at[1] >= '0' && code.at[1] <= '9') ||
-            ((code.at[0] | 0x20) == 'e' &&
-             (code.at[1] == '0' || code.at[1] == '8' || code.at[1] == '9')));
-}
-
-static bool looks_like_icd10(struct text code)
-{
-    return code.length >= 3 && (code.at[0] | 0x20) >= 'a' && (code.at[0] | 0x20) <= 'z' &&
-           code.at[1] >= '0' && code.at[1] <= '9' && !is_in_both_revisions(code);
-}
-
-static void check_revisions(struct extract *extract, const struct code_set *set)
-{
-    const struct row_store *store = &extract->data.tables[OMOP_CONDITION];
-    const struct selection *selection = &set->rows.selection;
-    bool has_icd9 = false, has_icd10 = false, matches[11] = {0}; /* by the revision shown, or 0 */
-
-    for (size_t i = 0; i < store->codes.count; i++) {
-        struct text code = store->codes.items[i].source;
-        int shown = icd_revision_shown(code);
-
-        has_icd9 |= looks_like_icd9(code) || shown == 9;
-        has_icd10 |= looks_like_icd10(code) || shown == 10;
-        matches[shown] |= is_in_both_revisions(code) && selection_matches_source(selection, code);
-    }
-    if (matches[9] && matches[10])
-        dataset_caution(&extract->data,
-                        "'%s' matches codes of both ICD-9 and ICD-10, which mean different things. "
-                        "Give it icd: 10 or icd: 9.",
-                        set->name);
-    else if (matches[9] && has_icd10 && !selection->icd_revision)
-        dataset_caution(&extract->data,
-                        "'%s' matches ICD-9 E codes, in an export that also holds ICD-10. Give it "
-                        "icd: 9 if they are meant, or else icd: 10.",
-                        set->name);
-    if (matches[0] && has_icd9 && has_icd10)
-        dataset_caution(
-            &extract->data,
-            "'%s' matches V or E codes that could be ICD-9 or ICD-10, and the export seems to hold "
-            "both. Select by concept_ids, or keep to one revision's years with from or until.",
-            set->name);
 }
 
 static bool check_primary(struct extract *extract, const struct code_set *set, struct error *err)
@@ -209,8 +148,6 @@ static bool check_set(struct extract *extract, const struct code_set *set, size_
                         set->name, omop_tables[selection->table].name);
     else if (!rows)
         dataset_caution(&extract->data, "The optional code set '%s' matches nothing.", set->name);
-    if (rows && selection->table == OMOP_CONDITION && !set->builtin)
-        check_revisions(extract, set);
     if (rows && set->asked_for_visit)
         check_visits(extract, set, rows);
     return !rows || !set->asked_for_primary || check_primary(extract, set, err);
@@ -254,7 +191,7 @@ bool data_check(struct extract *extract, const struct needs *needs, struct error
 
     extract->set_sizes = xcalloc(study->set_count + 1, sizeof *extract->set_sizes);
     if ((study->has_washout && !check_washout(&extract->data, err)) ||
-        !roll_up_visits(extract, err))
+        !roll_up_visits(extract, err) || !icd_revisions_settle(study, &extract->data, err))
         return false;
     for (size_t i = 0; i < study->set_count; i++) {
         extract->set_sizes[i] = size_of(extract, study->sets[i].rows, NULL, 0);

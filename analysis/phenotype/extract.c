@@ -2,6 +2,7 @@
 
 #include "analysis/phenotype/data_checks.h"
 #include "analysis/phenotype/feature_scan.h"
+#include "analysis/phenotype/icd_revisions.h"
 
 #include <stdlib.h>
 
@@ -80,6 +81,7 @@ bool extract_read(struct extract *extract, const struct study *study,
     *extract = (struct extract){study, .features.people = &extract->data.people,
                                 .hidden = hiding_start(study, FROM_MODEL)};
     add_rules(&needs, study);
+    icd_revisions_add_needs(&needs, study);
     if (wanted.features) {
         feature_scan_add_needs(&needs, study);
         options.observer = feature_scan_observer(&scan);

@@ -143,16 +143,36 @@ def test_negative_ids_are_written_so_that_they_join_and_formulas_are_not(cdm):
             "-3024822967781525875", "'-1+1"}
 
 
-def test_icd_9_and_icd_10_are_told_apart_or_the_doubt_is_reported(cdm):
-    def count(**keys):
-        counts, cautions = flagged(cdm, {"e": {"table": "condition_occurrence"} | keys},
-                                   a={"codes": "e"})
-        return counts[0], cautions
+def icd_count(cdm, **keys):
+    return flagged(cdm, {"e": {"table": "condition_occurrence"} | keys}, a={"codes": "e"})[0][0]
 
-    for code in ("E87.1", "E87.6", "E871.0", "410.71"):
+
+def icd_error(cdm, **keys):
+    return run(cdm, {"code_sets": {"e": {"table": "condition_occurrence"} | keys},
+                     "algorithms": {"a": {"codes": "e"}}}, status=1).stderr
+
+
+def test_icd_9_and_icd_10_are_told_apart_by_their_form(cdm):
+    for code in ("E87.1", "E87.6", "E871.0", "410.71", "V5861", "V586XXA", "E119", "E039"):
         coded(cdm, cdm.person(), 0, code=code)
-    assert count(prefixes="E87.1") == count(prefixes="E87", icd=9) == (1, "")
-    assert count(prefixes="E87", icd=10) == (2, "")
-    assert "matches codes of both ICD-9 and ICD-10" in count(prefixes="E87")[1]
-    coded(cdm, cdm.person(), 0, code="E8710")
-    assert "could be ICD-9 or ICD-10" in count(prefixes="E87", icd=10)[1]
+    assert icd_count(cdm, prefixes="E87.1") == icd_count(cdm, prefixes="E87", icd=9) == 1
+    assert icd_count(cdm, prefixes="E87", icd=10) == 2
+    assert icd_count(cdm, prefixes="V58", icd=10) == icd_count(cdm, codes="V58.61") == 1
+    assert icd_count(cdm, prefixes=["V58", "E11", "E03"], icd="any") == 4
+    assert icd_count(cdm, prefixes=["V58", "E11"], icd=9) == 2
+    for prefix in ("E87", "E8710", "V58"):
+        assert "Give it icd: 10 or icd: 9" in icd_error(cdm, prefixes=prefix)
+
+
+def test_an_icd_code_that_could_be_either_is_told_by_its_source_concept_or_refused(cdm):
+    for code, source in (("E871", 1), ("E8710", 2), ("V103", 3), ("I214", 0)):
+        cdm.diagnose(cdm.person(), 0, source=source, condition_source_value=code)
+    assert icd_count(cdm, prefixes="E87") == 2  # nothing suggests a second revision
+    cdm.diagnose(cdm.person(), 0, source=0, condition_source_value="41071")
+    for keys in ({"prefixes": "E87"}, {"prefixes": "E87.1"}, {"codes": "V10.3", "icd": 9}):
+        assert "could be ICD-9 or ICD-10" in icd_error(cdm, **keys)
+    assert icd_count(cdm, prefixes="E87", icd="any") == 2
+    for row, vocabulary in zip(cdm.tables["concept"], ("ICD10CM", "ICD9CM", "ICD9CM")):
+        row["vocabulary_id"] = vocabulary
+    assert icd_count(cdm, prefixes="E87.1") == icd_count(cdm, prefixes="E87", icd=9) == 1
+    assert icd_count(cdm, prefixes=["E87", "V10"], icd=10) == icd_count(cdm, codes="V10.3") == 1
