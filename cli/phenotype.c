@@ -12,12 +12,18 @@
 struct operands phenotyping_options(struct phenotyping *run, const struct usage *usage, int argc,
                                     char **argv)
 {
-    run->least_shown = 5; /* as OHDSI's own tools have it */
+    const int64_t unsaid = INT64_MIN;
+
+    run->least_shown = unsaid;
 
     struct operands operands = options_read(usage, argc, argv);
 
     if (!run->omop)
         usage_error(usage, "--omop PATH is required");
+    if (run->least_shown > 1 && run->publish.json && !run->publish.html)
+        usage_error(usage, "--json gives exact counts, so --min-cell-count would hide nothing");
+    if (run->least_shown == unsaid)
+        run->least_shown = 5; /* as OHDSI's own tools have it */
     return operands;
 }
 

@@ -31,7 +31,7 @@ struct phenotyping {
         {"allow-missing-tables", 0, NULL, "take a table that is not there as empty",               \
          .flag = &(run)->allows_missing_tables},                                                   \
     {                                                                                              \
-        "min-cell-count", 0, "N", "show no smaller count of people; default: 5",                   \
+        "min-cell-count", 0, "N", "withhold smaller counts, but not in JSON; default: 5",          \
             .integer = &(run)->least_shown                                                         \
     }
 

@@ -3,6 +3,8 @@
 #include "analysis/omop/tables.h"
 #include "base/memory.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { ID, SEX, BIRTH_YEAR, SITE, SOURCE, RACE, ETHNICITY };
@@ -12,13 +14,25 @@ static uint32_t concept_in(const struct csv *csv, int column)
     return (uint32_t)LESSER(omop_id(csv_text(csv, column)), NO_CONCEPT);
 }
 
+/* As in the file, but for a number with an exponent, which no database would take for an id. */
+static const char *copy_id(struct people *people, struct text cell)
+{
+    uint64_t number = omop_id_with_exponent(cell);
+    char digits[24];
+
+    if (number == OMOP_NO_ID)
+        return arena_copy(&people->arena, cell).at;
+    snprintf(digits, sizeof digits, "%" PRIu64, number);
+    return arena_copy(&people->arena, text_of(digits)).at;
+}
+
 static void add_person(struct people *people, struct csv *csv, bool keep_source)
 {
     uint64_t key = omop_id(csv_text(csv, ID));
     int64_t year = csv_integer(csv, BIRTH_YEAR);
     struct person person = {
         .key = key,
-        .id = arena_copy(&people->arena, csv_text(csv, ID)).at,
+        .id = copy_id(people, csv_text(csv, ID)),
         .source = keep_source ? arena_copy(&people->arena, omop_text(csv, SOURCE)).at : "",
         .site = text_lookup_add(&people->sites, omop_text(csv, SITE)),
         .birth_year = (int16_t)(year > 0 && year <= 9999 ? year : 0),
@@ -99,9 +113,8 @@ bool people_read(struct people *people, const struct omop_source *source, struct
 
 uint32_t people_add_unlisted(struct people *people, struct text id)
 {
-    struct person person = {
-        omop_id(id), arena_copy(&people->arena, id).at, "", NOT_FOUND, NO_CONCEPT, NO_CONCEPT,
-        NO_CONCEPT};
+    struct person person = {omop_id(id), copy_id(people, id), "",        NOT_FOUND,
+                            NO_CONCEPT,  NO_CONCEPT,          NO_CONCEPT};
 
     LIST_APPEND(people, person);
     return id_lookup_add(&people->numbers, person.key);

@@ -118,11 +118,18 @@ static const struct omop_source *holder_of(const struct omop_source *source, con
     return source->vocabulary && is_vocabulary(table) ? source->vocabulary : source;
 }
 
+/* PowerShell's zips have backslashes between their folders. */
+static const char *last_name_in(const char *path)
+{
+    for (const char *slash; (slash = strpbrk(path, "/\\"));)
+        path = slash + 1;
+    return path;
+}
+
 static bool is_file_of(const char *entry, const char *table)
 {
     static const char *const endings[] = {"csv", "tsv", "txt", "csv.gz", "tsv.gz", "txt.gz"};
-    const char *slash = strrchr(entry, '/');
-    struct text ending = text_of(slash ? slash + 1 : entry);
+    struct text ending = text_of(last_name_in(entry));
 
     if (!text_is_any_case(text_split(&ending, '.'), table))
         return false;

@@ -38,6 +38,7 @@ def zipped(path, files, folder=""):
 def test_a_zip_is_read_and_damage_to_it_is_named(cdm):
     path = zipped(cdm.folder / "export.zip", cdm.omop.iterdir(), "export/")
     assert cdm.eras(TREE, omop=path) == ROWS
+    assert cdm.eras(TREE, omop=zipped(cdm.folder / "w.zip", cdm.omop.iterdir(), "a\\b\\")) == ROWS
     whole = path.read_bytes()
     path.write_bytes(whole.replace(b"2020-01-06", b"2020-01-07"))
     assert "CONDITION_OCCURRENCE.CSV: cannot be unpacked" in cdm.run(TREE, omop=path,
@@ -84,6 +85,39 @@ def test_athenas_download_is_read_from_its_own_zip_with_its_bare_quotes(cdm):
                               athena, "--json").stdout)
     assert found["algorithms"]["a"]["flagged"] == 2
     assert '"Flu", or like it (1), with descendants' in found["code_sets"]["flu"]["codes"]
+
+
+def test_cpt4_concepts_count_though_athena_keeps_them_apart(cdm):
+    apart = cdm.omop / "CONCEPT_CPT4.csv"
+    apart.write_text("concept_id\tconcept_name\tinvalid_reason\n")
+    assert cdm.eras(TREE) == ROWS
+    del cdm.tables["concept"][1]
+    apart.write_text(apart.read_text() + "2\t\t\n")
+    assert cdm.eras(TREE) == ROWS
+
+
+@pytest.mark.parametrize("null", ["NULL", "NA", "nan", "None"])
+def test_a_word_for_null_is_no_invalid_reason_and_no_visit(cdm, null):
+    for row in cdm.tables["concept"]:
+        row["invalid_reason"] = null
+    for row in cdm.tables["condition_occurrence"]:
+        row["visit_occurrence_id"] = null
+    same_visit = definition(AdditionalCriteria=group(having(condition(), RestrictVisit=True)))
+    assert cdm.eras(TREE | {"b": same_visit}) == ROWS | {"b": []}
+
+
+def test_json_does_not_pretend_to_withhold_small_counts(cdm):
+    asked = ("--json", "--min-cell-count", 10)
+    assert "exact counts" in cdm.run(TREE, *asked, status=2).stderr
+    cdm.run(TREE, *asked, "--html", cdm.folder / "page.html")
+
+
+def test_round_ids_are_read_as_r_writes_them(cdm):
+    cdm.row("concept", concept_id=4000000)
+    cdm.row("person", person_id="1e+05", year_of_birth=1960)
+    cdm.event("ObservationPeriod", 100000, 0, 0, 9)
+    cdm.diagnose("1e+05", 3, concept="4e+06")
+    assert cdm.eras({"a": definition(sets={1: [item(4000000)]})}) == {"a": [(100000, 3, 3)]}
 
 
 def test_a_missing_table_is_an_error_unless_it_is_allowed(cdm):
@@ -137,6 +171,16 @@ REFUSED = {
     "wildcards": definition(condition(StopReason={"Op": "contains", "Text": "a%"})),
     '"2020-02-30" is not a date': definition(CensorWindow={"EndDate": "2020-02-30"}),
     "First must be true or false": definition(condition(First="yes")),
+    "PlanConcept names no concept set": definition({"PayerPlanPeriod": {"PlanConcept": ""}}),
+    "tests against the start date": definition({"DrugExposure": {
+        "OccurrenceEndDate": {"Op": "lt", "Value": "2020-01-01"}}}),
+    "uses the limits of EraLength": definition({"DrugEra": dict.fromkeys(
+        ("GapDays", "EraLength"), {"Op": "lt", "Value": 9})}),
+    "Specimen has DateAdjustment": definition({"Specimen": {"DateAdjustment": {"EndOffset": 1}}}),
+    "Death has a StartWith": definition({"Death": {"DateAdjustment": {"EndWith": "START_DATE"}}}),
+    "Death has First": definition({"Death": {"First": True}}),
+    "orders it by another date": definition(condition(), {"ObservationPeriod": {
+        "UserDefinedPeriod": {"StartDate": "2020-01-01"}}}, limit="First"),
     "nest more than 32": definition(AdditionalCriteria=nested(40)),
     "not an ATLAS cohort definition": {"items": [item(1)]},
     "is not JSON: on line 2": b'{"a":\n',
