@@ -10,6 +10,9 @@
 
 EMBED_FILE(built_in_concepts, "conf/concepts.csv")
 
+/* A number is stored with each reading, so it is never changed or reused, and nor is a kind. New
+ * answers go at the end. `plausible` has a range for each group of ages, with adults last. The last
+ * three columns are for the OMOP export, which leaves out a concept that has no table. */
 enum { NUMBER, NAME, LABEL, KIND, TYPE, UNIT, ANSWERS, PLAUSIBLE, TABLE, NORMAL_LOW, NORMAL_HIGH };
 
 static const struct csv_column columns[] = {

@@ -1,4 +1,4 @@
-/* survey_json.c - a survey for a program to read. docs/engines.md lists the keys. */
+/* survey_json.c - a survey for a program to read. docs/connecting.md lists the keys. */
 #include "analysis/survey/survey.h"
 
 static void add_counts(struct json *json, const char *key, const struct tally *tally)

@@ -130,7 +130,7 @@ def test_the_packaged_file_is_loopback_only():
 def examples():
     yield re.sub(r"(?m)^( *)#(?=[a-z-]|  )", r"\1", (ROOT / "conf/acuityd.yaml").read_text()
                  .replace("#   acuityd", "# acuityd"))
-    for page in "configuration", "operations":
+    for page in "configuration", "connecting", "operations":
         yield from re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / f"docs/{page}.md").read_text())
 
 

@@ -100,3 +100,20 @@ def test_the_manual_explains_every_flag_and_reason():
     manual = (ROOT / "docs/results.md").read_text()
     assert len(words) > 25
     assert [word for word in words if f"`{word}`" not in manual] == []
+
+
+def test_connecting_a_site_goes_as_the_manual_shows(tmp_path):
+    page = (ROOT / "docs/connecting.md").read_text()
+    sample, order = re.findall(r"(?s)```hl7\n(.*?)```", page)
+    mapping = re.search(r"(?s)```yaml\n(.*?)```", page)[1]
+    feed, site = tmp_path / "sample.hl7", tmp_path / "site.yaml"
+    feed.write_text(sample)
+    quoted = re.findall(r"(?m)^ .* seen.*", page)
+    assert quoted and set(quoted) <= set(output(ACUITY, "inspect", feed).splitlines())
+
+    feed.write_text(sample + order)
+    site.write_text(mapping)
+    table = output(ACUITY, "score", "--config", site, feed).splitlines()
+    assert table[-1].endswith("2 (low)") and set(table) <= set(map(str.strip, page.splitlines()))
+    site.write_text(mapping + "    " + re.search(r"`(- \{code: .*?\})`", page)[1])
+    assert " 5 (medium)" in output(ACUITY, "score", "--config", site, feed).splitlines()[-1]
