@@ -1,4 +1,5 @@
 /* The destinations section. */
+#include "scoring/models/models.h"
 #include "scoring/scores/score.h"
 #include "settings/keys.h"
 
@@ -35,6 +36,11 @@ static bool setting_scores(struct setting setting)
     for (size_t i = 0; i < list.count; i++) {
         int score = 0;
 
+        if (score_id_of(text_of(list.items[i].text)) == SCORE_DETERIORATION &&
+            !models_get(config->models, SCORE_DETERIORATION))
+            return SETTING_FAIL(setting,
+                                "deterioration needs a model: train one with 'acuity train "
+                                "deterioration', and name it under models");
         if (!yaml_choice(&list.items[i], names, &score, setting.err))
             return false;
         *sent |= (uint64_t)1 << score;

@@ -30,10 +30,6 @@ struct trial_ground {
     double *risks;         /* by row; logits until they are calibrated */
 };
 
-#define EACH_CASE(item, sets)                                                                      \
-    for (const struct feed_case *item = (sets)->own->counted.items;                                \
-         item < (sets)->own->counted.items + (sets)->own->counted.count; item++)
-
 static void place_stay(struct trial_ground *ground, double *starts, uint32_t *patients,
                        uint32_t stay, uint32_t patient, int64_t time)
 {
@@ -49,8 +45,9 @@ static void find_stays(struct trial_ground *ground, double *starts, uint32_t *pa
 
     for (size_t stay = 0; stay < ground->sets->cases.stays.count; stay++)
         starts[stay] = NAN;
-    EACH_CASE(item, ground->sets)
-    place_stay(ground, starts, patients, item->stay, item->prediction.patient, item->time);
+    for (const struct feed_case *item = sets_first(ground->sets); item < sets_end(ground->sets);
+         item++)
+        place_stay(ground, starts, patients, item->stay, item->prediction.patient, item->time);
     for (size_t s = 0; s < own->watch.spells.count; s++) {
         const struct spell *spell = &own->watch.spells.items[s].spell;
 
@@ -87,8 +84,8 @@ static void divide(struct trial_ground *ground)
         if (!isnan(starts[stay]))
             kinds[patients[stay]] = WITHOUT_EVENT;
     }
-    EACH_CASE(item, ground->sets)
-    {
+    for (const struct feed_case *item = sets_first(ground->sets); item < sets_end(ground->sets);
+         item++) {
         if (item->prediction.outcome)
             kinds[item->prediction.patient] = WITH_EVENT;
     }
@@ -111,8 +108,8 @@ static size_t patients_with(const struct trial_ground *ground, const bool *stays
     bool *seen = xcalloc(ground->sets->cases.patients, sizeof *seen);
     size_t count = 0;
 
-    EACH_CASE(item, ground->sets)
-    {
+    for (const struct feed_case *item = sets_first(ground->sets); item < sets_end(ground->sets);
+         item++) {
         if (stays[item->stay] && item->prediction.outcome == outcome) {
             count += !seen[item->prediction.patient];
             seen[item->prediction.patient] = true;
@@ -193,8 +190,8 @@ static void predict_fold(struct trial_ground *ground, const struct term_model *m
                 version->status = STATUS_INCOMPLETE;
         }
     }
-    EACH_CASE(item, ground->sets)
-    {
+    for (const struct feed_case *item = sets_first(ground->sets); item < sets_end(ground->sets);
+         item++) {
         if (ground->folds[item->prediction.patient] == fold &&
             isnan(ground->risks[row_of_case(item)]))
             predict_row(ground, model, row_of_case(item));
@@ -214,8 +211,8 @@ static struct platt cross_validate(struct trial_ground *ground)
         predict_fold(ground, &model, fold);
         arena_free(&arena);
     }
-    EACH_CASE(item, ground->sets)
-    {
+    for (const struct feed_case *item = sets_first(ground->sets); item < sets_end(ground->sets);
+         item++) {
         if (ground->others[item->stay])
             LIST_APPEND(&raw, ((struct prediction){logistic(ground->risks[row_of_case(item)]), 0,
                                                    item->prediction.outcome}));
@@ -250,8 +247,7 @@ static void describe_model(struct trial_ground *ground)
     uint32_t last = UINT32_MAX;
     double total = 0;
 
-    EACH_CASE(item, sets)
-    {
+    for (const struct feed_case *item = sets_first(sets); item < sets_end(sets); item++) {
         if (ground->learners[item->prediction.patient] && item->stay != last)
             keys[count++] = sets->cases.stays.items[item->stay].training_key;
         last = item->stay;

@@ -120,10 +120,9 @@ static struct predictions gather(const struct held_out *held_out, bool of_news2,
                                  double *same_hour_auc)
 {
     const struct sets *sets = held_out->sets;
-    const struct feed_case_list *cases = &sets->own->counted;
     struct predictions all = {.patients = sets->cases.patients}, parts[STAY_PARTS] = {0};
 
-    for (const struct feed_case *item = cases->items; item < cases->items + cases->count; item++) {
+    for (const struct feed_case *item = sets_first(sets); item < sets_end(sets); item++) {
         struct prediction prediction = item->prediction;
         size_t row = row_of_case(item);
 

@@ -29,13 +29,12 @@ static float target_of(const struct sets *sets, const struct feed_case *item)
 
 struct set_sample set_sample_draw(const struct sets *sets, struct random *random)
 {
-    const struct feed_case_list *cases = &sets->own->counted;
     const struct feed_case *last = NULL;
     struct set_sample sample = {0};
     size_t near = 0, kept = 0;
 
     /* A monitored patient must not outweigh the rest. */
-    for (const struct feed_case *item = cases->items; item < cases->items + cases->count; item++) {
+    for (const struct feed_case *item = sets_first(sets); item < sets_end(sets); item++) {
         if (last && last->stay == item->stay && item->time - last->time < LEAST_APART)
             continue;
         last = item;
@@ -73,11 +72,10 @@ static double value_at(unsigned feature, unsigned level)
 static void summarise_inputs(const struct sets *sets, const bool *patients,
                              struct term_input *inputs)
 {
-    const struct feed_case_list *cases = &sets->own->counted;
     level_counts *counts = xcalloc(DETERIORATION_FEATURES, sizeof *counts);
     size_t total = 0;
 
-    for (const struct feed_case *item = cases->items; item < cases->items + cases->count; item++) {
+    for (const struct feed_case *item = sets_first(sets); item < sets_end(sets); item++) {
         const uint8_t *levels = sets->rows.items[row_of_case(item)].levels;
 
         if (!patients[item->prediction.patient])

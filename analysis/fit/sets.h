@@ -43,6 +43,18 @@ MUST_CHECK bool sets_collect(struct sets *sets, struct engine *engine,
                              struct error *err);
 void sets_free(struct sets *sets);
 
+/* The sets that count, a stay at a time. */
+static inline const struct feed_case *sets_first(const struct sets *sets)
+{
+    return sets->own->counted.items;
+}
+
+static inline const struct feed_case *sets_end(const struct sets *sets)
+{
+    return sets->own->counted.count ? sets_first(sets) + sets->own->counted.count
+                                    : sets_first(sets);
+}
+
 /* A result carries the number of its row where its probability will be. */
 static inline size_t row_of_case(const struct feed_case *item)
 {

@@ -240,16 +240,16 @@ static void add_plots(struct report *report, const struct trial *best)
     size_t count = rank_inputs(best, ranked);
 
     for (size_t i = 0; i < count; i++)
-        points[i] = (struct plot_point){best->importance[ranked[i]],
-                                         .label = feature_rows[ranked[i]].name};
+        points[i] =
+            (struct plot_point){best->importance[ranked[i]], .label = feature_rows[ranked[i]].name};
     report_page_only(report, true);
     report_heading(report, "The best candidate: %s", best->candidate->label);
     curves_add_roc(report, &best->predictions);
     curves_add_calibration(report, &best->predictions);
     curves_add_decision(report, &best->predictions);
     report_plot(report, &(struct plot){"Importance of each input",
-                                         .x = {"Share of movement in risk", .percent = true},
-                                         .series = {{NULL, PLOT_ROWS, points, count}}});
+                                       .x = {"Share of movement in risk", .percent = true},
+                                       .series = {{NULL, PLOT_ROWS, points, count}}});
     report_page_only(report, false);
 }
 

@@ -285,7 +285,7 @@ static double grow(struct forester *forester,
     const struct tree_rules *rules = forester->rules;
     struct split split = node->histogram ? best_split(forester, node) : (struct split){0};
 
-    if (!node->histogram || split.gain == 0) {
+    if (!node->histogram || !split.column) {
         double value = value_in(node, node->sum, rules);
 
         for (size_t at = node->start; at < node->end; at++)

@@ -6,38 +6,44 @@
 #define OXYGEN_WINDOWS .recent_hours = 3, .fresh_hours = 13
 #define TEST_WINDOWS .recent_hours = 12, .fresh_hours = TEST_HOURS
 
-/* clang-format off */
 const struct measure_row measure_rows[MEASURE_COUNT] = {
-    /*                         label, unit, concept, least, step, usual */
-    [MEASURE_RESP_RATE] =     {"respiration rate", "/min", CONCEPT_RESP_RATE, 0, 0.25, 16, SIGN_WINDOWS, true},
-    [MEASURE_SPO2] =          {"oxygen saturation", "%", CONCEPT_SPO2, 49.2, 0.2, 100, SIGN_WINDOWS, true},
-    [MEASURE_SYSTOLIC_BP] =   {"systolic pressure", " mmHg", CONCEPT_SYSTOLIC_BP, 20, 1, 140, SIGN_WINDOWS, true},
-    [MEASURE_DIASTOLIC_BP] =  {"diastolic pressure", " mmHg", CONCEPT_DIASTOLIC_BP, 0, 1, 80, SIGN_WINDOWS},
-    [MEASURE_PULSE] =         {"pulse", "/min", CONCEPT_PULSE, 0, 1, 70, SIGN_WINDOWS, true},
-    [MEASURE_TEMPERATURE] =   {"temperature", " C", CONCEPT_TEMPERATURE, 30, 0.05, 37, SIGN_WINDOWS, true},
-    [MEASURE_OXYGEN_FLOW] =   {"oxygen flow", " L/min", CONCEPT_OXYGEN_FLOW, 0, 0.25, 0, OXYGEN_WINDOWS},
-    [MEASURE_FIO2] =          {"inspired oxygen", "%", CONCEPT_FIO2, 0, 0.5, 21, OXYGEN_WINDOWS},
-    [MEASURE_ON_OXYGEN] =     {"on oxygen", "", CONCEPT_ON_OXYGEN, 0, 0.01, 0, OXYGEN_WINDOWS, true},
-    [MEASURE_GCS] =           {"Glasgow coma score", "", CONCEPT_GCS, 0, 0.1, 15, SIGN_WINDOWS},
-    [MEASURE_NOT_ALERT] =     {"not alert", "", CONCEPT_CONSCIOUSNESS, 0, 0.01, 0, SIGN_WINDOWS, true},
+    [MEASURE_RESP_RATE] = {"respiration rate", "/min", 0, 0.25, 16, CONCEPT_RESP_RATE, SIGN_WINDOWS,
+                           true},
+    [MEASURE_SPO2] = {"oxygen saturation", "%", 49.2, 0.2, 100, CONCEPT_SPO2, SIGN_WINDOWS, true},
+    [MEASURE_SYSTOLIC_BP] = {"systolic pressure", " mmHg", 20, 1, 140, CONCEPT_SYSTOLIC_BP,
+                             SIGN_WINDOWS, true},
+    [MEASURE_DIASTOLIC_BP] = {"diastolic pressure", " mmHg", 0, 1, 80, CONCEPT_DIASTOLIC_BP,
+                              SIGN_WINDOWS},
+    [MEASURE_PULSE] = {"pulse", "/min", 0, 1, 70, CONCEPT_PULSE, SIGN_WINDOWS, true},
+    [MEASURE_TEMPERATURE] = {"temperature", " C", 30, 0.05, 37, CONCEPT_TEMPERATURE, SIGN_WINDOWS,
+                             true},
+    [MEASURE_OXYGEN_FLOW] = {"oxygen flow", " L/min", 0, 0.25, 0, CONCEPT_OXYGEN_FLOW,
+                             OXYGEN_WINDOWS},
+    [MEASURE_FIO2] = {"inspired oxygen", "%", 0, 0.5, 21, CONCEPT_FIO2, OXYGEN_WINDOWS},
+    [MEASURE_ON_OXYGEN] = {"on oxygen", "", 0, 0.01, 0, CONCEPT_ON_OXYGEN, OXYGEN_WINDOWS, true},
+    [MEASURE_GCS] = {"Glasgow coma score", "", 0, 0.1, 15, CONCEPT_GCS, SIGN_WINDOWS},
+    [MEASURE_NOT_ALERT] = {"not alert", "", 0, 0.01, 0, CONCEPT_CONSCIOUSNESS, SIGN_WINDOWS, true},
 
-    [MEASURE_UREA] =          {"urea", " mmol/L", CONCEPT_UREA, 0, 0.2, 5, TEST_WINDOWS},
-    [MEASURE_CREATININE] =    {"creatinine", " umol/L", CONCEPT_CREATININE, 0, 4, 70, TEST_WINDOWS},
-    [MEASURE_LACTATE] =       {"lactate", " mmol/L", CONCEPT_LACTATE, 0, 0.1, 0, TEST_WINDOWS},
-    [MEASURE_BILIRUBIN] =     {"bilirubin", " umol/L", CONCEPT_BILIRUBIN, 0, 2, 0, TEST_WINDOWS},
-    [MEASURE_WBC] =           {"white cells", " x10*9/L", CONCEPT_WBC, 0, 0.2, 7, TEST_WINDOWS},
-    [MEASURE_PLATELETS] =     {"platelets", " x10*9/L", CONCEPT_PLATELETS, 0, 3, 275, TEST_WINDOWS},
-    [MEASURE_PH] =            {"pH", "", CONCEPT_PH, 6.6, 0.005, 7.4, TEST_WINDOWS},
-    [MEASURE_PACO2] =         {"arterial carbon dioxide", " mmHg", CONCEPT_PACO2, 0, 0.5, 40, TEST_WINDOWS},
-    [MEASURE_CRP] =           {"CRP", " mg/L", CONCEPT_CRP, 0, 2, 0, TEST_WINDOWS},
+    [MEASURE_UREA] = {"urea", " mmol/L", 0, 0.2, 5, CONCEPT_UREA, TEST_WINDOWS},
+    [MEASURE_CREATININE] = {"creatinine", " umol/L", 0, 4, 70, CONCEPT_CREATININE, TEST_WINDOWS},
+    [MEASURE_LACTATE] = {"lactate", " mmol/L", 0, 0.1, 0, CONCEPT_LACTATE, TEST_WINDOWS},
+    [MEASURE_BILIRUBIN] = {"bilirubin", " umol/L", 0, 2, 0, CONCEPT_BILIRUBIN, TEST_WINDOWS},
+    [MEASURE_WBC] = {"white cells", " x10*9/L", 0, 0.2, 7, CONCEPT_WBC, TEST_WINDOWS},
+    [MEASURE_PLATELETS] = {"platelets", " x10*9/L", 0, 3, 275, CONCEPT_PLATELETS, TEST_WINDOWS},
+    [MEASURE_PH] = {"pH", "", 6.6, 0.005, 7.4, CONCEPT_PH, TEST_WINDOWS},
+    [MEASURE_PACO2] = {"arterial carbon dioxide", " mmHg", 0, 0.5, 40, CONCEPT_PACO2, TEST_WINDOWS},
+    [MEASURE_CRP] = {"CRP", " mg/L", 0, 2, 0, CONCEPT_CRP, TEST_WINDOWS},
 
-    [MEASURE_SHOCK_INDEX] =   {"shock index (pulse over systolic pressure)", "", .step = 0.01, SIGN_WINDOWS},
-    [MEASURE_ROX_INDEX] =     {"ROX index (saturation for the oxygen and breathing)", "", .step = 0.2, SIGN_WINDOWS},
+    [MEASURE_SHOCK_INDEX] = {"shock index (pulse over systolic pressure)", "", .step = 0.01,
+                             SIGN_WINDOWS},
+    [MEASURE_ROX_INDEX] = {"ROX index (saturation for the oxygen and breathing)", "", .step = 0.2,
+                           SIGN_WINDOWS},
     [MEASURE_UREA_TO_CREATININE] = {"ratio of urea to creatinine", "", .step = 1, TEST_WINDOWS},
-    [MEASURE_NEWS2] =         {"NEWS2", "", .step = 1, SIGN_WINDOWS},
-    [MEASURE_AGE] =           {"age", "", .step = 1, SIGN_WINDOWS},
+    [MEASURE_NEWS2] = {"NEWS2", "", .step = 1, SIGN_WINDOWS},
+    [MEASURE_AGE] = {"age", "", .step = 1, SIGN_WINDOWS},
 };
 
+/* clang-format off */
 #define WORSE HIGHER_IS_WORSE
 #define SAFER HIGHER_IS_SAFER
 #define EITHER EITHER_DIRECTION
@@ -117,7 +123,7 @@ static struct scale scale_of(unsigned feature)
     switch (row->statistic) {
     case STATISTIC_TREND:
     case STATISTIC_CHANGE:
-        return (struct scale){-(LEVEL_COUNT / 2 - 1) * measure->step, measure->step};
+        return (struct scale){-(LEVEL_COUNT / 2.0 - 1) * measure->step, measure->step};
     case STATISTIC_SHARE:
         return (struct scale){0, 1};
     default:

@@ -49,12 +49,12 @@ enum { VITAL_SIGN_HOURS = 24, TEST_HOURS = 48 };
 
 struct measure_row {
     const char *label, *unit; /* for a clinician */
-    enum concept concept;     /* of its readings, unless it is derived */
-    double least, step; /* values are rounded to steps from the least, of which there are 254 */
-    double usual;       /* of two readings in one hour, the further from this counts */
-    int recent_hours;   /* of STATISTIC_RECENT_MEAN */
-    int fresh_hours;    /* how long a value is the latest */
-    bool is_core;       /* a result is incomplete without it, where it is usually recorded */
+    double least, step;   /* values are rounded to steps from the least, of which there are 254 */
+    double usual;         /* of two readings in one hour, the further from this counts */
+    enum concept concept; /* of its readings, unless it is derived */
+    int recent_hours;     /* of STATISTIC_RECENT_MEAN */
+    int fresh_hours;      /* how long a value is the latest */
+    bool is_core;         /* a result is incomplete without it, where it is usually recorded */
 };
 
 extern const struct measure_row measure_rows[MEASURE_COUNT];

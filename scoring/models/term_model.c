@@ -98,7 +98,7 @@ bool factors_equal(const struct term *a, const struct term *b)
         const struct factor *x = &a->factors[i], *y = &b->factors[i];
 
         if (x->feature != y->feature || x->negated != y->negated || x->level != y->level ||
-            x->low != y->low || x->high != y->high)
+            x->unknown_is_above != y->unknown_is_above || x->low != y->low || x->high != y->high)
             return false;
     }
     return true;

@@ -30,7 +30,7 @@ static unsigned bit_in_digit(uint64_t key)
 struct training_stays training_stays_of(const uint64_t *keys, size_t count, struct arena *arena)
 {
     size_t length = (size_t)fmin((double)count * BITS_PER_STAY / BITS_PER_DIGIT + 1, MOST_DIGITS);
-    char *digits = memset(arena_zeroed(arena, length + 1, 1), '0', length);
+    char *digits = memset(arena_zeroed(arena, length + 1, 1), HEX_DIGITS[0], length);
 
     for (size_t i = 0; i < count; i++) {
         char *digit = &digits[keys[i] % length];

@@ -3,8 +3,8 @@
     deterioration.py train FEED.hl7 OUTCOMES.csv -o MODEL
     deterioration.py live MODEL
 
-`train` gives acuity's whole run, which logs the processor time of its last fit. scikit-learn then fits
-once to the latest values and trends of the same sets, from a ready matrix and on one thread.
+`train` gives acuity's whole run, which logs the processor time of its last fit. scikit-learn then
+fits once to the latest values and trends of the same sets, from a ready matrix and on one thread.
 `live` runs the daemon in turn without the model and with it, on the feed of `make bench`."""
 
 import argparse
@@ -52,8 +52,8 @@ def time_scikit_learn(acuity: Path, model: Path, feed: Path, outcomes: Path, hou
     }.items():
         start = time.process_time()
         peer.fit(x, y)
-        print(f"scikit-learn, {name}: {time.process_time() - start:.1f} s for {peer.n_iter_} trees, "
-              f"on {x.shape[0]:,} sets of {x.shape[1]} inputs", flush=True)
+        print(f"scikit-learn, {name}: {time.process_time() - start:.1f} s for {peer.n_iter_} "
+              f"trees, on {x.shape[0]:,} sets of {x.shape[1]} inputs", flush=True)
 
 
 def train(args: argparse.Namespace) -> None:
@@ -62,8 +62,8 @@ def train(args: argparse.Namespace) -> None:
         [args.build / "acuity", "train", "deterioration", "--json", "--outcomes", args.outcomes,
          f"--horizon-hours={args.horizon_hours}", "-o", args.output, args.feed]))
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    print(f"acuity: {time.perf_counter() - start:.0f} s, of which {usage.ru_utime + usage.ru_stime:.0f}"
-          f" on the processor, and {usage.ru_maxrss / 1024:.0f} MB, for {report['sets']:,} sets",
+    print(f"acuity: {time.perf_counter() - start:.0f} s, {usage.ru_utime + usage.ru_stime:.0f} s "
+          f"of processor time and {usage.ru_maxrss / 1024:.0f} MB, for {report['sets']:,} sets",
           flush=True)
     time_scikit_learn(args.build / "acuity", args.output, args.feed, args.outcomes,
                       args.horizon_hours)
@@ -71,14 +71,14 @@ def train(args: argparse.Namespace) -> None:
 
 def serve(args: argparse.Namespace) -> None:
     site = live.SITE.read_text()
+    with_model = f"models: {{deterioration: {args.model.resolve()}}}\n"
     with tempfile.TemporaryDirectory(dir=args.build, prefix="bench-") as folder:
         bench = live.prepare(args.build.resolve(), Path(folder).resolve(), args.messages, seed=1)
         live.SITE = bench.folder / "site.yaml"
         for connections in 1, 16:
             runs: tuple[list[live.Figures], ...] = [], []
             for _ in range(args.runs):
-                for models, seen in zip(["", f"models: {{deterioration: {args.model.resolve()}}}\n"],
-                                        runs):
+                for models, seen in zip(["", with_model], runs):
                     live.SITE.write_text(site + models)
                     seen.append(live.run_once(bench, live.ACUITYD, connections))
             for name in "finished_per_s", "cpu_us":

@@ -97,8 +97,11 @@ def logit_of(result):
     return math.log(result["probability"] / (1 - result["probability"]))
 
 
-def test_there_is_no_such_score_without_a_model():
+def test_there_is_no_such_score_without_a_model(tmp_path):
     assert pick(score([ADMIT, oru(0, NORMAL)]), "score") == ["news2"]
+    (tmp_path / "site.yaml").write_text(
+        'destinations: [{name: pager, address: "127.0.0.1:1", scores: [deterioration]}]')
+    assert "needs a model" in acuity("score", "-c", tmp_path / "site.yaml", "-", status=78).stderr
 
 
 def test_it_beats_news2_on_patients_from_another_feed(trained):
@@ -133,7 +136,7 @@ def test_served_inputs_equal_trained_ones(trained):
     for figures, name in (own, "model"), (news2, "news2"):
         expected = held_out["pager"][name]
         assert expected["episodes_caught"] > 5
-        for key in "episodes", "episodes_caught", "alerts_per_100_patient_days", "median_lead_hours":
+        for key in "episodes", "episodes_caught", "alerts", "patient_days", "median_lead_hours":
             assert figures["thresholds"]["at"][0][key] == pytest.approx(expected[key]), key
 
 
@@ -189,11 +192,12 @@ def test_each_statistic_is_what_its_name_says(tmp_path):
 
 
 def test_a_test_that_was_not_done_is_not_a_normal_one(tmp_path):
-    config = handmade(tmp_path, [[1, "lactate is unknown"], [2, "lactate > 2"], [0.5, "lactate <= 2"],
-                                 [0.25, "lactate <= 4 or unknown", "lactate > 1.5 or unknown"]], 0.3)
+    config = handmade(tmp_path, [
+        [1, "lactate is unknown"], [2, "lactate > 2"], [0.5, "lactate <= 2"],
+        [0.25, "lactate <= 4 or unknown", "lactate > 1.5 or unknown"]], known=0.3)
     results = [latest(score([ADMIT, *tests, oru(10, NORMAL)], config, "deterioration"))
                for tests in ([], [lab(0, lactate=1)], [lab(0, lactate=3)])]
-    assert [logit_of(result) + 3 for result in results] == pytest.approx([1.25, 0.5, 2.25], abs=1e-5)
+    assert list(map(logit_of, results)) == pytest.approx([-1.75, -2.5, -0.75], abs=1e-5)
     assert [result["details"].get("not_tested") for result in results] == ["lactate", None, None]
     assert pick(results, "status") == ["complete"] * 3
 
@@ -206,7 +210,8 @@ def test_a_missing_vital_sign_never_reassures(tmp_path):
         ("incomplete", "incomplete", ["temperature"]), ("incomplete", "high", ["temperature"])]
     assert [logit_of(calm), logit_of(ill)] == pytest.approx([-3, 1], abs=1e-5)
     sent = replay([ADMIT, oru(0, NORMAL | {"temperature": None})], config, "--hl7")
-    assert "4.7% on what is known; missing: temperature" in sent and "|NM|DETERIORATION^" not in sent
+    assert "4.7% on what is known; missing: temperature" in sent
+    assert "|NM|DETERIORATION^" not in sent
 
 
 @pytest.mark.parametrize("message, concept", [
