@@ -1,5 +1,5 @@
 # Example Prometheus alert rules, for a scrape job named acuityd.
-# docs/monitoring.md says what to do when each one fires.
+# problems.csv, beside this file, says what to do when each one fires.
 groups:
   - name: acuityd
     rules:

@@ -91,7 +91,7 @@ def row_bytes(daemon):
 
 
 def sealed_values(daemon):
-    """The key, the sealed bytes and the plain bytes of each sealed value, as docs/store.md says."""
+    """The key, the sealed bytes and the plain bytes of each sealed value, as store/seal.c says."""
     keys = dict(query(daemon, "SELECT number, secret FROM keys WHERE live = 1"))
     for table, column in SEALED_COLUMNS:
         for value, in query(daemon, f"SELECT {column} FROM {table} WHERE {column} IS NOT NULL"):

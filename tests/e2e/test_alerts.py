@@ -99,10 +99,11 @@ def test_each_rule_fires_for_its_own_fault_alone(tmp_path):
     promtool("test", "rules", tmp_path / "tests.yml")
 
 
-def test_the_manual_says_what_to_do_for_each():
+def test_each_has_advice_and_the_manual_says_when_it_is_raised():
     manual = (ROOT / "docs/monitoring.md").read_text()
-    assert dict(re.findall(r"(?m)^\| `([A-Z]\w+)` \|.*\| (.*) \|$", manual)) == ADVICE
-    assert sorted(ADVICE) == sorted(ALERTS)
+    listed = re.findall(r"\w+", " ".join(re.findall(r"(?m)^\| (`[A-Z].*?) \|", manual)))
+    assert sorted(listed) == sorted(ADVICE) == sorted(ALERTS)
+    assert all(ADVICE.values()) and "(../conf/problems.csv)" in manual
 
 
 def test_every_problem_that_the_code_raises_has_advice():
