@@ -91,7 +91,7 @@ static void on_turn(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int e
     while (has_more && monotonic_seconds() < until)
         has_more = do_next(daemon);
     take_turn_in(daemon, has_more ? PAUSE_SECONDS : has_pager ? TICK_SECONDS : NO_PAGER_SECONDS);
-    if (has_pager)
+    if (storage_is_usable(daemon) && store_durable(daemon->store) < daemon->alerts->ticket)
         storage_commit(daemon);
 }
 

@@ -58,7 +58,6 @@ struct patient {
 
     int64_t history_key; /* see history.h */
     int64_t visit_count; /* of those listed there */
-    bool is_listed_away; /* see recent.h */
     int64_t listed_day;  /* see recent.h; or NO_TIME */
 
     /* See rebuild.h. */
@@ -71,7 +70,8 @@ struct patient {
     int64_t apart_from;    /* whom they were last said not to be, or 0 */
     int64_t apart_at;
 
-    uint32_t registrar; /* the patient_registrar() of their latest ADT, or 0 */
+    uint32_t registrar;  /* the patient_registrar() of their latest ADT, or 0 */
+    bool is_listed_away; /* see recent.h */
 
     struct text watch; /* packed: see alerts/watch.h */
 
