@@ -13,13 +13,27 @@ static int64_t alert_number(struct store *store, const struct alert_ticket *tick
         VALUES(NUMBER(ticket->message), WORDS(text_of(ticket->id))));
 }
 
+/* A delivery that is over stays so, and so that much can be known without waiting for a commit. */
+static bool is_long_over(struct store *store, const struct alert_ticket *ticket)
+{
+    store_allow_lag(store, 0);
+
+    int64_t number = alert_number(store, ticket);
+    bool is_over = number && deliveries_are_over(store, number);
+
+    store_forbid_lag(store);
+    return is_over;
+}
+
 bool store_alert_is_waiting(struct store *store, const struct alert_ticket *ticket)
 {
     const struct queue *queue = queue_find(store, ticket->route_key);
-    int64_t number = !store->failed && queue && (queue->waiting || queue->parked)
-                         ? alert_number(store, ticket)
-                         : 0;
 
+    if (store->failed || !queue || (!queue->waiting && !queue->parked) ||
+        is_long_over(store, ticket))
+        return false;
+
+    int64_t number = alert_number(store, ticket);
     return number && !deliveries_are_over(store, number);
 }
 
@@ -36,9 +50,14 @@ bool store_alert_read(struct store *store, int64_t number, struct queued_alert *
     struct stored_result stored;
     struct result result;
     struct buffer plain = {0};
+
+    /* A queue gives only what is durable. */
+    store_allow_lag(store, 0);
+
     bool is_alert =
         !store->failed && result_read(store, number, &stored, &result, &plain) && result.alert.kind;
 
+    store_forbid_lag(store);
     if (is_alert)
         *alert =
             (struct queued_alert){stored.patient_key, result.alert.made, alert_urgency(&result)};

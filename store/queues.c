@@ -44,8 +44,9 @@ bool store_queue_after(struct store *store, uint32_t route_key, int64_t position
 {
     struct queue *queue = queue_find(store, route_key);
 
-    if (!queue || !read_other(store, queue, queue_place(queue, position + 1),
-                              queue_place(queue, queue->durable_position)))
+    if (!queue || position >= queue->durable_position ||
+        !read_other(store, queue, queue_place(queue, position + 1),
+                    queue_place(queue, queue->durable_position)))
         return false;
     *result = queued_of(queue, &queue->other, &queue->other_oru);
     return true;
