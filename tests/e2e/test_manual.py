@@ -1,5 +1,6 @@
 """The manual, the man pages, the completion and the packaging agree with the programs."""
 
+import ast
 import functools
 import re
 import shutil
@@ -93,6 +94,39 @@ def test_the_hazard_log_names_real_tests():
     assert [test for file, test in named
             if not re.search(rf"\n(def |TEST\(){test}\b",
                              next(ROOT.glob(f"tests/*/{file}")).read_text())] == []
+
+
+@functools.cache
+def uses(module):
+    """Maps each name in a module of tests/e2e to the (module, name) pairs that it relies on."""
+    path, found = ROOT / f"tests/e2e/{module}.py", {}
+    for node in ast.parse(path.read_text()).body if path.exists() else []:
+        if isinstance(node, ast.ImportFrom):
+            found |= {name.asname or name.name: {(node.module, name.name)} for name in node.names}
+            continue
+        parts = [vars(part) for part in ast.walk(node)]
+        used = {(module, part.get("id") or part.get("arg")) for part in parts}
+        used |= {(ast.unparse(part["value"]), part["attr"]) for part in parts
+                 if "attr" in part and isinstance(part["value"], (ast.Name, ast.Attribute))}
+        for name in getattr(node, "targets", [node]):
+            found[getattr(name, "id", None) or getattr(name, "name", "")] = used
+    return found
+
+
+def can_skip(file, test):
+    """Whether the test, its module's marks, or any helper or fixture that it uses, can skip."""
+    seen, fresh = set(), {(file.removesuffix(".py"), name) for name in (test, "pytestmark")}
+    while fresh:
+        seen |= fresh
+        fresh = {use for module, name in fresh for use in uses(module).get(name, ())} - seen
+    return bool(seen & {("pytest", "skip"), ("pytest.mark", "skipif")})
+
+
+def test_no_test_that_the_hazard_log_names_can_skip():
+    named = re.findall(r"`(\w+\.py)::(\w+)`", (ROOT / "docs/clinical-safety.md").read_text())
+    assert can_skip("test_news2.py", "test_published_vectors")
+    assert can_skip("test_failover_faults.py", "test_the_loss_of_the_leader_behind_haproxy")
+    assert [test for file, test in named if can_skip(file, test)] == []
 
 
 def test_the_manual_explains_every_flag_and_reason():
