@@ -147,7 +147,8 @@ static void add_origin(struct stored_view *view, const struct viewed_result *vie
         add_labelled(out, ", visit ", result->visit);
     if (ward.length)
         add_labelled(out, ", on ward ", ward);
-    if (result->cause.length)
+    if (result->cause.length &&
+        !(viewed->entry->flags & ENTRY_JOB && text_is(result->cause, "rebuild")))
         add_labelled(out, "\n  Caused by message ", result->cause);
     else
         buffer_add_string(out, "\n  Caused by a rebuild");

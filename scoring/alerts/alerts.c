@@ -263,11 +263,27 @@ void alerts_note_settings(struct engine *engine)
 
     if (feed->pager_digest == engine->config->pager_digest)
         return;
+    /* With no pager the feed was not followed, so its last message is unknown. */
+    if (!feed->pager_digest)
+        feed->latest = NO_TIME;
     feed->pager_digest = engine->config->pager_digest;
     feed->sweep_place = feed->pager_digest && recent_latest(workspace, END_OF_TIME) != NO_TIME
                             ? recent_place(NO_TIME)
                             : 0;
     feed->record.changed = true;
+}
+
+/* So that neither a ward nor the feed is called silent for want of having been listened to. */
+static void recall_last_set(struct look *look, struct feed *feed)
+{
+    struct due due;
+
+    if (!present_due(&look->present, UINT64_MAX, &due) || !due.set)
+        return;
+    if (look->present.stay)
+        ward_hear(ward_of(look->workspace, look->present.stay), due.interval.from, true, look->now);
+    if (!due.set->chain.was_imported)
+        feed->observed = GREATER(feed->observed, LESSER(due.interval.from, look->now));
 }
 
 /* A new pager hears of those who are in hospital, and not of a clinic's patients of last week. */
@@ -276,7 +292,6 @@ static void sweep_one(struct engine *engine, struct feed *feed, int64_t now)
     struct workspace *workspace = &engine->workspace;
     int64_t heard = recent_latest(workspace, now / MILLISECONDS);
     struct look look;
-    struct due due;
 
     feed->record.changed = true;
     feed->sweep_place = GREATER(feed->sweep_place, recent_place(heard - DAY - LONGEST_SILENCE));
@@ -292,9 +307,7 @@ static void sweep_one(struct engine *engine, struct feed *feed, int64_t now)
         return;
     look.is_waiting = timer_is_wait(look.watch.timer);
     look.wants_feed = true;
-    /* So that a ward is not called silent for want of having been listened to. */
-    if (look.present.stay && present_due(&look.present, UINT64_MAX, &due) && due.set)
-        ward_hear(ward_of(workspace, look.present.stay), due.interval.from, true, look.now);
+    recall_last_set(&look, feed);
     look_for_each_pager(&look);
     end_look(&look, timer_after(&look, &(struct news){patient, .set_time = NO_TIME}, now));
 }

@@ -155,12 +155,19 @@ static bool is_placed(struct judgement *at)
     return at->paging->placed == at->time;
 }
 
-/* A patient who has left the pager's wards can still be cleared. */
+/* Only ADT moves a patient away, so senders that disagree about the ward bring no storm. */
+static bool has_moved_away(const struct judgement *at)
+{
+    return at->has_left && at->look->present.stay && at->paging->placed == NO_TIME;
+}
+
+/* A patient who has left the pager's wards can still be cleared, and is new to it on return. */
 static enum alert_kind apply_rules(struct judgement *at, struct episode *episode)
 {
     if (!judge(at))
         return ALERT_NONE;
     at->has_left = !is_placed(at);
+    episode->is_away |= episode->is_open && has_moved_away(at);
     if (at->has_left && alert_is_called_for(&at->rules, &at->finding))
         return ALERT_NONE;
 
@@ -256,13 +263,14 @@ static void decide(struct judgement *at)
     if (fate == ALERT_GONE && paging->last.kind)
         note_delivery(paging);
 
-    bool was_open = paging->episode.is_open;
+    bool was_open = paging->episode.is_open && !paging->episode.is_away;
     enum alert_kind decided = apply_rules(at, &paging->episode);
 
     if (decided == ALERT_NONE && is_for_elsewhere(at)) {
         page_recall(at->look, at->route, &paging->last);
         paging->episode = (struct episode){paging->is_told, paging->told_rank, paging->told_value,
-                                           .set_time = paging->episode.set_time};
+                                           .set_time = paging->episode.set_time,
+                                           .is_away = paging->episode.is_away};
         return;
     }
 

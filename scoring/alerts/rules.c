@@ -22,20 +22,24 @@ bool alert_is_called_for(const struct alert_rules *rules, const struct finding *
     return alert_band_is_reached(rules, finding) || finding->flags & alerting_flags;
 }
 
-/* A monitor alone cannot end an episode: somebody must have seen the patient since. */
+/* A monitor alone cannot end an episode: somebody must have seen the patient since. Nor can it with
+ * a lone temperature, while the other charted signs date from before the alert. */
 static bool is_charted_since(const struct finding *finding, int64_t time, int64_t since)
 {
-    bool has_uncharted = false;
+    bool has_uncharted = false, has_later = false, has_earlier = false;
 
     for (size_t i = 0; i < finding->input_count; i++) {
         const struct input *input = &finding->inputs[i];
 
-        if (!input->uncharted && input->time > since)
-            return true;
-        has_uncharted |= input->uncharted;
+        if (input->uncharted)
+            has_uncharted = true;
+        else if (input->time > since)
+            has_later = true;
+        else if (concept_is_vital_sign(input->concept) && input->time != NO_TIME)
+            has_earlier |= !(input->flags & FLAG_BIT(FLAG_CARRIED));
     }
-    /* The result that alerted has itself been corrected or withdrawn. */
-    return time <= since || !has_uncharted;
+    /* In the first case, the result that alerted has itself been corrected or withdrawn. */
+    return time <= since || !has_uncharted || (has_later && !has_earlier);
 }
 
 /* A pregnancy or a birthday takes the patient off the chart, and says nothing of how they are. */
@@ -60,7 +64,7 @@ static enum alert_kind kind_called_for(const struct alert_rules *rules,
 {
     bool clock_went_back = now < episode->alerted_at - rules->repeat_after;
 
-    if (!episode->is_open)
+    if (!episode->is_open || episode->is_away)
         return ALERT_NEW;
     if (alert_is_worse(episode, finding))
         return ALERT_WORSE;

@@ -22,6 +22,7 @@ struct episode {
     uint64_t flags;     /* the FLAG_BITs that have alerted, and that no set has since disproved */
     int64_t alerted_at; /* the `now` of the last alert */
     int64_t set_time;   /* of the latest result that called for an alert, sent or not */
+    bool is_away;       /* the patient has been off the pager's wards since the last alert */
 };
 
 /* Whether the finding's band reaches `from`; and whether that, or a flag, calls for an alert. */

@@ -24,6 +24,7 @@ static const struct field paging_fields[] = {
     [18] = {FIELD_TIME, IN(paging, placed)},
     [19] = {FIELD_TIME, IN(paging, unrecordable_since)},
     [20] = {FIELD_INT64, IN(paging, last.raised)},
+    [21] = {FIELD_BOOL, IN(paging, episode.is_away)},
 };
 static const struct field chase_fields[] = {
     [0] = {FIELD_HASH, IN(chase, route_key)},

@@ -66,6 +66,15 @@ def test_a_monitor_raises_an_alert_but_cannot_clear_it(tmp_path):
         oru(200, NORMAL)) == [(2, "1001", "new"), (200, "1001", "cleared")]
 
 
+def test_a_lone_charted_reading_does_not_let_a_monitor_clear(tmp_path):
+    calm = {"resp_rate": 16, "spo2": 98, "pulse": 70, "systolic_bp": 120}
+    assert listed(
+        tmp_path, oru(0, NORMAL), monitor(5, calm | {"pulse": 140}), monitor(6, calm),
+        oru(10, {"temperature": "37.0"}), monitor(20, calm),
+        oru(20, {"temperature": "37.0", "consciousness": "A", "oxygen_flow": 0})) == [
+        (5, "1001", "new"), (20, "1001", "cleared")]
+
+
 def test_a_set_is_not_cleared_by_one_from_before_it(tmp_path):
     """The partial set lies behind more of the monitor's results than are looked at."""
     assert listed(tmp_path, oru(0, NORMAL), oru(100, {"resp_rate": 30}),
@@ -171,6 +180,22 @@ def test_each_ward_s_pager_follows_the_patient(tmp_path):
             for alert in rehearsed(tmp_path, story, "--list", pagers=pagers)] == [
         ("pager0", "A", "new"), ("pager1", "A", "new"), ("pager0", "A", "cleared"),
         ("pager1", "A", "cleared"), ("pager1", "B", "new")]
+
+
+@pytest.mark.parametrize("back", [[adt("A02", 20, **at("A", "W5"))],
+                                  [adt("A12", 20, **at("A", "W4"))],
+                                  [observe(20, "A", SEVEN, "W5")]])
+def test_a_patient_who_comes_back_ill_is_paged_again(tmp_path, back):
+    assert listed(tmp_path, admit(0, "A"), observe(0, "A", SICK), adt("A02", 5, **at("A", "ICU")),
+                  observe(10, "A", SEVEN, "ICU"), *back, observe(30, "A", SEVEN, "W5"),
+                  pagers=[{"except": {"wards": ["ICU"]}}]) == [(0, "A", "new"), (20, "A", "new")]
+
+
+def test_senders_that_disagree_about_the_ward_bring_no_storm(tmp_path):
+    sets = [observe(minute, "A", SICK, "ICU" if minute % 2 else "W5") for minute in range(20)]
+    for admission in [admit(0, "A", "ICU")], []:
+        assert listed(tmp_path, *admission, *sets, pagers=[{"except": {"wards": ["ICU"]}}]) == [
+            (0, "A", "new")]
 
 
 def test_except_keeps_results_from_any_destination(tmp_path):
@@ -368,6 +393,17 @@ def test_a_new_pager_is_told_of_the_present_but_not_of_imports(tmp_path):
         assert paged.tell(382) == [("OLDER", "new"), ("OLDER", "overdue")]
 
 
+def test_a_first_pager_knows_that_observations_have_been_coming(tmp_path):
+    with Paged(tmp_path, {"alerts": False, "scores": []}) as paged:
+        paged.tell(0, admit(0, "UNSEEN"), admit(0, "ILL"))
+        paged.tell(150, observe(150, "ILL", SICK))
+        paged.entry = {"alerts": True}
+        paged.daemon.reload(paged.config())
+        paged.wait()
+        assert "OverdueAlertsHeld" not in json.dumps(paged.status())
+        assert sorted(paged.tell(152)) == [("ILL", "new"), ("UNSEEN", "overdue")]
+
+
 def test_a_rebuild_pages_only_a_change(tmp_path):
     def local(minute, patient, pulse):
         return oru(minute, SIX | {"pulse": None}, coded("HR^^L", pulse, "/min"), **at(patient))
@@ -380,6 +416,7 @@ def test_a_rebuild_pages_only_a_change(tmp_path):
         wait_until(lambda: paged.status()["overview"]["jobs_waiting"] == 0)
         assert [(page.patient, page.kind, page.total) for page in paged.news()] == [
             ("HIDDEN", "new", 7)]
+        assert "Caused by a rebuild" in paged.daemon.acuity("explain", "HIDDEN").stdout
 
 
 def test_an_erased_patient_leaves_no_alert_or_timer(tmp_path):
