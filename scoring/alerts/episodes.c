@@ -155,6 +155,25 @@ static bool is_placed(struct judgement *at)
     return at->paging->placed == at->time;
 }
 
+/* A total that was alerted in error must not hide a true rise that stays below it. */
+static void follow_correction(const struct judgement *at, struct episode *episode)
+{
+    if (!episode->is_open || !episode->value_time ||
+        !alert_band_is_reached(&at->rules, &at->finding))
+        return;
+
+    const struct current *alerted =
+        present_result_at(&at->look->present, at->standing->score, episode->value_time);
+
+    if (alerted &&
+        (alerted->finding.status != STATUS_COMPLETE ||
+         (alerted->finding.value >= episode->value && alerted->finding.band.rank >= episode->rank)))
+        return;
+    episode->rank = LESSER(episode->rank, at->finding.band.rank);
+    episode->value = LESSER(episode->value, at->finding.value);
+    episode->value_time = at->worst->chain.time;
+}
+
 /* Only ADT moves a patient away, so senders that disagree about the ward bring no storm. */
 static bool has_moved_away(const struct judgement *at)
 {
@@ -171,12 +190,15 @@ static enum alert_kind apply_rules(struct judgement *at, struct episode *episode
     if (at->has_left && alert_is_called_for(&at->rules, &at->finding))
         return ALERT_NONE;
 
+    follow_correction(at, episode);
+
     /* A glance asks what would be decided after the wait. */
     int64_t now = at->look->now + (at->look->outbox ? 0 : REST_OF_SET_SECONDS);
     enum alert_kind kind = alert_decide(&at->rules, episode, &at->finding, at->time, now);
-    /* The alert says so already. */
-    if (kind != ALERT_NONE && episode->is_open)
-        episode->flags |= at->waiting_flag;
+    if (kind != ALERT_NONE && episode->is_open) {
+        episode->flags |= at->waiting_flag; /* the alert says so already */
+        episode->value_time = at->worst->chain.time;
+    }
     return kind;
 }
 
@@ -245,6 +267,7 @@ static enum alert_kind kind_after_missed(struct judgement *at, enum alert_kind k
         return kind;
     paging->episode.rank = at->finding.band.rank;
     paging->episode.value = at->finding.value;
+    paging->episode.value_time = at->worst ? at->worst->chain.time : 0;
     if (missed == ALERT_NEW)
         return ALERT_NEW;
     return alert_is_worse(&(struct episode){true, paging->told_rank, paging->told_value},

@@ -23,6 +23,7 @@ struct episode {
     int64_t alerted_at; /* the `now` of the last alert */
     int64_t set_time;   /* of the latest result that called for an alert, sent or not */
     bool is_away;       /* the patient has been off the pager's wards since the last alert */
+    int64_t value_time; /* of the result that gave rank and value, or 0 if unknown */
 };
 
 /* Whether the finding's band reaches `from`; and whether that, or a flag, calls for an alert. */

@@ -1,5 +1,7 @@
 #include "scoring/alerts/watch.h"
 
+#include "scoring/alerts/wards.h"
+
 #define IN(type, member) offsetof(struct type, member)
 
 static const struct field paging_fields[] = {
@@ -25,6 +27,7 @@ static const struct field paging_fields[] = {
     [19] = {FIELD_TIME, IN(paging, unrecordable_since)},
     [20] = {FIELD_INT64, IN(paging, last.raised)},
     [21] = {FIELD_BOOL, IN(paging, episode.is_away)},
+    [22] = {FIELD_INT64, IN(paging, episode.value_time)},
 };
 static const struct field chase_fields[] = {
     [0] = {FIELD_HASH, IN(chase, route_key)},
@@ -71,8 +74,10 @@ static void drop_blanks(struct watch *watch)
     watch->pagings.count = kept;
     kept = 0;
     for (size_t i = 0; i < watch->chases.count; i++) {
-        if (watch->chases.items[i].lateness || watch->chases.items[i].last.kind)
-            watch->chases.items[kept++] = watch->chases.items[i];
+        const struct chase *chase = &watch->chases.items[i];
+
+        if (chase->lateness || chase->last.kind || chase->ward_key)
+            watch->chases.items[kept++] = *chase;
     }
     watch->chases.count = kept;
 }
@@ -130,10 +135,16 @@ void watch_absorb(struct workspace *workspace, struct watch *watch, struct patie
             *own = *theirs;
     }
     for (size_t i = 0; i < other.chases.count; i++) {
-        struct chase *own = watch_chase(&workspace->arena, watch, other.chases.items[i].route_key);
+        struct chase theirs = other.chases.items[i];
+        struct chase *own = watch_chase(&workspace->arena, watch, theirs.route_key);
 
+        /* A ward must not count one patient under two keys. */
+        if (theirs.ward_key)
+            ward_remove_overdue(ward_load(workspace, theirs.ward_key), theirs.route_key,
+                                merged->record.key);
+        theirs.ward_key = own->ward_key;
         if (!own->lateness)
-            *own = other.chases.items[i];
+            *own = theirs;
     }
     timer_move(workspace, merged->record.key, &other.timer, (struct timer){0});
     merged->watch = NO_TEXT;

@@ -75,6 +75,14 @@ def test_a_lone_charted_reading_does_not_let_a_monitor_clear(tmp_path):
         (5, "1001", "new"), (20, "1001", "cleared")]
 
 
+@pytest.mark.parametrize("mending", [
+    [observe(0, "A", SIX, sent=5, status="C")],
+    [observe(4, "A", SIX), observe(0, "A", SICK, sent=5, status="W")]])
+def test_a_total_that_was_alerted_in_error_hides_no_rise(tmp_path, mending):
+    assert listed(tmp_path, observe(0, "A", SICK), *mending, observe(20, "A", NINE)) == [
+        (0, "A", "new"), (20, "A", "worse")]
+
+
 def test_a_set_is_not_cleared_by_one_from_before_it(tmp_path):
     """The partial set lies behind more of the monitor's results than are looked at."""
     assert listed(tmp_path, oru(0, NORMAL), oru(100, {"resp_rate": 30}),
@@ -242,6 +250,18 @@ def test_one_alert_speaks_for_a_silent_ward_until_it_charts_again(tmp_path):
     assert alerts[1]["patient"] == "P0"
     # A ward that is charting is told of each.
     assert len(listed(tmp_path, *story, observe(350, "OTHER", LOW), until=400)) == 7
+
+
+@pytest.mark.parametrize("count, expected",
+                         [(4, ["OVERDUE by"] * 4), (6, ["OVERDUE for 6 patients"])])
+def test_a_ward_counts_each_patient_once_after_the_feed_was_silent(tmp_path, count, expected):
+    beds = [f"P{bed}" for bed in range(count)]
+    lines = texts(
+        tmp_path, *(text for bed in beds for text in (admit(0, bed), observe(0, bed, LOW))),
+        *(adt("A08", minute, **at(bed)) for minute in (400, 410) for bed in beds),
+        *heartbeat(420, 430))
+    assert len(lines) == len(expected), lines
+    assert all(words in line for words, line in zip(expected, lines)), lines
 
 
 def test_the_line_is_short_and_stays_text(tmp_path):

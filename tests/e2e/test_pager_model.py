@@ -175,6 +175,9 @@ class Model:
         bed.is_chased &= not is_new
         if band < self.first_band:
             return self.clear(event, bed)
+        if bed.alerted and bed.alerted[3] == taken:  # the set that alerted has been corrected
+            bed.alerted = (bed.alerted[0], min(total, bed.alerted[1]), min(band, bed.alerted[2]),
+                           taken)
         if not bed.alerted:
             kind = "new"
         elif band > bed.alerted[2] or total >= bed.alerted[1] + 2:
@@ -183,7 +186,7 @@ class Model:
             kind = "repeat"
         else:
             return None
-        bed.alerted = event.minute, total, band
+        bed.alerted = event.minute, total, band, taken
         return self.alerts.append((event.minute, event.patient, kind, total))
 
     @staticmethod
