@@ -93,6 +93,18 @@ struct performance performance_from_draws(struct confusion_matrix best,
     return performance;
 }
 
+void performance_widen(struct performance *performance, const struct performance *other)
+{
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        struct estimate *estimate = &performance->measures[measure];
+
+        if (isnan(estimate->value))
+            continue;
+        estimate->low = fmin(estimate->low, other->measures[measure].low);
+        estimate->high = fmax(estimate->high, other->measures[measure].high);
+    }
+}
+
 void performance_json_members(struct json *json, const struct performance *performance)
 {
     static const char *const keys[MEASURE_COUNT] = {"sensitivity", "specificity", "ppv", "npv",

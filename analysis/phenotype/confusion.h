@@ -31,6 +31,8 @@ struct performance performance_of(struct confusion_matrix confusion);
 struct performance performance_from_draws(struct confusion_matrix best,
                                           const struct confusion_matrix *draws, size_t count,
                                           double level);
+/* Stretches each interval to hold the other's too. */
+void performance_widen(struct performance *performance, const struct performance *other);
 
 /* Writes the members tp, fp, fn and tn, and an estimate for each measure. */
 void performance_json_members(struct json *json, const struct performance *performance);

@@ -207,6 +207,12 @@ static double share_won_by_first(const struct tally parts[PART_COUNT], struct ra
     return share_of(wins, DRAWS);
 }
 
+/* For the other end of each range: see model_error_in_uncoded(). */
+static void expect_no_uncoded_cases(struct tally parts[PART_COUNT])
+{
+    parts[UNCODED].expected = 0;
+}
+
 struct correction correction_run(const struct extract *extract, const struct cohorts *cohorts,
                                  const struct diagnostic_model *model, uint64_t seed)
 {
@@ -222,12 +228,21 @@ struct correction correction_run(const struct extract *extract, const struct coh
     for (size_t a = 0; a < count; a++) {
         tally_parts(parts, &strata, tallies, &algorithms[a], &algorithms[a]);
         correction.performances[a] = judge(parts, random_seeded(seed));
+        expect_no_uncoded_cases(parts);
+
+        struct performance if_all_coded = judge(parts, random_seeded(seed));
+
+        performance_widen(&correction.performances[a], &if_all_coded);
     }
     correction.ranking = ranking_start(correction.performances, count);
     for (size_t a = 0; a < count; a++) {
         tally_parts(parts, &strata, tallies, &algorithms[correction.ranking.order[0]],
                     &algorithms[a]);
-        correction.ranking.beaten[a] = share_won_by_first(parts, random_seeded(seed));
+
+        double won = share_won_by_first(parts, random_seeded(seed));
+
+        expect_no_uncoded_cases(parts);
+        correction.ranking.beaten[a] = fmin(won, share_won_by_first(parts, random_seeded(seed)));
     }
     free(tallies);
     strata_free(&strata);

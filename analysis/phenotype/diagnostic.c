@@ -229,8 +229,20 @@ static double find_prevalence(const struct extract *extract, const struct cohort
     return (double)cohort->size / (double)extract->data.people.count;
 }
 
-static bool check_enough(const struct diagnostic_model *model, const char *path, struct error *err)
+/* A review's report quotes these errors, so they give no small count. */
+static bool check_enough(const struct diagnostic_model *model, const struct extract *extract,
+                         struct error *err)
 {
+    const char *path = extract->study->path;
+    size_t fewest = LESSER(model->cases, model->non_cases);
+    bool is_small = fewest > 0 && fewest < extract->least_shown;
+
+    if (is_small && fewest < FEWEST_TO_TRAIN)
+        return FAIL(err,
+                    "%s: fewer than %zu people are %s, and the model needs at least %d. 'acuity "
+                    "phenotype cohort' shows where people drop out",
+                    path, extract->least_shown,
+                    fewest == model->cases ? "in xspec" : "outside xsens", FEWEST_TO_TRAIN);
     if (model->cases < FEWEST_TO_TRAIN)
         return FAIL(err,
                     "%s: xspec finds %zu people, and the model needs at least %d xSpec cases. "
@@ -266,7 +278,7 @@ bool diagnostic_fit(struct diagnostic_model *model, const struct extract *extrac
     model->non_cases = draw_people(training.fold_of, cohorts, extract->data.people.count, false,
                                    (size_t)study->model.most_non_cases, &random);
 
-    bool ok = check_enough(model, study->path, err);
+    bool ok = check_enough(model, extract, err);
 
     if (ok)
         train(model, &training, extract, cohorts);

@@ -106,13 +106,12 @@ static double share_won(const struct confusion_matrix *best, const struct confus
     return share_of(wins, DRAWS);
 }
 
-struct review_estimates review_estimates(const struct strata *strata, const struct cohorts *cohorts,
-                                         enum uncoded_source uncoded, uint64_t seed)
+/* Fills in each algorithm's draws and its performance. */
+static void simulate(struct performance *performances, struct confusion_matrix (*draws)[DRAWS],
+                     const struct strata *strata, const struct cohorts *cohorts,
+                     enum uncoded_source uncoded, uint64_t seed)
 {
     const struct cohort *algorithms = cohorts->algorithms;
-    size_t count = cohorts->algorithm_count;
-    struct review_estimates estimates = {xcalloc(count, sizeof *estimates.performances)};
-    struct confusion_matrix(*draws)[DRAWS] = xcalloc(count, sizeof *draws);
     double *cases = xcalloc(strata->count + 1, sizeof *cases);
     struct random streams = random_seeded(seed);
 
@@ -121,18 +120,47 @@ struct review_estimates review_estimates(const struct strata *strata, const stru
         struct random random = random_seeded(random_bits(&streams));
 
         count_cases(cases, strata, uncoded, &random);
-        for (size_t a = 0; a < count; a++)
+        for (size_t a = 0; a < cohorts->algorithm_count; a++)
             draws[a][d] = confusion_of(strata, &algorithms[a], cases);
     }
     count_cases(cases, strata, uncoded, NULL);
-    for (size_t a = 0; a < count; a++)
-        estimates.performances[a] =
-            summarise(review_of_flags(strata, &algorithms[a]),
-                      confusion_of(strata, &algorithms[a], cases), draws[a]);
+    for (size_t a = 0; a < cohorts->algorithm_count; a++)
+        performances[a] = summarise(review_of_flags(strata, &algorithms[a]),
+                                    confusion_of(strata, &algorithms[a], cases), draws[a]);
+    free(cases);
+}
+
+/* See model_error_in_uncoded(). */
+static void allow_for_no_uncoded_cases(struct review_estimates *estimates,
+                                       struct confusion_matrix (*draws)[DRAWS],
+                                       const struct strata *strata, const struct cohorts *cohorts,
+                                       uint64_t seed)
+{
+    struct ranking *ranking = &estimates->ranking;
+    struct performance *if_all_coded = xcalloc(ranking->count, sizeof *if_all_coded);
+
+    simulate(if_all_coded, draws, strata, cohorts, UNCODED_LEFT_OUT, seed);
+    for (size_t a = 0; a < ranking->count; a++) {
+        performance_widen(&estimates->performances[a], &if_all_coded[a]);
+        ranking->beaten[a] =
+            fmin(ranking->beaten[a], share_won(draws[ranking->order[0]], draws[a]));
+    }
+    free(if_all_coded);
+}
+
+struct review_estimates review_estimates(const struct strata *strata, const struct cohorts *cohorts,
+                                         enum uncoded_source uncoded, uint64_t seed)
+{
+    size_t count = cohorts->algorithm_count;
+    struct review_estimates estimates = {xcalloc(count, sizeof *estimates.performances)};
+    struct confusion_matrix(*draws)[DRAWS] = xcalloc(count, sizeof *draws);
+
+    simulate(estimates.performances, draws, strata, cohorts, uncoded, seed);
     estimates.ranking = ranking_start(estimates.performances, count);
     for (size_t a = 0; a < count; a++)
         estimates.ranking.beaten[a] = share_won(draws[estimates.ranking.order[0]], draws[a]);
-    free(cases);
+    if (uncoded == UNCODED_FROM_MODEL)
+        allow_for_no_uncoded_cases(&estimates, draws, strata, cohorts, seed);
     free(draws);
     return estimates;
 }

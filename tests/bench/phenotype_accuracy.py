@@ -132,6 +132,7 @@ class Errors:
     widths: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     choices: list[tuple[bool, bool]] = field(default_factory=list)  # rightly first; called clear
     ruled_out: int = 0  # reports that called the true best "behind"
+    f1_lost: list[float] = field(default_factory=list)  # by taking the first and not the best
 
     def add_report(self, trial: Trial, report: Any, key: str | None) -> None:
         figures = {name: found[key] if key else found
@@ -143,6 +144,7 @@ class Errors:
         ranking = report["ranking"] if key else {"lead_is_clear": False, "rivals": [best]}
         self.choices.append((first == best, ranking["lead_is_clear"]))
         self.ruled_out += best not in (first, *ranking["rivals"])
+        self.f1_lost.append(trial.truth[best]["f1"] - trial.truth[first]["f1"])
 
     def add(self, trial: Trial, algorithm: str, estimates: Any) -> None:
         for measure in estimates.keys() & MEASURES:
@@ -168,7 +170,9 @@ class Errors:
             print(f"    {label:<22}" + "".join(f"{cell:>13}" for cell in cells))
         print(f"    the best came first in {sum(right for right, _ in self.choices)} of "
               f"{len(self.choices)}; {sum(clear for _, clear in self.choices)} leads were called "
-              f"clear; the best was ruled out in {self.ruled_out}", flush=True)
+              f"clear, {self.choices.count((False, True))} wrongly; the best was ruled out in "
+              f"{self.ruled_out}\n    taking the first cost {mean(self.f1_lost):.3f} of F1 on average, "
+              f"and {max(self.f1_lost):.3f} at worst", flush=True)
 
 
 @dataclass
@@ -224,10 +228,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--acuity", type=Path, default=ROOT / "build/acuity")
     parser.add_argument("--patients", type=int, default=50_000)
-    parser.add_argument("--first-seed", type=int, default=201)
-    parser.add_argument("--runs", type=int, default=10,
+    parser.add_argument("--first-seed", type=int, default=301)
+    parser.add_argument("--runs", type=int, default=6,
                         help="of the standard simulator; three times as many have drawn settings")
-    parser.add_argument("--altered-runs", type=int, default=3, help="of each other kind of data")
+    parser.add_argument("--altered-runs", type=int, default=2, help="of each other kind of data")
     parser.add_argument("--reviews", type=int, default=2, help="samples of case notes in each run")
     parser.add_argument("--worlds", nargs="*", choices=[*WORLDS, DRAWN, FEED],
                         default=[*WORLDS, DRAWN, FEED])

@@ -77,6 +77,15 @@ def test_the_correction_is_rogan_and_gladens(tmp_path):
         assert 0 <= low < any_code[measure]["estimate"] < high <= 1
 
 
+def test_a_range_allows_that_every_case_has_a_code(tmp_path):
+    """Nobody outside xSens is a case, but the model expects many among the 200 with the drug."""
+    found = population(tmp_path, (380, 20), (0, 100), (200, 1800)).json("evaluate", STUDY)
+    assert found["algorithms"]["any"]["fn"] > 100
+    for name in STUDY["algorithms"]:
+        for measure in "sensitivity", "npv":
+            assert found["algorithms"][name]["corrected"][measure]["ci"][1] > 0.99
+
+
 def test_an_algorithm_that_misses_sure_cases_is_clearly_behind(tmp_path):
     export = population(tmp_path, (380, 20), (164, 236), (100, 1900))
     for person in range(1, 101):

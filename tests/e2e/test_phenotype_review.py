@@ -154,8 +154,8 @@ def test_the_combined_estimate_takes_uncoded_cases_from_the_model(tmp_path):
     assert [found["stay"]["combined"][cell] for cell in ("tp", "fp", "fn", "tn")] == pytest.approx(
         [180, 20, 20 + missed, 780 - missed])
     low, high = found["any"]["combined"]["npv"]["ci"]
-    # The middle 95% of a triangle from none of those cases to twice as many.
-    assert high - low == pytest.approx(2 * 0.3 * (1 - 0.05 ** 0.5), rel=0.03)
+    # From none of those cases, to the 97.5th centile of a triangle that ends at twice as many.
+    assert high == 1 and 1 - low == pytest.approx(0.3 * (2 - 0.05 ** 0.5), rel=0.02)
     assert review.review(sheet)["ranking"]["basis"] == "coded_only"  # for this model is weak
     review.study = study | {"xspec": {"codes": "mi", "min_count": 2}}
     without = review.review(sheet)
@@ -229,6 +229,42 @@ def test_a_small_count_is_neither_shown_nor_left_to_subtraction(tmp_path):
     assert "312 people" not in text and "99.5" not in text
     assert "other counts are rounded" in text
     assert "stay 211 60 58 96.7%" in review.text(sheet, "--min-cell-count", 0)
+
+
+def test_a_few_missing_or_disputed_case_notes_cannot_be_counted(tmp_path):
+    review, page = Review(tmp_path, 400), tmp_path / "page.html"
+    review.sample(ONE, "--charts", 143)
+    verdicts = ["definite"] * 100 + ["no"] * 41
+    first = review.sheet(verdicts)
+    text = review.text(first)
+    assert "<5 of the 145 sampled" in text and "141" not in text and "are rounded" in text
+    text = review.text(first, review.sheet(["no"] * 2 + verdicts[2:], "second.csv"), "--html", page)
+    assert "Not final" in text and "98.6%" not in text  # 139 of 141
+    assert "Case or not 140 * 0.9 or more" in text  # kappa is 0.966
+    assert review.key[0]["chart"] not in text + page.read_text()
+
+
+def test_a_tiny_xspec_is_not_counted_in_a_caution(tmp_path):
+    review = Review(tmp_path, 3, 200, 200)
+    review.sample(ONE | {"xspec": TWO["algorithms"]["stay"], "xsens": {"codes": "mi"},
+                         "model": {"tables": "condition_occurrence"}})
+    text = review.text(review.sheet(VERDICTS * 50))
+    assert "fewer than 5 people are in xspec" in text and "3 people" not in text
+
+
+def test_only_those_evaluated_count_as_flagged(tmp_path):
+    review = Review(tmp_path, 211, 60, 100)
+    for person in range(1, 210):
+        review.diagnose(person, "Z00", 0)
+    for person in range(272, 322):
+        review.diagnose(person, "Z00", 0)
+    study = TWO | {"code_sets": MI | {"seen": {"table": "condition_occurrence", "codes": "Z00"}},
+                   "evaluation": {"codes": "seen"}}
+    # Two of the 211 are not evaluated, so the 209 are rounded.
+    drawn = review.run("sample", study, "-o", tmp_path / "drawn").stdout
+    review.sample(study)
+    for text in " ".join(drawn.split()), review.text(review.sheet(VERDICTS * 60)):
+        assert "any 210 210" in text and "stay 210 210" in text and "209" not in text
 
 
 def test_long_names_are_cut_in_tables_and_given_whole_once(tmp_path):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from atlas import Cdm, concepts, condition, definition, group, having, rules
-from omop import MI, STUDIES, read_rows
+from omop import MI, STUDIES, read_rows, write_rows
 from programs import acuity
 
 
@@ -74,6 +74,34 @@ def test_definitions_train_the_model_and_are_hidden_from_it_and_from_reviewers(c
     run(cdm, study, "-o", cdm.folder / "review", command="sample")
     sheet = (cdm.folder / "review/worksheets/reviewer-1.csv").read_text()
     assert "Drugs: Aspirin." in sheet and "Diagnoses" not in sheet
+
+
+def test_definitions_serve_in_every_role_through_evaluate_sample_and_review(cdm):
+    """Concept 1 is the code, 2 confirms it, and 4 marks the half who are evaluated."""
+    for n in range(1000):
+        person = cdm.person()
+        for concept, has in (1, n < 300), (2, n < 200), (4, n % 2 == 0):
+            if has:
+                cdm.diagnose(person, 5, concept=concept)
+        if n < 190 or n % 25 == 0:
+            cdm.event("DrugExposure", person, 3, 5)
+    cdm.write({"any": definition(), "sure": definition(condition(2)),
+               "judged": definition(condition(4))})
+    any_code, sure = {"definition": "any.json"}, {"definition": "sure.json"}
+    study = {"algorithms": {"any": any_code, "sure": sure}, "xspec": sure, "xsens": any_code,
+             "evaluation": {"definition": "judged.json"}, "model": {"tables": "drug_exposure"}}
+    found = findings(cdm, study, command="evaluate")
+    assert (found["evaluated"], found["model"]["cases"]) == (500, 200)
+    assert found["ranking"]["best"] == "sure"
+    run(cdm, study, "-o", cdm.folder / "review", command="sample")
+    key = read_rows(cdm.folder / "review/key.csv")
+    assert sorted(int(row["person_id"]) for row in key) == list(range(1, 301, 2))
+    sheet = write_rows(cdm.folder / "filled.csv", [("chart", "verdict"), *(
+        (row["chart"], "definite" if int(row["person_id"]) <= 200 else "no") for row in key)])
+    found = json.loads(run(cdm, study, "--key", cdm.folder / "review/key.csv", sheet, "--json",
+                           command="review").stdout)
+    assert found["algorithms"]["any"]["ppv"]["estimate"] == pytest.approx(100 / 150)
+    assert (found["ranking"]["best"], found["ranking"]["basis"]) == ("sure", "combined")
 
 
 def test_the_books_xspec_needs_both_windows_around_one_code(cdm):

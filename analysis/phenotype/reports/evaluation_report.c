@@ -72,17 +72,20 @@ static void add_corrected(struct report *report, const struct findings *findings
         &findings->correction.ranking,
         "corrected",
         "No case note was read: this rests on a model.",
-        "A review of about 300 case notes is far more exact: see 'acuity phenotype sample'.",
+        "Take these as a short list: on invented data, the order among them was often wrong. A "
+        "review of about 300 case notes is far more exact: see 'acuity phenotype sample'.",
     };
 
     ranking_section_add_verdict(report, &section);
     report_heading(report, "Likely performance");
     report_paragraph(
         report,
-        "These figures are corrected for the errors of the model. Each range is meant "
-        "to hold the truth nine times in ten. It is wide because records alone cannot "
-        "tell a mild case from a look-alike, and more people will not narrow it. "
-        "It can still miss if most cases have no code, or most coded stays are look-alikes.");
+        "These figures are corrected for the errors of the model. Trust the range, and not the "
+        "figure before it. The ranges rest on assumed limits, and have been checked only on "
+        "invented data, where they held the truth about nine times in ten. They are wide because "
+        "records alone cannot tell a mild case from a look-alike, and more people will not narrow "
+        "them. The top of each sensitivity's range supposes that every case has a code. A range "
+        "can miss if most cases have no code, or most coded stays are look-alikes.");
     ranking_section_add_table(report, &section);
     measures_add_plots(report, &section.measured);
     report_page_only(report, true);

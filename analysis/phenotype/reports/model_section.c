@@ -119,6 +119,7 @@ static void add_spread(struct report *report, const struct evaluation *evaluatio
         .y = {"Share of the group at or above it", 0, 1, true},
     };
 
+    disclosure_protect(&disclosure, 1); /* a step in a line can be one person */
     for (size_t g = 0; g < GROUP_COUNT; g++) {
         const struct group_summary *group = &evaluation->groups[g];
         size_t above = group->people, whole = count_rounded(group->people, disclosure);

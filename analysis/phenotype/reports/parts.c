@@ -108,10 +108,33 @@ struct sizes {
     size_t count, capacity;
 };
 
-static void list_steps(struct sizes *sizes, const struct cohort *cohort)
+size_t parts_evaluated(const struct extract *extract, const struct cohorts *cohorts,
+                       const struct cohort *cohort)
 {
+    size_t count = 0;
+
+    for (size_t person = 0; person < extract->data.people.count; person++)
+        count += cohort->has[person] && cohorts->evaluation.has[person];
+    return count;
+}
+
+static void list_sizes(struct sizes *sizes, const struct extract *extract,
+                       const struct cohorts *cohorts, const struct cohort *cohort)
+{
+    if (extract->study->evaluation)
+        LIST_APPEND(sizes, (double)parts_evaluated(extract, cohorts, cohort));
     for (size_t i = 0; i < cohort->attrition.count; i++)
         LIST_APPEND(sizes, (double)cohort->attrition.items[i].people);
+}
+
+/* A report gives this as the rest: the model's non-cases. */
+static size_t count_possible_cases(const struct extract *extract, const struct cohorts *cohorts)
+{
+    size_t count = 0;
+
+    for (size_t person = 0; person < extract->data.people.count; person++)
+        count += cohorts_possible_case(cohorts, person);
+    return count;
 }
 
 /* One cohort often lies inside another, so any two sizes that are close may give a count away. */
@@ -124,9 +147,10 @@ static void protect_differences(struct disclosure *disclosure, const struct extr
 
     LIST_APPEND(&sizes, (double)extract->data.people.count);
     for (size_t a = 0; a < cohorts->algorithm_count; a++)
-        list_steps(&sizes, &cohorts->algorithms[a]);
+        list_sizes(&sizes, extract, cohorts, &cohorts->algorithms[a]);
     for (size_t i = 0; i < count; i++)
-        list_steps(&sizes, supporting[i]);
+        list_sizes(&sizes, extract, cohorts, supporting[i]);
+    LIST_APPEND(&sizes, (double)count_possible_cases(extract, cohorts));
     for (size_t i = 0; i < extract->study->set_count; i++)
         LIST_APPEND(&sizes, (double)extract->set_sizes[i].people);
     sort_numbers(sizes.items, sizes.count);

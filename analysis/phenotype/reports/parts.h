@@ -33,3 +33,7 @@ void parts_stratum_cell(struct report *report, const struct cohorts *cohorts,
                         const struct stratum *stratum);
 /* Opens the stratum's object, and writes what was settled when it was sampled. */
 void parts_json_open_stratum(struct json *json, const struct stratum *stratum);
+
+/* The cohort's people who are in the evaluation cohort too. */
+size_t parts_evaluated(const struct extract *extract, const struct cohorts *cohorts,
+                       const struct cohort *cohort);

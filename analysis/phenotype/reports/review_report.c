@@ -27,8 +27,6 @@ static void add_case_notes(struct report *report, const struct review *review,
     };
     struct json *json = report_json(report);
 
-    for (size_t i = 0; i < NOTE_STATE_COUNT; i++)
-        disclosure_protect(&disclosure, review->states[i]);
     report_heading(report, "Case notes");
     report_table(report, "Outcome|>Case notes");
     json_open_object(json, "charts");
@@ -47,11 +45,17 @@ static void add_kappa(struct report *report, const char *key, const char *label,
 {
     struct json *json = report_json(report);
     struct agreement agreement = kappa_measure(table);
+    size_t agreed = 0;
 
+    for (size_t i = 0; i < table->categories; i++)
+        agreed += table->counts[i][i];
     report_cell(report, "%s", label);
     count_add_cell(report, agreement.pairs, disclosure);
-    report_cell(report, "%s", figure_percent(agreement.observed).text);
-    report_cell(report, "%s", figure_estimate(agreement.kappa, 3).text);
+    count_add_share_cell(report, agreed, agreement.pairs, disclosure);
+    if (count_splits_small(agreed, agreement.pairs, disclosure) && !isnan(agreement.kappa.value))
+        report_cell(report, "%.1f or more", floor(10 * agreement.kappa.value) / 10);
+    else
+        report_cell(report, "%s", figure_estimate(agreement.kappa, 3).text);
     json_open_object(json, key);
     json_open_array(json, "table");
     for (size_t i = 0; i < table->categories; i++) {
@@ -72,10 +76,6 @@ static void add_agreement(struct report *report, const struct review *review,
 {
     if (!kappa_measure(&review->four_way).pairs)
         return;
-    for (size_t i = 0; i < NOT_RATED; i++) {
-        for (size_t j = 0; j < NOT_RATED; j++)
-            disclosure_protect(&disclosure, review->four_way.counts[i][j]);
-    }
     report_heading(report, "Agreement between reviewers");
     report_table(report, "Verdicts|>Case notes|>Agreement|>Cohen's kappa");
     json_open_object(report_json(report), "kappa");
@@ -94,12 +94,15 @@ static void add_agreement(struct report *report, const struct review *review,
                 "From the verdicts before any discussion. Definite and probable are cases.");
 }
 
-static void add_disputes(struct report *report, const struct review *review)
+static void add_disputes(struct report *report, const struct review *review,
+                         struct disclosure disclosure)
 {
     struct json *json = report_json(report);
     struct buffer verdicts = {0};
+    size_t disputed = review->states[NOTE_DISPUTED];
+    bool listed = disputed && !count_is_small(disputed, disclosure);
 
-    if (review->states[NOTE_DISPUTED]) {
+    if (listed) {
         report_heading(report, "Disagreements to adjudicate");
         report_table(report, "Case note|Verdicts");
     }
@@ -120,8 +123,10 @@ static void add_disputes(struct report *report, const struct review *review)
         }
         json_close_array(json);
         json_close_object(json);
-        report_cell(report, "%s", note->id);
-        report_cell(report, "%s", buffer_string(&verdicts));
+        if (listed) {
+            report_cell(report, "%s", note->id);
+            report_cell(report, "%s", buffer_string(&verdicts));
+        }
     }
     json_close_array(json);
     buffer_free(&verdicts);
@@ -232,7 +237,8 @@ static const struct basis bases[] = {
         {"combined", "Combined estimate",
          "Case notes where there are codes, and the diagnostic model where there are none. The "
          "model misses cases that leave no trace in these records, and takes some look-alikes for "
-         "cases. The intervals allow for that, which is why those of sensitivity are wide.",
+         "cases. The intervals allow for anything from no such cases to about as many as have "
+         "codes, which is why those of sensitivity are wide. Sample with --outside to measure it.",
          "This rests on case notes, and on a model for the people who have no codes."},
     [UNCODED_LEFT_OUT] =
         {"coded_only", NULL,
@@ -244,6 +250,7 @@ static const struct basis bases[] = {
 };
 
 struct findings {
+    const struct extract *extract;
     const struct cohorts *cohorts;
     const struct strata *strata;
     struct disclosure disclosure;
@@ -306,7 +313,8 @@ static void add_ppv(struct report *report, const struct findings *findings)
         struct reviewed_flags flags = review_of_flags(findings->strata, &cohorts->algorithms[a]);
 
         report_cell(report, "%s", parts_label(cohorts, a).text);
-        count_add_cell(report, cohorts->algorithms[a].size, findings->disclosure);
+        count_add_cell(report, parts_evaluated(findings->extract, cohorts, &cohorts->algorithms[a]),
+                       findings->disclosure);
         count_add_cell(report, flags.case_notes, findings->disclosure);
         count_add_part_cell(report, flags.cases, flags.case_notes, findings->disclosure);
         report_cell(report, "%s", measures_shown(&measured, a, PPV).text);
@@ -350,13 +358,26 @@ static void estimate(struct findings *findings, const struct diagnostic_model *m
     }
 }
 
+static void protect_verdicts(struct disclosure *disclosure, const struct review *review)
+{
+    for (size_t i = 0; i < NOTE_STATE_COUNT; i++)
+        disclosure_protect(disclosure, review->states[i]);
+    for (size_t i = 0; i < NOT_RATED; i++) {
+        for (size_t j = 0; j < NOT_RATED; j++)
+            disclosure_protect(disclosure, review->four_way.counts[i][j]);
+    }
+}
+
 struct report *review_report(const struct extract *extract, const struct cohorts *cohorts,
                              const struct strata *strata, const struct review *review,
                              const struct diagnostic_model *model, uint64_t seed)
 {
     struct disclosure disclosure = parts_disclosure(extract, cohorts, strata);
+
+    protect_verdicts(&disclosure, review);
+
     struct report *report = parts_start("Case note review", extract, disclosure);
-    struct findings findings = {cohorts, strata, disclosure};
+    struct findings findings = {extract, cohorts, strata, disclosure};
 
     estimate(&findings, model, seed);
     add_ranking(report, &findings, review);
@@ -369,7 +390,7 @@ struct report *review_report(const struct extract *extract, const struct cohorts
     add_case_notes(report, review, disclosure);
     add_agreement(report, review, disclosure);
     add_strata(report, cohorts, strata, disclosure);
-    add_disputes(report, review);
+    add_disputes(report, review, disclosure);
     for (size_t basis = 0; basis < COUNT_OF(bases); basis++)
         review_estimates_free(&findings.by[basis]);
     return count_finish(report, &extract->data, disclosure);

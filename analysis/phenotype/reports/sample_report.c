@@ -19,8 +19,9 @@ static double planned_margin(const struct strata *strata, const struct cohort *a
     return people > 0 ? Z_95 * sqrt(variance) / people : NAN;
 }
 
-static void add_precision(struct report *report, const struct cohorts *cohorts,
-                          const struct strata *strata, struct disclosure disclosure)
+static void add_precision(struct report *report, const struct extract *extract,
+                          const struct cohorts *cohorts, const struct strata *strata,
+                          struct disclosure disclosure)
 {
     struct json *json = report_json(report);
 
@@ -32,7 +33,8 @@ static void add_precision(struct report *report, const struct cohorts *cohorts,
         double margin = planned_margin(strata, &cohorts->algorithms[a], &case_notes);
 
         report_cell(report, "%s", parts_label(cohorts, a).text);
-        count_add_cell(report, cohorts->algorithms[a].size, disclosure);
+        count_add_cell(report, parts_evaluated(extract, cohorts, &cohorts->algorithms[a]),
+                       disclosure);
         count_add_cell(report, case_notes, disclosure);
         report_cell(report, "%s%s", figure_number(100 * margin, 1).text,
                     case_notes ? " points" : "");
@@ -78,7 +80,7 @@ struct report *sample_report(const struct extract *extract, const struct cohorts
 
     json_count(report_json(report), "charts", case_notes);
     json_integer(report_json(report), "seed", design->seed);
-    add_precision(report, cohorts, strata, disclosure);
+    add_precision(report, extract, cohorts, strata, disclosure);
     report_heading(report, "What to do next");
     report_paragraph(report,
                      "%s case notes were drawn with the seed %lld. Agree on written case "
