@@ -9,7 +9,24 @@ enum { DRAWS = 10000 };
 
 /* These give the best estimate, or with `random`, one draw. */
 
-static double cases_by_review(const struct stratum *stratum, struct random *random)
+/* A share drawn from the stratum's beta distribution, with Jeffreys's prior. That prior adds a case
+ * note that is half a case. Added to each of many small strata, it would pull their sum towards a
+ * half and make it look too certain. So the `peers` that are summed share one prior: the rest of
+ * its pull and of its narrowing is undone. One draw may then lie outside 0 to 1. */
+static double draw_share(double found, double reviewed, size_t peers, struct random *random)
+{
+    double share = random_beta(random, found + 0.5, reviewed - found + 0.5);
+
+    if (reviewed == 0)
+        return share;
+
+    double mean = (found + 0.5) / (reviewed + 1), undone = 1 - 1 / (double)peers;
+
+    return mean + undone * (found / reviewed - mean) +
+           (share - mean) * sqrt(1 + undone * 2 / reviewed);
+}
+
+static double cases_by_review(const struct stratum *stratum, size_t peers, struct random *random)
 {
     double found = (double)stratum->cases, reviewed = (double)stratum->reviewed;
     double people = (double)stratum->people;
@@ -17,7 +34,7 @@ static double cases_by_review(const struct stratum *stratum, struct random *rand
     if (stratum->reviewed == stratum->people)
         return found;
     if (random)
-        return people * random_beta(random, found + 0.5, reviewed - found + 0.5);
+        return people * draw_share(found, reviewed, peers, random);
     return people * (stratum->reviewed ? found / reviewed : 0.5);
 }
 
@@ -36,7 +53,7 @@ static double model_error(const struct strata *strata, struct random *random)
 
     for (const struct stratum *at = strata->items; at < strata->items + strata->count; at++) {
         if (at->coded)
-            coded += cases_by_review(at, NULL);
+            coded += cases_by_review(at, 1, NULL);
         else
             expected += at->expected_cases;
     }
@@ -47,14 +64,28 @@ static void count_cases(double *cases, const struct strata *strata, enum uncoded
                         struct random *random)
 {
     double error = model_error(strata, random);
+    size_t coded = 0;
 
+    for (size_t s = 0; s < strata->count; s++)
+        coded += strata->items[s].coded;
     for (size_t s = 0; s < strata->count; s++) {
         const struct stratum *stratum = &strata->items[s];
 
         if (stratum->coded || uncoded == UNCODED_FROM_REVIEW)
-            cases[s] = cases_by_review(stratum, random);
+            cases[s] =
+                cases_by_review(stratum, stratum->coded ? coded : strata->count - coded, random);
         else
             cases[s] = uncoded == UNCODED_FROM_MODEL ? cases_by_model(stratum, error, random) : 0;
+    }
+}
+
+static void keep_within_people(double *cases, double *others)
+{
+    double people = *cases + *others;
+
+    if (*cases < 0 || *others < 0) {
+        *cases = *cases < 0 ? 0 : people;
+        *others = people - *cases;
     }
 }
 
@@ -66,6 +97,8 @@ static struct confusion_matrix confusion_of(const struct strata *strata,
     for (size_t s = 0; s < strata->count; s++)
         confusion_add(&confusion, stratum_is_flagged(&strata->items[s], algorithm),
                       (double)strata->items[s].people, cases[s]);
+    keep_within_people(&confusion.tp, &confusion.fp);
+    keep_within_people(&confusion.fn, &confusion.tn);
     return confusion;
 }
 

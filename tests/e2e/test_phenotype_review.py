@@ -163,6 +163,26 @@ def test_the_combined_estimate_takes_uncoded_cases_from_the_model(tmp_path):
     assert without["algorithms"]["any"]["ppv"] == found["any"]["ppv"]
 
 
+@pytest.mark.parametrize("tenths", [5, 9])
+def test_many_small_strata_do_not_pull_an_interval_towards_a_half(tmp_path, tenths):
+    """Each of 50 sites has 40 coded people, of whom that many tenths are cases."""
+    review, held = Review(tmp_path, 0), 0
+    for number in range(2000):
+        review.diagnose(review.person(site=number // 40 + 1), "I21.4", 0, INPATIENT)
+    for seed in range(12):
+        key = review.sample(ONE, "--by-site", "--per-stratum", 3, "--seed", seed, name=f"s{seed}")
+        sheet = review.sheet("definite" if int(row["person_id"]) % 10 < tenths else "no"
+                             for row in key)
+        ppv = review.review(sheet)["algorithms"]["any"]["ppv"]
+        low, high = ppv["ci"]
+        held += low <= tenths / 10 <= high
+        assert (low + high) / 2 == pytest.approx(ppv["estimate"], abs=0.01)
+        # As wide as a binomial interval on 150 case notes.
+        assert high - low == pytest.approx(2 * 1.96 * (tenths * (10 - tenths) / 15000) ** 0.5,
+                                           abs=0.04)
+    assert held >= 10
+
+
 def test_a_stratum_with_no_verdicts_is_not_passed_off_as_known(tmp_path):
     review = Review(tmp_path, 100, 100)
     review.sample(TWO, "--per-stratum", 40)
