@@ -72,20 +72,22 @@ static void add_corrected(struct report *report, const struct findings *findings
         &findings->correction.ranking,
         "corrected",
         "No case note was read: this rests on a model.",
-        "Take these as a short list: on invented data, the order among them was often wrong. A "
-        "review of about 300 case notes is far more exact: see 'acuity phenotype sample'.",
+        "Take these as a short list. The model favours whichever is most like xSpec, and on "
+        "invented data an unclear first was the true best only about half the time. A review of "
+        "about 300 case notes is far more exact: see 'acuity phenotype sample'.",
     };
 
     ranking_section_add_verdict(report, &section);
     report_heading(report, "Likely performance");
     report_paragraph(
         report,
-        "These figures are corrected for the errors of the model. Trust the range, and not the "
+        "These figures are corrected for the errors of the model. Go by the range, and not by the "
         "figure before it. The ranges rest on assumed limits, and have been checked only on "
-        "invented data, where they held the truth about nine times in ten. They are wide because "
-        "records alone cannot tell a mild case from a look-alike, and more people will not narrow "
-        "them. The top of each sensitivity's range supposes that every case has a code. A range "
-        "can miss if most cases have no code, or most coded stays are look-alikes.");
+        "invented data, where they held the truth at least eight times in ten overall. They are "
+        "wide because records alone cannot tell a mild case from a look-alike, and more people "
+        "will not narrow them. The top of each sensitivity's range supposes that every case has a "
+        "code. Sensitivity can lie below its range if half the cases have no code, and PPV if most "
+        "coded stays are look-alikes. Only case notes can show either.");
     ranking_section_add_table(report, &section);
     measures_add_plots(report, &section.measured);
     report_page_only(report, true);
