@@ -171,7 +171,8 @@ class Errors:
         print(f"    the best came first in {sum(right for right, _ in self.choices)} of "
               f"{len(self.choices)}; {sum(clear for _, clear in self.choices)} leads were called "
               f"clear, {self.choices.count((False, True))} wrongly; the best was ruled out in "
-              f"{self.ruled_out}\n    taking the first cost {mean(self.f1_lost):.3f} of F1 on average, "
+              f"{self.ruled_out}")
+        print(f"    taking the first cost {mean(self.f1_lost):.3f} of F1 on average, "
               f"and {max(self.f1_lost):.3f} at worst", flush=True)
 
 

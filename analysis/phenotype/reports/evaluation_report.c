@@ -73,8 +73,8 @@ static void add_corrected(struct report *report, const struct findings *findings
         "corrected",
         "No case note was read: this rests on a model.",
         "Take these as a short list. The model favours whichever is most like xSpec, and on "
-        "invented data an unclear first was the true best only about half the time. A review of "
-        "about 300 case notes is far more exact: see 'acuity phenotype sample'.",
+        "invented data with random settings the first was the true best only about half the time. "
+        "A review of about 300 case notes is far more exact: see 'acuity phenotype sample'.",
     };
 
     ranking_section_add_verdict(report, &section);
