@@ -34,6 +34,7 @@ struct trial_pager {
     const double *values;
     double cutoff;
     struct alert_rules rules;
+    bool *paged;
     struct finding finding;
 };
 
@@ -56,15 +57,23 @@ static enum alert_kind show_set(struct trial_pager *pager, struct episode *run, 
     return alert_decide(&pager->rules, run, finding, time, now);
 }
 
+int64_t watched_start(const struct watch *watch, const struct watched_spell *watched)
+{
+    return LESSER(watched->spell.start, watch->times.items[watched->first]);
+}
+
+int64_t watched_end(const struct watch *watch, const struct watched_spell *watched)
+{
+    return GREATER(watched->spell.end, watch->times.items[watched->first + watched->count - 1]);
+}
+
 static double days_watched(const struct watch *watch, const struct watched_spell *watched)
 {
     if (!watched->count)
         return 0;
-    const int64_t *times = watch->times.items + watched->first;
-    int64_t start = GREATER(LESSER(watched->spell.start, times[0]), watch->from);
-    int64_t end = GREATER(watched->spell.end, times[watched->count - 1]);
+    int64_t start = GREATER(watched_start(watch, watched), watch->from);
 
-    return (double)GREATER(end - start, 0) / DAY;
+    return (double)GREATER(watched_end(watch, watched) - start, 0) / DAY;
 }
 
 static struct spell_tally tally_spell(struct trial_pager *pager,
@@ -87,6 +96,8 @@ static struct spell_tally tally_spell(struct trial_pager *pager,
         enum alert_kind kind = show_set(pager, &run, set);
         bool pages = kind != ALERT_NONE && kind != ALERT_CLEARED;
 
+        if (pager->paged)
+            pager->paged[set] = pages;
         tally.sets += counts;
         tally.alerts += counts && pages;
         tally.repeats += counts && kind == ALERT_REPEAT;
@@ -125,12 +136,14 @@ static void join_episodes(const struct watch *watch, struct spell_tally *tallies
     free(firsts);
 }
 
-struct spell_tally *episodes_tally(const struct watch *watch, const double *values, double cutoff)
+struct spell_tally *episodes_tally(const struct watch *watch, const double *values, double cutoff,
+                                   bool *paged)
 {
     struct spell_tally *tallies = xcalloc(watch->spells.count, sizeof *tallies);
     struct trial_pager pager = {
         watch, values, cutoff, {isnan(cutoff) ? watch->from_rank : 0, watch->repeat}};
 
+    pager.paged = paged;
     assert(watch->versions.count == watch->times.count ||
            (!watch->versions.count && !isnan(cutoff)));
     for (size_t i = 0; i < watch->spells.count; i++)
@@ -149,10 +162,10 @@ size_t watch_patient_limit(const struct watch *watch)
 }
 
 static void sum_catches(struct episode_figures *figures, const struct watch *watch,
-                        const struct spell_tally *tallies, double alerts_per_set)
+                        const struct spell_tally *tallies)
 {
     struct predictions catches = {.patients = watch_patient_limit(watch)};
-    double *leads = xcalloc(watch->spells.count, sizeof *leads), by_chance = 0;
+    double *leads = xcalloc(watch->spells.count, sizeof *leads);
 
     for (size_t i = 0; i < watch->spells.count; i++) {
         const struct spell *spell = &watch->spells.items[i].spell;
@@ -162,13 +175,11 @@ static void sum_catches(struct episode_figures *figures, const struct watch *wat
             continue;
         LIST_APPEND(&catches, ((struct prediction){0, spell->patient, tally_is_caught(tally)}));
         figures->unobserved += !tally->chances;
-        by_chance += 1 - pow(1 - alerts_per_set, (double)tally->chances);
         if (tally_is_caught(tally))
             leads[figures->caught++] = (double)(spell->event - tally->caught_at) / HOUR;
     }
     figures->episodes = catches.count;
     figures->share_caught = event_rate(&catches).estimate;
-    figures->caught_at_random = by_chance / (double)catches.count;
     if (figures->caught) {
         sort_numbers(leads, figures->caught);
         figures->median_lead_hours = sorted_quantile(leads, figures->caught, 0.5);
@@ -199,16 +210,15 @@ static struct estimate alert_rate(const struct watch *watch, const struct spell_
 
 struct episode_figures episodes_sum(const struct watch *watch, const struct spell_tally *tallies)
 {
-    struct episode_figures figures = {.median_lead_hours = NAN, .lead_quartiles = {NAN, NAN}};
-    size_t sets = 0;
+    struct episode_figures figures = {
+        .median_lead_hours = NAN, .caught_at_random = NAN, .lead_quartiles = {NAN, NAN}};
 
     for (size_t i = 0; i < watch->spells.count; i++) {
-        sets += tallies[i].sets;
         figures.alerts += tallies[i].alerts;
         figures.repeats += tallies[i].repeats;
         figures.patient_days += tallies[i].days;
     }
-    sum_catches(&figures, watch, tallies, sets ? share_of(figures.alerts, sets) : 0);
+    sum_catches(&figures, watch, tallies);
     figures.alert_rate = alert_rate(watch, tallies);
     figures.alerts_per_100_days = figures.alert_rate.value;
     figures.alerts_per_catch = share_of(figures.alerts, figures.caught);
@@ -218,7 +228,7 @@ struct episode_figures episodes_sum(const struct watch *watch, const struct spel
 struct episode_figures episodes_measure(const struct watch *watch, const double *values,
                                         double cutoff)
 {
-    struct spell_tally *tallies = episodes_tally(watch, values, cutoff);
+    struct spell_tally *tallies = episodes_tally(watch, values, cutoff, NULL);
     struct episode_figures figures = episodes_sum(watch, tallies);
 
     free(tallies);

@@ -47,6 +47,10 @@ struct watch {
 void watch_add(struct watch *watch, const struct spell *spell, int64_t time);
 void watch_free(struct watch *watch);
 
+/* For a spell that has a set. */
+int64_t watched_start(const struct watch *watch, const struct watched_spell *watched);
+int64_t watched_end(const struct watch *watch, const struct watched_spell *watched);
+
 /* Every spell's patient is below this. */
 size_t watch_patient_limit(const struct watch *watch);
 
@@ -69,15 +73,16 @@ static inline bool tally_is_caught(const struct spell_tally *tally)
 }
 
 /* A set calls for an alert if its value is at or above the cut-off. Returns a tally for each spell,
- * for the caller to free. */
-struct spell_tally *episodes_tally(const struct watch *watch, const double *values, double cutoff);
+ * for the caller to free. Unless it is NULL, `paged` is marked for each set that alerted. */
+struct spell_tally *episodes_tally(const struct watch *watch, const double *values, double cutoff,
+                                   bool *paged);
 
 struct episode_figures {
     size_t episodes, caught, alerts;
     double patient_days;
     double alerts_per_100_days, alerts_per_catch;
     double median_lead_hours; /* from the first alert within the horizon; NAN if none was caught */
-    double caught_at_random;  /* the share that as many alerts would catch, at random sets */
+    double caught_at_random;  /* NAN until the caller sets it; see random_alerts.h */
     size_t repeats;           /* of the alerts */
     size_t unobserved;        /* episodes with no set within the horizon */
     /* Both allow for the likeness of one patient's spells. */

@@ -65,13 +65,14 @@ void episodes_add_table(struct report *report, const struct assessment *assessme
     size_t count = assessment->plan.threshold_count;
 
     report_subheading(report, "Episodes and alerts");
-    report_paragraph(report,
-                     "An episode is one event, however many sets came before it. It is caught if "
-                     "a pager would have alerted in the %g hours before. Alerts follow the "
-                     "pager's rules, with repeats after %g minutes, over %s patient-days.",
-                     (double)assessment->watch->horizon / HOUR,
-                     (double)assessment->watch->repeat / MINUTE,
-                     figure_count((size_t)llround(figures->patient_days)).text);
+    report_paragraph(
+        report,
+        "An episode is one event, however many sets came before it. It is caught if "
+        "a pager would have alerted in the %g hours before. Alerts follow the "
+        "pager's rules, with repeats after %g minutes, over %s patient-days. Random "
+        "alerts are the same alerts dealt to patients by lot, at the same point in the stay.",
+        (double)assessment->watch->horizon / HOUR, (double)assessment->watch->repeat / MINUTE,
+        figure_count((size_t)llround(figures->patient_days)).text);
     for (size_t first = 0; first < count; first += CUTOFFS_ABREAST) {
         assessment_start_cutoff_table(report, assessment, "Alerting at", first);
         for (enum row row = 0; row < ROW_COUNT; row++) {
@@ -100,7 +101,7 @@ void episodes_describe(struct buffer *out, const struct assessment *assessment)
     if (figures->caught)
         buffer_printf(out, ", or %s for each episode caught",
                       figure_number(figures->alerts_per_catch, 1).text);
-    buffer_printf(out, ". As many alerts at random would catch %s. ",
+    buffer_printf(out, ". The same alerts, dealt to patients at random, would catch %s. ",
                   figure_percent(figures->caught_at_random).text);
     if (2 * figures->repeats > figures->alerts)
         buffer_printf(out,

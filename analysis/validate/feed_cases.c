@@ -259,6 +259,39 @@ uint64_t *feed_cases_training_keys(const struct feed_cases *all, const struct ta
     return keys;
 }
 
+struct timed_key {
+    int64_t time;
+    uint64_t key;
+};
+
+static int by_time(const void *left, const void *right)
+{
+    const struct timed_key *a = left, *b = right;
+
+    return (a->time > b->time) - (a->time < b->time);
+}
+
+/* One for each stay that is counted, in the order of their first results. */
+static uint64_t *keys_in_order(const struct feed_cases *all, const struct target_cases *cases,
+                               size_t *count)
+{
+    const struct feed_case *items = cases->counted.items;
+    struct timed_key *timed = xcalloc(all->stays.count, sizeof *timed);
+    uint64_t *keys = xcalloc(all->stays.count, sizeof *keys);
+
+    *count = 0;
+    for (size_t i = 0; i < cases->counted.count; i++) {
+        if (i == 0 || items[i].stay != items[i - 1].stay)
+            timed[(*count)++] =
+                (struct timed_key){items[i].time, all->stays.items[items[i].stay].training_key};
+    }
+    qsort(timed, *count, sizeof *timed, by_time);
+    for (size_t i = 0; i < *count; i++)
+        keys[i] = timed[i].key;
+    free(timed);
+    return keys;
+}
+
 /* Returns whether any model was fitted to some of these stays. */
 static bool find_own_stays(const struct feed_cases *cases, const struct targets *targets,
                            const struct scoring_config *config, struct own_stays *own)
@@ -272,7 +305,7 @@ static bool find_own_stays(const struct feed_cases *cases, const struct targets 
         /* GAPS's line for returns is never refitted. */
         if (!model || targets->items[i].follow == follow_return)
             continue;
-        uint64_t *keys = feed_cases_training_keys(cases, &cases->targets[i], false, &count);
+        uint64_t *keys = keys_in_order(cases, &cases->targets[i], &count);
 
         own[i] = own_stays_find(model, keys, count);
         found |= own[i].count > 0;

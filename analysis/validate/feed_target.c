@@ -6,6 +6,7 @@
 #include "analysis/validate/episodes_report.h"
 #include "analysis/validate/feed_breakdowns.h"
 #include "analysis/validate/left_out.h"
+#include "analysis/validate/random_alerts.h"
 #include "analysis/validate/verdict.h"
 #include "base/memory.h"
 #include "scoring/models/models.h"
@@ -58,7 +59,7 @@ struct spell_tally *feed_target_tally(const struct feed_target *target, size_t c
     const struct watch *watch = &target->cases->watch;
     double *values = watched_values(target, watch, false);
     struct spell_tally *tallies =
-        episodes_tally(watch, values, target->chosen.plan.thresholds[cutoff]);
+        episodes_tally(watch, values, target->chosen.plan.thresholds[cutoff], NULL);
 
     free(values);
     return tallies;
@@ -83,6 +84,19 @@ static struct cutoff as_it_alerts(const struct target_cases *cases, const struct
     return cutoff;
 }
 
+static struct episode_figures measure_episodes(const struct watch *watch, const double *values,
+                                               double cutoff)
+{
+    bool *paged = xcalloc(watch->times.count, sizeof *paged);
+    struct spell_tally *tallies = episodes_tally(watch, values, cutoff, paged);
+    struct episode_figures figures = episodes_sum(watch, tallies);
+
+    figures.caught_at_random = random_alerts_share_caught(watch, tallies, paged);
+    free(tallies);
+    free(paged);
+    return figures;
+}
+
 /* `measured` comes with its rows, in the cases' order. */
 static void assess(const struct feed_target *target, const struct target_cases *cases,
                    struct measured *measured, bool complete_only)
@@ -102,7 +116,7 @@ static void assess(const struct feed_target *target, const struct target_cases *
     double *values = watched_values(target, &cases->watch, complete_only);
 
     for (size_t i = 0; i < plan.threshold_count; i++)
-        measured->episodes[i] = episodes_measure(&cases->watch, values, plan.thresholds[i]);
+        measured->episodes[i] = measure_episodes(&cases->watch, values, plan.thresholds[i]);
     measured->assessment.episodes = measured->episodes;
     measured->assessment.watch = &cases->watch;
     free(values);

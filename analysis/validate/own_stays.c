@@ -17,7 +17,8 @@ struct own_stays own_stays_find(const struct model *model, const uint64_t *keys,
         distinct[id_lookup_add(&seen, keys[i])] = keys[i];
     for (size_t i = 0; i < COUNT_OF(records); i++) {
         if (records[i].digits.length &&
-            training_stays_overlap(records[i], distinct, seen.count).is_certain)
+            (training_stays_overlap(records[i], distinct, seen.count).is_certain ||
+             training_stays_have_run(records[i], distinct, seen.count)))
             own.records[own.count++] = records[i];
     }
     id_lookup_free(&seen);

@@ -11,7 +11,8 @@ struct own_stays {
     size_t count;
 };
 
-/* The keys are from training_stay_key(), and may repeat. */
+/* The keys are from training_stay_key(), and may repeat. In order of time, they also give away a
+ * short period that the data share with the model's. */
 struct own_stays own_stays_find(const struct model *model, const uint64_t *keys, size_t count);
 
 /* True of every stay that it was fitted to, and of some others at random. */

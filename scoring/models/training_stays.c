@@ -11,6 +11,8 @@
 enum { BITS_PER_DIGIT = 4, MOST_DIGITS = 1 << 20 };
 
 #define CHANCE_ALLOWED 1e-4
+/* The share of a run's stays that may have been held out, or be of no use for fitting. */
+#define OTHERS_IN_RUN 0.3
 
 uint64_t training_stay_key(struct text visit_number, int64_t start)
 {
@@ -58,19 +60,42 @@ static double divergence(double found, double expected)
            (found < 1 ? (1 - found) * log((1 - found) / (1 - expected)) : 0);
 }
 
-struct training_overlap training_stays_overlap(struct training_stays stays, const uint64_t *keys,
-                                               size_t count)
+static double share_of_bits_set(struct training_stays stays)
 {
-    size_t bits_set = 0, hits = 0;
+    size_t bits_set = 0;
 
     for (size_t i = 0; i < stays.digits.length; i++)
         bits_set += (size_t)__builtin_popcount(digit_value(stays.digits.at[i]));
+    return (double)bits_set / (double)(stays.digits.length * BITS_PER_DIGIT);
+}
+
+/* Page's CUSUM. From any one start, chance lifts the log of the likelihood ratio to h less than
+ * once in exp(h) times. */
+bool training_stays_have_run(struct training_stays stays, const uint64_t *keys, size_t count)
+{
+    double by_chance = share_of_bits_set(stays), in_run = 1 - (1 - by_chance) * OTHERS_IN_RUN;
+    double hit = log(in_run / by_chance), miss = log(OTHERS_IN_RUN);
+    double enough = log((double)count / CHANCE_ALLOWED), evidence = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        evidence = fmax(0, evidence + (training_stays_may_have(stays, keys[i]) ? hit : miss));
+        if (evidence > enough)
+            return true;
+    }
+    return false;
+}
+
+struct training_overlap training_stays_overlap(struct training_stays stays, const uint64_t *keys,
+                                               size_t count)
+{
+    size_t hits = 0;
+
     for (size_t i = 0; i < count; i++)
         hits += training_stays_may_have(stays, keys[i]);
     if (hits == 0)
         return (struct training_overlap){0};
 
-    double by_chance = (double)bits_set / (double)(stays.digits.length * BITS_PER_DIGIT);
+    double by_chance = share_of_bits_set(stays);
     double found = (double)hits / (double)count;
 
     if (found <= by_chance)

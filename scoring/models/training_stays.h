@@ -33,3 +33,7 @@ struct training_overlap {
 /* The keys must be distinct. */
 struct training_overlap training_stays_overlap(struct training_stays stays, const uint64_t *keys,
                                                size_t count);
+
+/* Whether some stretch of the keys, which must be distinct, is as surely made of training stays. In
+ * order of time, it finds a few dozen among any number of others. */
+bool training_stays_have_run(struct training_stays stays, const uint64_t *keys, size_t count);

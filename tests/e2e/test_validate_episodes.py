@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import datetime
 
 import numpy as np
@@ -36,26 +36,39 @@ def pages(results, least, repeat):
             yield at
 
 
+def caught_at_random(spells, horizon):
+    """Each spell is its length, its alerts and its event, in minutes from its start."""
+    latest = np.quantile([length for length, _, event in spells if event is None], 0.9)
+    moments = Counter(min(event, latest) for _, _, event in spells if event is not None)
+    return sum(count * np.mean([any(0 < moment - at <= horizon for at in sent)
+                                for length, sent, _ in spells if length >= moment])
+               for moment, count in moments.items())
+
+
 def reference(results, stays, least, horizon=DAY, repeat=HOUR):
     """`stays` gives each visit's admission, end and event, in minutes. The event may be None."""
-    by_visit, leads, alerts, chances, sets, minutes = defaultdict(dict), [], 0, [], 0, 0
+    by_visit, leads, alerts, chances, spells = defaultdict(dict), [], 0, [], []
     for result in results:
         by_visit[result["visit"]][result["time"]] = result
     for visit, (start, end, event) in stays.items():
         before = [result for time, result in sorted(by_visit[visit].items())
                   if event is None or minute_of(time) < event]
         sent = list(pages(before, least, repeat))
-        alerts, sets = alerts + len(sent), sets + len(before)
-        minutes += (end if event is None else min(end, event)) - start if before else 0
+        alerts, counted = alerts + len(sent), len(chances)
         if event is not None:
             near = sum(event - minute_of(result["time"]) <= horizon for result in before)
             chances += [near] * (near > 0 or event <= end)
             leads += [(event - at) / 60 for at in sent if event - at <= horizon][:1]
+        if before:
+            spells.append(((end if event is None else min(end, event)) - start,
+                           [at - start for at in sent],
+                           event - start if len(chances) > counted else None))
+    minutes = sum(length for length, _, _ in spells)
     return {"episodes": len(chances), "episodes_caught": len(leads), "alerts": alerts,
             "episodes_unobserved": chances.count(0), "median_lead_hours": np.median(leads),
             "alerts_per_100_patient_days": 100 * alerts / (minutes / DAY),
             "alerts_per_episode_caught": alerts / len(leads),
-            "random": np.mean(1 - (1 - alerts / sets) ** np.array(chances))}
+            "random": caught_at_random(spells, horizon) / len(chances)}
 
 
 def assert_matches(found, results, stays, cutoffs=(5, 7), **rules):
@@ -130,6 +143,30 @@ def test_half_of_the_transfers_having_no_alert_is_not_good():
     verdict = validate([*messages, MUCH_LATER])["scores"]["news2"]["verdict"]
     assert verdict["rating"] != "good" and "catches 100 of 200 episodes" in verdict["text"]
     assert "90" not in verdict["text"].replace("900", "")
+
+
+def hourly(is_ill):
+    """Of 440 patients who are observed for 6 hours, every fourth then goes to intensive care."""
+    messages = []
+    for n in range(440):
+        who = pid(f"P{n}")
+        messages += [adt("A01", 0, who=who), *(oru(HOUR * k, ILL if is_ill(n) else NORMAL, who=who)
+                                               for k in range(1, 7))]
+        messages += [moves("ICU", 7 * HOUR, who=who)] * (n % 4 == 0)
+    found = validate([*messages, MUCH_LATER], "--bootstrap", 0)["scores"]["news2"]
+    cutoff = found["all"]["thresholds"]["at"][0]
+    return (found["verdict"]["rating"], cutoff["share_of_episodes_caught"]["estimate"],
+            cutoff["random_alerts"]["share_of_episodes_caught"])
+
+
+def test_a_score_that_knows_nothing_catches_what_random_alerts_do():
+    assert hourly(lambda n: n // 4 % 5 == 0) == ("poor", approx(0.2), approx(0.2))
+
+
+def test_hourly_repeats_do_not_make_random_alerts_beat_a_good_score():
+    """It alerts for 80% of those who go and 10% of the rest, so for 27.5% of all."""
+    assert hourly(lambda n: n // 4 % 10 < (1 if n % 4 else 8)) == (
+        "good", approx(0.8), approx(0.275))
 
 
 def background():

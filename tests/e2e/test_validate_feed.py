@@ -385,6 +385,15 @@ def test_a_model_is_not_judged_on_the_stays_that_it_was_fitted_to(tmp_path):
     assert validate(messages[1500:], config=config)["scores"]["gaps"]["all"]["rows"] == 300
 
 
+def test_a_short_period_shared_with_the_models_own_stays_is_noticed(tmp_path):
+    messages = department(1500)[0]
+    run(messages[:1500], "--save-recalibrated", tmp_path / "local.yaml")
+    config = CONFIG | {"models": {"gaps": str(tmp_path / "local.yaml")}}
+    shared, apart = (validate(messages[start:], "--bootstrap", 0, config=config)["scores"]["gaps"]
+                     ["left_out"]["trained_on"]["results"] for start in (1380, 1500))
+    assert shared >= 40 and apart == 0
+
+
 def test_the_verdict_names_every_unit_outside_the_funnel():
     rates, messages = [0.5] * 4 + [0.5 - 0.35 * (-1) ** n for n in range(8)], []
     for n in range(12 * 50):
