@@ -159,9 +159,10 @@ static void add_doubts_of_outcome(struct buffer *out, const struct feed_target *
                                    : "Only deaths count here, since the configuration names no "
                                      "intensive_care_wards. ");
     if (target_repeats(target->target) && !feed_target_has_episodes(target))
-        buffer_add_string(out, "The outcomes file gives no time of day for any event, so every "
-                               "result of a visit takes its outcome, and episodes and alerts "
-                               "cannot be counted: add a column named time. ");
+        buffer_add_string(
+            out, "The outcomes file gives no time of day for any event, or only midnight, so every "
+                 "result of a visit takes its outcome, and episodes and alerts "
+                 "cannot be counted: add a column named time. ");
     if (target->chosen.risks_are_for_another_horizon)
         buffer_printf(out, "Its risks are for %g hours, so their accuracy is not measured. ",
                       (double)target->target->score->horizon / HOUR);

@@ -47,6 +47,9 @@ void left_out_add_reservation(struct buffer *out, struct buffer *remarks,
         buffer_printf(remarks,
                       "%s patients died within the horizon with no admission, and are left out. ",
                       figure_count(cases->omitted[OMIT_DIED_FIRST].patients).text);
+    if (cases->omitted[OMIT_AFTER_EVENT].patients >= SMALL_COUNT && !measured)
+        buffer_add_string(remarks, "Results that follow their visit's event are left out, so check "
+                                   "the dates and time zone of the outcomes file. ");
     if (lost > 0.1 * (lost + counted) && measured)
         buffer_printf(out,
                       "%s of results whose follow-up is over had to be left out, which may bias "

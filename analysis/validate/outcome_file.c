@@ -13,11 +13,16 @@ static const struct csv_column columns[] = {
     {"outcome|readmitted|readmitted_30d|readmission|admitted|returned|y3|y14|event|label|y",
      .may_be_empty = true},
     {"patient|patient_id|patient_nbr|person_id|subject_id|mrn", .optional = true},
-    {"time|event_time|outcome_time|onset|onset_time|datetime|timestamp", .optional = true},
+    {"time|event_time|outcome_time|onset|onset_time|datetime|timestamp|event_datetime|"
+     "outcome_datetime|onset_datetime|event_timestamp|time_of_event",
+     .optional = true},
     {0},
 };
 
 enum { MOST_DIGITS = 32 };
+
+/* So many events show what kind of file it is, and fewer give no figures. */
+enum { TELLING_EVENTS = 5 };
 
 static size_t leading_digits(struct text text)
 {
@@ -101,6 +106,39 @@ static void read_row(struct csv *csv, const struct timezone_rules *zone,
         outcomes->items[number].time = LESSER(outcomes->items[number].time, outcome.time);
 }
 
+/* Databases and data frames write a bare date as its midnight, here or in UTC. Taken as a time, it
+ * would move each event back, to before the alerts that warned of it. */
+static void drop_times_that_are_dates(struct outcome_file *outcomes,
+                                      const struct timezone_rules *zone)
+{
+    size_t timed = 0, local_midnights = 0, utc_midnights = 0;
+
+    for (size_t i = 0; i < outcomes->count; i++) {
+        int64_t time = outcomes->items[i].time;
+
+        if (time == NO_TIME)
+            continue;
+        timed++;
+        local_midnights += (time + timezone_offset(zone, time)) % DAY == 0;
+        utc_midnights += time % DAY == 0;
+    }
+    if (timed >= TELLING_EVENTS && GREATER(local_midnights, utc_midnights) == timed)
+        outcomes->has_times = false;
+}
+
+static bool check_whole(const struct outcome_file *outcomes, const char *name, struct error *err)
+{
+    if (outcomes->count == 0)
+        return FAIL(err, "%s holds no outcomes", name);
+    /* Every other patient's alerts would go uncounted, and each alert would look far surer. */
+    if (outcomes->has_times && outcomes->events == outcomes->count &&
+        outcomes->events >= TELLING_EVENTS)
+        return FAIL(err,
+                    "%s lists only visits with the outcome: add a row with 0 for each other visit",
+                    name);
+    return true;
+}
+
 bool outcome_file_read(const char *path, const struct timezone_rules *zone,
                        struct outcome_file *outcomes, struct error *err)
 {
@@ -111,8 +149,8 @@ bool outcome_file_read(const char *path, const struct timezone_rules *zone,
     outcomes->column = csv_column_name(csv, OUTCOME);
     while (csv_next(csv))
         read_row(csv, zone, outcomes);
-    return csv_close(csv, err) &&
-           (outcomes->count > 0 || FAIL(err, "%s holds no outcomes", csv_file_name(path)));
+    drop_times_that_are_dates(outcomes, zone);
+    return csv_close(csv, err) && check_whole(outcomes, csv_file_name(path), err);
 }
 
 void outcome_file_free(struct outcome_file *outcomes)

@@ -14,7 +14,7 @@ struct known_outcome {
 /* A zeroed one is empty. */
 struct outcome_file {
     struct text column; /* what the outcome is called, in lower case */
-    bool has_times;     /* some event has one */
+    bool has_times;     /* some event has one, and not all are midnight */
     size_t events;      /* visits with the outcome */
     struct text_lookup visits, patients;
     struct known_outcome *items; /* by the number in `visits` */

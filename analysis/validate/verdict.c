@@ -236,10 +236,13 @@ void verdict_add(struct report *report, const struct verdict_subject *subject,
 
     if (LESSER(assessment->patients_with, assessment->patients_without) < ENOUGH_TO_APPROVE)
         buffer_printf(&text,
-                      "%s patients had the outcome and %s did not. A firm judgement needs %d of "
+                      "%s patients had the outcome and %s %s. A firm judgement needs %d of "
                       "each, so these figures are rough. ",
                       figure_count(assessment->patients_with).text,
-                      figure_count(assessment->patients_without).text, ENOUGH_TO_APPROVE);
+                      figure_count(assessment->patients_without).text,
+                      assessment->plan.rows_share_outcomes ? "had a result that it did not follow"
+                                                           : "did not",
+                      ENOUGH_TO_APPROVE);
     describe(&text, assessment);
     buffer_printf(&text, "%s%s", reservations, remarks);
     if (rating == VERDICT_GOOD && *reservations) {

@@ -240,6 +240,29 @@ def test_a_file_of_the_feeds_own_events_changes_nothing(ward, tmp_path):
     assert_matches(found, results, stays)
 
 
+def with_outcomes(tmp_path, time, first=0, status=0):
+    """Of the background's patients from `first` on, the last ten have an event at that time."""
+    (tmp_path / "known.csv").write_text("visit,outcome,Event DateTime\n" + "".join(
+        f"B{n},1,{time}\n" if n >= 10 else f"B{n},0,\n" for n in range(first, 20)))
+    return run([*background(), MUCH_LATER], "--json", "--outcomes", tmp_path / "known.csv",
+               config=CONFIG | {"timezone": "America/New_York"}, status=status)
+
+
+@pytest.mark.parametrize("time, words", [
+    ("2026-03-11 00:01", "catches 5 of 10 episodes"),
+    ("2026-03-11 00:00:00", "episodes and alerts cannot be counted"),
+    ("2026-03-11T00:00:00Z", "episodes and alerts cannot be counted"),
+    ("2025-03-11 04:30", "check the dates and time zone")])
+def test_times_that_cannot_be_those_of_the_events(tmp_path, time, words):
+    found = json.loads(with_outcomes(tmp_path, time).stdout)
+    assert words in found["scores"]["news2"]["verdict"]["text"]
+
+
+def test_a_list_of_events_alone_is_refused(tmp_path):
+    done = with_outcomes(tmp_path, iso(90), first=10, status=1)
+    assert "add a row with 0 for each other visit" in done.stderr
+
+
 def test_an_event_with_no_time_is_left_out_when_others_have_one(tmp_path):
     (tmp_path / "known.csv").write_text(f"visit,outcome,time\nV1,1,\nV2,1,{iso(0)}\n")
     assert fate("news2", [adt("A01", 0), oru(HOUR, ILL)], "--outcomes", tmp_path / "known.csv") == {
