@@ -24,6 +24,8 @@ struct operands phenotyping_options(struct phenotyping *run, const struct usage 
         usage_error(usage, "--json gives exact counts, so --min-cell-count would hide nothing");
     if (run->least_shown == unsaid)
         run->least_shown = 5; /* as OHDSI's own tools have it */
+    run->made = (struct provenance_of_report){usage->command, argc, argv, operands,
+                                              .exports = {run->omop, run->vocabulary}};
     return operands;
 }
 
@@ -47,6 +49,8 @@ bool phenotyping_read(struct phenotyping *run, struct extract_needs needs)
 int phenotyping_finish(struct phenotyping *run, struct report *report)
 {
     progress_end();
+    if (report)
+        provenance_add(report, &run->made);
 
     int status = report ? publish_report(report, &run->publish) : EXIT_FAILURE;
 

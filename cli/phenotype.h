@@ -2,17 +2,19 @@
 #pragma once
 
 #include "analysis/phenotype/reports/reports.h"
+#include "cli/provenance.h"
 #include "cli/publish.h"
 #include "parsers/csv_writer.h"
 
 #include <stdio.h>
 
-/* A study, applied to an export. Zero it, and let phenotyping_options() fill in the first five. */
+/* A study, applied to an export. Zero it, and let phenotyping_options() fill in the first six. */
 struct phenotyping {
     const char *omop, *vocabulary;
     bool allows_missing_tables;
     int64_t least_shown;
     struct publish_options publish;
+    struct provenance_of_report made;
     struct omop_source *source;
     struct study study;
     struct extract extract;

@@ -9,6 +9,7 @@ struct reviewing {
     struct phenotyping run;
     const char *key, *adjudicated, *disagreements;
     struct buffer sheet_paths[MOST_REVIEWERS][COUNT_OF(sheet_formats)];
+    char *sheets_found[MOST_REVIEWERS * COUNT_OF(sheet_formats) + 1]; /* and the adjudication */
     int64_t seed;
     struct review review;
     struct strata strata;
@@ -54,8 +55,10 @@ static bool read_sheets_beside_key(struct reviewing *reviewing)
 
             buffer_printf(path, "%.*sworksheets/reviewer-%d.%s", folder_length, reviewing->key,
                           i + 1, sheet_formats[k]);
-            if (access(buffer_string(path), F_OK) == 0)
-                found[count++] = path->bytes;
+            if (access(buffer_string(path), F_OK) != 0)
+                continue;
+            found[count++] = path->bytes;
+            reviewing->sheets_found[reviewing->run.made.more_files.count++] = path->bytes;
         }
         if (count && !review_read_worksheet(&reviewing->review, found[0], found[1], err))
             return false;
@@ -156,12 +159,20 @@ int phenotype_review(int argc, char **argv)
         1 + MOST_REVIEWERS};
     struct operands operands = phenotyping_options(&reviewing.run, &usage, argc, argv);
     struct report *report = review(&reviewing, operands);
+    struct provenance_of_report *made = &reviewing.run.made;
+
+    made->other_file = reviewing.key;
+    made->more_files.items = reviewing.sheets_found;
+    if (reviewing.adjudicated)
+        made->more_files.items[made->more_files.count++] = (char *)reviewing.adjudicated;
+    review_free(&reviewing.review);
+    strata_free(&reviewing.strata);
+
+    int status = phenotyping_finish(&reviewing.run, report);
 
     for (int i = 0; i < MOST_REVIEWERS; i++) {
         for (size_t k = 0; k < COUNT_OF(sheet_formats); k++)
             buffer_free(&reviewing.sheet_paths[i][k]);
     }
-    review_free(&reviewing.review);
-    strata_free(&reviewing.strata);
-    return phenotyping_finish(&reviewing.run, report);
+    return status;
 }

@@ -3,6 +3,7 @@
 #include "analysis/report/figure.h"
 #include "base/version.h"
 #include "scoring/scores/score.h"
+#include "settings/settings.h"
 
 #include <inttypes.h>
 #include <openssl/evp.h>
@@ -57,6 +58,22 @@ static void add_file(struct report *report, const char *role, const char *path)
     json_string(json, "sha256", print.digest);
 }
 
+static void add_input(struct report *report, const char *path)
+{
+    json_open_object(report_json(report), NULL);
+    add_file(report, "Input", path);
+    json_close_object(report_json(report));
+}
+
+static void add_export(struct report *report, const char *path)
+{
+    report_cell(report, "Export");
+    report_cell(report, "%s", path);
+    json_open_object(report_json(report), NULL);
+    json_string(report_json(report), "file", path);
+    json_close_object(report_json(report));
+}
+
 static void add_inputs(struct report *report, const struct provenance_of_report *made)
 {
     struct json *json = report_json(report);
@@ -67,10 +84,15 @@ static void add_inputs(struct report *report, const struct provenance_of_report 
         report_cell(report, "the messages in the store");
     }
     json_open_array(json, "inputs");
-    for (int i = 0; i < made->files.count + (made->other_file != NULL); i++) {
-        json_open_object(json, NULL);
-        add_file(report, "Input", i < made->files.count ? made->files.items[i] : made->other_file);
-        json_close_object(json);
+    for (int i = 0; i < made->files.count; i++)
+        add_input(report, made->files.items[i]);
+    if (made->other_file)
+        add_input(report, made->other_file);
+    for (int i = 0; i < made->more_files.count; i++)
+        add_input(report, made->more_files.items[i]);
+    for (size_t i = 0; i < COUNT_OF(made->exports); i++) {
+        if (made->exports[i])
+            add_export(report, made->exports[i]);
     }
     json_close_array(json);
 }

@@ -3,7 +3,8 @@
 
 #include "analysis/report/report.h"
 #include "base/options.h"
-#include "settings/settings.h"
+
+struct settings;
 
 struct provenance_of_report {
     const char *command; /* such as "acuity validate feed" */
@@ -13,6 +14,8 @@ struct provenance_of_report {
     const char *other_file; /* or NULL */
     bool from_store;
     const struct settings *settings; /* or NULL, if the command has none */
+    struct operands more_files;      /* others that it read, which the command line may not name */
+    const char *exports[2]; /* or NULL; folders or archives, too large to read again for a digest */
 };
 
 /* Adds a section, and "provenance" to the JSON: the version, the command line, each file with its

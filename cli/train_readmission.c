@@ -3,6 +3,7 @@
 #include "analysis/validate/outcome_file.h"
 #include "base/log.h"
 #include "cli/configuration.h"
+#include "cli/provenance.h"
 #include "cli/replay.h"
 #include "cli/train.h"
 #include "scoring/scores/score.h"
@@ -39,10 +40,10 @@ static void observe(void *context, const struct engine_output *output)
 }
 
 /* Sets *all_read, and returns whether there is enough to learn from. */
-static bool read_cases(const struct training *training, struct operands files, struct cases *cases,
-                       bool *all_read, struct error *err)
+static bool read_cases(const struct training *training, struct settings *settings,
+                       struct operands files, struct cases *cases, bool *all_read,
+                       struct error *err)
 {
-    struct settings *settings = configuration_load(training->options.config);
     struct outcome_file outcomes = {0};
     bool ready =
         !training->options.outcomes ||
@@ -63,7 +64,6 @@ static bool read_cases(const struct training *training, struct operands files, s
         replay_end(&replay);
     }
     outcome_file_free(&outcomes);
-    settings_free(settings);
     return ready;
 }
 
@@ -111,7 +111,7 @@ static bool save(const struct training *training, const struct cases *cases,
 }
 
 static int fit_and_report(const struct training *training, const struct candidate *only,
-                          const struct cases *cases)
+                          const struct cases *cases, const struct provenance_of_report *made)
 {
     struct contest contest;
     struct training_run run = {cases, &contest, training->threshold};
@@ -131,7 +131,10 @@ static int fit_and_report(const struct training *training, const struct candidat
         run.name = model.name;
     }
 
-    int status = publish_report(training_report(&run), &training->options.publish);
+    struct report *report = training_report(&run);
+
+    provenance_add(report, made);
+    int status = publish_report(report, &training->options.publish);
 
     contest_free(&contest);
     return run.path ? status : EXIT_FAILURE;
@@ -176,16 +179,20 @@ int train_readmission(int argc, char **argv)
         ANY_NUMBER};
     struct operands files = train_read_options(&usage, argc, argv, &training.options);
     const struct candidate *only = check_options(&usage, &training);
+    struct settings *settings = configuration_load(training.options.config);
+    const struct provenance_of_report made = {
+        usage.command, argc, argv, files, training.options.outcomes, .settings = settings};
     struct cases cases = {0};
     struct error err;
     bool all_read = false;
     int status = EXIT_FAILURE;
 
     if (model_may_replace(training.options.output, &err) &&
-        read_cases(&training, files, &cases, &all_read, &err))
-        status = fit_and_report(&training, only, &cases);
+        read_cases(&training, settings, files, &cases, &all_read, &err))
+        status = fit_and_report(&training, only, &cases, &made);
     else
         log_error("%s", err.text);
     cases_free(&cases);
+    settings_free(settings);
     return all_read ? status : EXIT_FAILURE;
 }

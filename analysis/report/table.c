@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+enum { WIDEST_LINE = 120 };
+
 void table_add_cell(struct table *table, struct text text)
 {
     struct buffer printable = {0};
@@ -31,6 +33,23 @@ static bool ends_row(const struct table *table, size_t cell)
     return (cell + 1) % table->columns == 0 || cell + 1 == table->count;
 }
 
+/* Breaks only at spaces, so that a path or a digest can still be copied. */
+static void add_wrapped(struct buffer *out, const char *text, size_t indent)
+{
+    size_t reached = indent;
+
+    for (struct text rest = text_of(text); rest.length;) {
+        struct text word = text_split(&rest, ' ');
+
+        if (reached > indent && reached + 1 + markup_width(word) > WIDEST_LINE) {
+            buffer_printf(out, "\n%*s", (int)indent, "");
+            reached = indent;
+        }
+        buffer_printf(out, " %.*s", TEXT_ARGS(word));
+        reached += 1 + markup_width(word);
+    }
+}
+
 void table_add_text(struct buffer *out, const struct table *table)
 {
     size_t widths[TABLE_MOST_COLUMNS] = {0};
@@ -45,7 +64,12 @@ void table_add_text(struct buffer *out, const struct table *table)
         int spare = (int)(widths[column] - markup_width(text_of(table->items[i])));
         int before = table->to_right[column] ? spare : 0;
 
-        buffer_printf(out, "  %*s%s%*s", before, "", table->items[i], spare - before, "");
+        if (table->columns == 2 && column == 1 && !table->to_right[column]) {
+            buffer_add_char(out, ' ');
+            add_wrapped(out, table->items[i], strlen("  ") + widths[0] + strlen(" "));
+        } else {
+            buffer_printf(out, "  %*s%s%*s", before, "", table->items[i], spare - before, "");
+        }
         if (!ends_row(table, i))
             continue;
         while (out->length && out->bytes[out->length - 1] == ' ')

@@ -47,7 +47,9 @@ class Review(Export):
         return self.sheet(verdicts)
 
     def review(self, *more):
-        return self.json("review", self.study, "--key", self.drawn / "key.csv", *more)
+        found = self.json("review", self.study, "--key", self.drawn / "key.csv", *more)
+        del found["provenance"]
+        return found
 
     def text(self, *more):
         done = self.run("review", self.study, "--key", self.drawn / "key.csv", *more)
@@ -80,6 +82,10 @@ def test_sample_and_review_need_only_the_study_and_the_export(tmp_path, monkeypa
         assert f"{name}: no verdict is filled in" in review.error("review", ONE)
         review.sheet(["definite"] * 15 + ["no"] * 5, f"review/worksheets/{name}")
     assert review.json("review", ONE)["algorithms"]["any"]["ppv"]["estimate"] == 0.75
+    inputs = review.json("review", ONE)["provenance"]["inputs"]
+    assert [(item["file"].split("/")[-1], "sha256" in item) for item in inputs] == [
+        ("study.yaml", True), ("key.csv", True), ("reviewer-1.csv", True),
+        ("reviewer-2.csv", True), ("omop", False)]
     (tmp_path / "review/worksheets").rename(tmp_path / "handed-out")
     assert "no worksheets beside review/key.csv" in review.error("review", ONE)
 

@@ -138,6 +138,7 @@ def test_the_best_is_saved_and_described(feed, rows, tmp_path):
     assert list(trials) == CANDIDATES and all(len(t["grid"]) == 3 for t in trials.values())
     assert report["best"] == min(trials, key=lambda name: trials[name]["log_loss"])
     assert report["model"] == f"ward-7-{model['checksum']}" and report["model"] in done.stdout
+    assert report["provenance"]["inputs"][0]["bytes"] == (feed / "feed.hl7").stat().st_size
     assert "% of 48 fits" in done.stderr and "<svg" in (tmp_path / "page.html").read_text()
     assert model["fitted"]["data"].startswith("1200 stays")
     auc = trials[report["best"]]["auc"]["estimate"]
@@ -238,7 +239,8 @@ def test_outcomes_as_a_spreadsheet_saves_them(feed, rows, tmp_path, spell):
         f"{'Yes' if row['readmitted'] == '<30' else 'no'};{spell(int(row['encounter_id']))}\r\n"
         for row in rows))
     options = feed, tmp_path / "model.yaml", "--candidate", "tree"
-    assert train(*options, outcomes=tmp_path / "saved.csv") == train(*options)
+    saved, clean = train(*options, outcomes=tmp_path / "saved.csv"), train(*options)
+    assert saved.pop("provenance") != clean.pop("provenance") and saved == clean
 
 
 def test_only_a_model_is_overwritten(feed, tmp_path):
