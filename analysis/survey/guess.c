@@ -366,7 +366,8 @@ const char *guess_doubt(const struct surveyed_code *code, struct guess guess)
         return "its name says more, so it may be something else";
     if (guess.fit < GOOD_FIT)
         return "few of its values fit";
-    if (guess.measure->concept == CONCEPT_ON_OXYGEN && 2 * code->numbers_over_one > code->count)
+    if (guess.measure->concept == CONCEPT_ON_OXYGEN &&
+        2 * code->bare_numbers_over_one > code->count)
         return "its values are numbers, and not air or oxygen";
     if (guess.measure->concept == CONCEPT_OXYGEN_FLOW && code->samples.count &&
         memchr(code->samples.items[0]->key.at, '%', code->samples.items[0]->key.length))

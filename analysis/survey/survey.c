@@ -233,7 +233,7 @@ static void count_number(struct surveyed_code *code, const struct hl7_message *m
     double size = (double)number.millionths / (double)MILLIONTHS;
     code->numbers++;
     code->zeros += size == 0;
-    code->numbers_over_one += size > 1;
+    code->bare_numbers_over_one += size > 1 && !text_trim(value).length;
     code->cool_numbers += size != 0 && (size < 34 || (size > 50 && size < 93.2));
 }
 

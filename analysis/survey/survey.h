@@ -16,7 +16,7 @@ struct surveyed_code {
     uint64_t outcomes[REJECTION_COUNT]; /* NOT_REJECTED counts the usable ones */
     /* Of all its values, where the samples are only the first. A cool number would be a temperature
      * under 34 C, in either scale. */
-    uint64_t numbers, zeros, numbers_over_one, cool_numbers;
+    uint64_t numbers, zeros, bare_numbers_over_one, cool_numbers;
     struct tally samples, rejected_samples[REJECTION_COUNT];
 };
 
