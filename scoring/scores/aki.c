@@ -49,6 +49,8 @@ static struct baselines baselines_at(const struct stay *stay, int64_t time)
 
     for (const struct reading *reading = earlier.items; earlier.count--; reading++) {
         found.is_doubtful |= reading->rejection && reading->rejection != REJECTED_UNOBTAINABLE;
+        /* The true baseline may be lower than such a limit as "<20". */
+        found.is_doubtful |= (reading->flags & READING_BELOW) != 0;
         /* One sample may have come twice, under two codes or two visits. */
         if (reading->rejection ||
             (last && last->time == reading->time && last->value == reading->value))

@@ -128,8 +128,18 @@ def test_units_can_differ_from_one_result_to_the_next():
         iso(0): None, iso(DAY): 1, iso(2 * DAY): 2, iso(3 * DAY): 3}
 
 
+@pytest.mark.parametrize("value, unit", [("18", "mg/L"), ("1.8", "mg%")])
+def test_other_units_of_mass(value, unit):
+    result = aki(creatinine(0, "0.9", "mg/dL"), creatinine(DAY, value, unit))[-1]
+    assert (result["value"], result["inputs"]["creatinine"]["value"]) == (2, 159.12)
+
+
+def test_a_baseline_under_the_laboratory_s_limit_is_doubtful():
+    assert aki(creatinine(0, "<20"), creatinine(DAY, 29))[-1]["flags"] == ["baseline_doubtful"]
+
+
 def test_a_creatinine_that_cannot_be_read_is_never_no_warning():
-    results = aki(creatinine(0, 80), creatinine(DAY, 9, "mg/L"), creatinine(2 * DAY, 85))
+    results = aki(creatinine(0, 80), creatinine(DAY, 9, "mg/24h"), creatinine(2 * DAY, 85))
     assert pick(results[1:], "status", "value", "flags") == [
         ("incomplete", None, []), ("complete", 0, ["baseline_doubtful"])]
 

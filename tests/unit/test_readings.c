@@ -275,7 +275,7 @@ TEST(a_sites_unit_stands_for_an_unknown_one_only_in_a_vital_sign)
     assert_true(mapping_add_observation(
         mapping, &(struct observation_rule){"CR", NULL, "creatinine", "mg/dL"}, &err));
 
-    const struct observation *found = observations(ORU "OBX|||HR||150|CD:271\rOBX|||CR||9|mg/L", 2);
+    const struct observation *found = observations(ORU "OBX|||HR||150|CD:271\rOBX|||CR||9|mg/d", 2);
     assert_int_equal(found[0].values[0].value, 150 * MILLIONTHS);
     assert_int_equal(found[1].values[0].rejection, REJECTED_UNKNOWN_UNIT);
 }
