@@ -102,6 +102,11 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "Far fewer {{ $labels.score }} results are complete than usual."}
 
+      - alert: ChartUnsent
+        expr: acuityd_problem{name="ChartUnsent"} == 1
+        labels: {severity: warning}
+        annotations: {summary: "Children's or mothers' results escalate, and go to no destination."}
+
       - alert: ScoreIncomplete
         expr: acuityd_problem{name="ScoreIncomplete"} == 1
         labels: {severity: warning}

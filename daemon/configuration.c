@@ -54,6 +54,28 @@ static void warn_of_incomplete_scores(const struct scoring_config *scoring, int6
                     "no known admission: 'acuity import' loads earlier ones");
 }
 
+/* Every site has PEWS, but only one with children maps respiratory distress. */
+static bool expects_children(const struct mapping *mapping)
+{
+    enum concept distress = 0;
+
+    return concept_find(TEXT("respiratory_distress"), &distress) &&
+           mapping_supplies(mapping, distress);
+}
+
+static void warn_of_unsent_charts(const struct scoring_config *scoring)
+{
+    for (size_t i = 0; i < scoring->score_count; i++) {
+        const struct score *score = scoring->scores[i];
+
+        if (chart_goes_nowhere(scoring, score) &&
+            (score->id != SCORE_PEWS || expects_children(scoring->mapping)))
+            log_warning("no destination takes %s, so its results are stored but not sent: add it "
+                        "to 'scores'",
+                        score->name);
+    }
+}
+
 static void warn_of_expiry(const char *kind, const char *name, const struct tls_context *tls,
                            int64_t now)
 {
@@ -81,6 +103,7 @@ void configuration_warn(const struct settings *settings)
     int64_t now = time(NULL);
 
     warn_of_incomplete_scores(&settings->scoring, now);
+    warn_of_unsent_charts(&settings->scoring);
     if (!settings->has_timezone)
         log_warning("there is no 'timezone', so times without an offset are read in this machine's "
                     "zone: set the hospital's, such as Europe/London");

@@ -266,7 +266,7 @@ void monitor_take_snapshot(struct daemon *daemon, bool with_emergency, struct he
     health_add_destinations(health, daemon);
     if (daemon->settings->scoring.pager_digest)
         add_alerts(health, daemon);
-    health_add_completeness(health, &monitor->completeness);
+    health_add_completeness(health, &monitor->completeness, &daemon->settings->scoring);
     health_add_arrivals(health, &monitor->arrivals,
                         daemon->settings->monitoring.code_quiet_seconds);
     health_add_unmapped(health, &monitor->unmapped);

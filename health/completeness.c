@@ -1,15 +1,17 @@
 #include "health/completeness.h"
 
 #include "base/memory.h"
+#include "scoring/routing.h"
 #include "scoring/scores/score.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum { RECENT_RESULTS = 100 };
 
 struct score_counts {
     char *name;
-    uint64_t results[STATUS_COUNT], held_back;
+    uint64_t results[STATUS_COUNT], held_back, escalating;
     uint64_t missing[CONCEPT_COUNT];
     double recent_share;
 };
@@ -82,6 +84,7 @@ void completeness_see(struct completeness *completeness, const struct issued_res
 
     counts->results[finding->status]++;
     counts->held_back += issued->held_back;
+    counts->escalating += finding_has_figures(finding) && finding_alert(finding)[0];
     if (!complete && finding->status != STATUS_INCOMPLETE)
         return;
     counts->recent_share +=
@@ -90,7 +93,19 @@ void completeness_see(struct completeness *completeness, const struct issued_res
         counts->missing[finding->inputs[i].concept] += finding->inputs[i].missing;
 }
 
-void health_add_completeness(struct health *health, const struct completeness *completeness)
+static void report_if_unsent(struct health *health, const struct score_counts *counts,
+                             const struct scoring_config *config)
+{
+    const struct score *score = score_numbered(config, score_number(counts->name));
+
+    if (counts->escalating && score && chart_goes_nowhere(config, score))
+        health_add_problem(health, HEALTH_WARNING, "ChartUnsent",
+                           "No destination takes %s, and %" PRIu64 " of its results escalated.",
+                           counts->name, counts->escalating);
+}
+
+void health_add_completeness(struct health *health, const struct completeness *completeness,
+                             const struct scoring_config *config)
 {
     health_add_table(health, &scores_layout);
     for (size_t score = 0; score < completeness->count; score++) {
@@ -101,6 +116,7 @@ void health_add_completeness(struct health *health, const struct completeness *c
             NUMBER(counts->results[STATUS_INCOMPLETE]), NUMBER(counts->results[STATUS_NOT_SCORED]),
             NUMBER(counts->results[STATUS_WITHDRAWN]),
             scored(counts) ? NUMBER(counts->recent_share) : NO_NUMBER, NUMBER(counts->held_back));
+        report_if_unsent(health, counts, config);
     }
     health_add_table(health, &missing_layout);
     for (size_t score = 0; score < completeness->count; score++) {

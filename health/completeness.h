@@ -16,4 +16,5 @@ void completeness_list_scores(struct completeness *completeness,
 void completeness_see(struct completeness *completeness, const struct issued_result *issued);
 void completeness_free(struct completeness *completeness);
 
-void health_add_completeness(struct health *health, const struct completeness *completeness);
+void health_add_completeness(struct health *health, const struct completeness *completeness,
+                             const struct scoring_config *config);

@@ -269,10 +269,17 @@ static int64_t add_result_times(const struct stay *stay, const struct score *sco
     return moment.time;
 }
 
+static bool may_be_child(const struct stay *stay, const struct score *score)
+{
+    return score->for_children && score->for_children->may_apply(score->for_children, stay);
+}
+
 /* What retention kept for later visits has had its results, which are no longer held. */
 static bool is_trigger(const struct stay *stay, const struct score *score, enum concept concept)
 {
-    return score_is_triggered_by(score, concept) &&
+    return (score_is_triggered_by(score, concept) ||
+            (score->for_children && score_is_triggered_by(score->for_children, concept) &&
+             may_be_child(stay, score))) &&
            !(stay->visit->retired && reach_across_visits(stay->config, concept) >= 0);
 }
 
@@ -341,9 +348,10 @@ int64_t reach_latest_time(const struct stay *stay, const struct score *score, st
 }
 
 /* The results that changed readings bring about, and the spans in which they count for others.
- * Returns whether a trigger in those spans may have had no result until now. */
-static bool gather(const struct stay *stay, const struct score *score, struct times *times,
-                   struct spans *spans)
+ * Returns whether a trigger in those spans may have had no result until now. With `all_qualify`,
+ * any reading can bring that about. */
+static bool gather(const struct stay *stay, const struct score *score, bool all_qualify,
+                   struct times *times, struct spans *spans)
 {
     const struct visit_changes *changes = &stay->visit->changes;
     const struct kind_list results = chain_kinds(score_number(score->name));
@@ -363,7 +371,7 @@ static bool gather(const struct stay *stay, const struct score *score, struct ti
                 continue;
             if (source->triggers && changed->place == IN_VISIT)
                 add_time(arena, times, result_time(score, changed->time, changed->set_time));
-            qualifies |= source->qualifies || score->cadence == EACH_READING;
+            qualifies |= source->qualifies || all_qualify;
             if (has_later || source->ahead || qualifies)
                 ARENA_APPEND(arena, spans, span_of(stay, source, changed));
         }
@@ -379,8 +387,12 @@ bool reach_changed_times(const struct stay *stay, const struct score *score, siz
     int64_t done = NO_TIME - 1;
     bool is_whole = true;
     bool inherits = changes->inherits && score->looks_across_visits;
-    bool qualifies = (changes->readings.count && gather(stay, score, times, &spans)) || inherits;
+    bool qualifies = inherits;
 
+    if (changes->readings.count)
+        qualifies |= gather(stay, score, score->cadence == EACH_READING, times, &spans);
+    if (changes->readings.count && may_be_child(stay, score))
+        qualifies |= gather(stay, score->for_children, true, times, &spans);
     if (inherits)
         ARENA_APPEND(&stay->workspace->arena, &spans, changes->inherited);
     times_sort(times);

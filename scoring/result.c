@@ -99,11 +99,14 @@ const struct wording flag_wording[FLAG_COUNT] = {
     [FLAG_OBSTETRIC] = {"obstetric",
                         "This is an obstetric visit, and the score does not apply in pregnancy."},
     [FLAG_WOULD_ESCALATE] = {"would_escalate",
-                             "These observations would call for review in any "
-                             "other adult; review now, on the patient's own chart."},
+                             "These observations call for review, although this score does not "
+                             "apply; review now, on the patient's own chart."},
     [FLAG_TRIGGER_UNKNOWN] =
         {"trigger_unknown",
-         "Something that can raise the level, such as consciousness, is missing or unreadable."},
+         "Something that can raise the level, such as consciousness, is not known."},
+    [FLAG_TRIGGER_UNREADABLE] =
+        {"trigger_unreadable", "Staff charted something that can raise the level, such as "
+                               "consciousness or a concern, and it cannot be read; check it now."},
     [FLAG_CREATININE_HIGH] =
         {"creatinine_high",
          "Creatinine is high and has no baseline, so this may be acute or chronic; repeat it."},
@@ -113,7 +116,7 @@ const struct wording flag_wording[FLAG_COUNT] = {
          "Creatinine has risen by over 26 umol/L within 7 days; consider repeating it."},
     [FLAG_BASELINE_DOUBTFUL] =
         {"baseline_doubtful",
-         "An earlier creatinine could not be read, so the stage may be too low."},
+         "An earlier creatinine has no exact value, so the stage may be too low."},
 };
 
 struct text result_score_name(const struct result *result)
@@ -227,7 +230,8 @@ int64_t finding_oldest_charted(const struct finding *finding, int64_t time)
 /* Each of these calls for a review, whatever the points are. */
 static const uint64_t escalating_flags =
     FLAG_BIT(FLAG_UNRECORDABLE) | FLAG_BIT(FLAG_OXYGEN_RISING) | FLAG_BIT(FLAG_WOULD_ESCALATE) |
-    FLAG_BIT(FLAG_REVIEW_DISCHARGE) | FLAG_BIT(FLAG_CREATININE_HIGH);
+    FLAG_BIT(FLAG_REVIEW_DISCHARGE) | FLAG_BIT(FLAG_CREATININE_HIGH) |
+    FLAG_BIT(FLAG_TRIGGER_UNREADABLE);
 
 bool finding_escalates(const struct finding *finding)
 {

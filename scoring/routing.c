@@ -43,6 +43,12 @@ bool any_route_takes(const struct scoring_config *config, const struct score *sc
     return false;
 }
 
+bool chart_goes_nowhere(const struct scoring_config *config, const struct score *score)
+{
+    return (score->id == SCORE_PEWS || score->is_for_pregnancy) && config->route_count &&
+           !any_route_takes(config, score);
+}
+
 bool route_takes_other_chart(const struct scoring_config *config, const struct route *route,
                              enum reason reason)
 {

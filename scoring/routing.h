@@ -20,6 +20,9 @@ void routing_deliver(const struct routing *routing, struct issued_result *issued
 bool route_takes(const struct scoring_config *config, const struct route *route,
                  const struct score *score);
 bool any_route_takes(const struct scoring_config *config, const struct score *score);
+/* Whether it is the chart of children or of mothers, and no destination takes it though some do
+ * take other scores. */
+bool chart_goes_nowhere(const struct scoring_config *config, const struct score *score);
 /* Whether it takes the chart that has a patient who is off NEWS2 for that reason. */
 bool route_takes_other_chart(const struct scoring_config *config, const struct route *route,
                              enum reason reason);

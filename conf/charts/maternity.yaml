@@ -105,6 +105,7 @@ triggers:
       - {is: [yes, low, medium, high, emergency], band: low-medium}
   - input: consciousness
     one_band_higher_from: 3
+    omitted: {is: asleep}
     rows:
       - {is: A}
       - {is: [C, V, P, U], band: low-medium}

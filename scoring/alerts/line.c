@@ -97,6 +97,8 @@ static void add_flags(struct reasons *reasons, const struct finding *finding)
                    "the observations call for review");
     if (finding->flags & FLAG_BIT(FLAG_OXYGEN_RISING))
         add_reason(reasons, "oxygen need rising", "");
+    if (finding->flags & FLAG_BIT(FLAG_TRIGGER_UNREADABLE))
+        add_reason(reasons, "a trigger cannot be read", "");
     for (size_t i = 0; i < finding->input_count; i++) {
         if (finding->inputs[i].flags & FLAG_BIT(FLAG_UNRECORDABLE))
             add_reason(reasons, concepts[finding->inputs[i].concept].label, " unrecordable");

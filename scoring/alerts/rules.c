@@ -8,8 +8,9 @@ const char *const alert_kind_names[ALERT_KIND_COUNT] = {
 };
 
 /* Each of these alerts whatever the band is. */
-static const uint64_t alerting_flags =
-    FLAG_BIT(FLAG_WOULD_ESCALATE) | FLAG_BIT(FLAG_OXYGEN_RISING) | FLAG_BIT(FLAG_UNRECORDABLE);
+static const uint64_t alerting_flags = FLAG_BIT(FLAG_WOULD_ESCALATE) |
+                                       FLAG_BIT(FLAG_OXYGEN_RISING) | FLAG_BIT(FLAG_UNRECORDABLE) |
+                                       FLAG_BIT(FLAG_TRIGGER_UNREADABLE);
 
 bool alert_band_is_reached(const struct alert_rules *rules, const struct finding *finding)
 {

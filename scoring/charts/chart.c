@@ -1,5 +1,6 @@
 /* What a chart reads, as the engine needs to know it, and how charts share a site's patients. */
 #include "scoring/charts/chart_score.h"
+#include "scoring/charts/oxygen_given.h"
 #include "scoring/charts/oxygen_trend.h"
 #include "scoring/charts/points.h"
 #include "scoring/charts/population.h"
@@ -63,8 +64,8 @@ static void add_input_sources(struct sources *sources, const struct chart *chart
     bool is_replaced = !(is_oxygen && parameter->alternative_count) && concept != CONCEPT_CONCERN;
     int64_t back = GREATER(parameter->window, is_oxygen ? chart->oxygen_carried : 0);
 
-    for (size_t i = 0; is_oxygen && i < parameter->alternative_count; i++)
-        back = GREATER(back, parameter->alternatives[i].window);
+    if (is_oxygen && parameter->alternative_count)
+        back = DEVICE_HOLDS;
     for (size_t i = 0; i < family.count; i++)
         add_source(sources, (struct source){family.members[i], back, .triggers = true,
                                             .needed = i == 0 && parameter->role == EARNS_POINTS,
@@ -177,8 +178,10 @@ void charts_share_patients(struct arena *arena, struct scoring_config *config)
 
         struct chart *chart = chart_copy(arena, chart_of(config->scores[i]));
         chart->postnatal = postnatal;
-        if (i == SCORE_NEWS2)
+        if (i == SCORE_NEWS2) {
             chart->ages.least = adult_from;
+            chart->score.for_children = config->scores[SCORE_PEWS];
+        }
         chart_finish(arena, chart);
         config->scores[i] = &chart->score;
     }

@@ -169,6 +169,20 @@ static bool would_escalate(const struct occasion *at)
     return finding_escalates(&trial);
 }
 
+static bool escalates_for_child(const struct occasion *at)
+{
+    const struct score *other = at->chart->score.for_children;
+
+    if (!other)
+        return false;
+
+    const struct occasion child = occasion_of(chart_of(other), at->stay, at->time);
+    uint64_t flags = 0;
+
+    return child.is_in_cohort && !exclusion(&child, &flags) && has_set(&child) &&
+           would_escalate(&child);
+}
+
 /* The first set on another chart takes this one's last total off show. */
 static bool give_notice_of_change(const struct occasion *at, struct finding *finding)
 {
@@ -190,7 +204,10 @@ bool chart_evaluate(const struct score *score, const struct stay *stay, struct f
         return give_notice_of_change(&at, finding);
 
     enum reason reason = exclusion(&at, &finding->flags);
-    if (!has_set(&at) && !(reason ? scoring_stops(&at, reason) : scoring_starts(&at))) {
+    bool is_sick_child = reason == REASON_UNDER_AGE && escalates_for_child(&at);
+
+    if (!is_sick_child && !has_set(&at) &&
+        !(reason ? scoring_stops(&at, reason) : scoring_starts(&at))) {
         finding->reason = REASON_NO_INPUTS;
         return false;
     }
@@ -201,9 +218,9 @@ bool chart_evaluate(const struct score *score, const struct stay *stay, struct f
     }
     finding->status = STATUS_NOT_SCORED;
     /* Some destinations may not take the chart that has the patient instead. */
-    if ((reason == REASON_PREGNANT ||
-         (reason == REASON_UNDER_AGE && at.age >= at.chart->valid_from_age)) &&
-        would_escalate(&at))
+    bool could_be_scored = reason == REASON_PREGNANT ||
+                           (reason == REASON_UNDER_AGE && at.age >= at.chart->valid_from_age);
+    if (is_sick_child || (could_be_scored && would_escalate(&at)))
         finding->flags |= FLAG_BIT(FLAG_WOULD_ESCALATE);
     return true;
 }

@@ -75,9 +75,11 @@ static struct scored_reading find(const struct search_for *search, enum origin o
     if (!stay_latest(search->stay, kinds_in(&family), span.from, span.to, &found))
         return (struct scored_reading){0};
     *last = found.time;
-    return search->parameter->concept == CONCEPT_RESPIRATORY_SUPPORT
-               ? find_support(search, origin, span)
-               : find_amount(search, origin, span, found.time);
+    if (search->parameter->concept != CONCEPT_RESPIRATORY_SUPPORT)
+        return find_amount(search, origin, span, found.time);
+    if (origin == CHARTED)
+        span.from = span.to - DEVICE_HOLDS;
+    return find_support(search, origin, span);
 }
 
 struct scored_reading oxygen_given(const struct search_for *search, int64_t time, int64_t carried)

@@ -236,6 +236,8 @@ bool chart_minds_person(const struct score *score, const struct stay *stay,
     struct readings last;
     bool minds_pregnancy = mentions_pregnancy(stay) || chart_of(score)->postnatal;
 
+    if (score->for_children && chart_minds_person(score->for_children, stay, before))
+        return true;
     if (minds_pregnancy && before->sex != stay->patient->sex)
         return true;
     if (before->birth_date == stay->patient->birth_date ||

@@ -10,6 +10,15 @@ static bool is_in_doubt(const struct trigger *trigger, const struct scored_readi
     return scored->most > GREATER(scored->least, LOWEST_RANK);
 }
 
+/* Staff charted something that is neither a value nor a reason for having none. */
+static bool is_unreadable(const struct scored_reading *scored)
+{
+    const struct reading *reading = &scored->reading;
+
+    return reading->rejection && reading->rejection != REJECTED_UNOBTAINABLE &&
+           omission_in(reading->flags) == OMISSION_NONE && reading_is_charted(reading);
+}
+
 /* The first band of that rank, or else the highest. */
 static const struct band *band_ranked(const struct chart *chart, int rank)
 {
@@ -38,6 +47,8 @@ void chart_apply_triggers(const struct chart *chart, const struct conditions *pa
             finding->flags |= FLAG_BIT(FLAG_TRIGGER_UNKNOWN);
         if (!scored.found)
             continue;
+        if (is_unreadable(&scored) && band_ranked(chart, scored.most)->escalates)
+            finding->flags |= FLAG_BIT(FLAG_TRIGGER_UNREADABLE);
         if (scored.note || scored.least > LOWEST_RANK)
             finding_add_reason(finding, scored.note ? scored.note : trigger->parameter.reason, 0);
         rank = GREATER(rank, scored.least);

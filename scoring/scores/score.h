@@ -82,6 +82,9 @@ struct score {
     bool looks_across_visits; /* some source does */
     bool is_for_pregnancy;
     bool is_chart; /* so chart_of() can take it */
+    /* Or NULL. The chart that has those who are too young for this one, which gives notice of
+     * each set that escalates there. So that chart's sources bear on this one's results too. */
+    const struct score *for_children;
 
     /* Works out a result, into a cleared finding. One that repeats is given its time; any other
      * sets it. Returns false if there is none, and may then set finding->reason for the withdrawal

@@ -183,10 +183,12 @@ HEALTHY = {
 @pytest.mark.parametrize("make", HEALTHY.values(), ids=HEALTHY)
 def test_a_healthy_feed_is_never_a_problem(tmp_path, make):
     feed = make()
+    # This one is no fault of the feed: the children are ill, and the ward does not take PEWS.
+    expected = {"ChartUnsent"} if make is HEALTHY["children"] else set()
     with Destination() as ward, Watched(tmp_path, {"destinations": [ward.config()]}) as daemon:
         for start in range(0, len(feed), 10):
             daemon.feed(feed[start:start + 10])
-            assert not daemon.problems()
+            assert daemon.problems() == expected
     assert inspected(feed) == set()
 
 

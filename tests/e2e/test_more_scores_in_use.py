@@ -1,12 +1,14 @@
 """PEWS, the maternity chart and the kidney warning, on a pager, a ward list and in validation."""
 
 import json
+import re
+import subprocess
 from datetime import timedelta
 
 from bedside import MOTHER, SITE, TEENAGER, TODDLER, aged, charted, creatinine, gave_birth, own
 from daemon import Daemon
 from messages import START, adt, oru, pick
-from programs import acuity, json_lines
+from programs import ACUITYD, acuity, json_lines
 from wards import DAY, HOUR, discharge, now
 
 SCORES = ["news2", "pews", "maternity", "aki"]
@@ -36,6 +38,36 @@ def test_a_pager_is_told_of_each(tmp_path):
         ("pews", "new", 0), ("aki", "new", 1), ("maternity", "new", 4),
         ("pews", "cleared", 0), ("maternity", "cleared", 0), ("aki", "worse", 3)]
     assert "consciousness (V)" in alerts[0]["text"]
+
+
+def test_a_pager_is_told_of_an_unreadable_trigger_and_of_a_child_whatever_it_takes(tmp_path):
+    child, mother = own(1, aged(30)), own(2, "19950101")
+    feed = [charted(1, TODDLER | {"consciousness": "floppy"}, **child),
+            charted(2, MOTHER | {"pregnant": "yes", "consciousness": "asleep"}, **mother),
+            charted(30, MOTHER | {"consciousness": "fitting"}, **mother),
+            charted(45, MOTHER, **own(3))]
+
+    def alerts(scores):
+        pager = {"name": "pager", "address": "127.0.0.1:9", "alerts": True, "scores": scores}
+        return json_lines(run(tmp_path, feed, "alerts", "--list", destinations=[pager]))
+
+    assert [(alert["score"], "a trigger cannot be read" in alert["text"])
+            for alert in alerts(SCORES)] == [("pews", True), ("maternity", True)]
+    assert pick(alerts(["news2"]), "score", "alert") == [("news2", "new")]
+
+
+def test_the_daemon_warns_of_a_chart_that_no_destination_takes(tmp_path):
+    def warned(scores, **settings):
+        record = {"name": "record", "address": "127.0.0.1:9", "scores": scores}
+        path = tmp_path / "site.yaml"
+        path.write_text(json.dumps(settings | {"state_dir": str(tmp_path), "destinations": [record],
+                                               "listen": [{"address": "127.0.0.1:2575"}]}))
+        done = subprocess.run([ACUITYD, "--check", "--config", path], capture_output=True,
+                              text=True, timeout=60, check=True)
+        return re.findall(r"no destination takes (\w+)", done.stderr)
+
+    assert warned(["news2"], **SITE) == ["pews", "maternity"]
+    assert warned(SCORES, **SITE) == warned(["news2"]) == []
 
 
 def test_the_ward_list_keeps_a_score_until_the_next_chart_has_one(tmp_path):

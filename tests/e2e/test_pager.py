@@ -164,7 +164,7 @@ def test_a_pregnancy_never_clears_and_a_flagged_notice_alerts(tmp_path):
 def test_a_child_is_paged_on_pews_and_is_not_overdue_for_news2(tmp_path):
     child = {"who": pid(born="20200101")}
     story = [adt("A01", 0, **child), oru(0, SICK | {"resp_rate": 70, "pulse": 190}, **child)]
-    assert listed(tmp_path, *story, until=300) == []
+    assert listed(tmp_path, *story, until=300) == [(0, "1001", "new")]  # a notice, with no total
     assert texts(tmp_path, *story, pagers=[{"scores": ["news2", "pews"]}])[0].startswith(
         "W4: NEW PEWS at least ")
 

@@ -8,7 +8,7 @@ import pytest
 from bedside import SITE, TEENAGER, TODDLER, aged, charted, own, reference, scored, vectors
 from messages import NORMAL, adt, iso, oru, pick, pid, pv1, standing
 from programs import acuity
-from wards import DAY, HOUR, SICK, Hospital, monitor, now, order, sent_by
+from wards import DAY, HOUR, SICK, Hospital, coded, monitor, now, order, sent_by
 
 CHILD = pid(born=aged(30))
 
@@ -132,9 +132,27 @@ def test_an_infant_s_fast_breathing_is_real_and_an_adult_s_is_not():
 
 def test_a_trigger_that_is_missing_or_unreadable_is_flagged():
     for changes, flags in [({"consciousness": None}, ["trigger_unknown"]),
-                           ({"carer": "very"}, ["trigger_unknown"]),
+                           ({"carer": "very"}, ["trigger_unknown", "trigger_unreadable"]),
+                           ({"consciousness": "not assessed"}, ["trigger_unknown"]),
+                           ({"temperature": "warm", "carer": "same"}, []),
                            ({"consciousness": "asleep", "carer": "not recorded"}, [])]:
         assert pews(toddler(0, changes))[0]["flags"] == flags
+
+
+def test_an_unreadable_trigger_alerts(tmp_path):
+    with Hospital(tmp_path, {"scores": ["news2", "pews"]}, **SITE) as hospital:
+        sent = hospital.feed(*(
+            toddler(now() - 5, changes, **own(number, aged(30, now()))) for number, changes in
+            enumerate([{"consciousness": "floppy"}, {"carer": "very worried"},
+                       {"consciousness": "asleep"}])))
+    assert [(result.lines["PEWS"], result.alert) for result in sent] == [
+        ("0", "A"), ("0", "A"), ("0", "")]
+
+
+def test_a_carer_s_worse_holds_through_same_and_ends_at_better():
+    assert pick(pews(*(toddler(10 * number, {"carer": answer}) for number, answer in
+                       enumerate(["Worse", "Same", "Better"]))), "band") == [
+        "medium", "medium", "none"]
 
 
 def test_a_fever_earns_no_points_but_prompts():
@@ -158,6 +176,13 @@ def test_a_device_holds_until_another_is_charted():
         random.Random(seed).shuffle(sets)
         final = standing(pews(adt("A01", 0, who=CHILD), *sets))
         assert [final[key]["value"] for key in sorted(final)] == [4, 4, 4, 1, 1, 4, 2, 0]
+
+
+def test_high_flow_holds_for_days_while_only_its_flow_is_charted():
+    device = toddler(0, {"on_oxygen": "HFNP", "oxygen_flow": 4}, sent=3 * DAY)
+    flows = [toddler(hours * HOUR, {"on_oxygen": None, "oxygen_flow": 4}) for hours in (20, 40, 60)]
+    for feed in ([device, *flows], [*flows, device]):
+        assert pick(standing(pews(adt("A01", 0, who=CHILD), *feed)).values(), "value") == [4] * 4
 
 
 def test_a_ventilator_raises_the_points_for_oxygen_and_never_lowers_them():
@@ -238,6 +263,20 @@ def test_a_destination_with_only_news2_still_hears_of_a_sick_17_year_old(tmp_pat
     assert [(result.score, result.alert) for result in sent] == expected
 
 
+@pytest.mark.parametrize("scores, expected", [
+    (["news2"], [("NEWS2", "A")] * 2),
+    (["news2", "pews"], [("PEWS", ""), ("PEWS", "HH"), ("PEWS", "H")])])
+def test_a_destination_with_only_news2_hears_of_a_sick_child(tmp_path, scores, expected):
+    well, sick, worrying = (own(number, aged(30, now())) for number in range(3))
+    with Hospital(tmp_path, {"scores": scores}, **SITE) as hospital:
+        sent = hospital.feed(toddler(now() - 5, **well),  # 4 on NEWS2's tables, with a 3
+                             toddler(now() - 5, {"consciousness": "P"}, **sick),
+                             charted(now() - 5, {"carer": "high"}, **worrying))
+        status = json.loads(hospital.daemon.acuity("status", "--json").stdout)
+    assert [(result.score, result.alert) for result in sent] == expected
+    assert pick(status["problems"], "name") == ([] if "pews" in scores else ["ChartUnsent"])
+
+
 def test_a_children_s_ward_is_not_called_broken(tmp_path):
     feed = [toddler(now() - 5, **own(number, aged(30, now()))) for number in range(40)]
     with Hospital(tmp_path, {"scores": ["news2", "pews"]}, **SITE) as hospital:
@@ -258,6 +297,15 @@ def test_inspect_guesses_the_codes_of_a_children_s_ward(tmp_path):
         assert f"concept: {concept}" in report
 
 
+@pytest.mark.parametrize("value, doubted", [("2L NC", False), ("2", True)])
+def test_inspect_doubts_air_or_oxygen_only_for_bare_numbers(tmp_path, value, doubted):
+    feed = "".join(oru(0, NORMAL | {"oxygen_flow": None}, coded("AO^Air or oxygen^L", value),
+                       **own(number)) for number in range(30))
+    (tmp_path / "feed.hl7").write_text(feed, newline="")
+    report = acuity("inspect", tmp_path / "feed.hl7", status=None).stdout
+    assert "concept: on_oxygen" in report and ("values are numbers" in report) == doubted
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_the_order_of_arrival_changes_no_result(seed):
     draw = random.Random(seed)
@@ -270,8 +318,13 @@ def test_the_order_of_arrival_changes_no_result(seed):
             for at in sorted(draw.sample(range(0, 400, 2), 40))]
 
     def ending():
-        results = standing(pews(adt("A01", 0, who=who), *feed))
-        return {key: (span(result), result["missing"]) for key, result in results.items()}
+        results = standing(scored([adt("A01", 0, who=who), *feed])).items()
+        charts = {key: result for key, result in results if result["score"] == "pews"}
+        if seed % 4:
+            assert {key[1:] for key, result in results if "would_escalate" in result["flags"]} == {
+                key[1:] for key, result in charts.items() if "unrecordable" in result["flags"] or
+                result["band"] in ("medium", "high", "emergency")}
+        return {key: (span(result), result["missing"]) for key, result in charts.items()}
 
     in_order = ending()
     draw.shuffle(feed)
