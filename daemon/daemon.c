@@ -243,6 +243,7 @@ static bool prepare_process(struct run *run, struct error *err)
     /* Left to itself, glibc raises this after each large block is freed, and keeps the memory.
      * A run of 15 MiB messages then peaks at 103 MiB, and not 76. */
     mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
+    mallopt(M_ARENA_MAX, 1); /* a heap for another thread would take 128 MB of addresses */
     crash_guard_install();
     ev_set_allocator(allocate_for_libev);
     run->daemon.loop = ev_loop_new(EVFLAG_NOENV | EVFLAG_NOTIMERFD);

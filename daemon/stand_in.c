@@ -2,14 +2,13 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/thread.h"
 #include "control/server.h"
 #include "daemon/http.h"
 #include "daemon/service.h"
 #include "database/database.h"
 
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -79,20 +78,14 @@ static void *watch(void *daemon)
     return NULL;
 }
 
-/* The thread takes no signals, since the crash guard and the fence expect them on the loop's. */
 bool stand_in_start(struct daemon *daemon, struct error *err)
 {
-    sigset_t all, before;
-
     pthread_mutex_lock(&stand_in.turn);
     stand_in.end_fd = eventfd(0, EFD_CLOEXEC);
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    if (stand_in.end_fd >= 0 && pthread_create(&stand_in.thread, NULL, watch, daemon) != 0) {
+    if (stand_in.end_fd >= 0 && !thread_start_helper(&stand_in.thread, watch, daemon)) {
         close(stand_in.end_fd);
         stand_in.end_fd = -1;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     db_watch_waits(on_wait);
     return stand_in.end_fd >= 0 || FAIL(err, "cannot start a thread");
 }

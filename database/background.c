@@ -5,11 +5,10 @@
  * that commit, and runs the batch itself. */
 #include "base/arena.h"
 #include "base/memory.h"
+#include "base/thread.h"
 #include "database/driver.h"
 
-#include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
@@ -80,19 +79,6 @@ static void *run_commits(void *context)
     return NULL;
 }
 
-/* The thread takes no signals, since a program expects them on its own. */
-static bool start_thread(struct database *db)
-{
-    sigset_t all, before;
-
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-
-    bool started = pthread_create(&db->background->thread, NULL, run_commits, db) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
-}
-
 static bool start(struct database *db, int done_fd)
 {
     struct background *background = db->background = xcalloc(1, sizeof *background);
@@ -101,7 +87,8 @@ static bool start(struct database *db, int done_fd)
     sem_init(&background->begun, 0, 0);
     sem_init(&background->ended, 0, 0);
     background->committed = db_open(db->name, DATABASE_READER);
-    if (!db_failed(background->committed) && start_thread(db))
+    if (!db_failed(background->committed) &&
+        thread_start_helper(&background->thread, run_commits, db))
         return true;
     db_close(background->committed);
     free(background);

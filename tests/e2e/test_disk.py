@@ -149,7 +149,7 @@ def feed_through_restarts(daemon, feed, rng, arm):
 @pytest.mark.parametrize("calls, error, probability, exits", [
     ("posix/io/sync/*", errno.EIO, 0.1, set()),
     ("posix/io/rw/pwrite*", errno.EIO, 0.1, set()),
-    ("posix/io/rw/pread", errno.EIO, 0.2, set()),
+    ("posix/io/rw/pread", errno.EIO, 0.9, set()),  # a small store is seldom read
     ("libc/mm/*", errno.ENOMEM, 0.002, {71}),
 ])
 def test_random_failures_change_no_result(tmp_path, calls, error, probability, exits):
