@@ -6,7 +6,7 @@
 
 static const double HEARTBEAT_SECONDS = 0.5;
 
-/* A holder stops acting this long after a heartbeat, and loses the lock after this long. */
+/* A holder stops acting this long after a heartbeat, and loses the lock after this silence. */
 static const double LEASE_SECONDS = 10, SILENCE_SECONDS = 15;
 
 /* But a session can also end at any moment, unknown to its holder. So a holder acts only this soon
@@ -91,14 +91,17 @@ void db_join(struct database *db)
     db_commit(db);
 }
 
-/* No timeout of the server's ends a session that is frozen in the middle of a pipeline. */
+/* No timeout of the server's ends a session that is frozen in the middle of a pipeline. A new
+ * statement is a sign of life too: a huge message may need more reads than fit between heartbeats,
+ * and would need them again of every successor. */
 static void watch_holder(struct database *db)
 {
     struct lease *lease = &server_of(db)->lease;
     struct rows *row = db_query(
         db,
-        "SELECT pid, (SELECT beats FROM lease) FROM pg_locks WHERE locktype = 'advisory' "
-        "AND granted"
+        "SELECT pid, (SELECT beats FROM lease), (SELECT (extract(epoch FROM query_start) * 1000)"
+        "::bigint FROM pg_stat_get_activity(held.pid))"
+        " FROM pg_locks held WHERE locktype = 'advisory' AND granted"
         " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
         " AND classid = " WRITER_LOCK_CLASS " AND objid = " LEASE_TABLE " AND objsubid = 2",
         NULL);
@@ -106,20 +109,19 @@ static void watch_holder(struct database *db)
     if (!db_next(db, row))
         return;
 
-    int64_t holder = column_number(row, 0), beats = column_number(row, 1);
+    struct holder holder = {column_number(row, 0), column_number(row, 1), column_number(row, 2)};
 
     db_finish(row);
-    if (holder == lease->holder && beats == lease->holder_beats) {
+    if (memcmp(&holder, &lease->holder, sizeof holder) == 0) {
         /* It is the start of the look that counts, in case this process was frozen during it. */
         if (server_of(db)->answered - lease->unchanged_since < SILENCE_SECONDS)
             return;
         log_warning("the active daemon has shown no sign of life for %g seconds, so its session "
                     "is being ended",
                     SILENCE_SECONDS);
-        end_sessions(db, "SELECT pg_terminate_backend(?1::int)", VALUES(NUMBER(holder)));
+        end_sessions(db, "SELECT pg_terminate_backend(?1::int)", VALUES(NUMBER(holder.backend)));
     }
-    *lease =
-        (struct lease){.holder = holder, .holder_beats = beats, .unchanged_since = lease_clock()};
+    *lease = (struct lease){.holder = holder, .unchanged_since = lease_clock()};
 }
 
 /* The last holder's final commit may be visible here before any standby has it. This commit comes

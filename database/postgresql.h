@@ -30,7 +30,9 @@ struct lease {
     double acts_from;
 
     /* What a standby last saw of the holder, and since when. */
-    int64_t holder, holder_beats;
+    struct holder {
+        int64_t backend, beats, last_statement;
+    } holder;
     double unchanged_since;
 };
 

@@ -12,14 +12,15 @@ import time
 
 import pytest
 
-from daemon import wait_until
+from daemon import frame, wait_until
+from messages import NORMAL, oru, pid, pv1
 from pairs import (LONGEST_PAUSE, Engine, Pair, TimedDestination, cancel_waits,
                    check_against_unbroken_run, longest_pause, site_for, stalled_replication,
                    wait_for_flow)
 from patroni import Cluster, haproxy
-from postgres import Server
+from postgres import Server, shared_server
 from relay import Relay
-from traffic import SEED, TORTURE, scale
+from traffic import SEED, TORTURE, accepts, scale, site
 
 pytestmark = pytest.mark.skipif(not TORTURE and not os.environ.get("ACUITY_FAILOVER"),
                                 reason="it is run by make test-failover")
@@ -219,3 +220,19 @@ def test_the_loss_of_the_leader_behind_haproxy(tmp_path):
         check_against_unbroken_run(tmp_path, engine, ward, pair.first)
         assert not any("has lost messages" in daemon.log() for daemon in pair.both)
     report(pauses, dict.fromkeys(pauses, 45))
+
+
+def test_a_daemon_that_is_busy_with_one_huge_message_is_not_taken_for_dead(tmp_path):
+    """Each patient in it needs reads, and there can be no heartbeat until its commit."""
+    parts = [oru(5, NORMAL, who=pid(number), visit=pv1(number)) for number in range(600)]
+    message = parts[0] + "".join(part.partition("\r")[2] for part in parts[1:])
+    address, link = shared_server().place(tmp_path), Relay(shared_server().port)
+    with (Pair(tmp_path, site(), f"{address} port={link.port}", address) as pair,
+          pair.first.connect() as sender):
+        link.delay = 0.1
+        sender.write(frame(message))
+        time.sleep(18)
+        assert pair.second.stored_ids() == []
+        link.delay = 0
+        assert accepts(sender.read(), message) and "being ended" not in pair.second.log()
+    link.close()
