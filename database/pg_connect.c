@@ -9,6 +9,20 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
+/* A mistyped string can leave its password in another setting, which messages quote. In a URI, a
+ * bare @ or / in the password spills its end into the host or the database's name. */
+static bool may_hold_password(const PQconninfoOption *option, bool is_uri)
+{
+    struct text keyword = text_of(option->keyword);
+
+    if (!option->val || *option->dispchar == '*') /* which marks a secret */
+        return false;
+    if (strcasestr(option->val, "password=") || strcasestr(option->val, "pwd="))
+        return true;
+    return is_uri && strchr(option->val, '@') &&
+           (text_is(keyword, "host") || text_is(keyword, "port") || text_is(keyword, "dbname"));
+}
+
 /* libpq's own message may quote the password. */
 static PQconninfoOption *parse(const char *address, struct error *err)
 {
@@ -20,6 +34,17 @@ static PQconninfoOption *parse(const char *address, struct error *err)
     if (!options)
         error_set(err, "store.postgresql is not a libpq connection string, such as "
                        "\"host=db1,db2 dbname=acuityd\" or \"postgresql://db1/acuityd\"");
+    for (const PQconninfoOption *option = options; option && option->keyword; option++) {
+        if (!may_hold_password(option, text_starts_with(text_of(address), TEXT("postgres"))))
+            continue;
+        error_set(
+            err,
+            "store.postgresql is not a libpq connection string: its %s seems to hold part of "
+            "a password. Put spaces between settings; in a URI, write @ as %%40 and / as %%2F",
+            option->keyword);
+        pq.PQconninfoFree(options);
+        return NULL;
+    }
     return options;
 }
 

@@ -212,11 +212,22 @@ def test_a_server_with_another_machines_name_must_prove_it_unless_told_otherwise
 
 
 @pytest.mark.parametrize("address", ["host=x password=TWO SECRETWORDS",
-                                     "postgresql://me:SECRETWORD%zz@localhost/x"])
+                                     "postgresql://me:SECRETWORD%zz@localhost/x",
+                                     "postgresql://localhost:SECRETWORD/TWO@localhost/x",
+                                     f"postgresql://me:TWO@SECRETWORD@localhost/x?hostaddr={HOST}",
+                                     "host=/nowhere;Password=SECRETWORD",
+                                     f"host={HOST} port=1,password=SECRETWORD"])
 def test_a_malformed_address_is_a_bad_configuration_and_is_not_quoted(tmp_path, address):
     daemon = Daemon(tmp_path, on(address))
     assert daemon.spawn().wait() == 78
     assert "not a libpq connection string" in daemon.log() and "SECRETWORD" not in daemon.log()
+
+
+@pytest.mark.parametrize("address", [f"postgresql://me%40site:a%40b%2Fc@{HOST}:1/x",
+                                     f"host={HOST} port=1 dbname=a@b password=password=@/"])
+def test_a_password_may_hold_anything_if_it_is_written_properly(tmp_path, address):
+    daemon = Daemon(tmp_path, on(address))
+    assert "Connection refused" in daemon.acuity("import", "-", status=1).stderr
 
 
 def test_a_malformed_page_of_old_messages_shows_and_stops_nothing(tmp_path, server):
