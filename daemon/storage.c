@@ -105,6 +105,7 @@ bool storage_recover(struct daemon *daemon, struct error *err)
         return false;
     daemon->storage->failed = false;
     daemon->storage->durable_at_recovery = store_durable(daemon->store);
+    storage_renew_engine(daemon); /* another daemon may have carried on its half-done rebuild */
     return true;
 }
 
