@@ -112,7 +112,7 @@ bool db_in_transaction(const struct database *db);
 bool db_commit_in_background(struct database *db, int done_fd);
 bool db_is_committing(struct database *db);
 void db_await_commit(struct database *db);
-/* While this is allowed, a query waits for nothing, and may see only what has been committed. */
+/* While this is allowed, a query waits for nothing, and may miss any write not yet committed. */
 void db_allow_lag(struct database *db, bool allowed);
 
 /* What the database says of itself: which program's it is, and in which format. Zero if nothing. */

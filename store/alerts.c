@@ -13,9 +13,13 @@ static int64_t alert_number(struct store *store, const struct alert_ticket *tick
         VALUES(NUMBER(ticket->message), WORDS(text_of(ticket->id))));
 }
 
-/* A delivery that is over stays so, and so that much can be known without waiting for a commit. */
+/* A delivery that is over stays so, and so that much can be known without waiting for a commit.
+ * But of an alert that is not yet durable, a query that lags may see the row without its delivery.
+ */
 static bool is_long_over(struct store *store, const struct alert_ticket *ticket)
 {
+    if (ticket->message > store->witnessed.last_message)
+        return false;
     store_allow_lag(store, 0);
 
     int64_t number = alert_number(store, ticket);
