@@ -11,7 +11,7 @@ import pytest
 from daemon import HOST, Daemon, Destination, ack, frame, wait_until
 from faults import poisoned, preloaded
 from messages import NORMAL, adt, oru, pid, pv1
-from pagers import Page
+from pagers import LOW, Page, Paged, admit, observe
 from pairs import Pair, cancel_waits, stalled_replication, waiting_for_standby
 from postgres import Server, shared_server, sql
 from programs import json_lines
@@ -93,6 +93,26 @@ def test_an_alert_that_had_yet_to_be_sent_comes_from_the_standby(tmp_path, addre
         pager.start()
         page, = map(Page, pager.wait_for(1))
     assert (page.kind, page.total) == ("new", 19)
+
+
+def test_a_queued_alert_and_an_overdue_timer_pass_to_the_standby(tmp_path, address):
+    paged = Paged(tmp_path, HASTY, listening=False)
+    with contextlib.ExitStack() as stack:
+        stack.callback(paged.pager.stop)
+        pair = stack.enter_context(Pair(tmp_path, paged.config(), address, env=paged.daemon.env))
+        paged.daemon = pair.first
+        paged.send(admit(0, "DUE"), observe(0, "DUE", LOW), observe(0, "ILL", SICK))
+        paged.wait()
+        (queued,), = wait_until(lambda: query(pair.first, "SELECT id FROM outbox"))
+        pair.first.kill()
+        pair.second.wait_until_active()
+        paged.daemon = pair.second
+        paged.pager.start()
+        paged.pager.wait_for(1)
+        assert [(page.id, page.patient, page.kind) for page in paged.news()] == [
+            (queued, "ILL", "new")]
+        assert paged.tell(370, observe(370, "OTHER", LOW)) == []
+        assert paged.tell(375) == [("DUE", "overdue")]
 
 
 def test_a_daemon_that_wakes_to_find_itself_replaced_does_nothing_more(tmp_path, address):
