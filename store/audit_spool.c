@@ -21,6 +21,7 @@ enum { RESERVED_SLOTS = 256 };
 struct slots {
     struct slot *items;
     size_t count;
+    bool is_unreadable;
 };
 
 static uint64_t checksum_of(const struct audit_line *line)
@@ -35,11 +36,11 @@ static bool is_taken(const struct slot *slot)
 
 static struct slots read_slots(int fd)
 {
-    size_t size = (size_t)GREATER(lseek(fd, 0, SEEK_END), 0);
-    struct slots slots = {xmalloc(size + 1)};
+    off_t size = lseek(fd, 0, SEEK_END);
+    struct slot *items = xmalloc((size_t)GREATER(size, 0) + 1);
+    ssize_t got = size < 0 ? -1 : pread(fd, items, (size_t)size, 0);
 
-    slots.count = (size_t)GREATER(pread(fd, slots.items, size, 0), 0) / sizeof *slots.items;
-    return slots;
+    return (struct slots){items, (size_t)GREATER(got, 0) / sizeof *items, got < 0};
 }
 
 static bool write_slot(int fd, size_t index, const struct slot *slot)
@@ -68,7 +69,7 @@ static bool fill_free_slot(int fd, const struct audit_line *line)
     while (index < slots.count && is_taken(&slots.items[index]))
         index++;
     free(slots.items);
-    return write_slot(fd, index, &(struct slot){*line, checksum_of(line)});
+    return !slots.is_unreadable && write_slot(fd, index, &(struct slot){*line, checksum_of(line)});
 }
 
 bool audit_spool_add(const char *state_dir, const struct audit_line *line, struct error *err)

@@ -180,3 +180,18 @@ def test_a_command_that_cannot_leave_its_line_says_so_and_still_answers(tmp_path
     spool.symlink_to(tmp_path / "acuityd.yaml")
     done = daemon.acuity("explain", "1001")
     assert "1 result" in done.stdout and "not in the audit trail" in done.stderr
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("failing_read", [1, 2])
+def test_a_failed_read_of_the_spool_costs_no_earlier_line(tmp_path, failing_read):
+    with Daemon(tmp_path) as daemon:
+        daemon.feed([oru(5, NORMAL)])
+    daemon.acuity("explain", "1001")
+    done = subprocess.run(
+        ["strace", "-o", os.devnull, "-P", daemon.state_dir / "audit-spool",
+         "-e", f"inject=pread64:error=EIO:when={failing_read}",
+         ACUITY, "export", "results", "--config", daemon.config_path],
+        capture_output=True, text=True, env=os.environ | {"ASAN_OPTIONS": "detect_leaks=0"})
+    assert done.returncode >= 0 and "AddressSanitizer" not in done.stderr
+    assert summary(trail(daemon))[0] == ("explain", "1001")
