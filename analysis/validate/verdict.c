@@ -163,21 +163,23 @@ void verdict_add_unknown(struct report *report, const char *name, const char *wh
     publish(report, VERDICT_UNKNOWN, &headline, &text);
 }
 
-/* Such as "A, and B, but C": a clause turns with "but" when it changes between praise and blame. */
+/* Such as "A, and B, but C": a clause turns with "but" when it changes between praise and blame,
+ * and back again with "though". */
 static enum report_verdict join_judgements(struct buffer *headline,
                                            const struct judgement *judgements, size_t count)
 {
     enum report_verdict worst = VERDICT_GOOD;
     const struct judgement *last = NULL;
+    const char *turn = ", but";
 
     for (const struct judgement *next = judgements; next < judgements + count; next++) {
         if (!next->words)
             continue;
-        buffer_printf(headline, "%s %s",
-                      !last                                                              ? ""
-                      : (last->rating == VERDICT_GOOD) == (next->rating == VERDICT_GOOD) ? ", and"
-                                                                                         : ", but",
-                      next->words);
+        bool turns = last && (last->rating == VERDICT_GOOD) != (next->rating == VERDICT_GOOD);
+
+        buffer_printf(headline, "%s %s", turns ? turn : last ? ", and" : "", next->words);
+        if (turns)
+            turn = ", though";
         worst = GREATER(worst, next->rating);
         last = next;
     }
