@@ -94,7 +94,7 @@ static void add_words(struct buffer *out, const struct term_model *model, unsign
 /* What is unknown is listed apart, and "up 0" or "not on oxygen" would only puzzle. */
 static bool can_be_said(const struct deterioration_feature *row, double value)
 {
-    bool is_nothing = fabs(value) < fmax(measure_rows[row->measure].step, 1e-9) * 2 &&
+    bool is_nothing = fabs(value) < measure_rows[row->measure].step * 2 &&
                       (is_yes_or_no(row->measure) || is_difference(row->statistic));
 
     return !isnan(value) && !is_nothing;

@@ -115,7 +115,7 @@ struct scale {
     double least, step;
 };
 
-static struct scale scale_of(unsigned feature)
+static inline struct scale scale_of(unsigned feature)
 {
     const struct deterioration_feature *row = &deterioration_feature_rows[feature];
     const struct measure_row *measure = &measure_rows[row->measure];
@@ -133,10 +133,13 @@ static struct scale scale_of(unsigned feature)
 
 uint8_t deterioration_level(unsigned feature, double value)
 {
+    if (isnan(value))
+        return UNKNOWN_LEVEL;
+
     struct scale scale = scale_of(feature);
     double level = 1.5 + (value - scale.least) / scale.step;
 
-    return isnan(value) ? UNKNOWN_LEVEL : (uint8_t)GREATER(LESSER(level, LEVEL_COUNT - 1), 1);
+    return (uint8_t)GREATER(LESSER(level, LEVEL_COUNT - 1), 1);
 }
 
 static double level_value(unsigned feature, uint8_t level)
