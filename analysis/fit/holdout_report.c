@@ -43,8 +43,10 @@ static void add_cautions(struct report *report, const struct holdout_run *run)
         report_verdict(report, VERDICT_CAUTION, "Frequent repeats use up most of its gain",
                        "A patient's risk stays high for hours. A pager that repeats every %d "
                        "minutes would get %s than from NEWS2, so give this score's pager "
-                       "repeat_minutes: %d, and leave that of NEWS2 as it is.",
-                       minutes_of(often), figure_saving(often).text, minutes_of(seldom));
+                       "repeat_minutes: %d, and leave that of NEWS2 as it is. Train again with "
+                       "--repeat-minutes %d to get the cut-off for that.",
+                       minutes_of(often), figure_saving(often).text, minutes_of(seldom),
+                       minutes_of(seldom));
     if (holdout->cutoff > HIGH_CUTOFF)
         report_verdict(
             report, VERDICT_CAUTION, "Its cut-off is high",
@@ -80,6 +82,8 @@ static void add_verdicts(struct report *report, const struct holdout_run *run)
 {
     const struct holdout *holdout = run->holdout;
     const struct match *others = &holdout->others;
+    const struct paging *pager = &others->pagings[PACE_OF_PAGER];
+    const struct paging *seldom = &others->pagings[PACE_OF_HORIZON];
 
     if (!run->path)
         report_verdict(report, VERDICT_POOR, "No model was saved", "%s%s.",
@@ -89,18 +93,17 @@ static void add_verdicts(struct report *report, const struct holdout_run *run)
     else
         report_verdict(
             report, VERDICT_GOOD, "A model was saved, and it beats NEWS2",
-            "On patients that it had not seen, its AUC is %s against %s. It catches as many "
-            "episodes as NEWS2 of %d or more with %s if an alert repeats after %d hours, and with "
-            "%s if it repeats after %d minutes. Its cut-off is a risk of %.3g%%. It is %s in %s. "
-            "To "
-            "use it, name that file under models: deterioration in the configuration. It does not "
-            "replace NEWS2.",
+            "On patients that it had not seen, its AUC is %s against %s. At its cut-off, a risk of "
+            "%.3g%%, it catches %zu episodes with %s alerts if an alert repeats after %d minutes. "
+            "NEWS2 of %d or more catches %zu with %s. If both repeat after %d hours, a cut-off of "
+            "%.3g%% catches as many as NEWS2 with %s. It is %s in %s. To use it, name that file "
+            "under models: deterioration in the configuration. It does not replace NEWS2.",
             figure_number(others->auc.value, 3).text,
-            figure_number(others->news2_auc.value, 3).text, NEWS2_CUTOFF,
-            figure_saving(&others->pagings[PACE_OF_HORIZON]).text, (int)(run->sets->horizon / HOUR),
-            figure_saving(&others->pagings[PACE_OF_PAGER]).text,
-            minutes_of(&others->pagings[PACE_OF_PAGER]), 100 * holdout->cutoff, run->name,
-            run->path);
+            figure_number(others->news2_auc.value, 3).text, 100 * holdout->cutoff,
+            pager->own.caught, figure_count(pager->own.alerts).text, minutes_of(pager),
+            NEWS2_CUTOFF, pager->news2.caught, figure_count(pager->news2.alerts).text,
+            (int)(run->sets->horizon / HOUR), 100 * seldom->matched_cutoff,
+            figure_saving(seldom).text, run->name, run->path);
     if (run->path)
         add_cautions(report, run);
     if (!run->outcomes_from_file && !run->sets->log.saw_intensive_care)

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_BINS = 32 };
+enum { MOST_BINS = 32, FEWEST_AT_EXTREME = 5 };
 #define LEAST_APART (30 * MINUTE)
 #define OTHERS_FOR_EACH_NEAR 6
 #define SHARE_OF_COLUMNS 0.2
@@ -91,15 +91,55 @@ static void summarise_inputs(const struct sets *sets, const bool *patients,
         for (unsigned level = 1; level < LEVEL_COUNT; below += counts[feature][level++]) {
             if (!counts[feature][level])
                 continue;
-            input->most = value_at(feature, level);
-            input->least = below ? input->least : input->most;
-            input->median = below <= known / 2 ? input->most : input->median;
-            input->mean += input->most * (double)counts[feature][level] / (double)known;
+
+            double value = value_at(feature, level);
+
+            input->median = below <= known / 2 ? value : input->median;
+            input->mean += value * (double)counts[feature][level] / (double)known;
         }
         input->mean = rounded(input->mean);
         input->known = rounded(share_of(known, total));
     }
     free(counts);
+}
+
+/* The first level, going by `step`, that enough patients have reached, or UNKNOWN_LEVEL. */
+static unsigned level_reached(const level_counts patients, int level, int step)
+{
+    for (size_t reached = 0; level > UNKNOWN_LEVEL && level < LEVEL_COUNT; level += step) {
+        reached += patients[level];
+        if (reached >= FEWEST_AT_EXTREME)
+            return (unsigned)level;
+    }
+    return UNKNOWN_LEVEL;
+}
+
+/* A true extreme is one person's, such as the age of the oldest, and the model file gives it. */
+static void set_range(struct term_input *input, unsigned feature, const struct set_sample *sample,
+                      const uint8_t *levels, size_t patient_count)
+{
+    struct {
+        uint8_t lowest, highest;
+    } *ranges = xcalloc(patient_count, sizeof *ranges);
+    level_counts lowest = {0}, highest = {0};
+
+    for (size_t i = 0; i < sample->count; i++) {
+        uint32_t patient = sample->items[i].patient;
+
+        if (levels[i] == UNKNOWN_LEVEL)
+            continue;
+        if (ranges[patient].lowest == UNKNOWN_LEVEL || levels[i] < ranges[patient].lowest)
+            ranges[patient].lowest = levels[i];
+        ranges[patient].highest = GREATER(ranges[patient].highest, levels[i]);
+    }
+    for (size_t patient = 0; patient < patient_count; patient++) {
+        lowest[ranges[patient].lowest]++;
+        highest[ranges[patient].highest]++;
+    }
+    free(ranges);
+    input->least = fmin(value_at(feature, level_reached(lowest, 1, 1)), input->median);
+    input->most =
+        fmax(value_at(feature, level_reached(highest, LEVEL_COUNT - 1, -1)), input->median);
 }
 
 static bool is_common(const struct set_sample *sample, const uint8_t *levels)
@@ -158,7 +198,8 @@ static struct column column_of(unsigned feature, uint8_t *levels, size_t rows, s
 }
 
 static struct columns columns_of(const struct sets *sets, const struct set_sample *sample,
-                                 struct term_model *inputs, struct arena *arena)
+                                 struct term_model *model, struct term_input *inputs,
+                                 struct arena *arena)
 {
     struct columns columns = {.rows = sample->count};
     uint8_t *all = arena_alloc(arena, DETERIORATION_FEATURES * sample->count);
@@ -173,7 +214,8 @@ static struct columns columns_of(const struct sets *sets, const struct set_sampl
 
         if (!is_common(sample, levels))
             continue;
-        term_model_use(inputs, feature);
+        term_model_use(model, feature);
+        set_range(&inputs[feature], feature, sample, levels, sets->cases.patients);
         ARENA_APPEND(arena, &columns, column_of(feature, levels, sample->count, arena));
     }
     return columns;
@@ -216,7 +258,8 @@ struct set_fit set_fit_new(const struct sets *sets, const struct set_sample *sam
         part.items[part.count++] = sample->items[i];
     }
     summarise_inputs(sets, patients, inputs);
-    fit.trees = boost(columns_of(sets, &part, &fit.inputs, &scratch), targets, random, arena);
+    fit.trees =
+        boost(columns_of(sets, &part, &fit.inputs, inputs, &scratch), targets, random, arena);
     arena_free(&scratch);
     return fit;
 }

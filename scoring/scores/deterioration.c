@@ -94,6 +94,22 @@ static const struct score *news2_of(const struct stay *stay)
     return stay->config->scores[SCORE_NEWS2];
 }
 
+/* A model knows nothing of dangers that were rare in training, so it can give a dying patient a
+ * small risk. A receiver of this score alone must still hear of NEWS2's concern. */
+static void add_disagreement(const struct band *news2, struct workspace *workspace,
+                             struct finding *finding)
+{
+    struct buffer *words = &workspace->scratch;
+
+    if (!news2->escalates || finding->band.escalates)
+        return;
+    words->length = 0;
+    buffer_add_string(words, "NEWS2 is ");
+    buffer_add_string(words, news2->name);
+    buffer_add_string(words, ": act on that, whatever this risk");
+    finding_add_text(finding, DETAIL_TRIGGERS, arena_copy(&workspace->arena, buffer_text(words)));
+}
+
 /* NEWS2 decides what a set is and who is scored, and a notice of its own is passed on. */
 static bool evaluate(const struct score *score, const struct stay *stay, struct finding *finding,
                      int64_t *time)
@@ -111,10 +127,12 @@ static bool evaluate(const struct score *score, const struct stay *stay, struct 
     finding_gather_flags(finding);
 
     uint64_t flags = finding->flags & shared_flags;
+    const struct band news2_band = finding->band;
 
     finding_clear(finding);
     finding->flags = flags;
     own->conclude(own, stay, &inputs, finding);
+    add_disagreement(&news2_band, stay->workspace, finding);
     return true;
 }
 

@@ -47,7 +47,8 @@ def train(folder, feed, *options, status=0, config=SITE):
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     folder, feed = tmp_path_factory.mktemp("trained"), ward_feed.feed(600, seed=1)
-    done = train(folder, feed, "--no-refit", "--cutoff", 0.3, "--json")
+    done = train(folder, feed, "--no-refit", "--cutoff", 0.3, "--json",
+                 "--html", folder / "report.html")
     return Trained(folder, feed, json.loads(done.stdout))
 
 
@@ -224,6 +225,17 @@ def test_a_value_that_cannot_be_read_makes_the_result_incomplete(trained, messag
     assert concept in result["rejected"] and result["band"] != "below-cutoff"
 
 
+@pytest.mark.parametrize("signs, band", [
+    ({"pulse": 28}, "low-medium"), ({"pulse": 28, "temperature": None}, "low-medium"),
+    ({"pulse": 28, "systolic_bp": 55, "resp_rate": 4}, "high"), ({}, None), ({"pulse": 140}, None)])
+def test_a_small_risk_says_when_news2_escalates(tmp_path, signs, band):
+    config, messages = handmade(tmp_path, [[4, "pulse > 120"]]), [ADMIT, oru(0, NORMAL | signs)]
+    warnings = [f"NEWS2 is {band}: act on that, whatever this risk"] if band else []
+    result = latest(score(messages, config, "deterioration"))
+    assert result["details"].get("triggers", []) == warnings
+    assert all(warning in replay(messages, config, "--hl7") for warning in warnings)
+
+
 def test_a_monitor_does_not_hide_what_was_charted(tmp_path):
     config = handmade(tmp_path, [[4, "resp_rate > 25"], [1, "temperature > 38.5"]])
     monitor = [oru(minute, {"resp_rate": 14, "pulse": 80}, status="R") for minute in range(1, 55)]
@@ -304,6 +316,21 @@ def test_the_proposed_cut_off_catches_as_many_as_news2(trained, tmp_path):
     assert min(paging["model"]["episodes_caught"] - paging["news2"]["episodes_caught"] for paging
                in map(report["held_out_patients"].get, ("pager", "once_per_horizon"))) == 0
     assert not re.search(r"\b[PV]\d+\b", (tmp_path / "model.yaml").read_text())
+
+
+def test_the_verdict_counts_alerts_at_the_cut_off_that_was_saved(trained):
+    pager = trained.report["held_out_patients"]["pager"]["model"]
+    assert (f"a risk of 30%, it catches {pager['episodes_caught']} episodes with "
+            f"{pager['alerts']:,} alerts") in (trained.folder / "report.html").read_text()
+
+
+def test_the_file_does_not_give_the_age_of_the_oldest_patient(trained, tmp_path):
+    feed = [re.sub(r"(\rPID[^\r]*\|)19\d{6}", r"\g<1>19100101", text) if "|P7^" in text else text
+            for text in trained.feed]
+    assert feed != trained.feed
+    train(tmp_path, feed)
+    age = re.search(r"\n    age: (.*)", (tmp_path / "model.yaml").read_text())[1]
+    assert 70 < yaml.safe_load(age)["most"] < 105
 
 
 def test_an_outcomes_file_gives_the_model_that_the_feed_does(trained, tmp_path):
