@@ -1,7 +1,7 @@
 #include "analysis/feed_span.h"
 
+#include "base/calendar.h"
 #include "base/memory.h"
-#include "parsers/calendar.h"
 
 void feed_span_add(struct feed_span *span, int64_t time)
 {

@@ -1,6 +1,6 @@
 #include "base/log.h"
 #include "cli/commands.h"
-#include "cli/message_files.h"
+#include "cli/replay/message_files.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -2,8 +2,8 @@
 #include "base/options.h"
 #include "cli/commands.h"
 #include "net/listener.h"
-#include "parsers/ack.h"
-#include "parsers/hl7_split.h"
+#include "parsers/hl7/ack.h"
+#include "parsers/hl7/hl7_split.h"
 
 #include <errno.h>
 #include <stdio.h>

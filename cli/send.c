@@ -1,9 +1,9 @@
 #include "base/log.h"
 #include "base/options.h"
 #include "cli/commands.h"
-#include "cli/message_files.h"
+#include "cli/replay/message_files.h"
 #include "net/connection.h"
-#include "parsers/ack.h"
+#include "parsers/hl7/ack.h"
 
 #include <stdio.h>
 #include <stdlib.h>

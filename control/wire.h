@@ -4,7 +4,7 @@
  * body. A reply's are a byte that says whether it succeeded, and then its body or its error. */
 #pragma once
 
-#include "parsers/pack.h"
+#include "base/pack.h"
 
 enum { LARGEST_FRAME = 1 << 30, READ_SIZE = 64 * 1024, MOST_CLIENTS = 32 };
 

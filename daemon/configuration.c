@@ -1,7 +1,7 @@
 #include "daemon/configuration.h"
 
 #include "base/log.h"
-#include "scoring/routing.h"
+#include "scoring/publish/routing.h"
 #include "scoring/scores/score.h"
 
 #include <inttypes.h>

@@ -7,7 +7,7 @@
  * daemon.c holds the table of parts, in the order in which they start. */
 #pragma once
 
-#include "daemon/counters.h"
+#include "daemon/status/counters.h"
 #include "net/network.h"
 #include "settings/settings.h"
 #include "store/store.h"

@@ -2,8 +2,8 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "daemon/crash_guard.h"
-#include "daemon/monitor.h"
+#include "daemon/intake/crash_guard.h"
+#include "daemon/status/monitor.h"
 #include "daemon/storage.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "daemon/crash_guard.h"
+#include "daemon/intake/crash_guard.h"
 
 #include <signal.h>
 #include <stdatomic.h>

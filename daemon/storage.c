@@ -4,9 +4,9 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "control/server.h"
-#include "daemon/crash_guard.h"
-#include "daemon/destinations.h"
-#include "daemon/intake.h"
+#include "daemon/delivery/destinations.h"
+#include "daemon/intake/crash_guard.h"
+#include "daemon/intake/intake.h"
 #include "daemon/service.h"
 
 #include <malloc.h>

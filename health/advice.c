@@ -3,7 +3,7 @@
 #include "base/arena.h"
 #include "base/embed.h"
 #include "base/log.h"
-#include "parsers/csv.h"
+#include "parsers/csv/csv.h"
 
 #include <stdlib.h>
 

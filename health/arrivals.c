@@ -1,8 +1,8 @@
 #include "health/arrivals.h"
 
 #include "base/memory.h"
+#include "base/pack.h"
 #include "health/words.h"
-#include "parsers/pack.h"
 #include "scoring/mapping/lexicon.h"
 #include "store/folder.h"
 

@@ -1,7 +1,7 @@
 #include "health/completeness.h"
 
 #include "base/memory.h"
-#include "scoring/routing.h"
+#include "scoring/publish/routing.h"
 #include "scoring/scores/score.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "parsers/json.h"
+#include "base/json.h"
 #include "health/advice.h"
 #include "health/forms.h"
 #include "health/words.h"

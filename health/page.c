@@ -1,9 +1,9 @@
 /* page.c - the status page: the state and its problems, the leading figures, and then the rest. */
 #include "base/embed.h"
+#include "base/markup.h"
 #include "health/advice.h"
 #include "health/forms.h"
 #include "health/words.h"
-#include "parsers/markup.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
+#include "base/markup.h"
 #include "base/memory.h"
 #include "health/advice.h"
 #include "health/forms.h"
 #include "health/words.h"
-#include "parsers/markup.h"
 
 #include <stdlib.h>
 

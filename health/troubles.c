@@ -1,7 +1,7 @@
 #include "health/troubles.h"
 
+#include "base/calendar.h"
 #include "health/words.h"
-#include "parsers/calendar.h"
 #include "store/folder.h"
 
 #include <unistd.h>

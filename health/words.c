@@ -1,6 +1,6 @@
 #include "health/words.h"
 
-#include "parsers/calendar.h"
+#include "base/calendar.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "net/address.h"
-#include "parsers/mllp.h"
+#include "parsers/hl7/mllp.h"
 
 /* Paths of PEM files. Any may be NULL. */
 struct tls_config {

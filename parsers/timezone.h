@@ -1,8 +1,8 @@
 /* timezone.h - a zone's offsets from UTC. Once open it never changes, and uses no global state. */
 #pragma once
 
+#include "base/calendar.h"
 #include "base/error.h"
-#include "parsers/calendar.h"
 
 struct timezone_rules;
 

@@ -1,6 +1,6 @@
 #include "scoring/concept.h"
 
-#include "parsers/calendar.h"
+#include "base/calendar.h"
 
 #include <limits.h>
 

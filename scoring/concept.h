@@ -42,7 +42,7 @@ enum concept {
     CONCEPT_DIABETES_MEDICATION = 32,
     CONCEPT_INSULIN = 33,
 
-    CONCEPT_VOID = 47, /* see state/voids.h */
+    CONCEPT_VOID = 47, /* see state/readings/voids.h */
     CONCEPT_PRIOR_ADMISSION = 48,
     CONCEPT_NEWS2 = 49,
     CONCEPT_NLR = 50,

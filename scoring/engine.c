@@ -5,10 +5,10 @@
 #include "scoring/engine_state.h"
 #include "scoring/rebuild/rebuild.h"
 #include "scoring/rescore.h"
-#include "scoring/state/bedside.h"
 #include "scoring/state/events.h"
-#include "scoring/state/recent.h"
-#include "scoring/state/seen.h"
+#include "scoring/state/patients/recent.h"
+#include "scoring/state/readings/bedside.h"
+#include "scoring/state/records/seen.h"
 
 #include <stdlib.h>
 

@@ -57,8 +57,8 @@ struct visit;
 
 struct issued_result {
     const struct score *score;     /* see scoring/scores/score.h */
-    const struct patient *patient; /* see scoring/state/patient.h */
-    const struct visit *visit;     /* see scoring/state/visit.h */
+    const struct patient *patient; /* see scoring/state/patients/patient.h */
+    const struct visit *visit;     /* see scoring/state/visits/visit.h */
     int64_t patient_key, visit_key;
     struct text ward;               /* where the patient is */
     bool held_back;                 /* from a destination, by its `send_incomplete` */

@@ -1,7 +1,7 @@
 /* engine_state.h - the inside of an engine, for the files beside this one alone. */
 #pragma once
 
-#include "scoring/publisher.h"
+#include "scoring/publish/publisher.h"
 
 /* How many results one message, and one slice of a job, may work out or move. These bound the
  * memory that any message takes, and how long it holds up other senders. */

@@ -5,8 +5,8 @@
  * hl7_normalise(), to be repeated in results. An empty text, or NO_TIME, means "not stated". */
 #pragma once
 
-#include "parsers/calendar.h"
-#include "parsers/hl7.h"
+#include "base/calendar.h"
+#include "parsers/hl7/hl7.h"
 #include "scoring/concept.h"
 
 /* A longer identifier makes the message unusable. A longer echo is cut down to what identifies. */

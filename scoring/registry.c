@@ -3,12 +3,12 @@
 #include "scoring/engine_state.h"
 #include "scoring/reach.h"
 #include "scoring/state/chain.h"
-#include "scoring/state/identity.h"
-#include "scoring/state/jobs.h"
-#include "scoring/state/listing.h"
-#include "scoring/state/open_stays.h"
-#include "scoring/state/recent.h"
-#include "scoring/state/seen.h"
+#include "scoring/state/patients/identity.h"
+#include "scoring/state/patients/recent.h"
+#include "scoring/state/records/jobs.h"
+#include "scoring/state/records/seen.h"
+#include "scoring/state/visits/listing.h"
+#include "scoring/state/visits/open_stays.h"
 
 /* The earliest visit in progress, of those kinds, or NULL. */
 static const struct visit *open_visit(struct workspace *workspace, const struct patient *patient,

@@ -48,7 +48,7 @@ MUST_CHECK bool registry_forget_message(struct engine *engine, const uint64_t fi
 MUST_CHECK bool registry_retire(struct engine *engine, int64_t before, int64_t *cursor,
                                 size_t limit, struct error *err);
 
-/* See scoring/state/stay.h. It lasts only for the call. */
+/* See scoring/state/visits/stay.h. It lasts only for the call. */
 struct stay;
 typedef void (*stay_visitor)(void *context, struct stay *stay);
 

@@ -1,9 +1,9 @@
 #include "scoring/rescore.h"
 
-#include "scoring/currency.h"
+#include "scoring/publish/currency.h"
 #include "scoring/reach.h"
 #include "scoring/state/chain.h"
-#include "scoring/state/jobs.h"
+#include "scoring/state/records/jobs.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* rescore.h - works out again just the results that a message's changes can reach. */
 #pragma once
 
-#include "scoring/publisher.h"
+#include "scoring/publish/publisher.h"
 
 /* Whatever publisher->reviews_left does not allow is left to a job. Current results come first. */
 void rescore(struct publisher *publisher, struct changes *changes);

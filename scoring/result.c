@@ -1,6 +1,6 @@
 #include "scoring/result.h"
 
-#include "parsers/calendar.h"
+#include "base/calendar.h"
 
 #include <assert.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "parsers/pack.h"
+#include "base/pack.h"
 #include "scoring/concept.h"
 
 /* The scores that are built in. A stored result names its score instead. */

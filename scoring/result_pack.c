@@ -1,7 +1,7 @@
 /* The stored form of a result. */
 #include "scoring/result.h"
 
-#include "parsers/calendar.h"
+#include "base/calendar.h"
 #include "scoring/scores/score.h"
 
 /* Fields go by position, and these stored bits say which are there. Something new takes another

@@ -4,11 +4,11 @@
 #include "scoring/engine_state.h"
 #include "scoring/rebuild/rebuild.h"
 #include "scoring/rescore.h"
-#include "scoring/state/jobs.h"
-#include "scoring/state/links.h"
-#include "scoring/state/listing.h"
-#include "scoring/state/recent.h"
-#include "scoring/state/transfer.h"
+#include "scoring/state/patients/links.h"
+#include "scoring/state/patients/recent.h"
+#include "scoring/state/readings/transfer.h"
+#include "scoring/state/records/jobs.h"
+#include "scoring/state/visits/listing.h"
 
 bool engine_may_have_jobs(const struct engine *engine)
 {

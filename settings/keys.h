@@ -1,7 +1,7 @@
 /* keys.h - the tables that say which keys exist and where each goes. Private to settings/. */
 #pragma once
 
-#include "parsers/yaml.h"
+#include "parsers/yaml/yaml.h"
 #include "settings/settings.h"
 
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* add.c - turns the engine's output for a message, or for a slice of a job, into rows. */
 #include "base/version.h"
-#include "store/entries.h"
+#include "store/tables/entries.h"
 
 static unsigned flags_of(const struct arrival *arrival, const struct engine_output *output)
 {

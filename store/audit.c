@@ -2,7 +2,7 @@
 
 #include "base/utf8.h"
 #include "store/reader.h"
-#include "store/row.h"
+#include "store/tables/row.h"
 
 #include <stdlib.h>
 #include <time.h>

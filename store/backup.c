@@ -5,9 +5,9 @@
 #include "store/folder.h"
 #include "store/format1/upgrade.h"
 #include "store/reader.h"
-#include "store/row.h"
-#include "store/schema.h"
 #include "store/server.h"
+#include "store/tables/row.h"
+#include "store/tables/schema.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* damage.h - the list of rows that have been found damaged, which outlasts a restart. */
 #pragma once
 
-#include "store/row.h"
+#include "store/tables/row.h"
 
 /* A table of TABLE_COUNT stands for a malformed page. */
 void damage_note(struct store *store, enum table table, int64_t number);

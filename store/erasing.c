@@ -1,7 +1,7 @@
 #include "store/erasing.h"
 
-#include "store/entries.h"
 #include "store/seal.h"
+#include "store/tables/entries.h"
 
 const struct stored_entry *store_next_entry(struct store *store, int64_t patient_key,
                                             int64_t *number, bool *met_damage)

@@ -3,8 +3,8 @@
 #include "store/folder.h"
 #include "store/format1/upgrade.h"
 #include "store/load.h"
-#include "store/schema.h"
 #include "store/server.h"
+#include "store/tables/schema.h"
 
 #include <errno.h>
 #include <fcntl.h>

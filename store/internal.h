@@ -2,8 +2,8 @@
  * A reader and a load are each a `struct store` too, over another kind of connection. */
 #pragma once
 
+#include "base/calendar.h"
 #include "database/database.h"
-#include "parsers/calendar.h"
 #include "store/audit_spool.h"
 #include "store/store.h"
 

@@ -1,7 +1,7 @@
 #include "store/load.h"
 
 #include "base/memory.h"
-#include "store/entries.h"
+#include "store/tables/entries.h"
 
 #include <stdlib.h>
 

@@ -1,12 +1,12 @@
 #include "store/reader.h"
 
 #include "base/memory.h"
-#include "store/entries.h"
 #include "store/files.h"
 #include "store/folder.h"
 #include "store/format1/upgrade.h"
-#include "store/schema.h"
 #include "store/server.h"
+#include "store/tables/entries.h"
+#include "store/tables/schema.h"
 
 #include <stdlib.h>
 

@@ -8,8 +8,8 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "scoring/registry.h"
-#include "store/entries.h"
-#include "store/row.h"
+#include "store/tables/entries.h"
+#include "store/tables/row.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

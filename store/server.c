@@ -5,7 +5,7 @@
 #include "store/files.h"
 #include "store/folder.h"
 #include "store/load.h"
-#include "store/schema.h"
+#include "store/tables/schema.h"
 
 #include <inttypes.h>
 #include <time.h>

@@ -5,11 +5,11 @@
 #include "database/lock.h"
 #include "database/roster.h"
 #include "store/damage.h"
-#include "store/entries.h"
 #include "store/erasing.h"
 #include "store/files.h"
 #include "store/folder.h"
 #include "store/server.h"
+#include "store/tables/entries.h"
 
 #include <errno.h>
 #include <stdlib.h>

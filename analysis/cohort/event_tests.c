@@ -1,6 +1,6 @@
 #include "analysis/cohort/event_tests.h"
 
-#include "parsers/calendar.h"
+#include "base/calendar.h"
 
 #include <assert.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "analysis/fit/cases.h"
 
-#include "analysis/validate/follow_up.h"
+#include "analysis/validate/feed/follow_up.h"
 #include "analysis/validate/outcome_file.h"
 #include "base/memory.h"
 #include "scoring/models/models.h"

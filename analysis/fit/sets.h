@@ -5,7 +5,7 @@
  * code of `validate feed`. So the model learns from what it would have been served at the time. */
 #pragma once
 
-#include "analysis/validate/feed_cases.h"
+#include "analysis/validate/feed/feed_cases.h"
 #include "scoring/models/deterioration_features.h"
 
 /* Where a row's result stood in its stay, in hours. NAN if no pager would have been shown it. */

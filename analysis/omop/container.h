@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/lookup.h"
-#include "parsers/csv.h"
+#include "parsers/csv/csv.h"
 
 struct container_kind {
     struct text signature; /* the first bytes of such a file */

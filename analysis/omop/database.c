@@ -1,8 +1,8 @@
 /* Tables and views in an SQLite file, which is only read. The wanted columns are handed on as CSV,
  * so that cells mean the same here as in a file. */
 #include "analysis/omop/container.h"
+#include "base/calendar.h"
 #include "base/memory.h"
-#include "parsers/calendar.h"
 
 #include <math.h>
 #include <sqlite3.h>

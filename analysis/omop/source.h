@@ -2,7 +2,7 @@
  * Whichever it is, a table is read as CSV. */
 #pragma once
 
-#include "parsers/csv.h"
+#include "parsers/csv/csv.h"
 
 #include <limits.h>
 

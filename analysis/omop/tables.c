@@ -1,7 +1,7 @@
 #include "analysis/omop/tables.h"
 
+#include "base/calendar.h"
 #include "base/hash.h"
-#include "parsers/calendar.h"
 
 #include <math.h>
 #include <stdio.h>

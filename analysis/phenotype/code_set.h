@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/cohort/definition.h"
-#include "parsers/yaml.h"
+#include "parsers/yaml/yaml.h"
 
 struct code_set {
     const char *name;

@@ -3,7 +3,7 @@
 #include "analysis/phenotype/workbook.h"
 #include "base/hash.h"
 #include "base/memory.h"
-#include "parsers/csv_writer.h"
+#include "parsers/csv/csv_writer.h"
 
 #include <ctype.h>
 #include <inttypes.h>

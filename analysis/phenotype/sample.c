@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
-#include "parsers/csv_writer.h"
+#include "parsers/csv/csv_writer.h"
 
 #include <math.h>
 #include <stdlib.h>

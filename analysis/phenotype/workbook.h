@@ -1,7 +1,7 @@
 /* workbook.h - reads a sheet that a person has filled in, whether saved as CSV or as .xlsx. */
 #pragma once
 
-#include "parsers/csv.h"
+#include "parsers/csv/csv.h"
 
 /* As csv_open(). Of a workbook it reads the one sheet that has the columns, with its cells as text:
  * dates are not decoded, and long cells are cut short. */

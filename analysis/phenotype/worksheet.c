@@ -1,7 +1,7 @@
 #include "analysis/phenotype/worksheet.h"
 
 #include "analysis/report/report.h"
-#include "parsers/csv_writer.h"
+#include "parsers/csv/csv_writer.h"
 
 #include <math.h>
 

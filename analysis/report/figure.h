@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/stats/estimate.h"
-#include "parsers/calendar.h"
+#include "base/calendar.h"
 
 struct figure {
     char text[96];

@@ -1,8 +1,8 @@
 #include "analysis/report/plot.h"
 
 #include "analysis/report/lettering.h"
+#include "base/markup.h"
 #include "base/memory.h"
-#include "parsers/markup.h"
 
 #include <math.h>
 #include <stdlib.h>

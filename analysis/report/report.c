@@ -2,9 +2,9 @@
 
 #include "analysis/report/table.h"
 #include "base/embed.h"
+#include "base/markup.h"
 #include "base/memory.h"
 #include "base/version.h"
-#include "parsers/markup.h"
 
 #include <stdarg.h>
 #include <stdio.h>

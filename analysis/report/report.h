@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analysis/report/plot.h"
-#include "parsers/json.h"
+#include "base/json.h"
 
 struct report;
 

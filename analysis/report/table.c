@@ -1,7 +1,7 @@
 #include "analysis/report/table.h"
 
+#include "base/markup.h"
 #include "base/memory.h"
-#include "parsers/markup.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* estimate.h - a figure with its two-sided 95% interval. What cannot be estimated is NAN. */
 #pragma once
 
-#include "parsers/json.h"
+#include "base/json.h"
 
 #include <math.h>
 

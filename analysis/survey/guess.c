@@ -4,7 +4,7 @@
 #include "base/embed.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "parsers/csv.h"
+#include "parsers/csv/csv.h"
 #include "parsers/scan.h"
 #include "scoring/scores/score.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/utf8.h"
-#include "parsers/hl7_time.h"
+#include "parsers/hl7/hl7_time.h"
 #include "scoring/feed_check/feed_check.h"
 
 #include <stdlib.h>

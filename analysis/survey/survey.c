@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/utf8.h"
-#include "parsers/charset.h"
 #include "parsers/decimal.h"
+#include "parsers/hl7/charset.h"
 #include "scoring/scores/score.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "analysis/validate/episodes.h"
 
 #include "analysis/stats/distributions.h"
-#include "analysis/validate/feed_log.h"
+#include "analysis/validate/feed/feed_log.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "scoring/alerts/rules.h"

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "analysis/stats/cutoff.h"
-#include "parsers/calendar.h"
+#include "base/calendar.h"
 
 /* A stay's time outside intensive care, up to an event or its end. */
 struct spell {

@@ -1,7 +1,7 @@
 #include "analysis/validate/outcome_file.h"
 
 #include "base/memory.h"
-#include "parsers/csv.h"
+#include "parsers/csv/csv.h"
 
 #include <ctype.h>
 #include <stdlib.h>

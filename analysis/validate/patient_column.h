@@ -5,7 +5,7 @@
 
 #include "analysis/lookup.h"
 #include "base/buffer.h"
-#include "parsers/csv.h"
+#include "parsers/csv/csv.h"
 
 enum { MOST_DOUBTFUL_COLUMNS = 8 };
 

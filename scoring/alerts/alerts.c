@@ -3,7 +3,7 @@
 #include "scoring/alerts/look.h"
 #include "scoring/alerts/wards.h"
 #include "scoring/engine_state.h"
-#include "scoring/state/recent.h"
+#include "scoring/state/patients/recent.h"
 
 enum { LATEST_MERGES = 8 };
 #define ENTERED_LATE HOUR

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
-#include "scoring/state/visit.h"
+#include "scoring/state/visits/visit.h"
 
 #include <stdlib.h>
 

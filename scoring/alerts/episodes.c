@@ -1,6 +1,6 @@
 /* episodes.c - the alerts that a score's results cause: new, worse, repeat and cleared. */
 #include "scoring/alerts/look.h"
-#include "scoring/routing.h"
+#include "scoring/publish/routing.h"
 
 /* Staff often fail to get a pressure, and then get one. */
 #define UNRECORDABLE_WAIT (5 * MINUTE)

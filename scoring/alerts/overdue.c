@@ -5,7 +5,7 @@
  * in. */
 #include "scoring/alerts/look.h"
 #include "scoring/alerts/wards.h"
-#include "scoring/routing.h"
+#include "scoring/publish/routing.h"
 
 enum { OVERDUE_FOR_WARD_ALERT = 5 };
 /* A set that was due longer ago is more likely a discharge that never came. */

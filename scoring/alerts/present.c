@@ -1,6 +1,6 @@
 #include "scoring/alerts/present.h"
 
-#include "scoring/currency.h"
+#include "scoring/publish/currency.h"
 
 /* How many visits of each sort, and how many results in each, are looked at, latest first. */
 enum { LATEST_VISITS = 3, LATEST_STAYS = 4, LATEST_RESULTS = 16, MOST_PASSED = 2000 };

@@ -3,7 +3,7 @@
  * docs/alerts.md gives the rules. */
 #pragma once
 
-#include "parsers/calendar.h"
+#include "base/calendar.h"
 #include "scoring/result.h"
 
 extern const char *const alert_kind_names[ALERT_KIND_COUNT];

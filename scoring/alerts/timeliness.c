@@ -1,6 +1,6 @@
 /* timeliness.c - counts the sets that are taken before they would be overdue. */
 #include "scoring/alerts/look.h"
-#include "scoring/routing.h"
+#include "scoring/publish/routing.h"
 
 static void count_set(const struct look *look, const struct visit *stay, int64_t late_by)
 {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "scoring/facts.h"
-#include "scoring/state/timeline.h"
+#include "scoring/state/records/timeline.h"
 
 /* Timers go by the wall clock in milliseconds, since the wait for the rest of a set is short. */
 enum { MILLISECONDS = 1000 };

@@ -3,10 +3,10 @@
 #include "base/memory.h"
 #include "scoring/alerts/present.h"
 #include "scoring/alerts/rules.h"
-#include "scoring/currency.h"
 #include "scoring/engine_state.h"
-#include "scoring/state/orders.h"
-#include "scoring/state/recent.h"
+#include "scoring/publish/currency.h"
+#include "scoring/state/patients/recent.h"
+#include "scoring/state/readings/orders.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
  * found by a hash of its name, and holds no text. */
 #pragma once
 
-#include "scoring/state/visit.h"
+#include "scoring/state/visits/visit.h"
 
 struct overdue_patient {
     uint32_t route_key;

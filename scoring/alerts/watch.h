@@ -4,7 +4,7 @@
 
 #include "scoring/alerts/rules.h"
 #include "scoring/alerts/timers.h"
-#include "scoring/state/patient.h"
+#include "scoring/state/patients/patient.h"
 
 /* An alert that may not have reached its pager yet. Its kind is ALERT_NONE if there is none. */
 struct sent_alert {

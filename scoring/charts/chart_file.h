@@ -1,7 +1,7 @@
 /* chart_file.h - what the files that each read a part of a chart share. Private to this folder. */
 #pragma once
 
-#include "parsers/yaml.h"
+#include "parsers/yaml/yaml.h"
 #include "scoring/charts/chart.h"
 
 struct chart_file {

@@ -4,8 +4,8 @@
 #include "scoring/charts/inputs.h"
 #include "scoring/charts/oxygen_trend.h"
 #include "scoring/charts/population.h"
-#include "scoring/currency.h"
-#include "scoring/state/orders.h"
+#include "scoring/publish/currency.h"
+#include "scoring/state/readings/orders.h"
 
 #define JUST_OBSERVED HOUR
 

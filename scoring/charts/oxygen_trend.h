@@ -1,7 +1,7 @@
 /* oxygen_trend.h - a sharp rise in the oxygen that a patient is given. */
 #pragma once
 
-#include "scoring/state/stay.h"
+#include "scoring/state/visits/stay.h"
 
 #define OXYGEN_RISE_SPAN DAY
 

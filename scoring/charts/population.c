@@ -1,8 +1,8 @@
 #include "scoring/charts/population.h"
 
 #include "scoring/charts/points.h"
-#include "scoring/state/earlier_readings.h"
-#include "scoring/state/orders.h"
+#include "scoring/state/readings/earlier_readings.h"
+#include "scoring/state/readings/orders.h"
 
 #include <stdlib.h>
 

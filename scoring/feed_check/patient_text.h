@@ -2,7 +2,7 @@
  * where a sender, a ward or a code should be, so such a text is first held against its message. */
 #pragma once
 
-#include "parsers/hl7.h"
+#include "parsers/hl7/hl7.h"
 
 enum { LONGEST_PLAIN_NAME = 40 };
 

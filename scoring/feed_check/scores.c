@@ -5,7 +5,7 @@
  * this counts rounds: the occasions on which a visit should have had a complete result. */
 #include "base/memory.h"
 #include "scoring/feed_check/parts.h"
-#include "scoring/routing.h"
+#include "scoring/publish/routing.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* clock.h - turns the times in one message into instants. */
 #pragma once
 
-#include "parsers/hl7_time.h"
+#include "parsers/hl7/hl7_time.h"
 #include "scoring/mapping/mapping.h"
 
 enum timing_quality {

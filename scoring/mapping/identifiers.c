@@ -1,8 +1,8 @@
 /* identifiers.c - the numbers of PID-3 and MRG: which names the patient, which are linked to it,
  * and which a merge retires. */
 #include "base/utf8.h"
-#include "parsers/charset.h"
-#include "parsers/hl7_writer.h"
+#include "parsers/hl7/charset.h"
+#include "parsers/hl7/hl7_writer.h"
 #include "parsers/scan.h"
 #include "scoring/mapping/reader.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/embed.h"
 #include "base/log.h"
-#include "parsers/csv.h"
+#include "parsers/csv/csv.h"
 #include "parsers/decimal.h"
 #include "parsers/scan.h"
 #include "scoring/facts.h"

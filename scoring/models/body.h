@@ -1,7 +1,7 @@
 /* body.h - the part of a model file that differs by kind. Private to this folder. */
 #pragma once
 
-#include "parsers/yaml.h"
+#include "parsers/yaml/yaml.h"
 #include "scoring/models/model.h"
 
 /* A writer puts its lines under `model:`, and must write all that a probability depends on. */

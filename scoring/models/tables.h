@@ -1,7 +1,7 @@
 /* tables.h - reading the CSV tables that are built into the program. Private to this folder. */
 #pragma once
 
-#include "parsers/csv.h"
+#include "parsers/csv/csv.h"
 
 typedef void (*table_row_reader)(struct csv *csv);
 

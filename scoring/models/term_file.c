@@ -1,7 +1,7 @@
 /* A term model in its file. A term is a list of its weight and its factors, which read
  * "age 55 to 65", "age > 60", "age <= 60", "discharge is 03" or "conditions lacks sepsis".
  * Those of a model of levels can also read "lactate > 2 or unknown" or "lactate is known". */
-#include "parsers/calendar.h"
+#include "base/calendar.h"
 #include "scoring/models/body.h"
 #include "scoring/models/deterioration_features.h"
 #include "scoring/models/diagnoses.h"

@@ -1,7 +1,7 @@
 #include "scoring/output/oru.h"
 
 #include "base/utf8.h"
-#include "parsers/hl7_writer.h"
+#include "parsers/hl7/hl7_writer.h"
 #include "scoring/alerts/rules.h"
 #include "scoring/output/result_words.h"
 #include "scoring/scores/score.h"

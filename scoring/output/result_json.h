@@ -1,7 +1,7 @@
 /* result_json.h - a result as JSON. */
 #pragma once
 
-#include "parsers/json.h"
+#include "base/json.h"
 #include "scoring/result.h"
 
 /* Writes the result's members into an object that the caller opens and closes. */

@@ -1,6 +1,6 @@
 #include "scoring/rebuild/details.h"
 
-#include "scoring/state/listing.h"
+#include "scoring/state/visits/listing.h"
 
 #define AT(member) offsetof(struct visit, member)
 #define TEXT_OF(visit, offset) (*(struct text *)((char *)(visit) + (offset)))

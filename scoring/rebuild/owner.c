@@ -1,7 +1,7 @@
 #include "scoring/rebuild/owner.h"
 
 #include "scoring/rebuild/past.h"
-#include "scoring/state/identity.h"
+#include "scoring/state/patients/identity.h"
 #include "scoring/state/stated.h"
 
 bool event_moves_visits(enum event event)

@@ -1,7 +1,7 @@
 /* past.h - walks the stored messages of several patient records, in order of arrival. */
 #pragma once
 
-#include "scoring/state/patient.h"
+#include "scoring/state/patients/patient.h"
 
 struct past_walk {
     struct workspace *workspace;

@@ -5,8 +5,8 @@
 #include "scoring/rebuild/past.h"
 #include "scoring/rebuild/trace.h"
 #include "scoring/state/events.h"
-#include "scoring/state/links.h"
-#include "scoring/state/moves.h"
+#include "scoring/state/patients/links.h"
+#include "scoring/state/patients/moves.h"
 
 #include <limits.h>
 #include <stdlib.h>

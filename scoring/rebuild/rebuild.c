@@ -5,8 +5,8 @@
 #include "scoring/rebuild/details.h"
 #include "scoring/rebuild/play.h"
 #include "scoring/rescore.h"
-#include "scoring/state/links.h"
-#include "scoring/state/listing.h"
+#include "scoring/state/patients/links.h"
+#include "scoring/state/visits/listing.h"
 
 #include <stdlib.h>
 

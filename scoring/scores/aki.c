@@ -1,7 +1,7 @@
 /* NHS England's warning of acute kidney injury. docs/models/aki.md gives the rules and sources. */
 #include "base/memory.h"
 #include "scoring/scores/score.h"
-#include "scoring/state/earlier_readings.h"
+#include "scoring/state/readings/earlier_readings.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "scoring/models/covid_model.h"
-#include "scoring/state/stay.h"
+#include "scoring/state/visits/stay.h"
 
 /* Inputs are the first readings in this long from the index time. */
 #define COVID_WINDOW (48 * HOUR)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "scoring/models/deterioration_features.h"
-#include "scoring/state/stay.h"
+#include "scoring/state/visits/stay.h"
 
 struct deterioration_inputs {
     struct deterioration_features features;

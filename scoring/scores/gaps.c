@@ -1,7 +1,7 @@
 /* The Glasgow Admission Prediction Score: Cameron et al., Emerg Med J 2015;32:174-179. */
 #include "scoring/charts/inputs.h"
 #include "scoring/models/models.h"
-#include "scoring/state/orders.h"
+#include "scoring/state/readings/orders.h"
 
 /* By Manchester category, from 1. */
 static const int triage_points[] = {20, 10, 5, 0, 0};

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "scoring/models/features.h"
-#include "scoring/state/stay.h"
+#include "scoring/state/visits/stay.h"
 
 #define READMISSION_HORIZON (30 * DAY)
 

@@ -2,7 +2,7 @@
  * a file that defines its `struct score`, and give it an id in result.h and a row in score.c. */
 #pragma once
 
-#include "scoring/state/stay.h"
+#include "scoring/state/visits/stay.h"
 
 /* What a score predicts, and so what it is validated against. */
 enum outcome {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "scoring/config.h"
-#include "scoring/state/visit.h"
+#include "scoring/state/visits/visit.h"
 
 struct recipient {
     uint32_t route_key;

@@ -1,7 +1,7 @@
 /* changes.h - what the message in hand has changed, and so what must be scored again. */
 #pragma once
 
-#include "scoring/state/stay.h"
+#include "scoring/state/visits/stay.h"
 
 static inline bool event_is_adt(enum event event)
 {

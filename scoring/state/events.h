@@ -1,7 +1,7 @@
 /* events.h - applies what a message says of one patient. */
 #pragma once
 
-#include "scoring/state/identity.h"
+#include "scoring/state/patients/identity.h"
 
 struct applied {
     int64_t patient_key;

@@ -1,7 +1,7 @@
 #include "store/format1/convert.h"
 
+#include "base/calendar.h"
 #include "base/log.h"
-#include "parsers/calendar.h"
 #include "scoring/engine.h"
 #include "store/folder.h"
 #include "store/format1/deliveries.h"

@@ -1,6 +1,6 @@
 #include "store/format1/deliveries.h"
 
-#include "parsers/calendar.h"
+#include "base/calendar.h"
 
 enum { PARKED_HELD = 0, PARKED_MOVED = 1, PARKED_DROPPED = 2 };
 enum { COLUMN_STATE, COLUMN_MOVED_TO, COLUMN_TIME, COLUMN_REPLACED, COLUMN_REASON, COLUMN_SLOT };

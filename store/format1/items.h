@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "parsers/pack.h"
+#include "base/pack.h"
 
 enum old_flag {
     OLD_IMPORTED = 1,

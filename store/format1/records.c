@@ -3,9 +3,9 @@
 #include "base/memory.h"
 #include "scoring/scores/score.h"
 #include "scoring/state/chain.h"
-#include "scoring/state/listing.h"
-#include "scoring/state/numbers.h"
-#include "scoring/state/recent.h"
+#include "scoring/state/patients/numbers.h"
+#include "scoring/state/patients/recent.h"
+#include "scoring/state/visits/listing.h"
 #include "store/format1/results.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "store/format1/results.h"
 
-#include "parsers/calendar.h"
+#include "base/calendar.h"
 #include "scoring/scores/score.h"
 
 enum { HAS_VALUE = 1, HAS_PROBABILITY = 2 };

@@ -1,7 +1,7 @@
 #include "store/format1/tail.h"
 
+#include "base/calendar.h"
 #include "base/hash.h"
-#include "parsers/calendar.h"
 #include "store/folder.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* A chart file: it is refused with its name and a line, or else every value has its points and
  * every total its band. */
-#include "parsers/yaml.h"
+#include "parsers/yaml/yaml.h"
 #include "scoring/charts/points.h"
 #include "tests/fuzz/fuzz.h"
 

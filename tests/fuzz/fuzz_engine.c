@@ -1,8 +1,8 @@
 /* A feed through the whole engine, and then a rebuild: no message fails, every job ends, and every
  * ORU that it sends can be parsed. */
-#include "parsers/hl7_split.h"
+#include "parsers/hl7/hl7_split.h"
 #include "scoring/engine.h"
-#include "scoring/memory_messages.h"
+#include "scoring/memory/memory_messages.h"
 #include "scoring/output/result_json.h"
 #include "settings/settings.h"
 #include "tests/fuzz/fuzz.h"

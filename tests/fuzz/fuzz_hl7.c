@@ -1,6 +1,6 @@
 /* Splitting and parsing: text comes out as UTF-8, and tidying a message changes no segment. */
-#include "parsers/hl7.h"
-#include "parsers/hl7_split.h"
+#include "parsers/hl7/hl7.h"
+#include "parsers/hl7/hl7_split.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_segment(const struct hl7_message *message, const struct hl7_segment *segment)

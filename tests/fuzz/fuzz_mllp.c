@@ -1,7 +1,7 @@
 /* A stream gives the same frames however it is cut into reads, and each gets a readable reply. */
-#include "parsers/ack.h"
-#include "parsers/mllp.h"
-#include "parsers/pack.h"
+#include "base/pack.h"
+#include "parsers/hl7/ack.h"
+#include "parsers/hl7/mllp.h"
 #include "tests/fuzz/fuzz.h"
 
 static void answer(struct text message)

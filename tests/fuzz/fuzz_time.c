@@ -1,5 +1,5 @@
 /* A time that is read can be written and read again, and a local one lands on its own clock. */
-#include "parsers/hl7_time.h"
+#include "parsers/hl7/hl7_time.h"
 #include "parsers/timezone.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,10 +1,10 @@
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/calendar.h"
 #include "base/hash_table.h"
+#include "base/json.h"
+#include "base/pack.h"
 #include "base/pool.h"
-#include "parsers/calendar.h"
-#include "parsers/json.h"
-#include "parsers/pack.h"
 #include "tests/unit/unit.h"
 
 #include <time.h>

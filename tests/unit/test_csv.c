@@ -1,6 +1,6 @@
-#include "parsers/calendar.h"
-#include "parsers/csv.h"
-#include "parsers/csv_writer.h"
+#include "base/calendar.h"
+#include "parsers/csv/csv.h"
+#include "parsers/csv/csv_writer.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #include "scoring/engine.h"
 #include "scoring/models/models.h"
 #include "scoring/registry.h"
-#include "scoring/state/timeline.h"
+#include "scoring/state/records/timeline.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Many erasures from a store whose rows retention has moved about. ACUITY_TORTURE makes it more. */
 #include "admin/requests.h"
 #include "base/memory.h"
-#include "store/row.h"
+#include "store/tables/row.h"
 #include "tests/unit/live_store.h"
 
 enum { SECRET_BYTES = 32 };

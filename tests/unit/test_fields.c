@@ -1,6 +1,6 @@
 /* Tagged records, as two versions of one program would write and read them. */
-#include "parsers/calendar.h"
-#include "scoring/state/fields.h"
+#include "base/calendar.h"
+#include "scoring/state/records/fields.h"
 #include "tests/unit/unit.h"
 
 struct part {

@@ -1,8 +1,8 @@
 /* The HL7 parser, its escapes and character sets, and the splitting of files and frames. */
-#include "parsers/hl7.h"
-#include "parsers/hl7_file.h"
-#include "parsers/hl7_split.h"
-#include "parsers/hl7_writer.h"
+#include "parsers/hl7/hl7.h"
+#include "parsers/hl7/hl7_file.h"
+#include "parsers/hl7/hl7_split.h"
+#include "parsers/hl7/hl7_writer.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "net/address.h"
-#include "parsers/ack.h"
-#include "parsers/mllp.h"
+#include "parsers/hl7/ack.h"
+#include "parsers/hl7/mllp.h"
 #include "tests/unit/unit.h"
 
 enum { LARGEST = 6000, WHOLE = 0 };

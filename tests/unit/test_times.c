@@ -1,5 +1,5 @@
 /* HL7 times, and time zones against glibc's reading of the same database. */
-#include "parsers/hl7_time.h"
+#include "parsers/hl7/hl7_time.h"
 #include "parsers/timezone.h"
 #include "tests/unit/unit.h"
 

@@ -1,5 +1,5 @@
 #include "parsers/spelling.h"
-#include "parsers/yaml.h"
+#include "parsers/yaml/yaml.h"
 #include "tests/unit/unit.h"
 
 static struct arena arena;

@@ -2,7 +2,7 @@
 
 #include "analysis/cohort/circe/reader.h"
 #include "base/buffer.h"
-#include "parsers/charset.h"
+#include "parsers/hl7/charset.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "analysis/cohort/circe/reader.h"
 
-#include "parsers/calendar.h"
+#include "base/calendar.h"
 
 #include <math.h>
 #include <stdio.h>

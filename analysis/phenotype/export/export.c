@@ -4,9 +4,9 @@
 #include "analysis/omop/tables.h"
 #include "base/log.h"
 #include "scoring/registry.h"
-#include "scoring/state/patient.h"
-#include "scoring/state/stay.h"
-#include "scoring/state/visit.h"
+#include "scoring/state/patients/patient.h"
+#include "scoring/state/visits/stay.h"
+#include "scoring/state/visits/visit.h"
 
 #include <ctype.h>
 #include <math.h>

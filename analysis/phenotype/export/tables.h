@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "parsers/csv_writer.h"
+#include "parsers/csv/csv_writer.h"
 
 #include <stdio.h>
 
