@@ -207,7 +207,7 @@ TEST(queues_and_records_agree_with_a_model_through_crashes)
 TEST(what_is_read_during_a_commit_is_never_stale_and_nothing_is_sent_before_it_ends)
 {
     static struct model model;
-    uint64_t seed = 2, ticket = 0, tickets[600];
+    uint64_t seed = 2, ticket = 0, tickets[600] = {0};
     struct queued head;
     int overlaps = 0, sent = 0;
 
