@@ -108,6 +108,6 @@ def test_each_has_advice_and_the_manual_says_when_it_is_raised():
 
 def test_every_problem_that_the_code_raises_has_advice():
     code = "".join(path.read_text() for folder in ("health", "daemon", "cli", "scoring/feed_check")
-                   for path in (ROOT / folder).glob("*.c"))
+                   for path in (ROOT / folder).rglob("*.c"))
     raised = set(re.findall(r'"((?:[A-Z][a-z]+){2,})",\s', code))
     assert raised == set(ADVICE) - {"CompletenessDropped"}

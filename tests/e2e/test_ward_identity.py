@@ -268,7 +268,7 @@ def test_two_hospitals_that_name_no_authority_keep_their_own_patients(visit, reg
     results = news2(adt("A01", 0, **NORTH), *registration, from_south(adt("A01", 5, **child)),
                     oru(30, SICK, **NORTH), oru(40, SICK, **child))
     assert pick(results, "status", "value", "alert") == [
-        ("complete", 19, "HH"), ("not_scored", None, "")]
+        ("complete", 19, "HH"), ("not_scored", None, "A")]  # the child escalates on PEWS
 
 
 @pytest.mark.parametrize("born, visit, expected", [
