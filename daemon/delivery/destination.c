@@ -1,5 +1,6 @@
 #include "daemon/delivery/destination.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "daemon/delivery/alerts.h"
@@ -11,7 +12,6 @@
 #include "scoring/alerts/alerts.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 enum { RESULTS_IN_A_ROW_WHEN_BEHIND = 2, LARGEST_REPLY = 1024 * 1024 };
 
@@ -76,14 +76,6 @@ struct destination {
     int64_t reworded;          /* the number of the last alert that was found to have grown old */
     uint64_t rewording_ticket; /* until that is durable, it may be missing from the queue */
 };
-
-static double monotonic_seconds(void)
-{
-    struct timespec clock;
-
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    return (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
-}
 
 static void enter(struct destination *destination, enum phase phase, double seconds)
 {
