@@ -2,7 +2,7 @@
  *
  * The lock is a session's advisory lock, so it ends with its connection. Taking it raises an epoch,
  * which every commit checks. The holder's commits carry a heartbeat, and a process that waits for
- * the lock ends the session of one that has fallen silent. docs/failover.md gives the times. */
+ * the lock ends the session of one that has fallen silent. docs/failover.md gives the pauses. */
 #pragma once
 
 #include <stdbool.h>

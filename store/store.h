@@ -1,5 +1,5 @@
 /* store.h - everything on disk: messages, results, patient records and delivery queues.
- * docs/store.md describes the tables. reader.h reads them from any process.
+ * tables/schema.c defines the tables. reader.h reads them from any process.
  *
  * Use a store from one thread. The live path is:
  *

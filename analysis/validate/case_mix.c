@@ -67,6 +67,7 @@ static void open_row(struct report *report, const struct breakdown_row *row)
     estimate_json(json, "ratio", calibration->ratio);
 }
 
+/* Sums (O - E)^2 / variance over the table of scores, with one degree of freedom for each row. */
 static void add_chi_squared(struct report *report, const struct breakdown *by_points)
 {
     struct json *json = report_json(report);

@@ -1,5 +1,5 @@
 /* verdict.h - an assessment in plain words. A score is called good only when the whole of each
- * interval is good, so few data can never reassure. docs/validation.md has the rules. */
+ * interval is good, so few data can never reassure. verdict.c has the limits. */
 #pragma once
 
 #include "analysis/validate/assessment.h"

@@ -1,11 +1,13 @@
 # England's national Maternity Early Warning Score, as two other implementations give it.
 # The chart itself was not seen. Check every row against your own chart before you turn this on.
-# docs/charts.md explains each key, and docs/models/maternity.md says what is unconfirmed.
+# docs/charts.md explains each key, and docs/models/maternity.md says who is scored.
 name: maternity
 code: MATERNITY
 title: Maternity Early Warning Score
 
-# Unconfirmed: for how long after the birth the chart applies. NEWS2 takes over afterwards.
+# Unconfirmed: no source was found for its use in labour, or for how long after the birth it
+# applies. NEWS2 takes over afterwards.
+# The rounding, and leaving out end-of-life care, are acuityd's own.
 for: {pregnant: yes, postnatal_days: 28, end_of_life: no}
 
 parameters:

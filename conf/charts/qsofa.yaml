@@ -1,5 +1,6 @@
 # An example of a site's own chart: the quick Sequential Organ Failure Assessment, from secondary
-# sources. docs/models/examples.md says what is disputed.
+# sources. The original table was not seen. The response and the exclusions are acuityd's own.
+# Every set is scored, since acuityd does not know in whom infection is suspected.
 name: qsofa
 code: QSOFA
 title: Quick SOFA
@@ -26,7 +27,7 @@ parameters:
     or_higher:
       - input: gcs
         rows:
-          - {to: 14, points: 1}
+          - {to: 14, points: 1}  # disputed: some give 14 no point
           - {is: 15, points: 0}
 
 bands:

@@ -1,5 +1,6 @@
 # An example of a site's own chart: the Modified Early Warning Score of Subbe et al.,
-# QJM 2001;94:521-526, from secondary sources. docs/models/examples.md says what is disputed.
+# QJM 2001;94:521-526, from secondary sources. The original table was not seen.
+# The response and the exclusions are acuityd's own.
 name: subbe_mews
 code: SUBBE_MEWS
 title: Modified Early Warning Score (Subbe)
@@ -18,7 +19,7 @@ parameters:
   - input: pulse
     round_to: 1
     rows:
-      - {to: 40, points: 2}
+      - {to: 40, points: 2}  # disputed: some give 40 one point
       - {from: 41, to: 50, points: 1}
       - {from: 51, to: 100, points: 0}
       - {from: 101, to: 110, points: 1}
@@ -29,7 +30,7 @@ parameters:
     round_to: 1
     rows:
       - {to: 8, points: 2}
-      - {from: 9, to: 14, points: 0}
+      - {from: 9, to: 14, points: 0}  # disputed: some give 9 two points
       - {from: 15, to: 20, points: 1}
       - {from: 21, to: 29, points: 2}
       - {from: 30, points: 3}
@@ -38,7 +39,7 @@ parameters:
     round_to: 0.1
     rows:
       - {to: 34.9, points: 2}
-      - {from: 35.0, to: 38.4, points: 0}
+      - {from: 35.0, to: 38.4, points: 0}  # disputed: some give 35.0 two points
       - {from: 38.5, points: 2}
 
   # The score has no row for new confusion. Counting it as V is acuityd's own choice.

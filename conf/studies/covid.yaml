@@ -4,6 +4,7 @@
 #   acuity phenotype evaluate covid.yaml --omop omop
 #
 # It suits the tables that acuity export omop writes. See phenotypes.md in the manual.
+# Unlike the score itself, `live` leaves out a patient of unknown age.
 name: Adult inpatients with COVID-19
 
 code_sets:

@@ -4,6 +4,7 @@
 #   acuity phenotype evaluate diabetes.yaml --omop omop
 #
 # It suits the tables that acuity export omop writes. See phenotypes.md in the manual.
+# It judges people and not stays, so `live` also counts a code first given after the last admission.
 name: Inpatients with diabetes
 
 code_sets:

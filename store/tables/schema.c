@@ -2,8 +2,10 @@
 
 enum { APPLICATION_ID = 0x41435459 /* "ACTY" */ };
 
-/* docs/store.md describes each table. Times are seconds since 1970. A row's last column is a
- * checksum of the others (row.h), and `sealed` columns are encrypted (seal.h).
+/* `mentions` indexes messages by patient, `identities` holds the numbers and wards that results
+ * name, `records` is patient state, `outbox` is the queues, and `retained` is what retention has
+ * had to keep. Times are seconds since 1970. A row's last column is a checksum of the others
+ * (row.h), and `sealed` columns are encrypted (seal.h).
  *
  * Rows of `keys` and `identities` are added in order, and are never deleted or resized. So the
  * database never moves one, and overwriting it leaves no copy behind. No index may hold their

@@ -1,5 +1,5 @@
-/* follow_up.h - what happened to a patient after a result, from ADT alone. docs/validation.md has
- * the rules. */
+/* follow_up.h - what happened to a patient after a result, from ADT alone. docs/validation.md lists
+ * the outcomes, and why a result is left out. */
 #pragma once
 
 #include "analysis/validate/episodes.h"
