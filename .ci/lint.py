@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 # What each folder may include beside itself and base/.
@@ -24,6 +25,8 @@ MAY_USE: dict[str, set[str]] = {
     "analysis": {"parsers", "scoring"},
     "cli": LOWER | {"settings", "health", "analysis"},
 }
+# Within each of these, too, includes go one way.
+ONE_WAY_FOLDERS = ("daemon", "net")
 UNTYPED_FOLDERS = ("tests/e2e/", "tests/unit/")
 
 
@@ -51,6 +54,20 @@ def include_faults(path: str) -> list[str]:
     return faults
 
 
+def circle_faults(folder: str) -> list[str]:
+    """x.c and x.h are one module. A circle is a fault of the folder, whichever files are named."""
+    uses: dict[str, set[str]] = {}
+    for path in Path(folder).rglob("*.[ch]"):
+        module = str(path.with_suffix(""))
+        included = re.findall(r'^#include "(.+)\.h"', path.read_text(), re.MULTILINE)
+        uses.setdefault(module, set()).update(set(included) - {module})
+    try:
+        TopologicalSorter(uses).prepare()
+    except CycleError as error:
+        return [f"{folder}/ has a circle of includes: {' -> '.join(reversed(error.args[1]))}"]
+    return []
+
+
 def passes(command: list[str]) -> bool:
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
@@ -75,6 +92,7 @@ def main() -> int:
     python_files = [path for path in files if path.endswith(".py")]
     scripts = list(filter(is_shell_script, files))
     faults = [fault for path in c_files for fault in include_faults(path)]
+    faults += [fault for folder in ONE_WAY_FOLDERS for fault in circle_faults(folder)]
     for fault in faults:
         print(fault)
     with ThreadPoolExecutor(os.cpu_count()) as pool:

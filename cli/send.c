@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/replay/message_files.h"
 #include "net/connection.h"
+#include "net/network.h"
 #include "parsers/hl7/ack.h"
 
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* jobs.h - does the engine's jobs between messages, and starts a rebuild when scoring changes. */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "daemon/status/monitor.h"
 
-MUST_CHECK bool jobs_start(struct daemon *daemon, struct error *err);
-void jobs_reload(struct daemon *daemon);
-void jobs_drain(struct daemon *daemon);
-void jobs_stop(struct daemon *daemon);
+struct jobs *jobs_start(struct runtime *runtime, struct storage *storage, struct monitor *monitor);
+void jobs_reload(struct jobs *jobs);
+void jobs_drain(struct jobs *jobs);
+void jobs_stop(struct jobs *jobs);

@@ -2,22 +2,20 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/memory.h"
-#include "daemon/intake/crash_guard.h"
+#include "daemon/crash_guard.h"
 
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <systemd/sd-daemon.h>
 
 /* Often enough that a slow flush is not taken for a hang. */
 enum { CHECKS_PER_WATCHDOG_PERIOD = 4 };
 
-struct service {
+static struct {
     ev_timer watchdog, second;
     uint64_t seconds;
     double next_feeding;
-};
+} service;
 
 static atomic_bool has_stop_signal;
 
@@ -27,52 +25,39 @@ static void on_watchdog(UNUSED struct ev_loop *loop, UNUSED ev_timer *watcher, U
     sd_notify(0, "WATCHDOG=1");
 }
 
-void service_feed_watchdog(struct daemon *daemon)
+void service_feed_watchdog(void)
 {
-    struct service *service = daemon->service;
-
-    if (!ev_is_active(&service->watchdog) || monotonic_seconds() < service->next_feeding)
+    if (!ev_is_active(&service.watchdog) || monotonic_seconds() < service.next_feeding)
         return;
-    service->next_feeding = monotonic_seconds() + service->watchdog.repeat;
+    service.next_feeding = monotonic_seconds() + service.watchdog.repeat;
     sd_notify(0, "WATCHDOG=1");
 }
 
-static void on_second(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
+static void on_second(UNUSED struct ev_loop *loop, UNUSED ev_timer *watcher, UNUSED int events)
 {
-    struct service *service = watcher->data;
-
     crash_guard_tick();
-    if (++service->seconds % LOG_PERIOD_SECONDS == 0)
+    if (++service.seconds % LOG_PERIOD_SECONDS == 0)
         log_end_period();
 }
 
-bool service_start(struct daemon *daemon, UNUSED struct error *err)
+void service_start(struct ev_loop *loop)
 {
-    struct service *service = daemon->service = xcalloc(1, sizeof *service);
     uint64_t microseconds = 0;
 
-    ev_timer_init(&service->second, on_second, 0, 1);
-    service->second.data = service;
-    ev_timer_start(daemon->loop, &service->second);
+    ev_timer_init(&service.second, on_second, 0, 1);
+    ev_timer_start(loop, &service.second);
 
     if (sd_watchdog_enabled(0, &microseconds) > 0) {
-        ev_timer_init(&service->watchdog, on_watchdog, 0,
+        ev_timer_init(&service.watchdog, on_watchdog, 0,
                       (double)microseconds / 1e6 / CHECKS_PER_WATCHDOG_PERIOD);
-        ev_timer_start(daemon->loop, &service->watchdog);
+        ev_timer_start(loop, &service.watchdog);
     }
-    return true;
 }
 
-void service_drain(UNUSED struct daemon *daemon)
+void service_stop(struct ev_loop *loop)
 {
-    sd_notify(0, "STOPPING=1\nSTATUS=Stopping");
-}
-
-void service_stop(struct daemon *daemon)
-{
-    ev_timer_stop(daemon->loop, &daemon->service->watchdog);
-    ev_timer_stop(daemon->loop, &daemon->service->second);
-    free(daemon->service);
+    ev_timer_stop(loop, &service.watchdog);
+    ev_timer_stop(loop, &service.second);
 }
 
 void service_say_ready(const char *status)
@@ -88,6 +73,11 @@ void service_say_status(const char *status)
 void service_say_reloading(void)
 {
     sd_notify(0, "RELOADING=1");
+}
+
+void service_say_stopping(void)
+{
+    sd_notify(0, "STOPPING=1\nSTATUS=Stopping");
 }
 
 /* The time allowed must cover the last flush of a large store, during which nothing is said. */

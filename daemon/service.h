@@ -2,16 +2,17 @@
  * nothing is sent. */
 #pragma once
 
-#include "daemon/daemon.h"
+#include <ev.h>
+#include <stdbool.h>
 
-MUST_CHECK bool service_start(struct daemon *daemon, struct error *err);
-void service_drain(struct daemon *daemon);
-void service_stop(struct daemon *daemon);
+void service_start(struct ev_loop *loop);
+void service_stop(struct ev_loop *loop);
 
 /* The status is what `systemctl status` shows. */
 void service_say_ready(const char *status);
 void service_say_status(const char *status);
 void service_say_reloading(void);
+void service_say_stopping(void);
 /* Also puts off the start's timeout. Returns false if a stop has been asked for. */
 bool service_say_upgrading(int percent);
 
@@ -20,4 +21,4 @@ void service_note_stop_signals(void);
 bool service_is_asked_to_stop(void);
 
 /* For when the loop is held up. It may be called at any rate. */
-void service_feed_watchdog(struct daemon *daemon);
+void service_feed_watchdog(void);

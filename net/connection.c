@@ -1,6 +1,5 @@
 #include "net/connection.h"
 
-#include "net/connection_steps.h"
 #include "net/dial.h"
 #include "net/transfer.h"
 

@@ -1,7 +1,6 @@
 #include "net/listener.h"
 
 #include "base/memory.h"
-#include "net/connection_steps.h"
 #include "net/shedding.h"
 
 #include <errno.h>

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "net/connection.h"
+#include "net/network.h"
 
 struct listener;
 

@@ -1,7 +1,8 @@
 #include "net/network.h"
 
 #include "base/memory.h"
-#include "net/connection_steps.h"
+#include "net/connection.h"
+#include "net/state.h"
 
 #include <signal.h>
 #include <sys/resource.h>

@@ -1,5 +1,7 @@
 #include "net/shedding.h"
 
+#include "net/closing.h"
+
 enum {
     /* Closing a connection that holds less than this would free too little. */
     HEAVY_BYTES = 8 * 1024,

@@ -1,10 +1,10 @@
-/* state.h - the network and its connections, and how a connection begins and ends. Private to net/.
+/* state.h - the network and its connections, and the life of their memory. Private to net/.
  *
- * Each of these files calls only those before it: dial.c, state.c, shedding.c, transfer.c,
- * connection.c, and then network.c and listener.c. */
+ * Each of these files calls only those before it: dial.c, state.c, closing.c, shedding.c,
+ * transfer.c, connection.c, and then network.c and listener.c. */
 #pragma once
 
-#include "net/connection.h"
+#include "net/events.h"
 #include "net/stream.h"
 
 #include <utlist.h>
@@ -77,6 +77,5 @@ bool network_is_late(const struct network *network, double since, double limit);
 struct connection *connection_new(struct network *network, const struct address *peer,
                                   struct connection_limits limits,
                                   const struct connection_events *events, void *context);
-PRINTF_LIKE(2) void connection_fail(struct connection *connection, const char *format, ...);
 /* It must be closed. */
 void connection_free(struct connection *connection);

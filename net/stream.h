@@ -1,7 +1,7 @@
 /* stream.h - a non-blocking socket, with or without TLS. Private to net/. */
 #pragma once
 
-#include "net/tls.h"
+#include "net/config.h"
 
 #include <openssl/ssl.h>
 

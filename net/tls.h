@@ -20,6 +20,3 @@ void tls_context_free(struct tls_context *context);
 
 /* When our own certificate expires, in seconds since 1970. False if there is none. */
 bool tls_context_expiry(const struct tls_context *context, int64_t *time);
-
-/* Whether the cause with which a connection closed is a failure of TLS. */
-bool tls_is_cause(const char *cause);

@@ -1,7 +1,5 @@
 #include "net/tls_cause.h"
 
-#include "net/tls.h"
-
 #include <openssl/err.h>
 #include <string.h>
 

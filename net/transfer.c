@@ -1,5 +1,6 @@
 #include "net/transfer.h"
 
+#include "net/closing.h"
 #include "net/shedding.h"
 
 enum {

@@ -3,11 +3,10 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "daemon/delivery/alerts.h"
 #include "daemon/delivery/send_order.h"
 #include "daemon/failover/fence.h"
-#include "daemon/storage.h"
 #include "net/connection.h"
+#include "net/tls_cause.h"
 #include "parsers/hl7/ack.h"
 #include "scoring/alerts/alerts.h"
 
@@ -44,7 +43,10 @@ struct abandoned {
 };
 
 struct destination {
-    struct daemon *daemon;
+    struct runtime *runtime;
+    struct store *store;
+    struct network *network;
+    struct alerts *alerts;
     const struct destination_settings *settings;
     struct destination_counters counters;
     ev_timer timer;
@@ -72,16 +74,15 @@ struct destination {
     size_t results_in_a_row;
     struct arena scratch;
 
-    int64_t started;           /* by the wall clock */
-    int64_t reworded;          /* the number of the last alert that was found to have grown old */
-    uint64_t rewording_ticket; /* until that is durable, it may be missing from the queue */
+    int64_t started; /* by the wall clock */
+    struct rewording rewording;
 };
 
 static void enter(struct destination *destination, enum phase phase, double seconds)
 {
     destination->phase = phase;
     destination->timer.repeat = seconds; /* 0 stops it */
-    ev_timer_again(destination->daemon->loop, &destination->timer);
+    ev_timer_again(destination->runtime->loop, &destination->timer);
 }
 
 static void back_off(struct destination *destination, enum phase phase)
@@ -126,12 +127,12 @@ static void take_acceptance(struct destination *destination)
     struct destination_counters *counters = &destination->counters;
 
     send_order_accepted(&destination->order, &destination->attempt,
-                        daemon_now(destination->daemon));
+                        runtime_now(destination->runtime));
     if (counters->refusing)
         log_info("destination %s is accepting results again", counters->name);
     counters->refusing = false;
     counters->delivered++;
-    counters->last_delivered = daemon_now(destination->daemon);
+    counters->last_delivered = runtime_now(destination->runtime);
     destination->first_refused = 0;
     destination->retry_seconds = 0;
     destination->results_in_a_row++;
@@ -147,7 +148,7 @@ static void take_failure(struct destination *destination, struct failure failure
     destination->has_failed = true;
     failure.attempts_before_parking = destination->settings->attempts;
     switch (send_order_failed(&destination->order, &destination->attempt, failure,
-                              daemon_now(destination->daemon))) {
+                              runtime_now(destination->runtime))) {
     case SEQUEL_BACK_OFF:
         back_off(destination, PHASE_PAUSING);
         return;
@@ -250,7 +251,7 @@ static void on_opened(void *context, struct connection *connection)
 {
     struct destination *destination = context;
 
-    fence_prepare(destination->daemon, connection);
+    fence_prepare(destination->runtime, connection);
     destination->counters.connected = true;
     go_on(destination);
 }
@@ -308,7 +309,7 @@ static void dial(struct destination *destination)
     struct connection_limits limits = settings->limits;
 
     limits.largest_message = LARGEST_REPLY;
-    destination->connection = connection_dial(destination->daemon->network, &settings->address,
+    destination->connection = connection_dial(destination->network, &settings->address,
                                               settings->tls, limits, &events, destination);
     destination->connection_has_answered = false;
     enter(destination, PHASE_DIALLING, 0);
@@ -340,7 +341,7 @@ static double seconds_until_safe(struct destination *destination, const struct a
         if (retry.until <= now)
             continue;
         destination->abandoned.items[kept++] = retry;
-        if (store_result_replaces(destination->daemon->store, attempt->number, text_of(retry.id)))
+        if (store_result_replaces(destination->store, attempt->number, text_of(retry.id)))
             seconds = retry.until - now;
     }
     destination->abandoned.count = kept;
@@ -375,7 +376,7 @@ static void give_way_to_fresh_result(struct destination *destination)
 static void send_result(struct destination *destination, const struct attempt *attempt,
                         struct text bytes)
 {
-    if (!fence_send(destination->daemon, destination->connection, bytes)) {
+    if (!fence_send(destination->runtime, destination->store, destination->connection, bytes)) {
         enter(destination, PHASE_RESTING, FENCED_SECONDS);
         return;
     }
@@ -387,31 +388,6 @@ static void send_result(struct destination *destination, const struct attempt *a
     give_way_to_fresh_result(destination);
 }
 
-/* True if the alert may have given way to one that says how old it is. */
-static bool reword_if_old(struct destination *destination, const struct attempt *attempt)
-{
-    struct queued_alert alert;
-
-    if (!destination->order.is_pager || attempt->number == destination->reworded ||
-        !store_alert_read(destination->daemon->store, attempt->number, &alert) ||
-        daemon_now(destination->daemon) - alert.made <= ALERT_GROWS_OLD)
-        return false;
-    destination->reworded = attempt->number;
-    destination->rewording_ticket = alerts_reword(destination->daemon, alert.patient_key);
-    return true;
-}
-
-/* So that a less urgent alert does not overtake it. */
-static bool awaits_rewording(struct destination *destination)
-{
-    if (store_durable(destination->daemon->store) >= destination->rewording_ticket ||
-        !storage_is_usable(destination->daemon))
-        destination->rewording_ticket = 0;
-    if (destination->rewording_ticket)
-        enter(destination, PHASE_RESTING, REWORDING_SECONDS);
-    return destination->rewording_ticket;
-}
-
 void destination_wake(struct destination *destination)
 {
     struct attempt attempt;
@@ -420,9 +396,14 @@ void destination_wake(struct destination *destination)
     if (destination->halted)
         return;
     give_way_to_fresh_result(destination);
-    if (destination->phase != PHASE_IDLE || awaits_rewording(destination))
+    if (destination->phase != PHASE_IDLE)
         return;
-    if (!send_order_next(&destination->order, daemon_now(destination->daemon), &attempt, &bytes)) {
+    if (alerts_await_rewording(destination->alerts, &destination->rewording)) {
+        enter(destination, PHASE_RESTING, REWORDING_SECONDS);
+        return;
+    }
+    if (!send_order_next(&destination->order, runtime_now(destination->runtime), &attempt,
+                         &bytes)) {
         destination->results_in_a_row = 0;
         if (!ev_is_active(&destination->timer))
             enter(destination, PHASE_IDLE, IDLE_SECONDS);
@@ -433,24 +414,30 @@ void destination_wake(struct destination *destination)
         return;
     }
 
-    double wait = reword_if_old(destination, &attempt) ? REWORDING_SECONDS
-                                                       : seconds_until_safe(destination, &attempt);
+    bool is_reworded =
+        destination->order.is_pager &&
+        alerts_reword_if_old(destination->alerts, &destination->rewording, attempt.number);
+    double wait = is_reworded ? REWORDING_SECONDS : seconds_until_safe(destination, &attempt);
     if (wait > 0 || (wait = pace(destination)) > 0)
         enter(destination, PHASE_RESTING, wait);
     else
         send_result(destination, &attempt, bytes);
 }
 
-struct destination *destination_new(struct daemon *daemon,
+struct destination *destination_new(struct runtime *runtime, struct store *store,
+                                    struct network *network, struct alerts *alerts,
                                     const struct destination_settings *settings)
 {
     struct destination *destination = xmalloc(sizeof *destination);
 
     *destination = (struct destination){
-        .daemon = daemon,
+        .runtime = runtime,
+        .store = store,
+        .network = network,
+        .alerts = alerts,
         .settings = settings,
-        .order = {daemon->store, settings->route.key, settings->route.pager.is_on},
-        .started = daemon_now(daemon),
+        .order = {store, settings->route.key, settings->route.pager.is_on},
+        .started = runtime_now(runtime),
         .counters = {.name = settings->name, .route_key = settings->route.key},
     };
     ev_init(&destination->timer, on_timer);
@@ -483,7 +470,7 @@ void destination_update(struct destination *destination,
 void destination_free(struct destination *destination)
 {
     hang_up(destination);
-    ev_timer_stop(destination->daemon->loop, &destination->timer);
+    ev_timer_stop(destination->runtime->loop, &destination->timer);
     arena_free(&destination->scratch);
     pager_queue_free(&destination->order.alerts);
     free(destination->abandoned.items);
@@ -516,7 +503,7 @@ bool destination_may_have_sent(const struct destination *destination,
         strcmp(destination->attempt.id, ticket->id) == 0)
         return true;
     return ticket->made <= destination->started && !destination->has_failed &&
-           daemon_now(destination->daemon) - ticket->made <= ALERT_GROWS_OLD;
+           runtime_now(destination->runtime) - ticket->made <= ALERT_GROWS_OLD;
 }
 
 struct destination_counters *destination_counters(struct destination *destination)

@@ -4,12 +4,13 @@
  * refusal or a silence. A failure to connect counts against no result. */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "daemon/delivery/alerts.h"
 
 struct destination;
 
 /* These two borrow the settings until the next update. */
-struct destination *destination_new(struct daemon *daemon,
+struct destination *destination_new(struct runtime *runtime, struct store *store,
+                                    struct network *network, struct alerts *alerts,
                                     const struct destination_settings *settings);
 /* Keeps the connection, unless it is to another address, or TLS has been turned on or off. */
 void destination_update(struct destination *destination,

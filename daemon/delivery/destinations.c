@@ -11,34 +11,38 @@
 enum { DRAIN_SECONDS = 2 };
 
 struct destinations {
+    struct runtime *runtime;
+    struct store *store;
+    struct network *network;
+    struct alerts *alerts;
     struct destination *items[MOST_DESTINATIONS];
     size_t count;
     ev_timer halt;
 };
 
-void destinations_wake(struct daemon *daemon)
+void destinations_wake(struct destinations *destinations)
 {
-    for (size_t i = 0; i < daemon->destinations->count; i++)
-        destination_wake(daemon->destinations->items[i]);
+    for (size_t i = 0; i < destinations->count; i++)
+        destination_wake(destinations->items[i]);
 }
 
-static bool any(const struct daemon *daemon, bool (*holds)(const struct destination *))
+static bool any(const struct destinations *destinations, bool (*holds)(const struct destination *))
 {
-    for (size_t i = 0; i < daemon->destinations->count; i++) {
-        if (holds(daemon->destinations->items[i]))
+    for (size_t i = 0; i < destinations->count; i++) {
+        if (holds(destinations->items[i]))
             return true;
     }
     return false;
 }
 
-bool destinations_are_behind(const struct daemon *daemon)
+bool destinations_are_behind(const struct destinations *destinations)
 {
-    return any(daemon, destination_is_behind);
+    return any(destinations, destination_is_behind);
 }
 
-bool destinations_are_drained(const struct daemon *daemon)
+bool destinations_are_drained(const struct destinations *destinations)
 {
-    return !any(daemon, destination_is_busy);
+    return !any(destinations, destination_is_busy);
 }
 
 /* Returns the list's length if the key is not in it. */
@@ -51,20 +55,19 @@ static size_t index_of(const struct destinations *list, uint32_t route_key)
     return index;
 }
 
-bool destinations_may_have_sent(const struct daemon *daemon, const struct alert_ticket *ticket)
+static bool may_have_sent(const void *context, const struct alert_ticket *ticket)
 {
-    size_t index = index_of(daemon->destinations, ticket->route_key);
+    const struct destinations *destinations = context;
+    size_t index = index_of(destinations, ticket->route_key);
 
-    return index < daemon->destinations->count &&
-           destination_may_have_sent(daemon->destinations->items[index], ticket);
+    return index < destinations->count &&
+           destination_may_have_sent(destinations->items[index], ticket);
 }
 
-static void report_queue(const struct daemon *daemon, const struct queue_status *queue,
+static void report_queue(const struct destinations *destinations, const struct queue_status *queue,
                          const struct destinations *before)
 {
-    const struct destinations *now = daemon->destinations;
-
-    if (index_of(now, queue->route_key) == now->count) {
+    if (index_of(destinations, queue->route_key) == destinations->count) {
         if (queue->waiting || queue->parked)
             log_warning("no destination claims the queue of %s, which holds %" PRId64
                         " waiting and %" PRId64 " parked results: they are kept, and are sent once "
@@ -73,48 +76,53 @@ static void report_queue(const struct daemon *daemon, const struct queue_status 
     } else if (queue->waiting && index_of(before, queue->route_key) == before->count) {
         log_warning("destination %s has a backlog of %" PRId64 " results, the oldest %" PRId64
                     " minutes old, which will now be sent",
-                    queue->name, queue->waiting, (daemon_now(daemon) - queue->oldest) / MINUTE);
+                    queue->name, queue->waiting,
+                    (runtime_now(destinations->runtime) - queue->oldest) / MINUTE);
     }
 }
 
-static struct destination *carry_over(struct daemon *daemon, const struct destinations *before,
+static struct destination *carry_over(struct destinations *destinations,
+                                      const struct destinations *before,
                                       const struct destination_settings *settings)
 {
     size_t index = index_of(before, settings->route.key);
 
-    store_name_queue(daemon->store, settings->route.key, settings->name);
+    store_name_queue(destinations->store, settings->route.key, settings->name);
     if (index < before->count) {
         destination_update(before->items[index], settings);
         return before->items[index];
     }
     log_info("destination %s is %s%s", settings->name, address_format(&settings->address).text,
              settings->tls ? " with TLS" : "");
-    return destination_new(daemon, settings);
+    return destination_new(destinations->runtime, destinations->store, destinations->network,
+                           destinations->alerts, settings);
 }
 
-void destinations_reload(struct daemon *daemon)
+void destinations_reload(struct destinations *destinations)
 {
-    struct destinations *now = daemon->destinations;
-    const struct destinations before = *now;
+    const struct destinations before = *destinations;
     struct queue_status queue;
 
-    now->count = daemon->counters.destination_count = daemon->settings->destination_count;
-    for (size_t i = 0; i < now->count; i++) {
-        now->items[i] = carry_over(daemon, &before, &daemon->settings->destinations[i]);
-        daemon->counters.destinations[i] = destination_counters(now->items[i]);
+    destinations->count = destinations->runtime->counters.destination_count =
+        destinations->runtime->settings->destination_count;
+    for (size_t i = 0; i < destinations->count; i++) {
+        destinations->items[i] =
+            carry_over(destinations, &before, &destinations->runtime->settings->destinations[i]);
+        destinations->runtime->counters.destinations[i] =
+            destination_counters(destinations->items[i]);
     }
-    for (size_t i = 0; store_queue_status(daemon->store, i, &queue); i++)
-        report_queue(daemon, &queue, &before);
+    for (size_t i = 0; store_queue_status(destinations->store, i, &queue); i++)
+        report_queue(destinations, &queue, &before);
     for (size_t i = 0; i < before.count; i++) {
         const struct destination_counters *old = destination_counters(before.items[i]);
 
-        if (index_of(now, old->route_key) == now->count) {
+        if (index_of(destinations, old->route_key) == destinations->count) {
             log_warning("destination %s is removed, and gets no further results or corrections",
                         old->name);
             destination_free(before.items[i]);
         }
     }
-    destinations_wake(daemon);
+    destinations_wake(destinations);
 }
 
 static void on_halt(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
@@ -125,27 +133,28 @@ static void on_halt(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int e
         destination_halt(destinations->items[i]);
 }
 
-bool destinations_start(struct daemon *daemon, UNUSED struct error *err)
+struct destinations *destinations_start(struct runtime *runtime, struct store *store,
+                                        struct network *network, struct alerts *alerts)
 {
-    struct destinations *destinations = daemon->destinations = xcalloc(1, sizeof *destinations);
+    struct destinations *destinations = xmalloc(sizeof *destinations);
 
+    *destinations = (struct destinations){runtime, store, network, alerts};
+    alerts_set_sender(alerts, (struct alert_sender){destinations, may_have_sent});
     ev_timer_init(&destinations->halt, on_halt, DRAIN_SECONDS, 0);
     destinations->halt.data = destinations;
-    destinations_reload(daemon);
-    return true;
+    destinations_reload(destinations);
+    return destinations;
 }
 
-void destinations_drain(struct daemon *daemon)
+void destinations_drain(struct destinations *destinations)
 {
-    ev_timer_start(daemon->loop, &daemon->destinations->halt);
+    ev_timer_start(destinations->runtime->loop, &destinations->halt);
 }
 
-void destinations_stop(struct daemon *daemon)
+void destinations_stop(struct destinations *destinations)
 {
-    struct destinations *destinations = daemon->destinations;
-
-    ev_timer_stop(daemon->loop, &destinations->halt);
-    daemon->counters.destination_count = 0;
+    ev_timer_stop(destinations->runtime->loop, &destinations->halt);
+    destinations->runtime->counters.destination_count = 0;
     for (size_t i = 0; i < destinations->count; i++)
         destination_free(destinations->items[i]);
     free(destinations);

@@ -4,19 +4,17 @@
  * claims is kept and warned of, and carries on if it is claimed again. */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "daemon/delivery/alerts.h"
 
-MUST_CHECK bool destinations_start(struct daemon *daemon, struct error *err);
-void destinations_reload(struct daemon *daemon);
-void destinations_drain(struct daemon *daemon);
-bool destinations_are_drained(const struct daemon *daemon);
-void destinations_stop(struct daemon *daemon);
+struct destinations *destinations_start(struct runtime *runtime, struct store *store,
+                                        struct network *network, struct alerts *alerts);
+void destinations_reload(struct destinations *destinations);
+void destinations_drain(struct destinations *destinations);
+bool destinations_are_drained(const struct destinations *destinations);
+void destinations_stop(struct destinations *destinations);
 
 /* Call whenever a queue may have grown. */
-void destinations_wake(struct daemon *daemon);
-
-/* Whether an alert that is still queued may have reached its pager all the same. */
-bool destinations_may_have_sent(const struct daemon *daemon, const struct alert_ticket *ticket);
+void destinations_wake(struct destinations *destinations);
 
 /* Whether any is working through a backlog. */
-bool destinations_are_behind(const struct daemon *daemon);
+bool destinations_are_behind(const struct destinations *destinations);

@@ -4,9 +4,7 @@
 #include "base/memory.h"
 #include "base/version.h"
 #include "control/server.h"
-#include "daemon/intake/crash_guard.h"
-#include "daemon/status/monitor.h"
-#include "daemon/storage.h"
+#include "daemon/crash_guard.h"
 #include "database/mailbox.h"
 #include "database/roster.h"
 #include "health/daemons.h"
@@ -24,6 +22,9 @@ static const double EAGER_POLL_SECONDS = 0.001;
 static const double RECONNECT_SECONDS = 0.5, SIGNING_SECONDS = 1;
 
 struct failover {
+    struct runtime *runtime;
+    struct storage *storage;
+    const struct troubles *troubles; /* or NULL */
     struct buffer name, memory;
     struct roster roster;
     ev_timer poll, signing;
@@ -33,18 +34,18 @@ struct failover {
 /* A daemon's memory is its troubles, and then its counts of crashes. */
 enum { TROUBLES_BYTES = TROUBLE_COUNT * sizeof(struct growth) };
 
-static void sign(struct daemon *daemon)
+static void sign(struct failover *failover)
 {
-    struct failover *failover = daemon->failover;
-    struct database *db = store_database(daemon->store);
+    struct database *db = store_database(storage_store(failover->storage));
     const struct troubles *troubles =
-        daemon->monitor ? monitor_troubles(daemon) : &(struct troubles){0};
+        failover->troubles ? failover->troubles : &(struct troubles){0};
 
     failover->memory.length = 0;
     buffer_add(&failover->memory, (struct text){(const char *)troubles->kinds, TROUBLES_BYTES});
     buffer_add(&failover->memory, crash_guard_own_counts());
     roster_sign(db, &(struct member){buffer_string(&failover->name), ACUITYD_VERSION,
-                                     daemon->settings->digest, buffer_text(&failover->memory)});
+                                     failover->runtime->settings->digest,
+                                     buffer_text(&failover->memory)});
     roster_read(db, &failover->roster);
     crash_guard_forget_others();
     for (size_t i = 0; i < failover->roster.members.count; i++) {
@@ -55,10 +56,11 @@ static void sign(struct daemon *daemon)
     }
 }
 
-void failover_recall_troubles(const struct daemon *daemon, struct troubles *troubles)
+void failover_share_troubles(struct failover *failover, struct troubles *troubles)
 {
-    for (size_t i = 0; daemon->failover && i < daemon->failover->roster.members.count; i++) {
-        struct text memory = daemon->failover->roster.members.items[i].memory;
+    failover->troubles = troubles;
+    for (size_t i = 0; troubles && i < failover->roster.members.count; i++) {
+        struct text memory = failover->roster.members.items[i].memory;
         struct growth seen[TROUBLE_COUNT] = {0};
 
         memcpy(seen, memory.at, LESSER(memory.length, sizeof seen));
@@ -72,135 +74,126 @@ void failover_recall_troubles(const struct daemon *daemon, struct troubles *trou
 }
 
 /* The others see the holder's row only once it is committed. */
-static void sign_and_commit(struct daemon *daemon)
+static void sign_and_commit(struct failover *failover)
 {
     struct error err;
 
-    sign(daemon);
-    if (!store_sync(daemon->store, &err))
-        storage_fail(daemon, &err);
+    sign(failover);
+    if (!store_sync(storage_store(failover->storage), &err))
+        storage_fail(failover->storage, &err);
 }
 
 static void on_signing(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
 {
-    struct daemon *daemon = watcher->data;
+    struct failover *failover = watcher->data;
 
-    if (storage_is_usable(daemon)) {
-        sign_and_commit(daemon);
-    } else if (store_awaits_lock(daemon->store)) {
-        sign(daemon);
-        audit_spool_hand_in(daemon->settings->store.state_dir, store_database(daemon->store));
+    if (storage_is_usable(failover->storage)) {
+        sign_and_commit(failover);
+    } else if (store_awaits_lock(storage_store(failover->storage))) {
+        sign(failover);
+        audit_spool_hand_in(failover->runtime->settings->store.state_dir,
+                            store_database(storage_store(failover->storage)));
     }
 }
 
-static void note_standing_by(struct daemon *daemon)
+static void note_standing_by(struct failover *failover)
 {
-    daemon->counters.store_failing = false;
-    if (daemon->failover->has_said_standing_by)
+    failover->runtime->counters.store_failing = false;
+    if (failover->has_said_standing_by)
         return;
-    daemon->failover->has_said_standing_by = true;
-    sign(daemon);
+    failover->has_said_standing_by = true;
+    sign(failover);
     log_info("standing by: another process is using the store");
 }
 
-static void note_outage(struct daemon *daemon, const struct error *cause)
+static void note_outage(struct failover *failover, const struct error *cause)
 {
-    struct counters *counters = &daemon->counters;
+    struct counters *counters = &failover->runtime->counters;
 
     if (!counters->store_failing || strcmp(counters->store_cause.text, cause->text) != 0)
         log_error("the store cannot be used: %s", cause->text);
     counters->store_failing = true;
     counters->store_cause = *cause;
-    daemon->failover->has_said_standing_by = false;
-    roster_free(&daemon->failover->roster);
+    failover->has_said_standing_by = false;
+    roster_free(&failover->roster);
 }
 
 /* These two return the seconds until the next poll. */
-static double try_to_take_over(struct daemon *daemon)
+static double try_to_take_over(struct failover *failover)
 {
     struct error err;
 
-    if (storage_recover(daemon, &err)) {
-        daemon->failover->has_said_standing_by = false;
-        sign_and_commit(daemon);
-        ev_break(daemon->loop, EVBREAK_ALL);
-    } else if (store_awaits_lock(daemon->store)) {
-        note_standing_by(daemon);
+    if (storage_recover(failover->storage, &err)) {
+        failover->has_said_standing_by = false;
+        sign_and_commit(failover);
+        ev_break(failover->runtime->loop, EVBREAK_ALL);
+    } else if (store_awaits_lock(storage_store(failover->storage))) {
+        note_standing_by(failover);
     } else {
-        note_outage(daemon, &err);
+        note_outage(failover, &err);
         return RECONNECT_SECONDS;
     }
     return POLL_SECONDS;
 }
 
-static double serve_mailbox(struct daemon *daemon)
+static double serve_mailbox(struct failover *failover)
 {
-    bool served = mailbox_serve(store_database(daemon->store), control_dispatch, daemon->control);
+    bool served = mailbox_serve(store_database(storage_store(failover->storage)), control_dispatch,
+                                storage_control(failover->storage));
     struct error err;
 
-    if (!(served ? store_sync : store_check)(daemon->store, &err))
-        storage_fail(daemon, &err);
-    return served ? EAGER_POLL_SECONDS : LESSER(daemon->failover->poll.repeat * 1.25, POLL_SECONDS);
+    if (!(served ? store_sync : store_check)(storage_store(failover->storage), &err))
+        storage_fail(failover->storage, &err);
+    return served ? EAGER_POLL_SECONDS : LESSER(failover->poll.repeat * 1.25, POLL_SECONDS);
 }
 
 /* Between losing the store and leaving its role, a daemon keeps its connection, and so any lock. */
 static void on_poll(struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
 {
-    struct daemon *daemon = watcher->data;
+    struct failover *failover = watcher->data;
 
-    if (storage_is_usable(daemon))
-        watcher->repeat = serve_mailbox(daemon);
-    else if (!daemon->is_active)
-        watcher->repeat = try_to_take_over(daemon);
+    if (storage_is_usable(failover->storage))
+        watcher->repeat = serve_mailbox(failover);
+    else if (!failover->runtime->is_active)
+        watcher->repeat = try_to_take_over(failover);
     ev_now_update(loop);
     ev_timer_again(loop, watcher);
 }
 
-void failover_begin(struct daemon *daemon)
+void failover_begin(struct failover *failover)
 {
-    if (!daemon->failover)
-        return;
-    ev_invoke(daemon->loop, &daemon->failover->poll, EV_TIMER);
-    ev_timer_again(daemon->loop, &daemon->failover->signing);
+    ev_invoke(failover->runtime->loop, &failover->poll, EV_TIMER);
+    ev_timer_again(failover->runtime->loop, &failover->signing);
 }
 
-void failover_add_health(const struct daemon *daemon, struct health *health)
+void failover_add_health(const struct failover *failover, struct health *health)
 {
-    if (daemon->failover)
-        health_add_daemons(health, &daemon->failover->roster);
+    health_add_daemons(health, &failover->roster);
 }
 
-bool failover_start(struct daemon *daemon, UNUSED struct error *err)
+struct failover *failover_start(struct runtime *runtime, struct storage *storage)
 {
-    if (!daemon->settings->store.postgresql)
-        return true;
-
-    struct failover *failover = daemon->failover = xcalloc(1, sizeof *failover);
+    struct failover *failover = xmalloc(sizeof *failover);
     char host[HOST_NAME_MAX + 1] = "";
 
+    *failover = (struct failover){runtime, storage};
     gethostname(host, HOST_NAME_MAX);
-    buffer_printf(&failover->name, "%s:%s", host, daemon->settings->store.state_dir);
+    buffer_printf(&failover->name, "%s:%s", host, failover->runtime->settings->store.state_dir);
     ev_timer_init(&failover->poll, on_poll, 0, POLL_SECONDS);
     ev_timer_init(&failover->signing, on_signing, 0, SIGNING_SECONDS);
-    failover->poll.data = failover->signing.data = daemon;
-    return true;
+    failover->poll.data = failover->signing.data = failover;
+    return failover;
 }
 
-void failover_drain(struct daemon *daemon)
+void failover_drain(struct failover *failover)
 {
-    if (!daemon->failover)
-        return;
-    ev_timer_stop(daemon->loop, &daemon->failover->poll);
-    ev_timer_stop(daemon->loop, &daemon->failover->signing);
+    ev_timer_stop(failover->runtime->loop, &failover->poll);
+    ev_timer_stop(failover->runtime->loop, &failover->signing);
 }
 
-void failover_stop(struct daemon *daemon)
+void failover_stop(struct failover *failover)
 {
-    struct failover *failover = daemon->failover;
-
-    if (!failover)
-        return;
-    failover_drain(daemon);
+    failover_drain(failover);
     roster_free(&failover->roster);
     buffer_free(&failover->name);
     buffer_free(&failover->memory);

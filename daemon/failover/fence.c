@@ -14,11 +14,11 @@ enum { LONGEST_RESENDING_MS = 10000 };
 static volatile sig_atomic_t sending_on = -1;
 
 /* The kernel must not go on trying to deliver for a daemon that is dead, frozen or replaced. */
-void fence_prepare(const struct daemon *daemon, const struct connection *connection)
+void fence_prepare(const struct runtime *runtime, const struct connection *connection)
 {
     int fd = connection_socket(connection);
 
-    if (!daemon->settings->store.postgresql)
+    if (!runtime->settings->store.postgresql)
         return;
     setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1}, sizeof(struct linger));
     setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){LONGEST_RESENDING_MS}, sizeof(int));
@@ -53,17 +53,18 @@ static void set_alarm(double time)
 
 /* The process may be frozen between its look at the clock and its write. Then the alarm is the
  * first thing that it meets on waking, and the write fails. */
-bool fence_send(struct daemon *daemon, struct connection *connection, struct text message)
+bool fence_send(const struct runtime *runtime, struct store *store, struct connection *connection,
+                struct text message)
 {
-    if (!daemon->settings->store.postgresql) {
+    if (!runtime->settings->store.postgresql) {
         connection_send(connection, message);
         return true;
     }
 
-    double end = db_lease_end(store_database(daemon->store));
+    double end = db_lease_end(store_database(store));
     struct error reported_by_poll;
 
-    if (!store_check(daemon->store, &reported_by_poll) || lease_clock() >= end)
+    if (!store_check(store, &reported_by_poll) || lease_clock() >= end)
         return false;
     sending_on = connection_socket(connection);
     set_alarm(end);

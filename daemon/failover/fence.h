@@ -2,11 +2,13 @@
  * a correction that its successor has sent. With SQLite there is no successor, and no fence. */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "daemon/runtime.h"
 #include "net/connection.h"
+#include "store/store.h"
 
 /* Call it on each new connection to a destination. */
-void fence_prepare(const struct daemon *daemon, const struct connection *connection);
+void fence_prepare(const struct runtime *runtime, const struct connection *connection);
 
 /* As connection_send(), unless it is false: then another daemon may be sending, so try later. */
-bool fence_send(struct daemon *daemon, struct connection *connection, struct text message);
+bool fence_send(const struct runtime *runtime, struct store *store, struct connection *connection,
+                struct text message);

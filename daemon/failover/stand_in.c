@@ -22,13 +22,11 @@ static struct {
     pthread_mutex_t turn;
     pthread_t thread;
     int end_fd;
-    double waiting_since, seconds;
+    double waiting_since;
+    struct runtime *runtime;
+    struct http *http;
+    struct control *control;
 } stand_in = {PTHREAD_MUTEX_INITIALIZER, .end_fd = -1};
-
-double stand_in_seconds(void)
-{
-    return stand_in.seconds;
-}
 
 static void on_wait(bool is_waiting)
 {
@@ -40,30 +38,30 @@ static void on_wait(bool is_waiting)
     }
 }
 
-static bool serve_if_needed(struct daemon *daemon)
+static bool serve_if_needed(struct runtime *runtime)
 {
     double seconds = monotonic_seconds() - stand_in.waiting_since;
-    bool is_lost =
-        daemon->settings->store.postgresql && !daemon->is_active && daemon->counters.store_failing;
+    bool is_lost = runtime->settings->store.postgresql && !runtime->is_active &&
+                   runtime->counters.store_failing;
 
     if (seconds < LONG_WAIT_SECONDS && !is_lost)
         return false;
     /* Nothing that is unflushed has been acknowledged, so this loses nothing. */
-    if (service_is_asked_to_stop() && (seconds >= STOP_SECONDS || !daemon->is_active)) {
+    if (service_is_asked_to_stop() && (seconds >= STOP_SECONDS || !runtime->is_active)) {
         log_warning("stopping without waiting any longer for the database");
         _exit(EXIT_SUCCESS);
     }
-    stand_in.seconds = seconds;
-    http_serve(daemon);
-    control_serve_only(daemon->control, "status");
-    stand_in.seconds = 0;
+    runtime->stalled_seconds = seconds;
+    http_serve(stand_in.http);
+    control_serve_only(stand_in.control, "status");
+    runtime->stalled_seconds = 0;
     /* A restart cannot mend a server. A local disk that hangs is left to the watchdog. */
-    if (daemon->settings->store.postgresql)
-        service_feed_watchdog(daemon);
+    if (runtime->settings->store.postgresql)
+        service_feed_watchdog();
     return true;
 }
 
-static void *watch(void *daemon)
+static void *watch(UNUSED void *context)
 {
     struct pollfd end = {stand_in.end_fd, POLLIN};
     bool is_serving = false;
@@ -72,17 +70,21 @@ static void *watch(void *daemon)
         is_serving = false;
         if (pthread_mutex_trylock(&stand_in.turn) != 0)
             continue;
-        is_serving = serve_if_needed(daemon);
+        is_serving = serve_if_needed(stand_in.runtime);
         pthread_mutex_unlock(&stand_in.turn);
     }
     return NULL;
 }
 
-bool stand_in_start(struct daemon *daemon, struct error *err)
+bool stand_in_start(struct runtime *runtime, struct http *http, struct control *control,
+                    struct error *err)
 {
+    stand_in.runtime = runtime;
+    stand_in.http = http;
+    stand_in.control = control;
     pthread_mutex_lock(&stand_in.turn);
     stand_in.end_fd = eventfd(0, EFD_CLOEXEC);
-    if (stand_in.end_fd >= 0 && !thread_start_helper(&stand_in.thread, watch, daemon)) {
+    if (stand_in.end_fd >= 0 && !thread_start_helper(&stand_in.thread, watch, NULL)) {
         close(stand_in.end_fd);
         stand_in.end_fd = -1;
     }
@@ -90,7 +92,7 @@ bool stand_in_start(struct daemon *daemon, struct error *err)
     return stand_in.end_fd >= 0 || FAIL(err, "cannot start a thread");
 }
 
-void stand_in_stop(UNUSED struct daemon *daemon)
+void stand_in_stop(void)
 {
     db_watch_waits(NULL);
     if (stand_in.end_fd >= 0) {

@@ -5,10 +5,12 @@
  * at once: the loop's thread holds a lock, and lets go of it only while it waits. */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "daemon/runtime.h"
 
-MUST_CHECK bool stand_in_start(struct daemon *daemon, struct error *err);
-void stand_in_stop(struct daemon *daemon);
+struct control;
+struct http;
 
-/* On the second thread, how long the loop has waited; the store must not be used. Otherwise 0. */
-double stand_in_seconds(void);
+/* Call stand_in_stop() after a failure too. */
+MUST_CHECK bool stand_in_start(struct runtime *runtime, struct http *http, struct control *control,
+                               struct error *err);
+void stand_in_stop(void);

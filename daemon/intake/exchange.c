@@ -2,10 +2,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "daemon/delivery/alerts.h"
-#include "daemon/intake/crash_guard.h"
-#include "daemon/status/monitor.h"
-#include "daemon/storage.h"
+#include "daemon/crash_guard.h"
 #include "parsers/hl7/hl7_split.h"
 #include "scoring/alerts/alerts.h"
 
@@ -48,16 +45,17 @@ void exchange_free(struct exchange *exchange)
     free(exchange);
 }
 
-void exchange_scratch_free(struct exchange_scratch *scratch)
+void exchange_context_free(struct exchange_context *context)
 {
-    arena_free(&scratch->arena);
-    buffer_free(&scratch->tidied);
+    arena_free(&context->arena);
+    buffer_free(&context->tidied);
 }
 
-static struct arrival arrival_of(const struct daemon *daemon, struct text bytes)
+static struct arrival arrival_of(const struct exchange_context *context, struct text bytes)
 {
-    return (struct arrival){
-        .bytes = bytes, .received = daemon_now(daemon), .config_digest = daemon->settings->digest};
+    return (struct arrival){.bytes = bytes,
+                            .received = runtime_now(context->runtime),
+                            .config_digest = context->runtime->settings->digest};
 }
 
 static void note_refusal(struct exchange *exchange, enum ack_error error, const struct error *cause)
@@ -70,26 +68,28 @@ static void note_refusal(struct exchange *exchange, enum ack_error error, const 
 }
 
 /* Only the head is kept, as the record of what was turned away. */
-static void refuse_frame(struct daemon *daemon, struct exchange *exchange,
+static void refuse_frame(struct exchange_context *context, struct exchange *exchange,
                          const struct error *cause)
 {
-    struct arrival arrival = arrival_of(daemon, text_head(exchange->frame, MLLP_KEPT_HEAD));
+    struct arrival arrival = arrival_of(context, text_head(exchange->frame, MLLP_KEPT_HEAD));
 
     arrival.refusal = cause->text;
-    exchange->ticket = store_add(daemon->store, &arrival, NULL);
+    exchange->ticket = store_add(storage_store(context->storage), &arrival, NULL);
     exchange->feed->counters.over_limit++;
     note_refusal(exchange, ACK_APPLICATION_ERROR, cause);
 }
 
-static void quarantine(struct daemon *daemon, struct exchange *exchange, struct arrival *arrival,
-                       unsigned crashes)
+static void quarantine(struct exchange_context *context, struct exchange *exchange,
+                       struct arrival *arrival, unsigned crashes)
 {
     const struct engine_output *output =
-        crashes < CRASHES_TO_SKIP_ENGINE ? engine_quarantine(daemon->engine, arrival->bytes) : NULL;
+        crashes < CRASHES_TO_SKIP_ENGINE
+            ? engine_quarantine(storage_engine(context->storage), arrival->bytes)
+            : NULL;
     bool flagged = output && output->mentions.count;
 
     arrival->quarantined = true;
-    exchange->ticket = store_add(daemon->store, arrival,
+    exchange->ticket = store_add(storage_store(context->storage), arrival,
                                  output && output->verdict == VERDICT_FAILED ? NULL : output);
     if (output && output->verdict == VERDICT_RESENT)
         return;
@@ -100,25 +100,25 @@ static void quarantine(struct daemon *daemon, struct exchange *exchange, struct 
               flagged ? "its patient's results are flagged" : "no patient could be flagged");
 }
 
-static bool apply(struct daemon *daemon, struct exchange *exchange, const struct arrival *arrival,
-                  struct error *err)
+static bool apply(struct exchange_context *context, struct exchange *exchange,
+                  const struct arrival *arrival, struct error *err)
 {
-    alerts_set_clock(daemon->engine, daemon_milliseconds(daemon));
+    alerts_set_clock(storage_engine(context->storage), runtime_milliseconds(context->runtime));
 
-    const struct engine_output *output =
-        engine_process(daemon->engine, arrival->bytes, ENGINE_LIVE, arrival->received);
+    const struct engine_output *output = engine_process(
+        storage_engine(context->storage), arrival->bytes, ENGINE_LIVE, arrival->received);
 
     exchange->feed->counters.messages[output->verdict]++;
     if (output->verdict == VERDICT_ACK) {
         exchange->acks++;
         return true;
     }
-    monitor_see(daemon, output);
+    monitor_see(context->monitor, output);
     if (output->verdict == VERDICT_FAILED) {
         *err = output->error;
         return false;
     }
-    exchange->ticket = store_add(daemon->store, arrival, output);
+    exchange->ticket = store_add(storage_store(context->storage), arrival, output);
     if (verdict_is_refusal(output->verdict)) {
         struct error cause = output->error;
 
@@ -127,21 +127,21 @@ static bool apply(struct daemon *daemon, struct exchange *exchange, const struct
         note_refusal(exchange, refusal_codes[output->verdict], &cause);
     }
     if (output->results.count + output->facts.message.segment_count > LARGE_OUTPUT)
-        storage_renew_engine(daemon);
+        storage_renew_engine(context->storage);
     return true;
 }
 
-static bool take(struct daemon *daemon, struct exchange *exchange, struct text message,
+static bool take(struct exchange_context *context, struct exchange *exchange, struct text message,
                  struct error *err)
 {
-    struct arrival arrival = arrival_of(daemon, message);
+    struct arrival arrival = arrival_of(context, message);
     unsigned crashes = crash_guard_enter(message, arrival.config_digest);
 
     exchange->taken++;
-    storage_settle_history(daemon);
+    storage_settle_history(context->storage);
     if (crashes < CRASHES_TO_QUARANTINE)
-        return apply(daemon, exchange, &arrival, err);
-    quarantine(daemon, exchange, &arrival, crashes);
+        return apply(context, exchange, &arrival, err);
+    quarantine(context, exchange, &arrival, crashes);
     return true;
 }
 
@@ -156,27 +156,27 @@ static size_t count_messages(struct text unread)
 }
 
 /* The same bytes as the commands read from a file. */
-static struct text tidy_bytes(const struct hl7_piece *piece, struct exchange_scratch *scratch)
+static struct text tidy_bytes(const struct hl7_piece *piece, struct exchange_context *context)
 {
     if (piece->tidy)
         return (struct text){piece->bytes.at, piece->bytes.length + 1};
-    scratch->tidied.length = 0;
-    hl7_add_tidied(&scratch->tidied, piece->bytes);
-    return buffer_text(&scratch->tidied);
+    context->tidied.length = 0;
+    hl7_add_tidied(&context->tidied, piece->bytes);
+    return buffer_text(&context->tidied);
 }
 
 /* An empty batch is accepted. Anything else goes to the engine, which says what is wrong. */
-static bool take_frame_without_message(struct daemon *daemon, struct exchange *exchange,
+static bool take_frame_without_message(struct exchange_context *context, struct exchange *exchange,
                                        struct error *err)
 {
     struct text rest = exchange->frame;
     struct hl7_piece stray;
 
-    return !hl7_split_next(&rest, &stray) || take(daemon, exchange, exchange->frame, err);
+    return !hl7_split_next(&rest, &stray) || take(context, exchange, exchange->frame, err);
 }
 
-static bool take_first(struct daemon *daemon, struct exchange *exchange,
-                       struct exchange_scratch *scratch, struct error *err)
+static bool take_first(struct exchange_context *context, struct exchange *exchange,
+                       struct error *err)
 {
     struct hl7_piece piece;
     struct error cause;
@@ -195,15 +195,15 @@ static bool take_first(struct daemon *daemon, struct exchange *exchange,
                   MOST_MESSAGES_IN_FRAME);
     } else {
         exchange->message_count = count;
-        return found ? take(daemon, exchange, tidy_bytes(&piece, scratch), err)
-                     : take_frame_without_message(daemon, exchange, err);
+        return found ? take(context, exchange, tidy_bytes(&piece, context), err)
+                     : take_frame_without_message(context, exchange, err);
     }
-    refuse_frame(daemon, exchange, &cause);
+    refuse_frame(context, exchange, &cause);
     return true;
 }
 
-static bool take_next(struct daemon *daemon, struct exchange *exchange,
-                      struct exchange_scratch *scratch, struct error *err)
+static bool take_next(struct exchange_context *context, struct exchange *exchange,
+                      struct error *err)
 {
     struct hl7_piece piece;
 
@@ -212,7 +212,7 @@ static bool take_next(struct daemon *daemon, struct exchange *exchange,
     exchange->message = piece.bytes;
     if (exchange->acks == exchange->taken)
         exchange->answered = piece.bytes;
-    return take(daemon, exchange, tidy_bytes(&piece, scratch), err);
+    return take(context, exchange, tidy_bytes(&piece, context), err);
 }
 
 static struct text header_name(const struct hl7_message *header, size_t field)
@@ -238,39 +238,38 @@ static void log_refusal(const struct exchange *exchange, struct text message, st
 }
 
 /* It answers the frame's first message that is no ACK, and is an error if any was refused. */
-static void write_reply(const struct daemon *daemon, struct exchange *exchange,
-                        struct exchange_scratch *scratch)
+static void write_reply(struct exchange_context *context, struct exchange *exchange)
 {
     struct ack_answer answer = {.error = exchange->error,
                                 .cause = exchange->cause.text,
                                 .strict = exchange->feed->strict_acks,
-                                .now = daemon_now(daemon),
-                                .serial = ++scratch->replies};
+                                .now = runtime_now(context->runtime),
+                                .serial = ++context->replies};
     /* Crashes in reading the header have a count of their own, so that they are not blamed on the
      * last message of a batch. */
-    bool readable =
-        crash_guard_enter(exchange->answered, ~daemon->settings->digest) < CRASHES_TO_QUARANTINE;
+    bool readable = crash_guard_enter(exchange->answered, ~context->runtime->settings->digest) <
+                    CRASHES_TO_QUARANTINE;
 
     if (exchange->refused && exchange->message_count > 1)
         error_prefix(&exchange->cause, "%zu of %zu messages refused, and the rest stored",
                      exchange->refused, exchange->message_count);
     if (exchange->refused)
-        log_refusal(exchange, readable ? exchange->first_refused : NO_TEXT, &scratch->arena);
+        log_refusal(exchange, readable ? exchange->first_refused : NO_TEXT, &context->arena);
     ack_add_frames(&exchange->reply, readable ? exchange->answered : NO_TEXT, &answer,
-                   &scratch->arena);
-    arena_reset(&scratch->arena);
+                   &context->arena);
+    arena_reset(&context->arena);
 }
 
-enum exchange_progress exchange_step(struct daemon *daemon, struct exchange *exchange,
-                                     struct exchange_scratch *scratch, struct error *err)
+enum exchange_progress exchange_step(struct exchange_context *context, struct exchange *exchange,
+                                     struct error *err)
 {
-    bool taken = exchange->started ? take_next(daemon, exchange, scratch, err)
-                                   : take_first(daemon, exchange, scratch, err);
+    bool taken =
+        exchange->started ? take_next(context, exchange, err) : take_first(context, exchange, err);
     bool finished = exchange->taken >= exchange->message_count;
     bool holds_only_acks = exchange->acks && exchange->acks == exchange->taken;
 
     if (taken && finished && !holds_only_acks)
-        write_reply(daemon, exchange, scratch);
+        write_reply(context, exchange);
     crash_guard_leave();
     if (!taken)
         return EXCHANGE_FAILED;

@@ -3,10 +3,18 @@
  * or two programs could answer each other for ever. */
 #pragma once
 
-#include "daemon/intake/feeds.h"
+#include "daemon/status/monitor.h"
+#include "net/connection.h"
 #include "parsers/hl7/ack.h"
 
 enum { MOST_MESSAGES_IN_FRAME = 100000 };
+
+/* What its exchanges need of a listener. It must outlast them. */
+struct feed {
+    size_t largest_message;
+    bool strict_acks;
+    struct feed_counters counters;
+};
 
 struct exchange {
     struct exchange *prev, *next;
@@ -31,14 +39,17 @@ struct exchange *exchange_new(struct connection *connection, struct feed *feed,
                               struct mllp_frame frame);
 void exchange_free(struct exchange *exchange);
 
-/* Memory that all exchanges share. It starts zeroed. */
-struct exchange_scratch {
+/* What all exchanges share. Set the first three, and leave the rest zero. */
+struct exchange_context {
+    struct runtime *runtime;
+    struct storage *storage;
+    struct monitor *monitor;
     struct arena arena;
     struct buffer tidied;
     uint64_t replies;
 };
 
-void exchange_scratch_free(struct exchange_scratch *scratch);
+void exchange_context_free(struct exchange_context *context);
 
 enum exchange_progress {
     EXCHANGE_UNFINISHED,
@@ -46,6 +57,5 @@ enum exchange_progress {
     EXCHANGE_FAILED, /* the store could not be read; err says why */
 };
 
-MUST_CHECK enum exchange_progress exchange_step(struct daemon *daemon, struct exchange *exchange,
-                                                struct exchange_scratch *scratch,
-                                                struct error *err);
+MUST_CHECK enum exchange_progress exchange_step(struct exchange_context *context,
+                                                struct exchange *exchange, struct error *err);

@@ -2,47 +2,64 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "daemon/intake/intake.h"
+#include "net/listener.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* It lasts as long as the feeds, since connections and exchanges may outlive its listener. */
+struct endpoint {
+    struct endpoint *next;
+    struct feeds *feeds;
+    struct listener *listener;              /* NULL once it has been removed */
+    struct address address;                 /* as configured, so its port may be 0 */
+    const struct listener_settings *wanted; /* during a reload: what it is to become, or NULL */
+    struct feed feed;
+};
+
+struct feeds {
+    struct runtime *runtime;
+    struct network *network;
+    struct intake *intake;
+    struct endpoint *endpoints;
+};
+
 static void on_opened(void *context, UNUSED struct connection *connection)
 {
-    struct feed *feed = context;
+    struct endpoint *endpoint = context;
 
-    feed->counters.connections++;
+    endpoint->feed.counters.connections++;
 }
 
 static void on_frame(void *context, struct connection *connection, struct mllp_frame frame)
 {
-    struct feed *feed = context;
+    struct endpoint *endpoint = context;
 
-    feed->counters.bytes += frame.bytes.length;
-    feed->counters.last_message = daemon_now(feed->daemon);
-    intake_add(feed->daemon, feed, connection, frame);
+    endpoint->feed.counters.bytes += frame.bytes.length;
+    endpoint->feed.counters.last_message = runtime_now(endpoint->feeds->runtime);
+    intake_add(endpoint->feeds->intake, &endpoint->feed, connection, frame);
 }
 
 /* Orderly connections are not logged: many engines make one for each message. */
 static void on_closed(void *context, struct connection *connection, const char *cause)
 {
-    struct feed *feed = context;
+    struct endpoint *endpoint = context;
 
-    feed->counters.connections -= connection_was_opened(connection);
+    endpoint->feed.counters.connections -= connection_was_opened(connection);
     if (!cause)
         return;
-    feed->counters.failed_connections++;
+    endpoint->feed.counters.failed_connections++;
     log_warning("connection %" PRIu64 " from %s closed: %s", connection_id(connection),
                 connection_peer(connection), cause);
 }
 
 static const struct connection_events feed_events = {on_opened, on_frame, on_closed};
 
-static void stop_listening(struct feed *feed)
+static void stop_listening(struct endpoint *endpoint)
 {
-    if (feed->listener)
-        listener_close(feed->listener);
-    feed->listener = NULL;
+    if (endpoint->listener)
+        listener_close(endpoint->listener);
+    endpoint->listener = NULL;
 }
 
 static bool has_same_port(const struct address *a, const struct address *b)
@@ -50,142 +67,149 @@ static bool has_same_port(const struct address *a, const struct address *b)
     return a->port && a->port == b->port;
 }
 
-static struct feed *feed_for(const struct daemon *daemon, const struct listener_settings *listener)
+static struct endpoint *endpoint_for(const struct feeds *feeds,
+                                     const struct listener_settings *listener)
 {
-    struct feed *feed = daemon->feeds;
+    struct endpoint *endpoint = feeds->endpoints;
 
-    while (feed && feed->wanted != listener)
-        feed = feed->next;
-    return feed;
+    while (endpoint && endpoint->wanted != listener)
+        endpoint = endpoint->next;
+    return endpoint;
 }
 
-/* Gives each listener that has no feed yet a free one whose address matches. */
-static void match_feeds(struct daemon *daemon, const struct settings *next,
-                        bool (*matches)(const struct address *, const struct address *))
+/* Gives each listener that has no endpoint yet a free one whose address matches. */
+static void match_endpoints(struct feeds *feeds, const struct settings *next,
+                            bool (*matches)(const struct address *, const struct address *))
 {
     for (size_t i = 0; i < next->listener_count; i++) {
         const struct listener_settings *listener = &next->listeners[i];
-        struct feed *feed = daemon->feeds;
+        struct endpoint *endpoint = feeds->endpoints;
 
-        if (feed_for(daemon, listener))
+        if (endpoint_for(feeds, listener))
             continue;
-        while (feed && (feed->wanted || !matches(&feed->address, &listener->config.address)))
-            feed = feed->next;
-        if (feed)
-            feed->wanted = listener;
+        while (endpoint &&
+               (endpoint->wanted || !matches(&endpoint->address, &listener->config.address)))
+            endpoint = endpoint->next;
+        if (endpoint)
+            endpoint->wanted = listener;
     }
 }
 
-static struct feed *add_feed(struct daemon *daemon, const struct listener_settings *listener)
+static struct endpoint *add_endpoint(struct feeds *feeds, const struct listener_settings *listener)
 {
-    struct feed *feed = xmalloc(sizeof *feed);
+    struct endpoint *endpoint = xmalloc(sizeof *endpoint);
 
-    *feed = (struct feed){.next = daemon->feeds, .daemon = daemon, .wanted = listener};
-    daemon->feeds = feed;
-    return feed;
+    *endpoint = (struct endpoint){.next = feeds->endpoints, .feeds = feeds, .wanted = listener};
+    feeds->endpoints = endpoint;
+    return endpoint;
 }
 
-static bool start_listening(struct feed *feed, const struct listener_settings *wanted,
+static bool start_listening(struct endpoint *endpoint, const struct listener_settings *wanted,
                             struct error *err)
 {
-    feed->address = wanted->config.address;
-    feed->listener =
-        listener_open(feed->daemon->network, &wanted->config, wanted->tls, &feed_events, feed, err);
-    if (!feed->listener)
+    endpoint->address = wanted->config.address;
+    endpoint->listener = listener_open(endpoint->feeds->network, &wanted->config, wanted->tls,
+                                       &feed_events, endpoint, err);
+    if (!endpoint->listener)
         return false;
-    feed->counters.since = daemon_now(feed->daemon);
-    log_info("listening on %s%s", address_format(listener_address(feed->listener)).text,
+    endpoint->feed.counters.since = runtime_now(endpoint->feeds->runtime);
+    log_info("listening on %s%s", address_format(listener_address(endpoint->listener)).text,
              wanted->tls ? " with TLS" : "");
     return true;
 }
 
 /* A socket can stand in the way of another on its port, as 127.0.0.1 does of 0.0.0.0. */
-static bool is_in_the_way(const struct feed *feed, const struct settings *next)
+static bool is_in_the_way(const struct endpoint *endpoint, const struct settings *next)
 {
-    if (feed->wanted)
-        return !address_equal(&feed->address, &feed->wanted->config.address);
+    if (endpoint->wanted)
+        return !address_equal(&endpoint->address, &endpoint->wanted->config.address);
     for (size_t i = 0; i < next->listener_count; i++) {
-        if (has_same_port(&feed->address, &next->listeners[i].config.address))
+        if (has_same_port(&endpoint->address, &next->listeners[i].config.address))
             return true;
     }
     return false;
 }
 
-bool feeds_prepare(struct daemon *daemon, const struct settings *next, struct error *err)
+bool feeds_prepare(struct feeds *feeds, const struct settings *next, struct error *err)
 {
     bool listening = true;
 
-    for (struct feed *feed = daemon->feeds; feed; feed = feed->next)
-        feed->wanted = NULL;
-    match_feeds(daemon, next, address_equal);
-    match_feeds(daemon, next, has_same_port);
-    for (struct feed *feed = daemon->feeds; feed; feed = feed->next) {
-        if (is_in_the_way(feed, next))
-            stop_listening(feed);
+    for (struct endpoint *endpoint = feeds->endpoints; endpoint; endpoint = endpoint->next)
+        endpoint->wanted = NULL;
+    match_endpoints(feeds, next, address_equal);
+    match_endpoints(feeds, next, has_same_port);
+    for (struct endpoint *endpoint = feeds->endpoints; endpoint; endpoint = endpoint->next) {
+        if (is_in_the_way(endpoint, next))
+            stop_listening(endpoint);
     }
     for (size_t i = 0; i < next->listener_count; i++) {
-        struct feed *feed = feed_for(daemon, &next->listeners[i]);
+        struct endpoint *endpoint = endpoint_for(feeds, &next->listeners[i]);
 
-        if (!feed)
-            feed = add_feed(daemon, &next->listeners[i]);
-        if (!feed->listener && !start_listening(feed, &next->listeners[i], err))
+        if (!endpoint)
+            endpoint = add_endpoint(feeds, &next->listeners[i]);
+        if (!endpoint->listener && !start_listening(endpoint, &next->listeners[i], err))
             listening = false;
     }
     /* No call of feeds_reload() follows a start or an undoing. */
-    if (next == daemon->settings)
-        feeds_reload(daemon);
+    if (next == feeds->runtime->settings)
+        feeds_reload(feeds);
     return listening;
 }
 
-static void remove_feed(struct feed *feed)
+static void remove_endpoint(struct endpoint *endpoint)
 {
-    log_info("no longer listening on %s", address_format(listener_address(feed->listener)).text);
-    listener_finish_connections(feed->listener);
-    stop_listening(feed);
+    log_info("no longer listening on %s",
+             address_format(listener_address(endpoint->listener)).text);
+    listener_finish_connections(endpoint->listener);
+    stop_listening(endpoint);
 }
 
-void feeds_reload(struct daemon *daemon)
+void feeds_reload(struct feeds *feeds)
 {
-    const struct settings *settings = daemon->settings;
+    const struct settings *settings = feeds->runtime->settings;
 
-    network_set_limits(daemon->network, settings->network);
-    daemon->counters.feed_count = settings->listener_count;
-    for (struct feed *feed = daemon->feeds; feed; feed = feed->next) {
-        const struct listener_settings *wanted = feed->wanted;
+    network_set_limits(feeds->network, settings->network);
+    feeds->runtime->counters.feed_count = settings->listener_count;
+    for (struct endpoint *endpoint = feeds->endpoints; endpoint; endpoint = endpoint->next) {
+        const struct listener_settings *wanted = endpoint->wanted;
 
         if (!wanted) {
-            if (feed->listener)
-                remove_feed(feed);
+            if (endpoint->listener)
+                remove_endpoint(endpoint);
             continue;
         }
-        if (feed->listener)
-            listener_update(feed->listener, &wanted->config, wanted->tls);
-        feed->largest_message = wanted->config.limits.largest_message;
-        feed->strict_acks = wanted->config.strict_acks;
-        feed->counters.name = wanted->name;
-        daemon->counters.feeds[wanted - settings->listeners] = &feed->counters;
+        if (endpoint->listener)
+            listener_update(endpoint->listener, &wanted->config, wanted->tls);
+        endpoint->feed.largest_message = wanted->config.limits.largest_message;
+        endpoint->feed.strict_acks = wanted->config.strict_acks;
+        endpoint->feed.counters.name = wanted->name;
+        feeds->runtime->counters.feeds[wanted - settings->listeners] = &endpoint->feed.counters;
     }
 }
 
-bool feeds_start(struct daemon *daemon, struct error *err)
+struct feeds *feeds_new(struct runtime *runtime, struct network *network, struct intake *intake)
 {
-    return feeds_prepare(daemon, daemon->settings, err);
+    struct feeds *feeds = xmalloc(sizeof *feeds);
+
+    *feeds = (struct feeds){runtime, network, intake};
+    return feeds;
 }
 
-void feeds_drain(struct daemon *daemon)
+void feeds_drain(struct feeds *feeds)
 {
-    for (struct feed *feed = daemon->feeds; feed; feed = feed->next)
-        stop_listening(feed);
+    for (struct endpoint *endpoint = feeds->endpoints; endpoint; endpoint = endpoint->next)
+        stop_listening(endpoint);
 }
 
-void feeds_stop(struct daemon *daemon)
+void feeds_stop(struct feeds *feeds)
 {
-    feeds_drain(daemon);
-    daemon->counters.feed_count = 0;
-    while (daemon->feeds) {
-        struct feed *feed = daemon->feeds;
+    feeds_drain(feeds);
+    feeds->runtime->counters.feed_count = 0;
+    while (feeds->endpoints) {
+        struct endpoint *endpoint = feeds->endpoints;
 
-        daemon->feeds = feed->next;
-        free(feed);
+        feeds->endpoints = endpoint->next;
+        free(endpoint);
     }
+    free(feeds);
 }

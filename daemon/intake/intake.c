@@ -2,10 +2,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "daemon/delivery/destinations.h"
-#include "daemon/intake/crash_guard.h"
-#include "daemon/intake/exchange.h"
-#include "daemon/storage.h"
+#include "daemon/crash_guard.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -29,12 +26,16 @@ struct exchange_queue {
 };
 
 struct intake {
+    struct runtime *runtime;
+    struct storage *storage;
+    struct network *network;
+    const struct destinations *destinations;
+    struct exchange_context context;
     struct exchange_queue unscored, unanswered;
     size_t frames_held, bytes_held;
     size_t uncommitted;
     bool draining;
     ev_timer turn;
-    struct exchange_scratch scratch;
     struct buffer replies;
 };
 
@@ -60,18 +61,16 @@ static void discard(struct intake *intake, struct exchange *exchange)
     exchange_free(exchange);
 }
 
-static void regulate(struct daemon *daemon)
+static void regulate(struct intake *intake)
 {
-    const struct intake *intake = daemon->intake;
-
-    network_pause_intake(daemon->network,
+    network_pause_intake(intake->network,
                          intake->draining || intake->bytes_held >= MOST_BYTES_HELD);
 }
 
 /* The turn has the lowest priority, so it comes once every ready socket has been read. */
-static void take_turn_in_this_pass(struct daemon *daemon)
+static void take_turn_in_this_pass(struct intake *intake)
 {
-    ev_feed_event(daemon->loop, &daemon->intake->turn, EV_CUSTOM);
+    ev_feed_event(intake->runtime->loop, &intake->turn, EV_CUSTOM);
 }
 
 /* Silence makes an engine send again, where an error reply would make many drop the message. */
@@ -81,12 +80,10 @@ static void leave_unanswered(struct feed *feed, struct connection *connection)
     connection_close(connection, "its message could not be stored");
 }
 
-void intake_add(struct daemon *daemon, struct feed *feed, struct connection *connection,
+void intake_add(struct intake *intake, struct feed *feed, struct connection *connection,
                 struct mllp_frame frame)
 {
-    struct intake *intake = daemon->intake;
-
-    if (!storage_is_usable(daemon)) {
+    if (!storage_is_usable(intake->storage)) {
         leave_unanswered(feed, connection);
         return;
     }
@@ -97,18 +94,17 @@ void intake_add(struct daemon *daemon, struct feed *feed, struct connection *con
         intake->unscored.head->prev->paused_its_sender = true;
         connection_pause(connection, true);
     }
-    regulate(daemon);
-    take_turn_in_this_pass(daemon);
+    regulate(intake);
+    take_turn_in_this_pass(intake);
 }
 
-static bool can_score(const struct daemon *daemon)
+static bool can_score(const struct intake *intake)
 {
-    return daemon->intake->unscored.head && store_backlog(daemon->store) < LARGEST_BACKLOG;
+    return intake->unscored.head && store_backlog(storage_store(intake->storage)) < LARGEST_BACKLOG;
 }
 
-/* Puts the first connection's frames behind everyone else's, in their own order, so that a large
- * batch holds up only its own sender. */
-static void let_others_go_first(struct exchange_queue *queue)
+/* Takes out the frames of the first one's connection. Both queues keep their order. */
+static struct exchange_queue take_first_connection(struct exchange_queue *queue)
 {
     const struct connection *connection = queue->head->connection;
     struct exchange_queue others = {0};
@@ -119,43 +115,53 @@ static void let_others_go_first(struct exchange_queue *queue)
 
         push(exchange->connection == connection ? &own : &others, exchange);
     }
-    while (own.head)
-        push(&others, pop(&own));
     *queue = others;
+    return own;
+}
+
+/* So that a large batch holds up only its own sender. */
+static void let_others_go_first(struct exchange_queue *queue)
+{
+    struct exchange_queue own = take_first_connection(queue);
+
+    DL_CONCAT(queue->head, own.head);
+}
+
+/* Closes the connections of all these frames, with no reply. */
+static void cut_off(struct intake *intake, struct exchange_queue *queue)
+{
+    while (queue->head) {
+        struct exchange *exchange = pop(queue);
+
+        leave_unanswered(exchange->feed, exchange->connection);
+        discard(intake, exchange);
+    }
 }
 
 /* The first message needs a damaged row. Its sender is cut off, and nobody else. That counts as a
  * crash, so when it has come back twice it is quarantined, and the rest of its feed flows again. */
-static void turn_away(struct daemon *daemon, const struct error *cause)
+static void turn_away(struct intake *intake, const struct error *cause)
 {
-    struct intake *intake = daemon->intake;
     const struct connection *connection = intake->unscored.head->connection;
-    struct exchange_queue others = {0};
 
     crash_guard_blame_last();
     log_error("connection %" PRIu64 " from %s: a message cannot be scored: %s",
               connection_id(connection), connection_peer(connection), cause->text);
-    storage_commit(daemon); /* so that its earlier messages are answered */
-    while (intake->unscored.head) {
-        struct exchange *exchange = pop(&intake->unscored);
+    storage_commit(intake->storage); /* so that its earlier messages are answered */
+    if (!storage_is_usable(intake->storage))
+        return; /* the commit failed, and every sender has been cut off */
 
-        if (exchange->connection != connection) {
-            push(&others, exchange);
-            continue;
-        }
-        leave_unanswered(exchange->feed, exchange->connection);
-        discard(intake, exchange);
-    }
-    intake->unscored = others;
+    struct exchange_queue own = take_first_connection(&intake->unscored);
+
+    cut_off(intake, &own);
 }
 
-static void score_one(struct daemon *daemon)
+static void score_one(struct intake *intake)
 {
-    struct intake *intake = daemon->intake;
     struct error err;
 
     intake->uncommitted++;
-    switch (exchange_step(daemon, intake->unscored.head, &intake->scratch, &err)) {
+    switch (exchange_step(&intake->context, intake->unscored.head, &err)) {
     case EXCHANGE_UNFINISHED:
         if (intake->unscored.head->taken % LONGEST_TURN == 0)
             let_others_go_first(&intake->unscored);
@@ -164,111 +170,103 @@ static void score_one(struct daemon *daemon)
         push(&intake->unanswered, pop(&intake->unscored));
         break;
     case EXCHANGE_FAILED:
-        storage_fail(daemon, &err);
-        if (storage_is_usable(daemon))
-            turn_away(daemon, &err);
+        storage_fail(intake->storage, &err);
+        if (storage_is_usable(intake->storage))
+            turn_away(intake, &err);
         break;
     }
 }
 
-static bool is_answerable(const struct daemon *daemon, const struct exchange *exchange)
+static bool is_answerable(const struct intake *intake, const struct exchange *exchange)
 {
-    return exchange && exchange->ticket <= store_durable(daemon->store);
+    return exchange && exchange->ticket <= store_durable(storage_store(intake->storage));
 }
 
 /* Replies that follow one another on a connection leave in one write. */
-static void answer(struct daemon *daemon)
+static void answer(struct intake *intake)
 {
-    struct intake *intake = daemon->intake;
-
-    while (is_answerable(daemon, intake->unanswered.head)) {
+    while (is_answerable(intake, intake->unanswered.head)) {
         struct exchange *exchange = pop(&intake->unanswered);
         const struct exchange *next = intake->unanswered.head;
 
         buffer_add(&intake->replies, buffer_text(&exchange->reply));
         if (intake->replies.length &&
-            (!is_answerable(daemon, next) || next->connection != exchange->connection)) {
+            (!is_answerable(intake, next) || next->connection != exchange->connection)) {
             connection_write(exchange->connection, buffer_text(&intake->replies));
             intake->replies.length = 0;
         }
         discard(intake, exchange);
     }
-    regulate(daemon);
+    regulate(intake);
 }
 
 /* A destination moves on by one result in each pass of the loop at most. So while one is behind, a
  * pass scores only one message. That costs intake little, and it never waits for the peer. */
 static void on_turn(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
 {
-    struct daemon *daemon = watcher->data;
-    struct intake *intake = daemon->intake;
-    bool behind = destinations_are_behind(daemon);
-    bool had_work = can_score(daemon);
+    struct intake *intake = watcher->data;
+    bool behind = destinations_are_behind(intake->destinations);
+    bool had_work = can_score(intake);
 
-    for (int left = behind ? 1 : LONGEST_TURN; left && can_score(daemon); left--)
-        score_one(daemon);
+    for (int left = behind ? 1 : LONGEST_TURN; left && can_score(intake); left--)
+        score_one(intake);
 
     /* What has come in meanwhile can share the flush, so a commit waits for an empty pass. */
-    bool more = can_score(daemon) || (had_work && store_backlog(daemon->store) < LARGEST_BACKLOG);
+    bool more = can_score(intake) ||
+                (had_work && store_backlog(storage_store(intake->storage)) < LARGEST_BACKLOG);
     if (more)
-        take_turn_in_next_pass(daemon->loop, &intake->turn);
+        take_turn_in_next_pass(intake->runtime->loop, &intake->turn);
     if (!more || intake->uncommitted >= LONGEST_TURN) {
         intake->uncommitted = 0;
-        storage_commit(daemon);
+        storage_commit(intake->storage);
     }
-    answer(daemon); /* a resent message may need no commit */
+    answer(intake); /* a resent message may need no commit */
 }
 
-void intake_answer_durable(struct daemon *daemon)
+void intake_answer_durable(struct intake *intake)
 {
-    answer(daemon);
-    if (daemon->intake->frames_held)
-        take_turn_in_next_pass(daemon->loop, &daemon->intake->turn);
+    answer(intake);
+    if (intake->frames_held)
+        take_turn_in_next_pass(intake->runtime->loop, &intake->turn);
 }
 
-void intake_cut_off(struct daemon *daemon)
+void intake_cut_off(struct intake *intake)
 {
-    struct intake *intake = daemon->intake;
-
-    while (intake->frames_held) {
-        struct exchange *exchange =
-            pop(intake->unanswered.head ? &intake->unanswered : &intake->unscored);
-
-        leave_unanswered(exchange->feed, exchange->connection);
-        discard(intake, exchange);
-    }
-    regulate(daemon);
+    cut_off(intake, &intake->unanswered);
+    cut_off(intake, &intake->unscored);
+    regulate(intake);
 }
 
-bool intake_start(struct daemon *daemon, UNUSED struct error *err)
+struct intake *intake_start(struct runtime *runtime, struct storage *storage,
+                            struct monitor *monitor, struct network *network,
+                            const struct destinations *destinations)
 {
-    struct intake *intake = daemon->intake = xcalloc(1, sizeof *intake);
+    struct intake *intake = xmalloc(sizeof *intake);
 
+    *intake = (struct intake){runtime, storage, network, destinations, {runtime, storage, monitor}};
     ev_init(&intake->turn, on_turn);
     ev_set_priority(&intake->turn, EV_MINPRI);
-    intake->turn.data = daemon;
-    return true;
+    intake->turn.data = intake;
+    return intake;
 }
 
-void intake_drain(struct daemon *daemon)
+void intake_drain(struct intake *intake)
 {
-    daemon->intake->draining = true;
-    regulate(daemon);
+    intake->draining = true;
+    regulate(intake);
 }
 
-bool intake_is_drained(const struct daemon *daemon)
+bool intake_is_drained(const struct intake *intake)
 {
-    return !daemon->intake->frames_held && !network_counts(daemon->network).unsent;
+    return !intake->frames_held && !network_counts(intake->network).unsent;
 }
 
-void intake_stop(struct daemon *daemon)
+void intake_stop(struct intake *intake)
 {
-    struct intake *intake = daemon->intake;
-
     while (intake->frames_held)
         discard(intake, pop(intake->unanswered.head ? &intake->unanswered : &intake->unscored));
-    ev_timer_stop(daemon->loop, &intake->turn);
-    exchange_scratch_free(&intake->scratch);
+    ev_timer_stop(intake->runtime->loop, &intake->turn);
+    exchange_context_free(&intake->context);
     buffer_free(&intake->replies);
     free(intake);
 }

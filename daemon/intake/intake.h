@@ -2,18 +2,21 @@
  * order, once its message is on disk. */
 #pragma once
 
-#include "daemon/intake/feeds.h"
+#include "daemon/delivery/destinations.h"
+#include "daemon/intake/exchange.h"
 
-MUST_CHECK bool intake_start(struct daemon *daemon, struct error *err);
-void intake_drain(struct daemon *daemon);
-bool intake_is_drained(const struct daemon *daemon);
-void intake_stop(struct daemon *daemon);
+struct intake *intake_start(struct runtime *runtime, struct storage *storage,
+                            struct monitor *monitor, struct network *network,
+                            const struct destinations *destinations);
+void intake_drain(struct intake *intake);
+bool intake_is_drained(const struct intake *intake);
+void intake_stop(struct intake *intake);
 
-void intake_add(struct daemon *daemon, struct feed *feed, struct connection *connection,
+void intake_add(struct intake *intake, struct feed *feed, struct connection *connection,
                 struct mllp_frame frame);
 
 /* Call whenever store_durable() may have moved. */
-void intake_answer_durable(struct daemon *daemon);
+void intake_answer_durable(struct intake *intake);
 
 /* After the store has failed: closes every connection that is owed a reply, without one. */
-void intake_cut_off(struct daemon *daemon);
+void intake_cut_off(struct intake *intake);

@@ -23,9 +23,10 @@ struct question {
 };
 
 struct http {
-    struct daemon *daemon;
-    struct address address; /* as configured, so its port may be 0 */
-    struct MHD_Daemon *server;
+    struct runtime *runtime;
+    struct monitor *monitor;
+    struct address address;    /* as configured, so its port may be 0 */
+    struct MHD_Daemon *server; /* or NULL */
     ev_io ready;
     ev_timer due;
     int sockets[MOST_CONNECTIONS]; /* of the open connections, oldest first */
@@ -92,7 +93,7 @@ static void answer_questions(struct http *http)
 
     for (size_t i = 0; i < http->question_count; i++)
         are_all_probes &= http->questions[i].resource->is_probe;
-    monitor_take_snapshot(http->daemon, !are_all_probes, &health);
+    monitor_take_snapshot(http->monitor, !are_all_probes, &health);
     while (http->question_count)
         answer(http->questions[--http->question_count], &health);
     health_free(&health);
@@ -125,7 +126,7 @@ static enum MHD_Result on_connect(void *context, const struct sockaddr *address,
     union socket_address peer = {0};
 
     memcpy(&peer, address, LESSER(size, sizeof peer));
-    if (allow_list_allows(&http->daemon->settings->http.allow, &peer))
+    if (allow_list_allows(&http->runtime->settings->http.allow, &peer))
         return MHD_YES;
     log_warning("refused an HTTP connection from %s, which is not in http.allow",
                 address_of_socket(&peer).host);
@@ -171,7 +172,7 @@ static bool has_spare_descriptor(const struct http *http)
 
 static void run_server(struct http *http)
 {
-    struct ev_loop *loop = http->daemon->loop;
+    struct ev_loop *loop = http->runtime->loop;
     MHD_UNSIGNED_LONG_LONG milliseconds = REST_MILLISECONDS;
 
     MHD_run(http->server);
@@ -192,10 +193,10 @@ static void run_server(struct http *http)
     }
 }
 
-void http_serve(struct daemon *daemon)
+void http_serve(struct http *http)
 {
-    if (daemon->http)
-        run_server(daemon->http);
+    if (http->server)
+        run_server(http);
 }
 
 static void on_ready(UNUSED struct ev_loop *loop, ev_io *watcher, UNUSED int events)
@@ -226,45 +227,40 @@ static bool open_server(struct http *http, struct error *err)
     ev_io_init(&http->ready, on_ready, fd, EV_READ);
     ev_init(&http->due, on_due);
     http->ready.data = http->due.data = http;
-    ev_io_start(http->daemon->loop, &http->ready);
+    ev_io_start(http->runtime->loop, &http->ready);
     log_info("the status page is at http://%s/", address_format(&bound).text);
     return true;
 }
 
-bool http_start(struct daemon *daemon, struct error *err)
+static void close_server(struct http *http)
 {
-    return http_prepare(daemon, daemon->settings, err);
+    if (!http->server)
+        return;
+    ev_io_stop(http->runtime->loop, &http->ready);
+    ev_timer_stop(http->runtime->loop, &http->due);
+    MHD_stop_daemon(http->server);
+    *http = (struct http){http->runtime, http->monitor};
 }
 
-bool http_prepare(struct daemon *daemon, const struct settings *next, struct error *err)
+struct http *http_new(struct runtime *runtime, struct monitor *monitor)
 {
-    if (daemon->http && next->http.enabled &&
-        address_equal(&daemon->http->address, &next->http.address))
-        return true;
-    http_stop(daemon);
-    if (!next->http.enabled)
-        return true;
-
     struct http *http = xmalloc(sizeof *http);
 
-    *http = (struct http){.daemon = daemon, .address = next->http.address};
-    if (!open_server(http, err)) {
-        free(http);
-        return false;
-    }
-    daemon->http = http;
-    return true;
+    *http = (struct http){runtime, monitor};
+    return http;
 }
 
-void http_stop(struct daemon *daemon)
+bool http_prepare(struct http *http, const struct settings *next, struct error *err)
 {
-    struct http *http = daemon->http;
+    if (http->server && next->http.enabled && address_equal(&http->address, &next->http.address))
+        return true;
+    close_server(http);
+    http->address = next->http.address;
+    return !next->http.enabled || open_server(http, err);
+}
 
-    if (!http)
-        return;
-    ev_io_stop(daemon->loop, &http->ready);
-    ev_timer_stop(daemon->loop, &http->due);
-    MHD_stop_daemon(http->server);
+void http_free(struct http *http)
+{
+    close_server(http);
     free(http);
-    daemon->http = NULL;
 }

@@ -89,15 +89,15 @@ static uint64_t refused_on(const struct feed_counters *feed)
     return refused;
 }
 
-void health_add_feeds(struct health *health, const struct daemon *daemon)
+void health_add_feeds(struct health *health, const struct runtime *runtime)
 {
     health_add_table(health, &feeds_layout);
-    for (size_t i = 0; i < daemon->counters.feed_count; i++) {
-        const struct feed_counters *feed = daemon->counters.feeds[i];
-        const struct tls_context *tls = daemon->settings->listeners[i].tls;
+    for (size_t i = 0; i < runtime->counters.feed_count; i++) {
+        const struct feed_counters *feed = runtime->counters.feeds[i];
+        const struct tls_context *tls = runtime->settings->listeners[i].tls;
         const uint64_t *messages = feed->messages;
         int64_t silence = health->now - GREATER(feed->last_message, feed->since);
-        bool quiet = silence > daemon->settings->monitoring.feed_quiet_seconds;
+        bool quiet = silence > runtime->settings->monitoring.feed_quiet_seconds;
 
         HEALTH_ADD_ROW(health, WORDS(feed->name), time_cell(feed->last_message), NUMBER(quiet),
                        NUMBER(messages[VERDICT_APPLIED]),
@@ -115,22 +115,23 @@ void health_add_feeds(struct health *health, const struct daemon *daemon)
     }
 }
 
-static int64_t undelivered(const struct daemon *daemon, uint32_t route_key)
+static int64_t undelivered(struct store *store, uint32_t route_key)
 {
     struct queue_status queue;
 
-    for (size_t i = 0; store_queue_status(daemon->store, i, &queue); i++) {
+    for (size_t i = 0; store_queue_status(store, i, &queue); i++) {
         if (queue.route_key == route_key)
             return queue.waiting + queue.parked;
     }
     return 0;
 }
 
-static void check_destination(struct health *health, const struct daemon *daemon, size_t index)
+static void check_destination(struct health *health, const struct runtime *runtime,
+                              struct store *store, size_t index)
 {
-    const struct destination_counters *destination = daemon->counters.destinations[index];
-    const struct destination_settings *settings = &daemon->settings->destinations[index];
-    int64_t waiting = undelivered(daemon, destination->route_key);
+    const struct destination_counters *destination = runtime->counters.destinations[index];
+    const struct destination_settings *settings = &runtime->settings->destinations[index];
+    int64_t waiting = undelivered(store, destination->route_key);
 
     if (destination->failing)
         health_add_problem(health, HEALTH_WARNING, "DestinationFailing",
@@ -145,18 +146,19 @@ static void check_destination(struct health *health, const struct daemon *daemon
     check_certificate(health, settings->tls, destination->name);
 }
 
-void health_add_destinations(struct health *health, const struct daemon *daemon)
+void health_add_destinations(struct health *health, const struct runtime *runtime,
+                             struct store *store)
 {
     health_add_table(health, &destinations_layout);
-    for (size_t i = 0; i < daemon->counters.destination_count; i++) {
-        const struct destination_counters *destination = daemon->counters.destinations[i];
-        const struct tls_context *tls = daemon->settings->destinations[i].tls;
+    for (size_t i = 0; i < runtime->counters.destination_count; i++) {
+        const struct destination_counters *destination = runtime->counters.destinations[i];
+        const struct tls_context *tls = runtime->settings->destinations[i].tls;
 
         HEALTH_ADD_ROW(health, WORDS(destination->name), time_cell(destination->last_delivered),
                        NUMBER(destination->failing), NUMBER(destination->refusing),
                        NUMBER(destination->delivered), NUMBER(destination->refusals),
                        NUMBER(destination->failures), NUMBER(destination->stray_replies),
                        NUMBER(destination->connected), expiry_cell(tls));
-        check_destination(health, daemon, i);
+        check_destination(health, runtime, store, i);
     }
 }

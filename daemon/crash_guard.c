@@ -1,4 +1,4 @@
-#include "daemon/intake/crash_guard.h"
+#include "daemon/crash_guard.h"
 
 #include "base/hash.h"
 #include "base/version.h"
