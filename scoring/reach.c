@@ -1,5 +1,6 @@
 #include "scoring/reach.h"
 
+#include "base/order.h"
 #include "scoring/state/chain.h"
 
 #include <stdlib.h>
@@ -405,7 +406,7 @@ bool reach_changed_times(const struct stay *stay, const struct score *score, siz
     /* Spans are joined, so that many readings which reach the same results cost no more than one.
      */
     if (spans.count > 1)
-        qsort(spans.items, spans.count, sizeof *spans.items, by_leading_time);
+        qsort(spans.items, spans.count, sizeof *spans.items, by_leading_int64);
     for (size_t i = 0; i < spans.count; i++) {
         struct span rest = {GREATER(spans.items[i].from, done + 1), spans.items[i].to};
 
@@ -425,7 +426,7 @@ void times_sort(struct times *times)
     size_t kept = LESSER(times->count, 1);
 
     if (times->count > 1)
-        qsort(times->items, times->count, sizeof *times->items, by_leading_time);
+        qsort(times->items, times->count, sizeof *times->items, by_leading_int64);
     for (size_t i = 1; i < times->count; i++) {
         if (times->items[i] != times->items[kept - 1])
             times->items[kept++] = times->items[i];

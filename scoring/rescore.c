@@ -1,5 +1,6 @@
 #include "scoring/rescore.h"
 
+#include "base/order.h"
 #include "scoring/publish/currency.h"
 #include "scoring/reach.h"
 #include "scoring/state/chain.h"
@@ -225,7 +226,7 @@ struct placed_result {
 
 static int by_time_then_place(const void *a, const void *b)
 {
-    int order = by_leading_time(a, b);
+    int order = by_leading_int64(a, b);
 
     return order ? order
            : ((const struct placed_result *)a)->place < ((const struct placed_result *)b)->place

@@ -62,15 +62,30 @@ void audit_add_all(struct store *store, const struct audit_lines *lines)
         store_add_audit(store, &lines->items[i]);
 }
 
-void audit_spool_hand_in(const char *state_dir, struct database *db)
+bool audit_commit_spooled(struct store *store, const char *state_dir,
+                          bool (*commit)(struct store *store))
 {
     struct audit_lines spooled = audit_spool_read(state_dir);
 
-    audit_add_all(&(struct store){.db = db}, &spooled);
-    db_commit(db);
-    if (!db_failed(db))
+    audit_add_all(store, &spooled);
+
+    bool committed = commit(store);
+
+    if (committed)
         audit_spool_remove(state_dir, &spooled);
     free(spooled.items);
+    return committed;
+}
+
+static bool commit_only_rows(struct store *store)
+{
+    db_commit(store->db);
+    return !db_failed(store->db);
+}
+
+void audit_spool_hand_in(const char *state_dir, struct database *db)
+{
+    audit_commit_spooled(&(struct store){.db = db}, state_dir, commit_only_rows);
 }
 
 void audit_spool_send(const struct store_config *config)

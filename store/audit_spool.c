@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/order.h"
 #include "store/folder.h"
 
 #include <errno.h>
@@ -90,14 +91,6 @@ bool audit_spool_add(const char *state_dir, const struct audit_line *line, struc
     return added && (!is_new || file_flush_folder(path.text, err));
 }
 
-static int by_number(const void *a, const void *b)
-{
-    const struct audit_line *first = a;
-    const struct audit_line *second = b;
-
-    return (first->number > second->number) - (first->number < second->number);
-}
-
 static int open_spool(const char *state_dir, int access)
 {
     struct path path = path_in(state_dir, AUDIT_SPOOL_FILE);
@@ -119,7 +112,7 @@ struct audit_lines audit_spool_read(const char *state_dir)
             LIST_APPEND(&lines, slots.items[i].line);
     }
     if (lines.count)
-        qsort(lines.items, lines.count, sizeof *lines.items, by_number);
+        qsort(lines.items, lines.count, sizeof *lines.items, by_leading_int64);
     free(slots.items);
     close(fd);
     return lines;
@@ -135,7 +128,7 @@ void audit_spool_remove(const char *state_dir, const struct audit_lines *lines)
     struct slots slots = flock(fd, LOCK_EX | LOCK_NB) == 0 ? read_slots(fd) : (struct slots){0};
     for (size_t i = 0; i < slots.count; i++) {
         if (bsearch(&slots.items[i].line, lines->items, lines->count, sizeof *lines->items,
-                    by_number))
+                    by_leading_int64))
             write_slot(fd, i, &(struct slot){0});
     }
     free(slots.items);

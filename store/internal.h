@@ -169,6 +169,9 @@ void retention_end_round(struct store *store);
 /* audit.c */
 
 void audit_add_all(struct store *store, const struct audit_lines *lines);
+/* Adds the spool's lines and calls `commit`. If that succeeds, they leave the spool. */
+bool audit_commit_spooled(struct store *store, const char *state_dir,
+                          bool (*commit)(struct store *store));
 
 /* reader.c */
 

@@ -149,19 +149,6 @@ static bool commit(struct store *store)
     return begin_commit(store) && commit_and_wait(store);
 }
 
-static bool commit_with_spooled_audit(struct store *store)
-{
-    struct audit_lines spooled = audit_spool_read(store->folder);
-
-    audit_add_all(store, &spooled);
-
-    bool committed = commit(store);
-    if (committed)
-        audit_spool_remove(store->folder, &spooled);
-    free(spooled.items);
-    return committed;
-}
-
 static void end_run(struct store *store)
 {
     if (store->address)
@@ -177,7 +164,7 @@ void store_close(struct store *store)
         return;
     if (!store->failed)
         mentions_save(store);
-    if (commit_with_spooled_audit(store))
+    if (audit_commit_spooled(store, store->folder, commit))
         end_run(store);
     db_close(tables_detach(store));
     witness_unmap(store);
@@ -280,7 +267,7 @@ void store_tick(struct store *store, int64_t now)
     mentions_save(store);
     if (store->awaited)
         eventfd_write(store->event_fd, 1);
-    if (!commit_with_spooled_audit(store))
+    if (!audit_commit_spooled(store, store->folder, commit))
         return;
     damage_search(store);
     if (store->wipe_wanted || store->is_blocked || db_log_growth(store->db) >= LOG_BYTES_AT_TICK)

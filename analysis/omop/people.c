@@ -2,6 +2,7 @@
 
 #include "analysis/omop/tables.h"
 #include "base/memory.h"
+#include "base/order.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -48,13 +49,6 @@ static void add_person(struct people *people, struct csv *csv, bool keep_source)
     LIST_APPEND(people, person);
 }
 
-static int by_key(const void *a, const void *b)
-{
-    uint64_t left = ((const struct person *)a)->key, right = ((const struct person *)b)->key;
-
-    return (left > right) - (left < right);
-}
-
 static void put_in_order(struct people *people)
 {
     size_t sorted = 1;
@@ -63,7 +57,7 @@ static void put_in_order(struct people *people)
         sorted++;
     if (sorted == people->count)
         return;
-    qsort(people->items, people->count, sizeof *people->items, by_key);
+    qsort(people->items, people->count, sizeof *people->items, by_leading_uint64);
     id_lookup_free(&people->numbers);
     for (size_t i = 0; i < people->count; i++)
         id_lookup_add(&people->numbers, people->items[i].key);

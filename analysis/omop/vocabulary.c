@@ -2,6 +2,7 @@
 
 #include "analysis/omop/tables.h"
 #include "base/memory.h"
+#include "base/order.h"
 
 #include <stdlib.h>
 
@@ -152,16 +153,9 @@ static void expand_item(const struct vocabulary *vocabulary, struct concept_set 
     }
 }
 
-static int by_id(const void *a, const void *b)
-{
-    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-
-    return (left > right) - (left < right);
-}
-
 static bool list_has(const struct id_list *ids, uint64_t id)
 {
-    return ids->count && bsearch(&id, ids->items, ids->count, sizeof id, by_id);
+    return ids->count && bsearch(&id, ids->items, ids->count, sizeof id, by_leading_uint64);
 }
 
 static struct id_list expand_items(const struct vocabulary *vocabulary, struct concept_set *set,
@@ -174,7 +168,7 @@ static struct id_list expand_items(const struct vocabulary *vocabulary, struct c
             expand_item(vocabulary, set, &set->items.items[i], &ids);
     }
     if (ids.count)
-        qsort(ids.items, ids.count, sizeof *ids.items, by_id);
+        qsort(ids.items, ids.count, sizeof *ids.items, by_leading_uint64);
     return ids;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/order.h"
 #include "parsers/csv/csv_writer.h"
 
 #include <math.h>
@@ -111,13 +112,6 @@ struct ticket {
     uint32_t person;
 };
 
-static int by_number(const void *a, const void *b)
-{
-    const struct ticket *left = a, *right = b;
-
-    return (left->number > right->number) - (left->number < right->number);
-}
-
 static int by_id(const void *a, const void *b)
 {
     return strcmp(((const struct sampled_note *)a)->id, ((const struct sampled_note *)b)->id);
@@ -164,7 +158,7 @@ bool sample_draw(struct sample *sample, struct strata *strata, const struct extr
             tickets[count++] = (struct ticket){
                 scramble(people->items[person].key, (uint64_t)design->seed), person};
     }
-    qsort(tickets, count, sizeof *tickets, by_number);
+    qsort(tickets, count, sizeof *tickets, by_leading_uint64);
     for (size_t i = 0; i < count; i++) {
         uint32_t s = strata->of_person[tickets[i].person];
 

@@ -1,6 +1,7 @@
 #include "analysis/survey/senders.h"
 
 #include "base/hash.h"
+#include "base/order.h"
 #include "base/utf8.h"
 #include "parsers/hl7/hl7_time.h"
 #include "scoring/feed_check/feed_check.h"
@@ -209,16 +210,9 @@ static void find_authority(const struct sender_survey *survey, const struct surv
     find_likely_authority(survey, sender, findings);
 }
 
-static int compare_seconds(const void *first, const void *second)
-{
-    int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
-
-    return (a > b) - (a < b);
-}
-
 static int64_t quartile(struct clock_samples samples, size_t which)
 {
-    qsort(samples.seconds, samples.count, sizeof *samples.seconds, compare_seconds);
+    qsort(samples.seconds, samples.count, sizeof *samples.seconds, by_leading_int64);
     return samples.seconds[samples.count * which / 4];
 }
 

@@ -1,6 +1,7 @@
 #include "scoring/alerts/ward_list.h"
 
 #include "base/memory.h"
+#include "base/order.h"
 #include "scoring/alerts/present.h"
 #include "scoring/alerts/rules.h"
 #include "scoring/engine_state.h"
@@ -299,12 +300,6 @@ struct keys {
     size_t count, capacity;
 };
 
-static int by_key(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 bool ward_list_read(struct engine *engine, const char *ward, int64_t now, struct ward_list *list,
                     struct error *err)
 {
@@ -323,7 +318,7 @@ bool ward_list_read(struct engine *engine, const char *ward, int64_t now, struct
     bool is_whole = workspace_commit(workspace, err);
     /* In the order in which they are stored. */
     if (keys.count)
-        qsort(keys.items, keys.count, sizeof *keys.items, by_key);
+        qsort(keys.items, keys.count, sizeof *keys.items, by_leading_int64);
     for (size_t i = 0; i < keys.count; i++) {
         add_patient(&survey, engine_begin(engine).workspace, keys.items[i]);
         list->unread += !workspace_commit(workspace, err);

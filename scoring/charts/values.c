@@ -1,4 +1,5 @@
 /* Values, ranges and conditions in a chart file. */
+#include "base/order.h"
 #include "parsers/decimal.h"
 #include "scoring/charts/chart_file.h"
 
@@ -163,7 +164,7 @@ static bool fail_near(const struct chart_file *file, const struct yaml_node *nod
 bool chart_check_cover(const struct chart_file *file, struct ranged *rows, size_t count,
                        enum concept concept, int64_t step, struct range domain)
 {
-    qsort(rows, count, sizeof *rows, by_leading_time);
+    qsort(rows, count, sizeof *rows, by_leading_int64);
     if (rows[0].range.least > domain.least)
         return fail_near(file, rows[0].node, "there is a gap: nothing covers values under", concept,
                          rows[0].range.least);

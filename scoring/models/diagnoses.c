@@ -4,6 +4,7 @@
 
 #include "base/embed.h"
 #include "base/memory.h"
+#include "base/order.h"
 #include "scoring/models/tables.h"
 
 #include <pthread.h>
@@ -103,13 +104,6 @@ static void read_table(enum diagnosis_table table, const char *name, struct text
     table_read(name, contents, columns, read_row);
 }
 
-static int compare_stretches(const void *a, const void *b)
-{
-    uint64_t x = ((const struct stretch *)a)->first, y = ((const struct stretch *)b)->first;
-
-    return (x > y) - (x < y);
-}
-
 /* The last stretch that starts at or before the key. The first starts at 0. */
 static size_t stretch_at(uint64_t key)
 {
@@ -142,7 +136,7 @@ static void load(void)
     read_table(TABLE_CHARLSON, "conf/diagnoses/charlson.csv", charlson_file());
     read_table(TABLE_CONDITIONS, "conf/diagnoses/conditions.csv", conditions_file());
 
-    qsort(stretches.items, stretches.count, sizeof *stretches.items, compare_stretches);
+    qsort(stretches.items, stretches.count, sizeof *stretches.items, by_leading_uint64);
     for (size_t r = 0; r < ranges.count; r++) {
         const struct range *range = &ranges.items[r];
 

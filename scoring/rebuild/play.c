@@ -1,6 +1,7 @@
 #include "scoring/rebuild/play.h"
 
 #include "base/memory.h"
+#include "base/order.h"
 #include "scoring/rebuild/owner.h"
 #include "scoring/rebuild/past.h"
 #include "scoring/rebuild/trace.h"
@@ -249,7 +250,7 @@ static void begin_walk(struct player *player)
                          ((struct merge){record->merged_by, record}));
     }
     if (player->merges.count)
-        qsort(player->merges.items, player->merges.count, sizeof(struct merge), by_leading_time);
+        qsort(player->merges.items, player->merges.count, sizeof(struct merge), by_leading_int64);
 }
 
 /* Returns false if there is none. */

@@ -1,5 +1,6 @@
 /* NHS England's warning of acute kidney injury. docs/models/aki.md gives the rules and sources. */
 #include "base/memory.h"
+#include "base/order.h"
 #include "scoring/scores/score.h"
 #include "scoring/state/readings/earlier_readings.h"
 
@@ -64,7 +65,7 @@ static struct baselines baselines_at(const struct stay *stay, int64_t time)
             found.two_days = LESSER(found.two_days, reading->value);
     }
     if (count) {
-        qsort(older, count, sizeof *older, by_leading_time);
+        qsort(older, count, sizeof *older, by_leading_int64);
         found.doubled = older[(count - 1) / 2] + older[count / 2];
     }
     if (found.week != NO_VALUE)

@@ -1,5 +1,6 @@
 /* messages.c - the table `messages`. */
 #include "base/memory.h"
+#include "base/order.h"
 #include "store/seal.h"
 #include "store/tables/entries.h"
 #include "store/tables/row.h"
@@ -38,13 +39,6 @@ void held_entry_free(struct held_entry *held)
     free(held);
 }
 
-static int by_patient(const void *a, const void *b)
-{
-    const struct entry_mention *left = a, *right = b;
-
-    return (left->patient_key > right->patient_key) - (left->patient_key < right->patient_key);
-}
-
 /* Puts the mentions in order, with one for each patient. */
 static void tidy_mentions(struct stored_entry *entry)
 {
@@ -52,7 +46,7 @@ static void tidy_mentions(struct stored_entry *entry)
 
     if (count < 2)
         return;
-    qsort(entry->mentions, count, sizeof *entry->mentions, by_patient);
+    qsort(entry->mentions, count, sizeof *entry->mentions, by_leading_int64);
     entry->mention_count = 1;
     for (size_t i = 1; i < count; i++) {
         struct entry_mention *last = &entry->mentions[entry->mention_count - 1];
@@ -69,7 +63,7 @@ const struct entry_mention *entry_mention_of(const struct stored_entry *entry, i
     if (!entry->mention_count)
         return NULL;
     return bsearch(&(struct entry_mention){patient_key}, entry->mentions, entry->mention_count,
-                   sizeof *entry->mentions, by_patient);
+                   sizeof *entry->mentions, by_leading_int64);
 }
 
 /* A message about several patients, or none, must be erasable by itself. */

@@ -3,6 +3,7 @@
 #include "analysis/validate/feed/feed_watch.h"
 #include "analysis/validate/feed/own_stays.h"
 #include "base/memory.h"
+#include "base/order.h"
 #include "scoring/registry.h"
 
 #include <stdlib.h>
@@ -264,13 +265,6 @@ struct timed_key {
     uint64_t key;
 };
 
-static int by_time(const void *left, const void *right)
-{
-    const struct timed_key *a = left, *b = right;
-
-    return (a->time > b->time) - (a->time < b->time);
-}
-
 /* One for each stay that is counted, in the order of their first results. */
 static uint64_t *keys_in_order(const struct feed_cases *all, const struct target_cases *cases,
                                size_t *count)
@@ -285,7 +279,7 @@ static uint64_t *keys_in_order(const struct feed_cases *all, const struct target
             timed[(*count)++] =
                 (struct timed_key){items[i].time, all->stays.items[items[i].stay].training_key};
     }
-    qsort(timed, *count, sizeof *timed, by_time);
+    qsort(timed, *count, sizeof *timed, by_leading_int64);
     for (size_t i = 0; i < *count; i++)
         keys[i] = timed[i].key;
     free(timed);

@@ -1,6 +1,7 @@
 #include "analysis/validate/feed/follow_up.h"
 
 #include "base/memory.h"
+#include "base/order.h"
 #include "scoring/scores/readmission_features.h"
 
 #include <stdlib.h>
@@ -20,13 +21,6 @@ static int by_time(const void *left, const void *right)
     if (a->time != b->time)
         return a->time < b->time ? -1 : 1;
     return (a->arrival > b->arrival) - (a->arrival < b->arrival);
-}
-
-static int by_start(const void *left, const void *right)
-{
-    const struct stretch *a = left, *b = right;
-
-    return (a->start > b->start) - (a->start < b->start);
 }
 
 static void add_intensive_care(struct course *course, const struct visit *visit)
@@ -99,7 +93,8 @@ void course_load(struct course *course, const struct stay *stay)
                        log_of(course, visit)->died);
     }
     if (course->intensive.count > 1)
-        qsort(course->intensive.items, course->intensive.count, sizeof(struct stretch), by_start);
+        qsort(course->intensive.items, course->intensive.count, sizeof(struct stretch),
+              by_leading_int64);
 }
 
 void course_free(struct course *course)

@@ -89,11 +89,3 @@ void reading_fill_input(const struct reading *reading, struct input *input)
     if (reading->flags & READING_TWIN_IGNORED)
         input->flags |= FLAG_BIT(FLAG_SOURCE_IGNORED);
 }
-
-int by_leading_time(const void *a, const void *b)
-{
-    int64_t first = *(const int64_t *)a;
-    int64_t second = *(const int64_t *)b;
-
-    return (first > second) - (first < second);
-}

@@ -85,6 +85,3 @@ struct text reading_pack(struct workspace *workspace, const struct reading *read
 /* Starts a result's input from a reading: its value or rejection, source, time and cautions. */
 struct input;
 void reading_fill_input(const struct reading *reading, struct input *input);
-
-/* For qsort(), on anything whose first member is a time. */
-int by_leading_time(const void *a, const void *b);

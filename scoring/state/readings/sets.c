@@ -1,5 +1,7 @@
 #include "scoring/state/readings/sets.h"
 
+#include "base/order.h"
+
 #include <stdlib.h>
 
 static uint64_t vital_signs_in(const struct observation *observation)
@@ -62,7 +64,7 @@ const int64_t *set_times_of(struct arena *arena, const struct observation *obser
         members[left++] = member;
     }
     if (!in_order)
-        qsort(members, left, sizeof *members, by_leading_time);
+        qsort(members, left, sizeof *members, by_leading_int64);
     for (size_t size = 0; left > 0; members += size, left -= size) {
         size = first_set_size(members, left);
         for (size_t i = 0; i < size; i++)
