@@ -6,7 +6,7 @@
 #include "analysis/stats/calibration.h"
 #include "analysis/stats/random.h"
 
-enum { SET_TREES = 300, SET_DEPTH = 5 };
+enum { SET_TREES = 300, SET_DEPTH = USUAL_DEPTH };
 
 /* A patient's sets are much alike, and few come before an event, so a sample of them teaches as
  * much as all. Its events are over-represented, which calibration then undoes. */

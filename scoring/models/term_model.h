@@ -94,6 +94,9 @@ bool factors_equal(const struct term *a, const struct term *b);
 
 /* Models of levels */
 
+/* Training grows trees to this depth, and a walk is quickest for it. */
+enum { USUAL_DEPTH = 5 };
+
 /* What term_model_plan() does for one. */
 void term_model_plan_trees(struct term_model *model, struct arena *arena);
 

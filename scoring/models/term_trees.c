@@ -2,25 +2,26 @@
  * so that a patient costs one path through each tree, and not a test of every term. */
 #include "scoring/models/term_model.h"
 
-#include "base/memory.h"
-
 #include <assert.h>
-#include <stdlib.h>
 
-/* The levels from `first` on, counting round from the last to UNKNOWN_LEVEL. */
+/* How many trees are walked at once. Empty ones make up the last group. */
+enum { ABREAST = 6 };
+
+/* The levels from `first` on, counting round from the last to UNKNOWN_LEVEL. A typical patient
+ * fails each test, so none takes in every level. A zeroed one is failed by all. */
 struct level_test {
-    uint8_t feature, first;
-    uint16_t count;
+    uint8_t feature, first, count;
+    uint8_t unused; /* four bytes are quicker to index */
 };
 
-/* A typical patient fails the test. One who passes gains `effect` over them, if typical below. */
+/* One who passes the test gains `effect` over a typical patient, if typical below. */
 struct fork {
     struct level_test test;
     float effect;
     uint32_t next[2]; /* on failing, and on passing; or 0 */
 };
 
-struct term_trees {
+struct forest {
     struct {
         struct fork *items; /* the first is unused */
         size_t count, capacity;
@@ -29,6 +30,16 @@ struct term_trees {
         uint32_t *items;
         size_t count, capacity;
     } roots;
+    double typical_logit;
+};
+
+/* Each tree is filled out to the full depth. Its root is at 1, and place n leads to 2n on failing
+ * its test and to 2n + 1 on passing. */
+struct term_trees {
+    struct level_test *tests; /* 2^depth for each tree */
+    float *gains;             /* twice as many: what is gained on reaching a place */
+    size_t count;
+    unsigned depth;
     double typical_logit;
 };
 
@@ -70,15 +81,12 @@ static struct level_test test_for(const struct term_model *model, const struct f
                                   const uint8_t *typical, bool *side)
 {
     unsigned first = level_above(model, factor->feature, factor->low);
-    struct level_test test = {factor->feature, (uint8_t)first,
-                              (uint16_t)(LEVEL_COUNT - first + factor->unknown_is_above)};
-    bool turned = passes(test, typical);
+    unsigned count = LEVEL_COUNT - first + factor->unknown_is_above;
+    bool turned = (uint8_t)(typical[factor->feature] - first) < count;
 
     *side = turned == factor->negated;
-    if (!turned)
-        return test;
-    return (struct level_test){test.feature, (uint8_t)(test.first + test.count),
-                               (uint16_t)(LEVEL_COUNT - test.count)};
+    return (struct level_test){factor->feature, (uint8_t)(turned ? first + count : first),
+                               (uint8_t)(turned ? LEVEL_COUNT - count : count)};
 }
 
 struct path {
@@ -87,31 +95,32 @@ struct path {
     size_t length;
 };
 
-static bool fits_tree(const struct term_trees *trees, uint32_t at, const struct path *path)
+static bool fits_tree(const struct forest *forest, uint32_t at, const struct path *path)
 {
     for (size_t i = 0; at && i < path->length; i++) {
-        if (memcmp(&trees->forks.items[at].test, &path->tests[i], sizeof path->tests[i]) != 0)
+        if (memcmp(&forest->forks.items[at].test, &path->tests[i], sizeof path->tests[i]) != 0)
             return false;
-        at = trees->forks.items[at].next[path->sides[i]];
+        at = forest->forks.items[at].next[path->sides[i]];
     }
     return true;
 }
 
 /* Into the latest tree, or else a new one. There must be room for its forks. Returns the last. */
-static uint32_t add_path(struct term_trees *trees, const struct path *path, struct arena *arena)
+static uint32_t add_path(struct forest *forest, const struct path *path, struct arena *arena)
 {
     uint32_t at = 0;
 
-    if (!trees->roots.count || !fits_tree(trees, trees->roots.items[trees->roots.count - 1], path))
-        ARENA_APPEND(arena, &trees->roots, 0);
+    if (!forest->roots.count ||
+        !fits_tree(forest, forest->roots.items[forest->roots.count - 1], path))
+        ARENA_APPEND(arena, &forest->roots, 0);
     for (size_t i = 0; i < path->length; i++) {
-        uint32_t *link = at ? &trees->forks.items[at].next[path->sides[i - 1]]
-                            : &trees->roots.items[trees->roots.count - 1];
+        uint32_t *link = at ? &forest->forks.items[at].next[path->sides[i - 1]]
+                            : &forest->roots.items[forest->roots.count - 1];
 
         if (!*link) {
-            assert(trees->forks.count < trees->forks.capacity);
-            *link = (uint32_t)trees->forks.count++;
-            trees->forks.items[*link].test = path->tests[i];
+            assert(forest->forks.count < forest->forks.capacity);
+            *link = (uint32_t)forest->forks.count++;
+            forest->forks.items[*link].test = path->tests[i];
         }
         at = *link;
     }
@@ -119,22 +128,21 @@ static uint32_t add_path(struct term_trees *trees, const struct path *path, stru
 }
 
 /* A fork comes after its parent, so one pass from the end sums each before it is needed. */
-static void set_effects(struct term_trees *trees, struct side_weights weights)
+static void set_effects(struct forest *forest, struct side_weights weights)
 {
-    for (size_t at = trees->forks.count; at-- > 1;) {
-        struct fork *fork = &trees->forks.items[at];
+    for (size_t at = forest->forks.count; at-- > 1;) {
+        struct fork *fork = &forest->forks.items[at];
 
         for (int side = 0; side < 2; side++)
             weights.items[at][side] += weights.items[fork->next[side]][0];
         fork->effect = (float)(weights.items[at][1] - weights.items[at][0]);
     }
-    for (size_t i = 0; i < trees->roots.count; i++)
-        trees->typical_logit += weights.items[trees->roots.items[i]][0];
+    for (size_t i = 0; i < forest->roots.count; i++)
+        forest->typical_logit += weights.items[forest->roots.items[i]][0];
 }
 
-void term_model_plan_trees(struct term_model *model, struct arena *arena)
+static struct forest forest_of(const struct term_model *model, struct arena *arena)
 {
-    struct term_trees *trees = arena_zeroed(arena, 1, sizeof *trees);
     uint8_t typical[MOST_FEATURES] = {0};
     size_t room = 1;
 
@@ -145,50 +153,91 @@ void term_model_plan_trees(struct term_model *model, struct arena *arena)
     for (size_t t = 0; t < model->term_count; t++)
         room += model->terms[t].factor_count;
 
-    struct side_weights weights = {xcalloc(room, sizeof *weights.items)};
+    struct side_weights weights = {arena_zeroed(arena, room, sizeof *weights.items)};
+    struct forest forest = {{arena_zeroed(arena, room, sizeof(struct fork)), 1, room},
+                            .typical_logit = model->intercept};
 
-    *trees = (struct term_trees){{arena_zeroed(arena, room, sizeof(struct fork)), 1, room},
-                                 .typical_logit = model->intercept};
     for (const struct term *term = model->terms; term < model->terms + model->term_count; term++) {
         struct path path = {.length = term->factor_count};
 
         for (size_t i = 0; i < path.length; i++)
             path.tests[i] = test_for(model, &term->factors[i], typical, &path.sides[i]);
-        weights.items[add_path(trees, &path, arena)][path.sides[path.length - 1]] += term->weight;
+        weights.items[add_path(&forest, &path, arena)][path.sides[path.length - 1]] += term->weight;
     }
-    set_effects(trees, weights);
-    free(weights.items);
-    model->trees = trees;
+    set_effects(&forest, weights);
+    return forest;
 }
 
-/* The trees are walked side by side and with no branches, so no step waits for the one before. */
+/* The unused first fork fills out the short branches: all fail it, and it leads to itself. */
+static void lay_out(const struct forest *forest, size_t tree, struct term_trees *trees)
+{
+    uint32_t forks[2 << MOST_FACTORS] = {0, forest->roots.items[tree]};
+    const size_t size = (size_t)1 << trees->depth;
+
+    for (size_t at = 1; at < size; at++) {
+        const struct fork *fork = &forest->forks.items[forks[at]];
+
+        trees->tests[tree * size + at] = fork->test;
+        trees->gains[2 * (tree * size + at) + 1] = fork->effect;
+        memcpy(&forks[2 * at], fork->next, sizeof fork->next);
+    }
+}
+
+void term_model_plan_trees(struct term_model *model, struct arena *arena)
+{
+    struct arena scratch = {0};
+    const struct forest forest = forest_of(model, &scratch);
+    struct term_trees *trees = arena_alloc(arena, sizeof *trees);
+    unsigned depth = 1;
+
+    for (size_t t = 0; t < model->term_count; t++)
+        depth = GREATER(depth, (unsigned)model->terms[t].factor_count);
+
+    size_t places = (forest.roots.count + ABREAST) << depth;
+
+    *trees = (struct term_trees){arena_zeroed(arena, places, sizeof *trees->tests),
+                                 arena_zeroed(arena, 2 * places, sizeof *trees->gains),
+                                 forest.roots.count, depth, forest.typical_logit};
+    for (size_t tree = 0; tree < trees->count; tree++)
+        lay_out(&forest, tree, trees);
+    model->trees = trees;
+    arena_free(&scratch);
+}
+
+/* Several trees are walked side by side and with no branches, so no step waits for the one before.
+ */
+static inline void walk_trees(const struct term_trees *trees, unsigned depth, const uint8_t *levels,
+                              double *restrict effects)
+{
+    const size_t size = (size_t)1 << depth;
+
+    for (size_t first = 0; first < trees->count; first += ABREAST) {
+        const struct level_test *tests = trees->tests + first * size;
+        const float *gains = trees->gains + first * 2 * size;
+        size_t at[ABREAST] = {[0 ... ABREAST - 1] = 1};
+
+        for (unsigned level = 0; level < depth; level++) {
+#pragma GCC unroll ABREAST
+            for (size_t i = 0; i < ABREAST; i++) {
+                const struct level_test test = tests[i * size + at[i]];
+
+                at[i] += at[i] + passes(test, levels);
+                effects[test.feature] += gains[i * 2 * size + at[i]];
+            }
+        }
+    }
+}
+
 double term_model_walk(const struct term_model *model, const uint8_t *levels,
                        double effects[MOST_FEATURES])
 {
-    enum { BATCH = 512 };
-    const struct term_trees *trees = model->trees;
-    double logit = trees->typical_logit;
-    uint32_t walking[BATCH];
+    double logit = model->trees->typical_logit;
 
     memset(effects, 0, model->table->count * sizeof *effects);
-    for (size_t done = 0; done < trees->roots.count; done += BATCH) {
-        size_t count = LESSER(trees->roots.count - done, BATCH);
-
-        memcpy(walking, trees->roots.items + done, count * sizeof *walking);
-        while (count) {
-            size_t left = 0;
-
-            for (size_t i = 0; i < count; i++) {
-                const struct fork *fork = &trees->forks.items[walking[i]];
-                unsigned passed = passes(fork->test, levels);
-
-                effects[fork->test.feature] += fork->effect * (float)(int)passed;
-                walking[left] = fork->next[passed];
-                left += walking[left] != 0;
-            }
-            count = left;
-        }
-    }
+    if (model->trees->depth == USUAL_DEPTH)
+        walk_trees(model->trees, USUAL_DEPTH, levels, effects);
+    else
+        walk_trees(model->trees, model->trees->depth, levels, effects);
     for (unsigned feature = 0; feature < model->table->count; feature++)
         logit += effects[feature];
     return logit;
