@@ -258,7 +258,7 @@ static void each_score(struct publisher *publisher, struct visit *visit, bool re
     if (visit_is_gone(visit))
         return;
 
-    struct stay stay = stay_open(publisher->workspace, config, visit);
+    struct stay stay = publisher_open_stay(publisher, visit);
     for (size_t i = 0; i < config->score_count; i++) {
         if (repeats(config->scores[i]) == repeating && concerns(config->scores[i], &stay))
             act(publisher, &stay, config->scores[i]);
@@ -292,7 +292,7 @@ void rescore(struct publisher *publisher, struct changes *changes)
 static void review_next(struct publisher *publisher, struct visit *visit)
 {
     const struct scoring_config *config = publisher->config;
-    struct stay stay = stay_open(publisher->workspace, config, visit);
+    struct stay stay = publisher_open_stay(publisher, visit);
     struct span span = {visit->review_from, visit->review_to};
     struct times times[MOST_SCORES] = {0};
     size_t limit = GREATER(allowance(publisher), 1);

@@ -107,6 +107,7 @@ const struct wording flag_wording[FLAG_COUNT] = {
     [FLAG_TRIGGER_UNREADABLE] =
         {"trigger_unreadable", "Staff charted something that can raise the level, such as "
                                "consciousness or a concern, and it cannot be read; check it now."},
+    [FLAG_NEWS2_ESCALATES] = {"news2_escalates", "NEWS2 calls for a review of this patient."},
     [FLAG_CREATININE_HIGH] =
         {"creatinine_high",
          "Creatinine is high and has no baseline, so this may be acute or chronic; repeat it."},

@@ -52,7 +52,7 @@ static enum alert_kind show_set(struct trial_pager *pager, struct episode *run, 
     if (!isnan(pager->cutoff)) {
         finding->band.escalates = pager->values[set] >= pager->cutoff;
         finding->band.rank *= finding->has_value;
-        finding->flags = 0;
+        finding->flags &= FLAG_BIT(FLAG_NEWS2_ESCALATES);
     }
     return alert_decide(&pager->rules, run, finding, time, now);
 }

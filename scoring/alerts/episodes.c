@@ -113,6 +113,24 @@ static void wait_for_value(struct judgement *at)
     at->look->wake = LESSER(at->look->wake, paging->unrecordable_since + UNRECORDABLE_WAIT);
 }
 
+/* A model can have a complete result from one new sign, while NEWS2's last full set still stands.
+ */
+static void hold_to_news2(struct judgement *at)
+{
+    if (!at->standing->score->follow_news2 || !at->paging->episode.is_open || at->cause ||
+        calls(at, at->worst))
+        return;
+
+    const struct standing *news2 = present_standing(&at->look->present, SCORE_NEWS2);
+
+    /* That set has been alerted on, so it only keeps the episode open. */
+    at->rules.answers_for_news2 = false;
+    for (size_t i = 0; i < news2->results.count; i++) {
+        if (finding_escalates(&news2->results.items[i]->finding))
+            at->finding.flags |= FLAG_BIT(FLAG_NEWS2_ESCALATES);
+    }
+}
+
 /* False if the results can neither begin an episode nor end one. */
 static bool judge(struct judgement *at)
 {
@@ -130,6 +148,7 @@ static bool judge(struct judgement *at)
         if (!take_calling(at))
             take_result(at, complete ? complete : standing->results.items[0]);
         hold_to_episode(at);
+        hold_to_news2(at);
     }
     wait_for_value(at);
     if (at->cause)
@@ -315,6 +334,22 @@ static void decide(struct judgement *at)
         page_send(at->look, at->route, &page, &paging->last);
 }
 
+static bool has_no_news2_pager(const struct look *look, const struct standing *standing)
+{
+    const struct scoring_config *config = look->config;
+    const struct visit *place =
+        present_place(&look->present, standing->results.count ? standing->results.items[0] : NULL);
+
+    for (size_t i = 0; place && i < config->route_count; i++) {
+        const struct route *route = &config->routes[i];
+
+        if (route->pager.is_on && route->scores >> SCORE_NEWS2 & 1 &&
+            route_admits(route, place, NULL))
+            return false;
+    }
+    return true;
+}
+
 void look_at_episode(struct look *look, const struct route *route, size_t score)
 {
     const struct standing *standing = present_standing(&look->present, score);
@@ -325,6 +360,8 @@ void look_at_episode(struct look *look, const struct route *route, size_t score)
     at.route = route;
     at.standing = standing;
     at.rules = (struct alert_rules){route->pager.from_ranks[score], route->pager.repeat_after};
+    at.rules.answers_for_news2 =
+        standing->score->follow_news2 && has_no_news2_pager(look, standing);
     at.paging = watch_paging(&look->workspace->arena, &look->watch, route->key,
                              score_number(standing->score->name));
     at.time = NO_TIME;

@@ -18,9 +18,15 @@ bool alert_band_is_reached(const struct alert_rules *rules, const struct finding
            (rules->from_rank ? finding->band.rank >= rules->from_rank : finding->band.escalates);
 }
 
+static bool speaks_for_news2(const struct alert_rules *rules, const struct finding *finding)
+{
+    return rules->answers_for_news2 && finding->flags & FLAG_BIT(FLAG_NEWS2_ESCALATES);
+}
+
 bool alert_is_called_for(const struct alert_rules *rules, const struct finding *finding)
 {
-    return alert_band_is_reached(rules, finding) || finding->flags & alerting_flags;
+    return alert_band_is_reached(rules, finding) || finding->flags & alerting_flags ||
+           speaks_for_news2(rules, finding);
 }
 
 /* A monitor alone cannot end an episode: somebody must have seen the patient since. Nor can it with
@@ -46,6 +52,8 @@ static bool is_charted_since(const struct finding *finding, int64_t time, int64_
 /* A pregnancy or a birthday takes the patient off the chart, and says nothing of how they are. */
 static bool ends_episode(const struct episode *episode, const struct finding *finding, int64_t time)
 {
+    if (finding->flags & FLAG_BIT(FLAG_NEWS2_ESCALATES))
+        return false;
     if (!finding_has_figures(finding))
         return finding->status == STATUS_WITHDRAWN ? finding->reason != REASON_PREGNANT
                                                    : finding->reason == REASON_END_OF_LIFE;
@@ -63,7 +71,10 @@ static enum alert_kind kind_called_for(const struct alert_rules *rules,
                                        const struct episode *episode, const struct finding *finding,
                                        int64_t time, int64_t now)
 {
-    bool clock_went_back = now < episode->alerted_at - rules->repeat_after;
+    int64_t repeat_after = speaks_for_news2(rules, finding)
+                               ? LESSER(rules->repeat_after, DEFAULT_ALERT_RULES.repeat_after)
+                               : rules->repeat_after;
+    bool clock_went_back = now < episode->alerted_at - repeat_after;
 
     if (!episode->is_open || episode->is_away)
         return ALERT_NEW;
@@ -71,8 +82,7 @@ static enum alert_kind kind_called_for(const struct alert_rules *rules,
         return ALERT_WORSE;
     if (finding->flags & alerting_flags & ~episode->flags)
         return ALERT_NEW;
-    if (time > episode->set_time &&
-        (now >= episode->alerted_at + rules->repeat_after || clock_went_back))
+    if (time > episode->set_time && (now >= episode->alerted_at + repeat_after || clock_went_back))
         return ALERT_REPEAT;
     return ALERT_NONE;
 }

@@ -11,6 +11,7 @@ extern const char *const alert_kind_names[ALERT_KIND_COUNT];
 struct alert_rules {
     int from_rank; /* of the first band that alerts, or 0 for any that escalates */
     int64_t repeat_after;
+    bool answers_for_news2; /* a model's pager, for a patient of whom no pager gets NEWS2 */
 };
 
 #define DEFAULT_ALERT_RULES ((struct alert_rules){0, HOUR})

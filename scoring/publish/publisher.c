@@ -215,8 +215,29 @@ static bool follows_quarantine(const struct stay *stay)
                                   stay->visit->seen_after_end + PRESENT_AFTER_SET);
 }
 
-static bool evaluate(const struct stay *stay, const struct score *score, struct finding *finding,
-                     int64_t *time)
+struct stay publisher_open_stay(struct publisher *publisher, struct visit *visit)
+{
+    publisher->last_news2.is_known = false;
+    return stay_open(publisher->workspace, publisher->config, visit);
+}
+
+static bool find_news2(struct publisher *publisher, const struct stay *stay,
+                       struct finding *finding, int64_t *time)
+{
+    const struct score *news2 = publisher->config->scores[SCORE_NEWS2];
+    const struct news2_figures *last = &publisher->last_news2;
+
+    if (!last->is_known || last->time != *time)
+        return news2->evaluate(news2, stay, finding, time);
+    finding->status = last->status;
+    finding->band = last->band;
+    finding->value = last->value;
+    finding->flags = last->flags;
+    return true;
+}
+
+static bool evaluate(struct publisher *publisher, const struct stay *stay,
+                     const struct score *score, struct finding *finding, int64_t *time)
 {
     finding_clear(finding);
     /* Readings are the patient's, whatever became of the paperwork, so their results stand. */
@@ -224,9 +245,17 @@ static bool evaluate(const struct stay *stay, const struct score *score, struct 
         finding->reason = REASON_VISIT_CANCELLED;
         return false;
     }
-    if (!score->evaluate(score, stay, finding, time))
+    if (!(score->follow_news2 ? find_news2(publisher, stay, finding, time)
+                              : score->evaluate(score, stay, finding, time)))
         return false;
     finding_gather_flags(finding);
+    if (score->id == SCORE_NEWS2 && finding_has_figures(finding))
+        publisher->last_news2 = (struct news2_figures){
+            true, *time, finding->status, finding->band, finding->value, finding->flags};
+    if (score->follow_news2 && finding_has_figures(finding)) {
+        score->follow_news2(score, stay, *time, finding);
+        finding_gather_flags(finding);
+    }
     if (finding_has_figures(finding) && follows_quarantine(stay))
         finding->flags |= FLAG_BIT(FLAG_MESSAGE_QUARANTINED);
     return true;
@@ -366,7 +395,7 @@ void publisher_review(struct publisher *publisher, const struct stay *stay,
     int64_t old_time =
         score->cadence == EACH_VISIT ? chain_visit_time(stay->visit, review.score_number) : time;
     struct finding finding;
-    bool applies = evaluate(stay, score, &finding, &time);
+    bool applies = evaluate(publisher, stay, score, &finding, &time);
 
     review.has_begun =
         old_time != NO_TIME &&

@@ -6,6 +6,16 @@
 #include "scoring/scores/score.h"
 #include "scoring/state/changes.h"
 
+/* As much of NEWS2's finding for one set as a score that follows it needs. */
+struct news2_figures {
+    bool is_known;
+    int64_t time;
+    enum status status;
+    struct band band;
+    int value;
+    uint64_t flags;
+};
+
 struct publisher {
     struct workspace *workspace;
     const struct scoring_config *config;
@@ -17,7 +27,11 @@ struct publisher {
     bool follows_import;     /* the message was imported before, so its results were not sent */
     bool repeats_notice;     /* the result is issued even if it has not changed */
     int reviews_left;        /* before a job takes over */
+    struct news2_figures last_news2; /* for the stay in hand */
 };
+
+/* Reviews share work, so open the stay again once its readings have changed. */
+struct stay publisher_open_stay(struct publisher *publisher, struct visit *visit);
 
 /* `time` is not used for a score that has one result in a visit. */
 void publisher_review(struct publisher *publisher, const struct stay *stay,

@@ -96,44 +96,38 @@ static const struct score *news2_of(const struct stay *stay)
 
 /* A model knows nothing of dangers that were rare in training, so it can give a dying patient a
  * small risk. A receiver of this score alone must still hear of NEWS2's concern. */
-static void add_disagreement(const struct band *news2, struct workspace *workspace,
-                             struct finding *finding)
+static void add_concern(const struct band *news2, struct workspace *workspace,
+                        struct finding *finding)
 {
     struct buffer *words = &workspace->scratch;
 
-    if (!news2->escalates || finding->band.escalates)
+    finding->flags |= FLAG_BIT(FLAG_NEWS2_ESCALATES);
+    if (finding->band.escalates)
         return;
     words->length = 0;
-    buffer_add_string(words, "NEWS2 is ");
-    buffer_add_string(words, news2->name);
+    buffer_add_string(words, news2->escalates ? "NEWS2 is " : "NEWS2 has a warning");
+    buffer_add_string(words, news2->escalates ? news2->name : "");
     buffer_add_string(words, ": act on that, whatever this risk");
     finding_add_text(finding, DETAIL_TRIGGERS, arena_copy(&workspace->arena, buffer_text(words)));
 }
 
-/* NEWS2 decides what a set is and who is scored, and a notice of its own is passed on. */
-static bool evaluate(const struct score *score, const struct stay *stay, struct finding *finding,
-                     int64_t *time)
+static void follow_news2(const struct score *score, const struct stay *stay, int64_t time,
+                         struct finding *finding)
 {
     const uint64_t shared_flags = FLAG_BIT(FLAG_AGE_UNKNOWN) | FLAG_BIT(FLAG_UNRECORDABLE) |
                                   FLAG_BIT(FLAG_PREGNANCY_DOUBTFUL) | FLAG_BIT(FLAG_OBSTETRIC);
     const struct deterioration_score *own = (const struct deterioration_score *)score;
+    const uint64_t flags = finding->flags & shared_flags;
+    const struct band news2_band = finding->band;
+    const bool news2_escalates = finding_escalates(finding);
     struct deterioration_inputs inputs;
 
-    if (!news2_of(stay)->evaluate(news2_of(stay), stay, finding, time))
-        return false;
-    if (!finding_has_figures(finding))
-        return true;
-    deterioration_features(stay, *time, finding->value, &inputs);
-    finding_gather_flags(finding);
-
-    uint64_t flags = finding->flags & shared_flags;
-    const struct band news2_band = finding->band;
-
+    deterioration_features(stay, time, finding->value, &inputs);
     finding_clear(finding);
     finding->flags = flags;
     own->conclude(own, stay, &inputs, finding);
-    add_disagreement(&news2_band, stay->workspace, finding);
-    return true;
+    if (news2_escalates)
+        add_concern(&news2_band, stay->workspace, finding);
 }
 
 static bool minds_person(const struct score *score UNUSED, const struct stay *stay,
@@ -164,7 +158,7 @@ const struct score deterioration_score = {
     .outcome = OUTCOME_DETERIORATION,
     .horizon = DAY,
     .cadence = EACH_SET,
-    .evaluate = evaluate,
+    .follow_news2 = follow_news2,
     .minds_person = minds_person,
     .band_at = band_at,
     .exclusion = exclusion,

@@ -93,6 +93,11 @@ struct score {
     bool (*evaluate)(const struct score *score, const struct stay *stay, struct finding *finding,
                      int64_t *time);
 
+    /* In place of that, for one that scores the sets that NEWS2 does, and passes on its notices.
+     * It is given NEWS2's status, band, total and flags, and turns that finding into its own. */
+    void (*follow_news2)(const struct score *score, const struct stay *stay, int64_t time,
+                         struct finding *finding);
+
     /* For one that repeats: whether its results can differ for the person as they were before. */
     bool (*minds_person)(const struct score *score, const struct stay *stay,
                          const struct patient *before);

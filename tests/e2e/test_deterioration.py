@@ -13,6 +13,7 @@ import pytest
 import yaml
 from daemon import Daemon, Destination
 from messages import NORMAL, START, adt, iso, oru, pick, pid, replay, score, segment, standing
+from pagers import rehearsed
 from programs import ROOT, acuity
 
 sys.path.append(str(ROOT / "tests/bench"))
@@ -234,6 +235,36 @@ def test_a_small_risk_says_when_news2_escalates(tmp_path, signs, band):
     result = latest(score(messages, config, "deterioration"))
     assert result["details"].get("triggers", []) == warnings
     assert all(warning in replay(messages, config, "--hl7") for warning in warnings)
+    assert ("news2_escalates" in result.get("flags", [])) == bool(signs)
+
+
+def pages(folder, sets, *others):
+    """The minute and kind of each alert of a model that minds only the pulse."""
+    config = yaml.safe_load(handmade(folder, [[4, "pulse > 100"]]))
+    own = {"scores": ["deterioration"], "alerts": {"repeat_minutes": 720}}
+    messages = [ADMIT, *(oru(minute, signs) for minute, signs in sets.items())]
+    return [((datetime.fromisoformat(alert["made"]) - START).seconds // 60, alert["alert"])
+            for alert in rehearsed(folder, messages, "--list", pagers=(own, *others), **config)
+            if alert["score"] == "deterioration"]
+
+
+FAST, SHOCKED = NORMAL | {"pulse": 105}, NORMAL | {"systolic_bp": 70}
+
+
+@pytest.mark.parametrize("others", [[], [{}]])
+@pytest.mark.parametrize("sets", [
+    {0: FAST, 20: SHOCKED}, {0: FAST, 20: NORMAL | {"oxygen_flow": 10}},
+    {0: SHOCKED | {"pulse": 105}, 90: {"pulse": 70}}])
+def test_a_models_pager_is_not_cleared_while_news2_escalates(tmp_path, sets, others):
+    assert pages(tmp_path, sets | {200: NORMAL}, *others) == [(0, "new"), (200, "cleared")]
+
+
+@pytest.mark.parametrize("others, speaks", [
+    ([], True), ([{"only": {"wards": ["ELSEWHERE"]}}], True), ([{"alerts": False}], True),
+    ([{"scores": ["pews"]}], True), ([{}], False)])
+def test_a_models_pager_speaks_for_news2_where_no_other_does(tmp_path, others, speaks):
+    assert pages(tmp_path, {0: SHOCKED, 30: SHOCKED, 70: SHOCKED, 90: NORMAL}, *others) == (
+        [(0, "new"), (70, "repeat"), (90, "cleared")] if speaks else [])
 
 
 def test_a_monitor_does_not_hide_what_was_charted(tmp_path):
