@@ -6,6 +6,7 @@
 #include "control/server.h"
 #include "daemon/crash_guard.h"
 #include "daemon/service.h"
+#include "database/database.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -200,6 +201,8 @@ static bool open_store(struct storage *storage, struct error *err)
     storage->store = store_open(&config, err);
     if (!storage->store || !crash_guard_open(config.state_dir, err))
         return false;
+    if (!config.postgresql)
+        db_retry_read_errors(); /* only now, or a bad sector could prevent every start */
     storage->control = control_listen(storage->runtime->loop, config.state_dir, err);
     return storage->control;
 }

@@ -5,8 +5,10 @@
  * FLUSH_MS. The wall clock is AHEAD by that many seconds. SQLite keeps to the setting SYNCHRONOUS,
  * whatever it is told. With FREEZE, the process stops itself as it is about to send a result. If
  * CLOCKS names a file, the wall clock stands still at the first number of seconds in it, and the
- * monotonic clock is ahead by the second. */
+ * monotonic clock is ahead by the second. While the file named by UNREADABLE exists, a read
+ * gives EIO if it starts at the offset in that file. */
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
 #include <signal.h>
@@ -81,9 +83,9 @@ ssize_t send(int fd, const void *buf, size_t n, int flags)
     return sendto(fd, buf, n, flags, NULL, 0);
 }
 
-static int read_clocks(long *wall, long *monotonic)
+static int read_numbers(const char *variable, long *first, long *second)
 {
-    const char *path = getenv("CLOCKS");
+    const char *path = getenv(variable);
     int file = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     char text[64] = "";
     char *rest = NULL;
@@ -93,9 +95,24 @@ static int read_clocks(long *wall, long *monotonic)
     if (read(file, text, sizeof text - 1) <= 0)
         abort();
     close(file);
-    *wall = strtol(text, &rest, 10);
-    *monotonic = strtol(rest, NULL, 10);
+    *first = strtol(text, &rest, 10);
+    *second = strtol(rest, NULL, 10);
     return 1;
+}
+
+ssize_t pread64(int fd, void *buf, size_t nbytes, off64_t offset)
+{
+    long bad = 0, unused = 0;
+
+    if (!read_numbers("UNREADABLE", &bad, &unused) || offset != bad)
+        return syscall(SYS_pread64, fd, buf, nbytes, offset);
+    errno = EIO;
+    return -1;
+}
+
+ssize_t pread(int fd, void *buf, size_t nbytes, off_t offset)
+{
+    return pread64(fd, buf, nbytes, offset);
 }
 
 int clock_gettime(clockid_t clock_id, struct timespec *tp)
@@ -103,7 +120,7 @@ int clock_gettime(clockid_t clock_id, struct timespec *tp)
     int result = (int)syscall(SYS_clock_gettime, clock_id, tp);
     long wall = 0, monotonic = 0;
 
-    if (clock_id == CLOCK_MONOTONIC && read_clocks(&wall, &monotonic))
+    if (clock_id == CLOCK_MONOTONIC && read_numbers("CLOCKS", &wall, &monotonic))
         tp->tv_sec += monotonic;
     return result;
 }
@@ -116,7 +133,7 @@ int gettimeofday(struct timeval *restrict tv, void *restrict tz)
     long wall = 0, monotonic = 0;
 
     tv->tv_sec += ahead ? strtol(ahead, NULL, 10) : 0;
-    if (read_clocks(&wall, &monotonic))
+    if (read_numbers("CLOCKS", &wall, &monotonic))
         *tv = (struct timeval){wall};
     return result;
 }

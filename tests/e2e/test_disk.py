@@ -127,16 +127,14 @@ def test_while_the_disk_fails_nothing_is_acknowledged_and_then_it_resumes(tmp_pa
 
 def feed_through_restarts(daemon, feed, rng, arm):
     """Returns the statuses with which the daemon ended, when it was not killed."""
-    accepted, statuses, blames = 0, [], 0
+    accepted, statuses = 0, []
     while accepted < len(feed):
         daemon.start()
         goal = min(len(feed), accepted + rng.randint(100, 300))
         deadline, moved = time.monotonic() + PATIENCE, True
         while accepted < goal and daemon.running():
             assert time.monotonic() < deadline, "the daemon did not resume"
-            # SQLite takes EIO for a bad page, and a message that meets one twice is set aside.
-            blamed_before, blames = blames, daemon.log().count("cannot be scored")
-            if rng.random() < 0.5 and (moved or rng.random() < 0.05) and blames == blamed_before:
+            if rng.random() < 0.5 and (moved or rng.random() < 0.05):
                 arm()
             moved = send_until_cut_off(daemon, feed[accepted:goal][:20], rng.choice([1, 20]))
             accepted += moved
