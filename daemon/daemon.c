@@ -332,13 +332,14 @@ static void stop_parts(struct daemon *daemon)
         return;
     if (daemon->runtime.is_active)
         deactivate(daemon);
-    stand_in_stop();
+    stand_in_stop_serving();
     service_stop(daemon->runtime.loop);
     http_free(daemon->http);
     free(daemon->monitor);
     if (daemon->failover)
         failover_stop(daemon->failover);
     storage_stop(daemon->storage);
+    stand_in_stop();
 }
 
 static bool start(struct daemon *daemon, struct error *err)

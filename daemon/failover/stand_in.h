@@ -13,4 +13,6 @@ struct http;
 /* Call stand_in_stop() after a failure too. */
 MUST_CHECK bool stand_in_start(struct runtime *runtime, struct http *http, struct control *control,
                                struct error *err);
+/* From here on it only heeds a stop, so what it was serving may be freed. */
+void stand_in_stop_serving(void);
 void stand_in_stop(void);

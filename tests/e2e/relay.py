@@ -18,6 +18,7 @@ class Relay:
 
     def __init__(self, target, delay=0):
         self.target, self.delay, self.port = target, delay, free_port()
+        self.cut_at = None  # bytes on whose passing it is cut
         self._links, self._silenced, self._is_cut = [], set(), False
         self._server = socket.create_server((HOST, self.port))
         threading.Thread(target=self._accept, daemon=True).start()
@@ -72,6 +73,8 @@ class Relay:
         with contextlib.suppress(OSError):
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while data := source.recv(1 << 16):
+                if self.cut_at and self.cut_at in data:
+                    self.cut()
                 if self.delay and sink is link[0]:
                     time.sleep(self.delay)
                 if link not in self._silenced:

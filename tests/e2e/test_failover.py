@@ -8,7 +8,7 @@ import signal
 import psycopg2
 import pytest
 
-from daemon import HOST, Daemon, Destination, ack, frame, wait_until
+from daemon import HOST, Daemon, Destination, ack, control_id, frame, wait_until
 from faults import poisoned, preloaded
 from messages import NORMAL, adt, oru, pid, pv1
 from pagers import LOW, Page, Paged, admit, observe
@@ -197,6 +197,19 @@ def test_the_status_the_watchdog_and_a_stop_answer_while_the_database_hangs(tmp_
         daemon.wait_for_notice("WATCHDOG=1", daemon.read_notices().count("WATCHDOG=1") + 3)
         daemon.stop()
         assert sender.read() is None
+    link.close()
+
+
+def test_a_stop_does_not_wait_for_a_database_that_hangs_as_the_store_is_closed(tmp_path, address):
+    link = Relay(shared_server().port)
+    with Daemon(tmp_path, {"store": {"postgresql": f"{address} port={link.port}"}}) as daemon:
+        daemon.feed([text := vitals(1)])
+        link.cut_at = b"pg_advisory_unlock"
+        daemon.stop()
+        assert "stopping without waiting any longer for the database" in daemon.log()
+        link.cut_at = None
+        link.mend()
+        assert daemon.stored_ids() == [control_id(text)]
     link.close()
 
 
