@@ -146,3 +146,8 @@ class Server:
 def shared_server():
     """For the tests that leave their server as it is."""
     return Server(shared_buffers="32MB")
+
+
+def on(address, config=None):
+    """The configuration, with its store at that address."""
+    return (config or {}) | {"store": {"postgresql": address}}

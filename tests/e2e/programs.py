@@ -32,5 +32,10 @@ def acuity(*arguments, stdin=b"", status=0, timeout=300):
     return done
 
 
+def acuityd(daemon, *arguments):
+    return subprocess.run([ACUITYD, "--config", daemon.config_path, *arguments], text=True,
+                          capture_output=True, timeout=60)
+
+
 def json_lines(text):
     return [json.loads(line) for line in text.split("\n") if line]

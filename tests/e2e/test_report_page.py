@@ -10,7 +10,7 @@ import test_status_page
 from daemon import wait_until
 from test_phenotype_evaluate import STUDY, population
 from test_validate_episodes import QSOFA, hospital
-from test_validate_feed import department, run
+from validation import department, run
 
 browser = test_status_page.browser
 LONG = "WWW_Type_2_diabetes_by_two_codes_or_one_code_and_a_MEDICINE_within_365_days"

@@ -14,7 +14,7 @@ from messages import NORMAL, START, adt, iso, oru, pid, pv1, score, stamp
 from programs import ACUITY, ROOT, acuity, json_lines, public
 from pytest import approx
 from sklearn.metrics import roc_auc_score
-from test_validate_feed import CONFIG, DAY, HOUR, ILL, MUCH_LATER, fate, moves, run, validate
+from validation import CONFIG, DAY, HOUR, ILL, MUCH_LATER, fate, moves, run, validate
 
 QSOFA = CONFIG | {"charts": [str(ROOT / "conf/charts/qsofa.yaml")]}
 RANKS = {"incomplete": 0, "low": 1, "low-medium": 2, "medium": 3, "high": 4}
