@@ -92,7 +92,7 @@ bool admin_ask(struct admin_client *client, const struct admin_request *request,
     if (client->server)
         return mailbox_ask(client->server, request->name, body, reply, err);
     reply->length = 0;
-    /* With no ticks, this is what keeps the log short. */
+    /* With no daemon to checkpoint the write-ahead log, store_poll() keeps it short. */
     return admin_serve(&client->admin, request, body, reply, err) &&
            store_poll(client->admin.store, err);
 }

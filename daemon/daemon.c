@@ -273,7 +273,7 @@ static bool activate(struct daemon *daemon, struct error *err)
     struct network *network = daemon->network =
         network_new(runtime->loop, runtime->settings->network);
 
-    storage_settle_history(storage);
+    storage_update_history_since(storage);
     monitor_start(daemon->monitor, network);
     ev_now_update(runtime->loop);
     daemon->alerts = alerts_start(runtime, storage, daemon->monitor);

@@ -8,6 +8,7 @@
 #include "daemon/service.h"
 #include "database/database.h"
 
+#include <assert.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <time.h>
@@ -55,7 +56,7 @@ bool storage_is_usable(const struct storage *storage)
     return !storage->failed;
 }
 
-void storage_settle_history(struct storage *storage)
+void storage_update_history_since(struct storage *storage)
 {
     if (storage->runtime->settings->scoring.history_since == NO_TIME)
         storage->scoring.history_since =
@@ -121,6 +122,7 @@ void storage_fail(struct storage *storage, const struct error *cause)
 
 bool storage_recover(struct storage *storage, struct error *err)
 {
+    assert(storage->failed); /* so no sender still awaits a ticket */
     if (!store_recover(storage->store, err))
         return false;
     storage->failed = false;
@@ -160,7 +162,7 @@ static bool on_request(void *context, struct text body, struct buffer *reply, st
     struct storage *storage = served->storage;
     struct admin admin = {storage->store, storage->engine, storage->runtime->settings->digest};
 
-    storage_settle_history(storage);
+    storage_update_history_since(storage);
     return admin_serve(&admin, served->request, body, reply, err);
 }
 
@@ -251,7 +253,7 @@ void storage_renew_engine(struct storage *storage)
         engine_free(storage->engine);
     malloc_trim(0); /* after a message of 50,000 OBX, this leaves 22 MiB resident and not 38 */
     storage->scoring = storage->runtime->settings->scoring;
-    storage_settle_history(storage);
+    storage_update_history_since(storage);
     storage->engine = engine_new(&storage->scoring, store_records(storage->store));
 }
 

@@ -48,4 +48,4 @@ MUST_CHECK bool storage_recover(struct storage *storage, struct error *err);
 void storage_renew_engine(struct storage *storage);
 
 /* Keeps the default `history_since` up to date: it moves on each day until the first message. */
-void storage_settle_history(struct storage *storage);
+void storage_update_history_since(struct storage *storage);

@@ -3,7 +3,7 @@
 #include <openssl/err.h>
 #include <string.h>
 
-struct wording {
+struct explanation {
     long code;
     const char *words;
 };
@@ -14,7 +14,7 @@ struct wording {
 #define NOT_TLS "the peer is not speaking TLS"
 
 /* Each follows "the peer's certificate". */
-static const struct wording certificate_faults[] = {
+static const struct explanation certificate_faults[] = {
     {X509_V_ERR_HOSTNAME_MISMATCH, WRONG_NAME},
     {X509_V_ERR_IP_ADDRESS_MISMATCH, WRONG_NAME},
     {X509_V_ERR_CERT_HAS_EXPIRED, "has expired, or its CA's has"},
@@ -30,7 +30,7 @@ static const struct wording certificate_faults[] = {
     {0},
 };
 
-static const struct wording protocol_faults[] = {
+static const struct explanation protocol_faults[] = {
     {SSL_R_PEER_DID_NOT_RETURN_A_CERTIFICATE, "the client certificate is missing"},
     {SSL_R_TLSV13_ALERT_CERTIFICATE_REQUIRED,
      "the peer requires a client certificate, and ours is missing"},
@@ -51,7 +51,7 @@ static const struct wording protocol_faults[] = {
     {0},
 };
 
-static const char *words_for(const struct wording *table, long code)
+static const char *words_for(const struct explanation *table, long code)
 {
     while (table->words && table->code != code)
         table++;

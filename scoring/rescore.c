@@ -196,8 +196,8 @@ static void follow_with_notice(struct publisher *publisher, const struct stay *s
     if (publisher->mode == ENGINE_IMPORT ||
         earliest_issued(publisher, stay, score, false) == END_OF_TIME ||
         !has_total_on_show(stay->visit->shown.count ? stay->visit : stay->partner, number) ||
-        !latest_standing(stay, number, ALL_TIME, &latest) || latest.status != STATUS_NOT_SCORED ||
-        latest.was_historical)
+        !latest_unwithdrawn(stay, number, ALL_TIME, &latest) ||
+        latest.status != STATUS_NOT_SCORED || latest.was_historical)
         return;
     publisher->repeats_notice = true;
     publisher_review(publisher, stay, score, latest.time);

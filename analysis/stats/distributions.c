@@ -24,7 +24,7 @@ static struct fraction fraction_start(double b0)
     return (struct fraction){away_from_zero(b0), away_from_zero(b0), 0};
 }
 
-/* True once the value has settled. */
+/* True once the value has converged. */
 static bool fraction_extend(struct fraction *fraction, double a, double b)
 {
     fraction->lower = 1 / away_from_zero(b + a * fraction->lower);
@@ -43,9 +43,9 @@ static double beta_lower_tail(double x, double a, double b)
     for (int m = 0; m < MOST_TERMS; m++) {
         double odd = -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1));
         double even = (m + 1) * (b - m - 1) * x / ((a + 2 * m + 1) * (a + 2 * m + 2));
-        bool settled = fraction_extend(&fraction, odd, 1);
+        bool converged = fraction_extend(&fraction, odd, 1);
 
-        if (fraction_extend(&fraction, even, 1) && settled)
+        if (fraction_extend(&fraction, even, 1) && converged)
             break;
     }
     return exp(a * log(x) + b * log1p(-x) + lgamma(a + b) - lgamma(a) - lgamma(b)) /

@@ -25,7 +25,7 @@ const char *guess_doubt(const struct surveyed_code *code, struct guess guess);
 /* The same for a channel that mostly reads as it would with no patient on it. */
 const char *guess_idleness(const struct surveyed_code *code, const struct measure *measure);
 
-/* The unit to assume for samples that have none, or NULL if they do not settle it or need none. */
+/* The unit to assume for samples that have none, or NULL if they do not show it or need none. */
 const char *guess_unit(struct guesser *guesser, const struct measure *measure,
                        const struct tally *samples);
 

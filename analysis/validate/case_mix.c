@@ -127,7 +127,7 @@ static struct expectation expect_locally(const struct breakdown_row *row,
     return expect(&row->predictions, isnan(line.intercept) ? NULL : &line);
 }
 
-static const char *standing(double z)
+static const char *funnel_position(double z)
 {
     if (fabs(z) > Z_998)
         return z > 0 ? "high" : "low";
@@ -157,10 +157,10 @@ static void add_comparison(struct report *report, const struct breakdown *breakd
 
         open_row(report, row);
         report_cell(report, "%s", figure_number(ratio, 2).text);
-        report_cell(report, "%s", standing(z));
+        report_cell(report, "%s", funnel_position(z));
         json_number(json, "ratio_to_hospital", ratio);
         json_number(json, "z", z);
-        json_string(json, "funnel", standing(z));
+        json_string(json, "funnel", funnel_position(z));
         json_close_object(json);
     }
     json_close_array(json);
@@ -264,7 +264,7 @@ void case_mix_name_outliers(struct buffer *reservations, struct buffer *remarks,
                 continue;
             matters |= ratio < LEAST_ACCURATE || ratio > MOST_ACCURATE;
             buffer_printf(&named, "%s%s in %s (%s times the hospital's)", named.length ? ", " : "",
-                          standing(z), row->label, figure_number(ratio, 2).text);
+                          funnel_position(z), row->label, figure_number(ratio, 2).text);
         }
     }
     if (named.length)

@@ -10,6 +10,7 @@
 #include "parsers/hl7/ack.h"
 #include "scoring/alerts/alerts.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { RESULTS_IN_A_ROW_WHEN_BEHIND = 2, LARGEST_REPLY = 1024 * 1024 };
@@ -308,6 +309,7 @@ static void dial(struct destination *destination)
     const struct destination_settings *settings = destination->settings;
     struct connection_limits limits = settings->limits;
 
+    assert(!destination->connection);
     limits.largest_message = LARGEST_REPLY;
     destination->connection = connection_dial(destination->network, &settings->address,
                                               settings->tls, limits, &events, destination);
@@ -376,6 +378,7 @@ static void give_way_to_fresh_result(struct destination *destination)
 static void send_result(struct destination *destination, const struct attempt *attempt,
                         struct text bytes)
 {
+    assert(destination->phase == PHASE_IDLE && destination->connection); /* one result in flight */
     if (!fence_send(destination->runtime, destination->store, destination->connection, bytes)) {
         enter(destination, PHASE_RESTING, FENCED_SECONDS);
         return;

@@ -138,7 +138,7 @@ static bool take(struct exchange_context *context, struct exchange *exchange, st
     unsigned crashes = crash_guard_enter(message, arrival.config_digest);
 
     exchange->taken++;
-    storage_settle_history(context->storage);
+    storage_update_history_since(context->storage);
     if (crashes < CRASHES_TO_QUARANTINE)
         return apply(context, exchange, &arrival, err);
     quarantine(context, exchange, &arrival, crashes);

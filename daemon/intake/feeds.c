@@ -4,12 +4,14 @@
 #include "base/memory.h"
 #include "net/listener.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <utlist.h>
 
 /* It lasts as long as the feeds, since connections and exchanges may outlive its listener. */
 struct endpoint {
-    struct endpoint *next;
+    struct endpoint *prev, *next;
     struct feeds *feeds;
     struct listener *listener;              /* NULL once it has been removed */
     struct address address;                 /* as configured, so its port may be 0 */
@@ -45,6 +47,7 @@ static void on_closed(void *context, struct connection *connection, const char *
 {
     struct endpoint *endpoint = context;
 
+    assert(endpoint->feed.counters.connections >= connection_was_opened(connection));
     endpoint->feed.counters.connections -= connection_was_opened(connection);
     if (!cause)
         return;
@@ -99,8 +102,8 @@ static struct endpoint *add_endpoint(struct feeds *feeds, const struct listener_
 {
     struct endpoint *endpoint = xmalloc(sizeof *endpoint);
 
-    *endpoint = (struct endpoint){.next = feeds->endpoints, .feeds = feeds, .wanted = listener};
-    feeds->endpoints = endpoint;
+    *endpoint = (struct endpoint){.feeds = feeds, .wanted = listener};
+    DL_PREPEND(feeds->endpoints, endpoint);
     return endpoint;
 }
 
@@ -208,7 +211,7 @@ void feeds_stop(struct feeds *feeds)
     while (feeds->endpoints) {
         struct endpoint *endpoint = feeds->endpoints;
 
-        feeds->endpoints = endpoint->next;
+        DL_DELETE(feeds->endpoints, endpoint);
         free(endpoint);
     }
     free(feeds);

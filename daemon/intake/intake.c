@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "daemon/crash_guard.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <utlist.h>
@@ -48,12 +49,14 @@ static struct exchange *pop(struct exchange_queue *queue)
 {
     struct exchange *exchange = queue->head;
 
+    assert(exchange);
     DL_DELETE(queue->head, exchange);
     return exchange;
 }
 
 static void discard(struct intake *intake, struct exchange *exchange)
 {
+    assert(intake->frames_held > 0 && intake->bytes_held >= exchange->frame.length);
     intake->frames_held--;
     intake->bytes_held -= exchange->frame.length;
     if (exchange->paused_its_sender)

@@ -6,6 +6,7 @@
 #include "health/forms.h"
 #include "net/listener.h"
 
+#include <assert.h>
 #include <microhttpd.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -112,6 +113,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     for (size_t i = 0; i < COUNT_OF(resources); i++) {
         if (strcmp(path, resources[i].path) != 0)
             continue;
+        assert(http->question_count < COUNT_OF(http->questions)); /* one for each connection */
         http->questions[http->question_count++] = (struct question){connection, &resources[i]};
         MHD_suspend_connection(connection);
         return MHD_YES;

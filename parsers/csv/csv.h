@@ -101,7 +101,7 @@ int64_t csv_integer(struct csv *csv, int column);
 /* 1 or 0, also from true, false, yes and no. -1 if empty. */
 int csv_flag(struct csv *csv, int column);
 /* The time at which the day starts in UTC; a time of day is ignored. NO_TIME if empty. Whether
- * 01/02/2024 has its day first is settled by the file's other dates, and fails if none shows it. */
+ * 01/02/2024 has its day first is decided by the file's other dates, and fails if none shows it. */
 int64_t csv_date(struct csv *csv, int column);
 /* A date with its time of day, in the zone unless it has an offset. NO_TIME if it is empty, or a
  * date alone. */

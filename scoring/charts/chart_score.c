@@ -29,8 +29,8 @@ static bool has_figures_in(const struct occasion *at, int64_t from, int64_t to)
 {
     struct chain chain;
 
-    return latest_standing(at->stay, score_number(at->chart->score.name), (struct span){from, to},
-                           &chain) &&
+    return latest_unwithdrawn(at->stay, score_number(at->chart->score.name),
+                              (struct span){from, to}, &chain) &&
            chain.status != STATUS_NOT_SCORED;
 }
 

@@ -74,7 +74,7 @@ static struct scored_reading latest_of(const struct search_for *search, enum con
 
 /* ACVPU counts before the coma score of its own set, or a better one just after it, unless it is
  * "alert" and that score is low. */
-static struct scored_reading settle_consciousness(const struct search_for *search,
+static struct scored_reading choose_consciousness(const struct search_for *search,
                                                   struct scored_reading scored, int64_t from,
                                                   int64_t to)
 {
@@ -106,7 +106,7 @@ struct scored_reading input_pick(const struct search_for *search, struct reading
     struct scored_reading scored = worst_of(search, readings);
 
     return scored.found && search->parameter->concept == CONCEPT_CONSCIOUSNESS
-               ? settle_consciousness(search, scored, from, to)
+               ? choose_consciousness(search, scored, from, to)
                : scored;
 }
 

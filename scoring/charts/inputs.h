@@ -16,7 +16,7 @@ struct kinds input_kinds(const struct parameter *parameter, enum origin origin,
                          struct kind_list *room);
 
 /* Of the readings at one time, the one that counts: ACVPU before a coma score, and otherwise the
- * one that scores highest. Readings from `from` to `to` may then settle the level of consciousness.
+ * one that scores highest. Readings from `from` to `to` may then decide the level of consciousness.
  */
 struct scored_reading input_pick(const struct search_for *search, struct readings *readings,
                                  int64_t from, int64_t to);

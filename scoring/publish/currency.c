@@ -29,8 +29,8 @@ int64_t latest_complete_time(const struct stay *stay, uint32_t score_number, int
     return NO_TIME;
 }
 
-bool latest_standing(const struct stay *stay, uint32_t score_number, struct span span,
-                     struct chain *chain)
+bool latest_unwithdrawn(const struct stay *stay, uint32_t score_number, struct span span,
+                        struct chain *chain)
 {
     const struct kind_list kinds = chain_kinds(score_number);
     struct readings found = {.time = span.to + 1};

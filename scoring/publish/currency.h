@@ -35,5 +35,5 @@ int64_t latest_complete_time(const struct stay *stay, uint32_t score_number, int
                              int64_t now);
 
 /* The stay's latest result in the span that is not withdrawn. False if there is none. */
-bool latest_standing(const struct stay *stay, uint32_t score_number, struct span span,
-                     struct chain *chain);
+bool latest_unwithdrawn(const struct stay *stay, uint32_t score_number, struct span span,
+                        struct chain *chain);

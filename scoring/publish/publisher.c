@@ -302,7 +302,8 @@ static struct currency currency_now(const struct review *review, const struct st
     return currency;
 }
 
-/* An old message knows less than the visit does, so it does not bring history back to life. */
+/* Whether a result that went out as history has become current. It is judged as of the visit's
+ * latest message, so that a late, older message cannot make it so. */
 static bool is_current_again(const struct review *review, const struct stay *stay)
 {
     int64_t now = GREATER(review->publisher->cause.sent, stay_last_visit(stay)->last_heard);

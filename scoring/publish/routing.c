@@ -178,7 +178,7 @@ static bool has_risen(const struct finding *finding, const struct shown *shown)
            shown->stopped != (finding->status == STATUS_NOT_SCORED);
 }
 
-/* A turn for the worse that is over by the time it comes is told once in an hour. */
+/* A result that escalates, but is already history when it comes, is sent at most once an hour. */
 static bool is_news_of_the_past(const struct offer *offer)
 {
     struct shown *shown = offer->shown;

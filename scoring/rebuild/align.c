@@ -2,9 +2,9 @@
 
 #include "scoring/rebuild/trace.h"
 
-/* How many visits, of those begun by about a reading's time, it is looked for in. */
+/* The most visits that are searched for a reading, among those begun by a day after it. */
 enum { MOST_NEAR_VISITS = 32 };
-/* How many times an order's other half is looked for at. */
+/* The most moments that are searched for an order's beginning or cancellation. */
 enum { MOST_ORDER_TIMES = 1000 };
 
 /* The readings of one moment. */
@@ -98,7 +98,8 @@ static bool is_paired(const struct alignment *alignment, const struct visit *cop
     return false;
 }
 
-/* While two people were one, a set may have gone to the wrong one of its own patient's visits. */
+/* After a merge is undone, a set may be in the wrong one of its patient's visits. Then it moves to
+ * the visit in which the copy has it. */
 static bool is_refiled(const struct alignment *alignment, const struct reading *reading)
 {
     return alignment->patient->rebuild_past_stays &&
@@ -118,7 +119,8 @@ static bool is_held_elsewhere(const struct alignment *alignment, const struct re
     return align_holder(alignment->workspace, alignment->patient, reading);
 }
 
-/* In another visit, a later message may have taken away what it could not reach in the real one. */
+/* Whether the copy has voided a reading of this message that the real visit has not. The copy filed
+ * it in another visit, where a later message could reach it, so that void is not taken over. */
 static bool has_new_void(struct items others, struct items held, struct text message)
 {
     for (const struct item *item = others.items; others.count--; item++) {
@@ -129,7 +131,8 @@ static bool has_new_void(struct items others, struct items held, struct text mes
     return false;
 }
 
-/* What the copy has at that time, of what belongs in the real visit. */
+/* The copy's readings at that time that belong in the real visit, whichever of its own visits the
+ * copy filed them in. */
 static struct items wanted_at(const struct alignment *alignment, struct items held, int64_t time)
 {
     struct workspace *copy = &alignment->copy->workspace;
@@ -161,7 +164,8 @@ static struct items wanted_at(const struct alignment *alignment, struct items he
     return wanted;
 }
 
-/* Whether its message's readings lie at another time now, and reach a real visit there. */
+/* Whether the copy gives this reading's message another time, as after a change of zone, and files
+ * it in a visit that is paired with a real one. */
 static bool has_moved(const struct alignment *alignment, struct reading reading, struct span span)
 {
     if (span.from <= reading.time && reading.time <= span.to)
@@ -187,8 +191,9 @@ static bool is_remains_of(const struct reading *remains, const struct reading *w
            remains->value == whole->value;
 }
 
-/* An ending or a deletion is understood wherever its original is. So if the copy has missed one,
- * its message is no longer held, unless it was said of somebody who has since been parted. */
+/* Whether the real reading was ended or deleted, but is whole in the copy. No change of mapping
+ * explains that, so the message that did it is no longer held, and the real reading is right. After
+ * an undone merge, though, that message may have been the other patient's. */
 static bool was_undone(const struct alignment *alignment, const struct reading *reading,
                        struct items wanted)
 {
@@ -224,8 +229,8 @@ static bool has_lost_order(const struct alignment *alignment, const struct visit
     return false;
 }
 
-/* Whether the copy has it only for want of an order's other half: the cancellation of one that it
- * has begun, or the beginning of one that it has ended. */
+/* Whether the copy's order is wrong only because a message is no longer held: the cancellation of
+ * an order that the copy has begun, or the beginning of one that it has ended. */
 static bool is_half_an_order(const struct alignment *alignment, const struct reading *order)
 {
     const struct visit *visit = alignment->visit;
@@ -240,7 +245,8 @@ static bool is_half_an_order(const struct alignment *alignment, const struct rea
                            order->concept, order->order, NO_TIME));
 }
 
-/* For a real reading that is not among those wanted. */
+/* Whether a real reading that the copy lacks should be removed. Its message must have been played.
+ */
 static bool is_outdated(const struct alignment *alignment, const struct reading *reading,
                         struct items wanted)
 {
@@ -255,7 +261,8 @@ static bool is_outdated(const struct alignment *alignment, const struct reading 
            has_moved(alignment, *reading, trace.span) || is_refiled(alignment, reading);
 }
 
-/* What is kept may have replaced it, as a correction does whose message has been redacted. */
+/* Whether a real reading that is being kept has replaced this one of the copy's. That happens when
+ * the message with the correction has been redacted. */
 static bool is_superseded(struct items kept, const struct reading *reading)
 {
     for (size_t i = 0; i < kept.count; i++) {

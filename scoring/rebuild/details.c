@@ -97,7 +97,8 @@ void details_update(struct changes *changes, struct visit *visit, struct visit *
     if (has_latest)
         changed |= take_texts(&changes->workspace->arena, visit, copied, description,
                               COUNT_OF(description));
-    /* Linking it afresh can change its results, so that needs a cause. */
+    /* Noting the visit links it to its neighbours again, which can change its results. So it is
+     * noted only if something differs. */
     if (!changed && visit->listed_kinds == copied->listed_kinds)
         return;
     visit->coded = LESSER(visit->coded, GREATER(copied->coded, copied->described));

@@ -72,7 +72,8 @@ static bool could_be_one(const struct candidate *a, const struct candidate *b)
     return !a->match && !b->match && text_equal(a->visit->number, b->visit->number);
 }
 
-/* Where the messages are read as before, this leaves none over. */
+/* Pairs the visits that start at the same time. Unless times are now read differently, that is all
+ * of them. */
 static void match_by_start(const struct side *real, const struct side *copied)
 {
     size_t first = 0;
@@ -126,7 +127,8 @@ static void match_by_message(const struct side *real, const struct side *copied,
     }
 }
 
-/* How many of the side could be this one, in some zone, and one of them. */
+/* Counts the side's visits that could be this one under another time zone, and sets *near to one of
+ * them. */
 static size_t count_near(const struct side *side, const struct candidate *one,
                          struct candidate **near)
 {

@@ -19,7 +19,7 @@ struct trace trace_of(const struct changes *changes, const struct subject *subje
     for (size_t i = 0; i < subject->orders.count; i++) {
         const struct order *order = &subject->orders.items[i];
 
-        /* An ending can leave its mark though it names no setting. */
+        /* An order that ends something can file a reading, even if it names no setting. */
         if (order->has_setting || order->action != ORDER_START)
             widen(&trace.span, (struct span){order->time, order->time});
     }

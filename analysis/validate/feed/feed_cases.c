@@ -130,7 +130,7 @@ static int compare_results(const struct result_version *a, const struct result_v
     return a->repeats ? (a->time > b->time) - (a->time < b->time) : 0;
 }
 
-/* A message that withdraws a result and issues it anew leaves it standing. */
+/* A result that one message both withdraws and issues anew is not counted as withdrawn. */
 static int by_result_and_arrival(const void *left, const void *right)
 {
     const struct result_version *a = left, *b = right;

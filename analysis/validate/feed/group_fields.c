@@ -17,7 +17,7 @@ static const struct {
 };
 
 /* Every report has these already. */
-static const char *const standing_groups[] = {"sex", "age", "unit", "month"};
+static const char *const built_in_groups[] = {"sex", "age", "unit", "month"};
 
 static bool read_number(struct text digits, size_t *number)
 {
@@ -59,8 +59,8 @@ static bool add_field(struct group_fields *fields, struct text item, struct erro
     struct group_field field = {0};
 
     place = is_named ? text_trim(place) : name;
-    for (size_t i = 0; i < COUNT_OF(standing_groups); i++) {
-        if (text_is_any_case(name, standing_groups[i]))
+    for (size_t i = 0; i < COUNT_OF(built_in_groups); i++) {
+        if (text_is_any_case(name, built_in_groups[i]))
             return !is_named || FAIL(err, "the name \"%.*s\" is taken", TEXT_ARGS(name));
     }
     for (size_t i = 0; i < COUNT_OF(known_fields); i++) {
