@@ -2,6 +2,7 @@
  * the number 0, the bytes themselves follow. */
 #include "store/seal.h"
 
+#include "base/hash_table.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "store/damage.h"
@@ -33,7 +34,7 @@ struct keyring {
     int64_t last_old_owner;  /* one above this has no key, or one of the last few to be made */
     uint64_t last_destroyed; /* the ticket of the commit that saves that */
     struct key by_number[1 << CACHE_BITS];
-    int64_t number_by_owner[1 << CACHE_BITS];
+    struct hash_table by_owner; /* of those same keys */
 };
 
 /* With sound arguments, OpenSSL fails only for want of memory or of a working installation. */
@@ -64,6 +65,7 @@ void keyring_free(struct store *store)
     if (!store->keyring)
         return;
     EVP_CIPHER_CTX_free(store->keyring->cipher);
+    hash_table_free(&store->keyring->by_owner);
     free(store->keyring);
     store->keyring = NULL;
 }
@@ -73,19 +75,26 @@ static struct key *slot_of_number(struct store *store, int64_t number)
     return &keyring_of(store)->by_number[(uint64_t)number % (1 << CACHE_BITS)];
 }
 
-static int64_t *slot_of_owner(struct store *store, int64_t owner)
+static const struct key *recall_by_owner(struct store *store, int64_t owner)
 {
-    return &keyring_of(store)
-                ->number_by_owner[(uint64_t)owner * 0x9e3779b97f4a7c15U >> (64 - CACHE_BITS)];
+    return hash_table_get(&keyring_of(store)->by_owner, (uint64_t)owner).item;
+}
+
+static void forget(struct store *store, struct key *slot)
+{
+    if (recall_by_owner(store, slot->owner) == slot)
+        hash_table_remove(&store->keyring->by_owner, (uint64_t)slot->owner);
+    *slot = (struct key){0};
 }
 
 static const struct key *remember(struct store *store, const struct key *key)
 {
     struct key *slot = slot_of_number(store, key->number);
 
+    forget(store, slot);
     *slot = *key;
     if (key->owner > 0)
-        *slot_of_owner(store, key->owner) = key->number;
+        hash_table_put(&store->keyring->by_owner, (uint64_t)key->owner, (union hash_value){slot});
     return slot;
 }
 
@@ -116,13 +125,6 @@ static const struct key *find_by_number(struct store *store, int64_t number)
         return key;
     cursor_open_at(&cursor, store, TABLE_KEYS, number);
     return read_key(&cursor);
-}
-
-static const struct key *recall_by_owner(struct store *store, int64_t owner)
-{
-    const struct key *key = slot_of_number(store, *slot_of_owner(store, owner));
-
-    return key->number && key->owner == owner ? key : NULL;
 }
 
 static const struct key *find_by_owner(struct store *store, int64_t owner)
@@ -173,7 +175,7 @@ static void destroy(struct store *store, const struct key *key)
     save_key(store, &(struct key){key->number, key->owner}, false);
     store->keyring->key_in_cipher = 0;
     store->keyring->last_destroyed = store->ticket;
-    *slot_of_number(store, key->number) = (struct key){0};
+    forget(store, slot_of_number(store, key->number));
 }
 
 void seal_release(struct store *store, int64_t key_number)

@@ -1,6 +1,7 @@
 /* results.c - the table `stored_results`, and `identities`, which holds the texts in it that can
  * identify a patient. */
 #include "base/hash.h"
+#include "base/hash_table.h"
 #include "base/memory.h"
 #include "scoring/alerts/rules.h"
 #include "store/damage.h"
@@ -19,23 +20,15 @@ enum {
     RESULT_SEALED = 19,
 };
 
-enum {
-    IDENTITY_PATIENT_KEY = 1,
-    IDENTITY_FIRST_TEXT = 3,
-    IDENTITY_WARD = 6,
-    IDENTITY_TEXTS = 4,
-    KNOWN_IDENTITIES = 8192
-};
+enum { IDENTITY_FIRST_TEXT = 3, IDENTITY_WARD = 6, IDENTITY_TEXTS = 4 };
 
-struct known_identity {
-    uint64_t hash;
-    int64_t number;
-};
+/* Several times as many as a large hospital has in use. */
+enum { MOST_KNOWN_IDENTITIES = 32768 };
 
-/* What spares the live feed a query for most results. */
+/* A second row for one identity does no harm, so one that is not known here is never looked up. */
 struct identities {
-    int64_t last_number, last_patient_key;
-    struct known_identity known[KNOWN_IDENTITIES];
+    int64_t last_number;
+    struct hash_table number_by_hash;
 };
 
 static struct identities *identities_of(struct store *store)
@@ -45,59 +38,51 @@ static struct identities *identities_of(struct store *store)
     store->identities = xcalloc(1, sizeof *store->identities);
     store->identities->last_number =
         db_number(store->db, "SELECT max(number) FROM identities", NULL);
-    store->identities->last_patient_key =
-        db_number(store->db, "SELECT max(patient_key) FROM identities", NULL);
     return store->identities;
 }
 
 void identities_forget(struct store *store)
 {
+    if (store->identities)
+        hash_table_free(&store->identities->number_by_hash);
     free(store->identities);
     store->identities = NULL;
 }
 
-/* A second copy does no harm, so only the patient's latest are searched. */
-static int64_t find_or_add_identity(struct store *store, struct row *row)
+static uint64_t hash_identity(int64_t patient_key, const struct text texts[IDENTITY_TEXTS])
 {
-    struct identities *identities = store->identities;
-    int64_t patient_key = row_number(row, IDENTITY_PATIENT_KEY);
-    int64_t number = 0;
+    uint64_t hash = (uint64_t)patient_key;
 
-    store_allow_lag(store, 0);
-    if (patient_key <= identities->last_patient_key)
-        number = db_number(store->db,
-                           "SELECT number FROM (SELECT * FROM identities WHERE patient_key = ?2"
-                           "                    ORDER BY number DESC LIMIT 8) latest"
-                           " WHERE live = ?3 AND patient = ?4 AND authority = ?5"
-                           "  AND visit = ?6 AND ward = ?7",
-                           row->values);
-    store_forbid_lag(store);
-    if (number)
-        return number;
-    number = ++identities->last_number;
-    identities->last_patient_key = GREATER(identities->last_patient_key, patient_key);
-    row->values[0] = NUMBER(number);
-    row_insert(store, TABLE_IDENTITIES, row);
-    return number;
+    for (size_t i = 0; i < IDENTITY_TEXTS; i++)
+        hash = hash_text(texts[i], hash);
+    return hash;
 }
 
 static int64_t identity_of(struct store *store, const struct stored_result *stored)
 {
     const struct result *result = stored->result;
     const struct text texts[] = {result->patient, result->authority, result->visit, stored->ward};
-    uint64_t hash = (uint64_t)stored->patient_key;
+    struct identities *identities = identities_of(store);
+    struct hash_table *known = &identities->number_by_hash;
+    uint64_t hash = hash_identity(stored->patient_key, texts);
+    uintptr_t number = hash_table_get(known, hash).number;
 
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        hash = hash_text(texts[i], hash);
+    if (number)
+        return (int64_t)number;
+    if (known->count == MOST_KNOWN_IDENTITIES)
+        hash_table_free(known);
+    number = (uintptr_t)++identities->last_number;
+    hash_table_put(known, hash, (union hash_value){.number = number});
+    row_insert(store, TABLE_IDENTITIES,
+               ROW(NUMBER(number), NUMBER(stored->patient_key), NUMBER(1), WORDS(texts[0]),
+                   WORDS(texts[1]), WORDS(texts[2]), WORDS(texts[3])));
+    return (int64_t)number;
+}
 
-    struct known_identity *known = &identities_of(store)->known[hash % KNOWN_IDENTITIES];
-
-    if (!known->number || known->hash != hash)
-        *known = (struct known_identity){
-            hash, find_or_add_identity(store, ROW(NO_VALUE, NUMBER(stored->patient_key), NUMBER(1),
-                                                  WORDS(texts[0]), WORDS(texts[1]), WORDS(texts[2]),
-                                                  WORDS(texts[3])))};
-    return known->number;
+static void forget_identity(struct store *store, uint64_t hash)
+{
+    if (store->identities && hash_table_get(&store->identities->number_by_hash, hash).number)
+        hash_table_remove(&store->identities->number_by_hash, hash);
 }
 
 /* A damaged row is overwritten too, so this does not go through a cursor. */
@@ -114,17 +99,19 @@ static bool erase_next_identity(struct store *store, int64_t patient_key, int64_
     *number = column_number(found, 0);
 
     struct row *row = ROW(NUMBER(*number), NUMBER(patient_key), NUMBER(0));
-    size_t lengths[IDENTITY_TEXTS];
+    struct text texts[IDENTITY_TEXTS];
 
     for (int i = 0; i < IDENTITY_TEXTS; i++) {
-        lengths[i] = column_bytes(found, IDENTITY_FIRST_TEXT + i).length;
+        texts[i] = column_bytes(found, IDENTITY_FIRST_TEXT + i);
         blanks->length = 0;
-        buffer_reserve(blanks, lengths[i]);
+        buffer_reserve(blanks, texts[i].length);
     }
+    forget_identity(store, hash_identity(patient_key, texts));
     db_finish(found);
     memset(blanks->bytes, ' ', blanks->capacity);
     for (int i = 0; i < IDENTITY_TEXTS; i++)
-        row->values[IDENTITY_FIRST_TEXT + i] = WORDS(((struct text){blanks->bytes, lengths[i]}));
+        row->values[IDENTITY_FIRST_TEXT + i] =
+            WORDS(((struct text){blanks->bytes, texts[i].length}));
     row_write(store, TABLE_IDENTITIES,
               "UPDATE identities SET live = ?3, patient = ?4, authority = ?5, visit = ?6,"
               " ward = ?7, checksum = ?8 WHERE number = ?1",
@@ -136,7 +123,6 @@ void identities_erase(struct store *store, int64_t patient_key)
 {
     for (int64_t number = 0; erase_next_identity(store, patient_key, &number);)
         continue;
-    identities_forget(store);
 }
 
 static struct db_value number_if(bool known, int64_t number)
