@@ -208,8 +208,8 @@ static const struct engine_output *run(struct engine *engine, struct changes cha
     changes.imported = mode == ENGINE_IMPORT;
     changes.arrived = changes.imported ? NO_TIME : changes.arrived;
 
-    enum sighting sighting =
-        seen_add(&engine->workspace, facts, changes.imported, apply == events_quarantine);
+    enum sighting sighting = seen_add(&engine->workspace, facts->fingerprint, facts->content_time,
+                                      changes.imported, apply == events_quarantine);
     if (sighting == SEEN_BEFORE)
         output->verdict = VERDICT_RESENT;
     if (output->verdict != VERDICT_APPLIED)

@@ -21,6 +21,10 @@ struct past_message {
     struct text bytes;
 };
 
+/* In place of an owner, for the records of messages' fingerprints. Every message changes one, and
+ * seen_add() can do that again, so a source that keeps the messages may put off saving them. */
+enum { REDOABLE_RECORD = -2 };
+
 /* Bytes that a source gives need last only until the next call to it. */
 struct record_source {
     void *context;

@@ -76,7 +76,7 @@ struct store {
         struct damaged_row *items;
         size_t count, capacity, saved;
     } damage;
-    struct arena arena;
+    struct arena arena, batched;
     struct buffer plain, sealed, opened;
     struct held_entry *past; /* what the engine was last given */
 

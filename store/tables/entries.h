@@ -31,7 +31,7 @@ void entry_replace(struct store *store, const struct held_entry *held,
 
 /* NULL if it has none. */
 const struct entry_mention *entry_mention_of(const struct stored_entry *entry, int64_t patient_key);
-/* On attaching: calls mentions_note() for the entries that the index lacks. */
+/* On attaching: makes up, in memory, for the mentions and fingerprints that were not yet saved. */
 void entries_note_unindexed(struct store *store);
 
 /* mentions.c */

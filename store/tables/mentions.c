@@ -9,19 +9,22 @@
 
 enum { MOST_UNINDEXED = 1024 };
 
-static void insert(struct store *store, struct unindexed_mention mention)
+static struct row_batch new_batch(struct store *store)
 {
-    row_write(store, TABLE_MENTIONS,
-              "INSERT INTO mentions VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
-              ROW(NUMBER(mention.patient_key), NUMBER(mention.message)));
+    return (struct row_batch)ROW_BATCH(store, "mentions", "DO NOTHING");
 }
 
 void mentions_save(struct store *store)
 {
     if (store->state.last_indexed == store->state.last_message)
         return;
+
+    struct row_batch batch = new_batch(store);
+
     for (size_t i = 0; i < store->unindexed.count; i++)
-        insert(store, store->unindexed.items[i]);
+        row_batch_add(&batch, NUMBER(store->unindexed.items[i].patient_key),
+                      NUMBER(store->unindexed.items[i].message));
+    row_batch_end(&batch);
     store->unindexed.count = 0;
     store->state.last_indexed = store->state.last_message;
     store->state.changed = true;
@@ -57,6 +60,8 @@ void mentions_add(struct store *store, const struct stored_entry *entry)
 void mentions_replace(struct store *store, const struct stored_entry *old,
                       const struct stored_entry *new)
 {
+    struct row_batch added = new_batch(store);
+
     if (old->number > store->state.last_indexed)
         mentions_save(store);
     if (is_problem(old) && !new->message.length && !new->refusal.length)
@@ -67,8 +72,9 @@ void mentions_replace(struct store *store, const struct stored_entry *old,
     }
     for (size_t i = 0; i < new->mention_count; i++) {
         if (!entry_mention_of(old, new->mentions[i].patient_key))
-            insert(store, (struct unindexed_mention){new->mentions[i].patient_key, new->number});
+            row_batch_add(&added, NUMBER(new->mentions[i].patient_key), NUMBER(new->number));
     }
+    row_batch_end(&added);
 }
 
 int64_t mention_after(struct store *store, int64_t patient_key, int64_t after)

@@ -1,6 +1,7 @@
 /* messages.c - the table `messages`. */
 #include "base/memory.h"
 #include "base/order.h"
+#include "scoring/state/records/seen.h"
 #include "store/seal.h"
 #include "store/tables/entries.h"
 #include "store/tables/row.h"
@@ -152,13 +153,11 @@ static void unpack_mentions(struct held_entry *held, struct text packed)
     }
 }
 
-static bool take_entry(struct store *store, const struct row *row, struct held_entry *held)
+/* All but what is sealed. */
+static void take_columns(const struct row *row, struct held_entry *held)
 {
-    struct stored_entry *entry = &held->entry;
-    struct text sealed = row_bytes(row, MESSAGE_SEALED);
-
     arena_reset(&held->arena);
-    *entry = (struct stored_entry){
+    held->entry = (struct stored_entry){
         .number = row_number(row, MESSAGE_NUMBER),
         .received = row_number(row, MESSAGE_RECEIVED),
         .sent = row_time(row, MESSAGE_SENT),
@@ -174,6 +173,14 @@ static bool take_entry(struct store *store, const struct row *row, struct held_e
         .result_count = row_number(row, MESSAGE_RESULT_COUNT),
     };
     unpack_mentions(held, row_bytes(row, MESSAGE_PATIENTS));
+}
+
+static bool take_entry(struct store *store, const struct row *row, struct held_entry *held)
+{
+    struct stored_entry *entry = &held->entry;
+    struct text sealed = row_bytes(row, MESSAGE_SEALED);
+
+    take_columns(row, held);
     held->key_number = sealed_key(sealed);
     if (!unseal(store, sealed, &held->plain))
         return false;
@@ -218,20 +225,34 @@ bool entry_next(struct store *store, int64_t patient_key, int64_t *number, struc
     return found;
 }
 
+/* A record that cannot be read has been noted as damage, or has failed the store. */
+static void add_fingerprint_again(struct workspace *workspace, const struct stored_entry *entry)
+{
+    struct error noted;
+
+    if (!entry->fingerprint[0] && !entry->fingerprint[1])
+        return;
+    workspace_begin(workspace);
+    seen_add(workspace, entry->fingerprint, entry->content_time, entry->flags & ENTRY_IMPORTED,
+             entry->flags & ENTRY_QUARANTINED);
+    (void)!workspace_commit(workspace, &noted);
+}
+
 void entries_note_unindexed(struct store *store)
 {
     struct held_entry *held = held_entry_new();
+    struct workspace workspace = {.source = store_records(store)};
     struct cursor cursor;
 
     store->unindexed.count = 0;
     cursor_open_range(&cursor, store, TABLE_MESSAGES, store->state.last_indexed + 1, INT64_MAX);
     while (cursor_next(&cursor)) {
-        held->entry = (struct stored_entry){
-            cursor.number, .flags = (unsigned)row_number(&cursor.row, MESSAGE_FLAGS),
-            .doubts = (unsigned)row_number(&cursor.row, MESSAGE_DOUBTS)};
-        unpack_mentions(held, row_bytes(&cursor.row, MESSAGE_PATIENTS));
+        take_columns(&cursor.row, held);
         mentions_note(store, &held->entry);
+        if (store->holds_lock)
+            add_fingerprint_again(&workspace, &held->entry);
     }
+    workspace_free(&workspace);
     held_entry_free(held);
 }
 

@@ -1,5 +1,9 @@
 /* records.c - the engine's record source: a cache in front of the table `records`.
- * A changed record stays in memory until the commit, so it is written once for many messages. */
+ * A changed record stays in memory until the commit, so it is written once for many messages.
+ *
+ * The records of fingerprints stay longer. They are an index of `messages`, as `mentions` is, and
+ * would add a page to the commit for each sender. So they are saved only with the table `state`,
+ * which says how far the indexes reach, and after a crash the rest is made from the messages. */
 #include "base/hash_table.h"
 #include "base/memory.h"
 #include "store/seal.h"
@@ -27,7 +31,7 @@ struct record_list {
 
 struct record_cache {
     struct hash_table table;
-    struct record_list saved, changed;
+    struct record_list saved, changed, redoable;
     size_t most_saved; /* 0 bounds them by size instead */
     bool read_only;    /* so what is put stays in memory */
     int64_t reads;
@@ -50,9 +54,16 @@ static struct cached_record *find(const struct record_cache *cache, int64_t key)
     return hash_table_get(&cache->table, (uint64_t)key).item;
 }
 
+static struct record_list *list_of(struct record_cache *cache, const struct cached_record *record)
+{
+    if (!record->changed)
+        return &cache->saved;
+    return record->owner == REDOABLE_RECORD ? &cache->redoable : &cache->changed;
+}
+
 static void enlist(struct record_cache *cache, struct cached_record *record)
 {
-    struct record_list *list = record->changed ? &cache->changed : &cache->saved;
+    struct record_list *list = list_of(cache, record);
 
     DL_APPEND(list->oldest, record);
     list->count++;
@@ -63,7 +74,7 @@ static void enlist(struct record_cache *cache, struct cached_record *record)
 /* NOLINTBEGIN(clang-analyzer-core.NullDereference,clang-analyzer-unix.Malloc) */
 static void delist(struct record_cache *cache, struct cached_record *record)
 {
-    struct record_list *list = record->changed ? &cache->changed : &cache->saved;
+    struct record_list *list = list_of(cache, record);
 
     DL_DELETE(list->oldest, record);
     list->count--;
@@ -95,6 +106,8 @@ void records_forget(struct store *store)
         evict(cache, cache->saved.oldest);
     while (cache->changed.oldest)
         evict(cache, cache->changed.oldest);
+    while (cache->redoable.oldest)
+        evict(cache, cache->redoable.oldest);
     hash_table_free(&cache->table);
 }
 
@@ -116,13 +129,13 @@ static struct cached_record *keep(struct record_cache *cache, int64_t key, int64
     return record;
 }
 
-static void save_record(struct store *store, const struct cached_record *record)
+static void save_record(struct store *store, struct row_batch *batch,
+                        const struct cached_record *record)
 {
     if (record->length) {
-        row_write(store, TABLE_RECORDS,
-                  "INSERT INTO records VALUES (?1, ?2, ?3)"
-                  " ON CONFLICT (key) DO UPDATE SET sealed = ?2, checksum = ?3",
-                  ROW(NUMBER(record->key), BYTES(seal(store, record->owner, bytes_of(record)))));
+        int64_t owner = record->owner == REDOABLE_RECORD ? NO_OWNER : record->owner;
+
+        row_batch_add(batch, NUMBER(record->key), BYTES(seal(store, owner, bytes_of(record))));
         return;
     }
     db_run(store_writing(store), "DELETE FROM records WHERE key = ?1", VALUES(NUMBER(record->key)));
@@ -130,27 +143,38 @@ static void save_record(struct store *store, const struct cached_record *record)
         seal_destroy_owner(store, record->owner);
 }
 
+static void save_list(struct store *store, struct row_batch *batch, struct record_list *list)
+{
+    while (list->oldest) {
+        struct cached_record *record = list->oldest;
+
+        save_record(store, batch, record);
+        store->backlog += record->length;
+        delist(store->records, record);
+        record->changed = false;
+        record->ticket = store->ticket;
+        enlist(store->records, record);
+    }
+}
+
 void records_save(struct store *store)
 {
     struct record_cache *cache = store->records;
+    struct row_batch batch =
+        ROW_BATCH(store, "records",
+                  "(key) DO UPDATE SET sealed = excluded.sealed, checksum = excluded.checksum");
 
-    while (cache->changed.oldest) {
-        struct cached_record *record = cache->changed.oldest;
-
-        save_record(store, record);
-        store->backlog += record->length;
-        delist(cache, record);
-        record->changed = false;
-        record->ticket = store->ticket;
-        enlist(cache, record);
-    }
+    save_list(store, &batch, &cache->changed);
+    if (store->state.changed)
+        save_list(store, &batch, &cache->redoable);
+    row_batch_end(&batch);
     trim(cache);
 }
 /* NOLINTEND(clang-analyzer-core.NullDereference,clang-analyzer-unix.Malloc) */
 
 void records_add_status(const struct store *store, struct store_status *status)
 {
-    status->cached_records = (int64_t)(store->records->saved.count + store->records->changed.count);
+    status->cached_records = (int64_t)store->records->table.count;
     status->record_reads = store->records->reads;
 }
 
@@ -201,8 +225,10 @@ static void put_record(void *context, int64_t key, int64_t owner, struct text by
     if (store->failed)
         return;
     keep(cache, key, owner, bytes, true);
-    if (!cache->read_only && cache->changed.bytes > MOST_CHANGED_BYTES)
-        records_save(store);
+    if (cache->read_only || cache->changed.bytes + cache->redoable.bytes <= MOST_CHANGED_BYTES)
+        return;
+    store->state.changed = true;
+    records_save(store);
 }
 
 static bool can_be_replayed(const struct stored_entry *entry, int64_t patient_key)

@@ -59,12 +59,12 @@ static_assert(DB_NULL == 0 && DB_NUMBER == 1 && DB_REAL == 2 && DB_WORDS == 3 &&
               "checksums hold these");
 
 /* It always takes four bytes in the file, so that overwriting a row never resizes it. */
-static int64_t checksum(const struct row *row, int count)
+static int64_t checksum(const struct db_value *values, int count)
 {
     uint64_t words[2 * MOST_COLUMNS];
     size_t used = 0;
 
-    for (const struct db_value *value = row->values; value < row->values + count; value++) {
+    for (const struct db_value *value = values; value < values + count; value++) {
         uint64_t word = 0;
 
         if (value->type >= DB_WORDS)
@@ -81,13 +81,37 @@ void row_write(struct store *store, enum table table, const char *sql, struct ro
 {
     int last = tables[table].columns - 1;
 
-    row->values[last] = NUMBER(checksum(row, last));
+    row->values[last] = NUMBER(checksum(row->values, last));
     db_run(store_writing(store), sql, row->values);
 }
 
 void row_insert(struct store *store, enum table table, struct row *row)
 {
     row_write(store, table, tables[table].insert, row);
+}
+
+void row_batch_add(struct row_batch *batch, struct db_value first, struct db_value second)
+{
+    struct store *store = batch->store;
+    struct db_value *row = batch->values[batch->count++];
+
+    if (second.type >= DB_WORDS)
+        second.bytes = arena_copy(&store->batched, second.bytes);
+    row[0] = first;
+    row[1] = second;
+    row[2] = NUMBER(checksum(row, 2));
+    if (batch->count < BATCH_ROWS)
+        return;
+    db_run(store_writing(store), batch->insert_all, batch->values[0]);
+    batch->count = 0;
+    arena_reset(&store->batched);
+}
+
+void row_batch_end(struct row_batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++)
+        db_run(store_writing(batch->store), batch->insert_one, batch->values[i]);
+    arena_reset(&batch->store->batched);
 }
 
 const char *table_name(enum table table)
@@ -158,7 +182,7 @@ static bool take_row(enum table table, struct rows *rows, struct row *row)
 
     for (int i = 0; i <= last; i++)
         row->values[i] = column_value(rows, i);
-    return row_number(row, last) == checksum(row, last);
+    return row_number(row, last) == checksum(row->values, last);
 }
 
 static void note(struct cursor *cursor, enum table table, int64_t number)

@@ -61,6 +61,29 @@ void row_insert(struct store *store, enum table table, struct row *row);
 /* Runs a statement whose parameters are the row's values and then its checksum. */
 void row_write(struct store *store, enum table table, const char *sql, struct row *row);
 
+/* Writes to a table of two columns and a checksum, several rows in a statement, since a server
+ * spends more on a statement than on a row. The rows' keys must differ. */
+enum { BATCH_ROWS = 8, BATCH_COLUMNS = 3 };
+
+struct row_batch {
+    struct store *store;
+    const char *insert_one, *insert_all;
+    size_t count;
+    struct db_value values[BATCH_ROWS][BATCH_COLUMNS];
+};
+
+#define ROW_BATCH(store, table, on_conflict)                                                       \
+    {                                                                                              \
+        store, "INSERT INTO " table " VALUES (?1, ?2, ?3) ON CONFLICT " on_conflict,               \
+            "INSERT INTO " table " VALUES (?1, ?2, ?3), (?4, ?5, ?6), (?7, ?8, ?9),"               \
+            " (?10, ?11, ?12), (?13, ?14, ?15), (?16, ?17, ?18), (?19, ?20, ?21),"                 \
+            " (?22, ?23, ?24) ON CONFLICT " on_conflict                                            \
+    }
+
+/* Copies any bytes. */
+void row_batch_add(struct row_batch *batch, struct db_value first, struct db_value second);
+void row_batch_end(struct row_batch *batch);
+
 /* A walk over whole rows of one table, in the order of their numbers.
  *
  * A row whose number is damaged would seem to be absent. But a search for it ends beside it, so a

@@ -122,6 +122,7 @@ void tables_free(struct store *store)
     queues_free(store);
     held_entry_free(store->past);
     arena_free(&store->arena);
+    arena_free(&store->batched);
     buffer_free(&store->plain);
     buffer_free(&store->sealed);
     buffer_free(&store->opened);

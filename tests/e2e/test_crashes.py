@@ -63,3 +63,24 @@ def test_random_kills_give_the_results_of_an_unbroken_run(tmp_path, destination_
     assert results == unbroken_run(tmp_path, feed)
     assert daemon.stored_ids() == list(map(control_id, feed))
     assert "quarantined" not in daemon.log()
+
+
+@pytest.mark.parametrize("by_backup", [False, True], ids=["killed", "restored"])
+@pytest.mark.both_databases
+def test_every_acknowledged_message_is_still_known_when_it_comes_again(tmp_path, by_backup):
+    """Fingerprints are indexed in batches, so the latest are only in the messages' own rows."""
+    feed = ward_feed(1500)
+    with Destination() as ward:
+        daemon = Daemon(tmp_path / "first", site(ward)).start()
+        assert send_until_cut_off(daemon, feed, window=30) == len(feed)
+        if by_backup:
+            daemon.acuity("backup", tmp_path / "copy.db")
+        daemon.kill()
+        if by_backup:
+            daemon = Daemon(tmp_path / "second", site(ward))
+            daemon.acuity("restore", tmp_path / "copy.db")
+        with daemon:
+            assert send_until_cut_off(daemon, feed, window=30) == len(feed)
+            assert daemon.stored_ids() == list(map(control_id, feed))
+            results = wait_for_last(ward)
+    assert results == unbroken_run(tmp_path, feed)

@@ -28,11 +28,11 @@ static struct text payload_of(const struct mark *mark)
     return (struct text){(const char *)&mark->rest, sizeof mark->rest};
 }
 
-enum sighting seen_add(struct workspace *workspace, const struct facts *facts, bool imported,
-                       bool quarantined)
+enum sighting seen_add(struct workspace *workspace, const uint64_t fingerprint[2],
+                       int64_t content_time, bool imported, bool quarantined)
 {
-    struct timeline seen = timeline_open(workspace, KEY_SEEN_MESSAGES, 0);
-    struct mark mark = mark_of(facts->fingerprint, facts->content_time);
+    struct timeline seen = timeline_open(workspace, KEY_SEEN_MESSAGES, REDOABLE_RECORD);
+    struct mark mark = mark_of(fingerprint, content_time);
     struct text payload = payload_of(&mark);
     struct moment held = timeline_at(seen, mark.place);
     size_t import = moment_find_equal(held, KIND_IMPORTED, payload);
@@ -56,7 +56,7 @@ enum sighting seen_add(struct workspace *workspace, const struct facts *facts, b
 
 void seen_forget(struct workspace *workspace, const uint64_t fingerprint[2], int64_t content_time)
 {
-    struct timeline seen = timeline_open(workspace, KEY_SEEN_MESSAGES, 0);
+    struct timeline seen = timeline_open(workspace, KEY_SEEN_MESSAGES, REDOABLE_RECORD);
     struct mark mark = mark_of(fingerprint, content_time);
 
     if (!timeline_remove_equal(seen, mark.place, KIND_QUARANTINED, payload_of(&mark)) &&

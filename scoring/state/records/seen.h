@@ -1,7 +1,6 @@
 /* seen.h - the fingerprints of applied messages, by which a resent one is known. */
 #pragma once
 
-#include "scoring/facts.h"
 #include "scoring/state/records/workspace.h"
 
 enum sighting {
@@ -10,9 +9,8 @@ enum sighting {
     SEEN_BEFORE,
 };
 
-/* A message that was only quarantined is new when it comes live to be scored. */
-enum sighting seen_add(struct workspace *workspace, const struct facts *facts, bool imported,
-                       bool quarantined);
-
-/* Takes two of a message's facts. */
+/* Both take two of a message's facts. A message that was only quarantined is new when it comes live
+ * to be scored. To add a run of messages a second time changes nothing. */
+enum sighting seen_add(struct workspace *workspace, const uint64_t fingerprint[2],
+                       int64_t content_time, bool imported, bool quarantined);
 void seen_forget(struct workspace *workspace, const uint64_t fingerprint[2], int64_t content_time);
