@@ -41,6 +41,7 @@ static size_t word_length(struct text text, size_t start)
 bool phrase_split(struct phrase *phrase, struct text text)
 {
     size_t used = 0;
+    char joint = ' ';
 
     phrase->count = 0;
     if (text.length > LONGEST_PHRASE)
@@ -49,9 +50,13 @@ bool phrase_split(struct phrase *phrase, struct text text)
         size_t length = word_length(text, at);
 
         if (!length) {
+            if (text.at[at] != ' ')
+                joint = text.at[at];
             at++;
             continue;
         }
+        phrase->joints[phrase->count] = joint;
+        joint = ' ';
         phrase->starts[phrase->count++] = (unsigned char)used;
         for (; length; length--, at++)
             phrase->spaced[used++] =

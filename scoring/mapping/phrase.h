@@ -9,6 +9,7 @@ enum { LONGEST_PHRASE = 100 };
 struct phrase {
     char spaced[2 * LONGEST_PHRASE + 1]; /* each word in small letters, and a space after it */
     unsigned char starts[LONGEST_PHRASE + 1];
+    char joints[LONGEST_PHRASE]; /* the last punctuation before each word, or a space */
     size_t count;
 };
 

@@ -193,6 +193,9 @@ bool quantity_read(const struct value_context *context, struct text text, struct
 
     const struct unit *unit = quantity_sent_unit(context, measure);
     if (is_range_end(text)) {
+        /* Oxygen is being given, whichever end is true. */
+        if (measure_is_oxygen(measure) && !flags && (unit || !names_a_unit(context)))
+            return false;
         rejection = REJECTED_INEXACT;
     } else if (text.length) {
         /* Digits after a number are a second number, not an MDC unit. */

@@ -79,8 +79,87 @@ static void say_amount(struct statement *said, const struct measure *measure, st
         say(said, &said->value, amount.value > 0);
 }
 
-/* A flow or a concentration, by the word after it, else by OBX-6 or the code if it comes first. */
-static void say_oxygen_number(struct statement *said, struct decimal number)
+/* Two numbers with nothing between them that could give the first a meaning of its own. */
+enum pairing { UNPAIRED, PAIR_RANGE, PAIR_FRACTION, PAIR_DOUBTFUL };
+
+static bool number_at(const struct statement *said, size_t place, struct decimal *number)
+{
+    return place < said->phrase.count &&
+           decimal_parse(phrase_words(&said->phrase, place, 1), number);
+}
+
+/* Low flows are given in halves, quarters and so on, down to sixty-fourths of a litre. */
+static bool is_usual_fraction(struct decimal above, struct decimal below)
+{
+    int64_t parts = below.millionths / MILLIONTHS;
+
+    return !above.has_fraction && !below.has_fraction && parts <= 64 && !(parts & (parts - 1)) &&
+           above.millionths < below.millionths && above.millionths / MILLIONTHS % 2 == 1;
+}
+
+/* Takes the "/2" of "1/2". Other fractions are left, since "3/4" may mean 3 or 4. */
+static bool take_denominator(struct statement *said, size_t place, struct decimal above,
+                             int64_t *fraction)
+{
+    struct decimal below;
+
+    if (above.millionths != MILLIONTHS || !number_at(said, place, &below) ||
+        said->phrase.joints[place] != '/' || !is_usual_fraction(above, below))
+        return false;
+    *fraction = MILLIONTHS / (below.millionths / MILLIONTHS);
+    said->next = place + 1;
+    return true;
+}
+
+static bool is_range_word(const struct statement *said, size_t place)
+{
+    static const char *const words[] = {"to", "or", "–", "—", "~"};
+
+    for (size_t i = 0; place < said->phrase.count && i < COUNT_OF(words); i++) {
+        if (text_is(phrase_words(&said->phrase, place, 1), words[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Takes the rest of "1/2", "1 1/2" or "2-4", and leaves the amount in *number. The upper end of a
+ * range counts, so that no need for oxygen is understated. */
+static enum pairing take_second_number(struct statement *said, struct decimal *number)
+{
+    bool has_word = is_range_word(said, said->next);
+    size_t place = said->next + has_word;
+    struct decimal first = *number, second;
+    int64_t fraction = 0;
+
+    if (!number_at(said, place, &second) || first.millionths < 0 || second.millionths < 0)
+        return UNPAIRED;
+
+    int joint = has_word ? '-' : said->phrase.joints[place];
+    if (!has_word && take_denominator(said, place, first, &fraction)) {
+        *number = (struct decimal){fraction, true};
+        return PAIR_FRACTION;
+    }
+    if (joint == ' ' && !first.has_fraction && first.millionths < AIR_FIO2 &&
+        take_denominator(said, place + 1, second, &fraction)) {
+        *number = (struct decimal){first.millionths + fraction, true};
+        return PAIR_FRACTION;
+    }
+
+    bool is_range = first.millionths < second.millionths &&
+                    (joint == '-' || (joint == '/' && !is_usual_fraction(first, second)));
+    /* "Venturi 28 4L" and "CPAP 5 2L" give a setting, and then an amount. */
+    if (!is_range && (first.millionths > AIR_FIO2 || said->flags & READING_SUPPORT))
+        return UNPAIRED;
+    said->next = place + 1;
+    number->millionths = GREATER(first.millionths, second.millionths);
+    number->has_fraction = second.has_fraction;
+    return is_range ? PAIR_RANGE : PAIR_DOUBTFUL;
+}
+
+/* A flow or a concentration, by the word that comes next, else by OBX-6 or the code if the number
+ * came first. NULL if there is nothing to go by. */
+static const struct measure *take_oxygen_unit(struct statement *said, bool is_first,
+                                              const struct unit **unit)
 {
     const struct value_context *context = said->context;
     const struct measure *flow = context->vocabulary->oxygen_flow;
@@ -88,22 +167,34 @@ static void say_oxygen_number(struct statement *said, struct decimal number)
     size_t after = said->next;
     const struct word *word = take_word(said);
 
-    if (word && (word->kind == WORD_LITRES || word->kind == WORD_PERCENT)) {
-        say_amount(said, word->kind == WORD_LITRES ? flow : fio2, number, NULL);
-        return;
-    }
+    if (word && (word->kind == WORD_LITRES || word->kind == WORD_PERCENT))
+        return word->kind == WORD_LITRES ? flow : fio2;
     said->next = after;
+    if (!is_first)
+        return NULL;
+    if ((*unit = quantity_sent_unit(context, flow)))
+        return flow;
+    if ((*unit = quantity_sent_unit(context, fio2)))
+        return fio2;
+    return context->measure == flow || context->measure == fio2 ? context->measure : NULL;
+}
 
-    const struct unit *flow_unit = quantity_sent_unit(context, flow);
-    const struct unit *fio2_unit = quantity_sent_unit(context, fio2);
-    if (after == 1 && (flow_unit || (!fio2_unit && context->measure == flow)))
-        say_amount(said, flow, number, flow_unit);
-    else if (after == 1 && (fio2_unit || context->measure == fio2))
-        say_amount(said, fio2, number, fio2_unit);
-    else if (number.millionths > 0)
+static void say_oxygen_number(struct statement *said, struct decimal number)
+{
+    bool is_first = said->next == 1;
+    enum pairing pairing = take_second_number(said, &number);
+    const struct unit *unit = NULL;
+    const struct measure *measure = take_oxygen_unit(said, is_first, &unit);
+    bool is_sure = pairing == UNPAIRED || pairing == PAIR_RANGE;
+
+    if (!measure && number.millionths > 0)
         said->loose_number = true;
-    else
+    else if (!measure || (!is_sure && measure->concept != CONCEPT_OXYGEN_FLOW))
         said->rejection = REJECTED_UNREADABLE;
+    else if (pairing == PAIR_DOUBTFUL && number.millionths > 0)
+        say(said, &said->value, 1); /* some oxygen is flowing, and how much is not known */
+    else
+        say_amount(said, measure, number, unit);
 }
 
 static void say_number(struct statement *said, struct decimal number)

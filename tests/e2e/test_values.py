@@ -1,6 +1,7 @@
 """Values, codes, orders and site fields as senders write them, through `acuity score`."""
 
 import csv
+import json
 from datetime import datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
@@ -289,3 +290,32 @@ def test_the_worst_of_one_row_sent_several_times_counts(values):
     assert news2([pressures(values), corrected])[-1]["value"] == 0
     deleted = pressures(values, "D", sent=5)
     assert news2([pressures(values), deleted])[-1]["missing"] == ["systolic_bp"]
+
+
+# As sent, and the flow in litres. None is oxygen at a flow that is not known.
+FLOWS = [("1/2 L", 0.5), ("1/4L NC", 0.25), ("NC 1 / 8 l/min", 0.125), ("1 1/2 L", 1.5),
+         ("2-4 L", 4), ("NRB 10 - 15L", 15), ("2 to 4 L", 4), ("2/3 L", 3), ("0-1 L", 1),
+         ("0.5–1 L", 1), ("Venturi 28 4L", 4), ("Venturi 28%/4L", 4), ("BiPAP 12/5 4L", 4),
+         ("3/4 L", None), ("4-2 L", None), ("1 5 L", None), ("2. 5 L", None), ("1:2 L", None)]
+
+
+@pytest.mark.parametrize("concept", ["on_oxygen", "oxygen_flow"])
+def test_a_fraction_or_a_range_of_oxygen_is_never_one_of_its_numbers(tmp_path, concept):
+    """The chart gives a point for each eighth of a litre, up to 2, and then one for each litre."""
+    steps = [eighths / 8 for eighths in range(17)] + list(range(3, 16))
+    rows = [{"from": flow, "under": beyond, "points": points}
+            for points, (flow, beyond) in enumerate(zip(steps, [*steps[1:], None]))]
+    del rows[0]["from"], rows[-1]["under"]
+    chart = tmp_path / "flow.yaml"
+    chart.write_text(json.dumps({
+        "name": "flow", "code": "FLOW", "title": "Flow", "for": {},
+        "bands": [{"name": "any", "from": 0}],
+        "examples": [{"inputs": {"oxygen_flow": 1}, "total": 8, "band": "any"}],
+        "parameters": [{"input": "oxygen_flow", "rows": rows}]}))
+    forms = FLOWS + [("1/2", 0.5), ("^1^/^2", 0.5), ("^2^-^4", 4)] * (concept == "oxygen_flow")
+    feed = [with_value(concept, text, {2: "ST"}, row) for row, (text, _) in enumerate(forms, 1)]
+    found = score(feed, f"charts: [{chart}]", only="flow")
+    flows = {int(result["patient"]): steps[result["value"]] for result in found
+             if result["status"] == "complete"}
+    assert [(text, flows.get(row)) for row, (text, _) in enumerate(forms, 1)] == forms
+    assert {(result["status"], result["value"]) for result in by_row(feed)} == {("complete", 2)}
