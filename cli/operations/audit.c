@@ -1,5 +1,6 @@
 #include "cli/operations/audit.h"
 
+#include "base/buffer.h"
 #include "base/log.h"
 #include "base/options.h"
 #include "store/audit_spool.h"
@@ -54,9 +55,8 @@ struct audit_line audit_this_command(int64_t patient_key)
     return audit_line_new(audit_login(), command, patient_key);
 }
 
-void audit_reading(const struct store_config *store, int64_t patient_key)
+static void leave_line(const struct store_config *store, struct audit_line line)
 {
-    struct audit_line line = audit_this_command(patient_key);
     struct error err;
 
     if (audit_spool_add(store->state_dir, &line, &err)) {
@@ -67,4 +67,18 @@ void audit_reading(const struct store_config *store, int64_t patient_key)
                 err.text);
     syslog(LOG_AUTHPRIV | LOG_NOTICE, "audit: login %s, patient_key %" PRId64 ", command %s",
            line.login, line.patient_key, line.command);
+}
+
+void audit_reading(const struct store_config *store, int64_t patient_key)
+{
+    leave_line(store, audit_this_command(patient_key));
+}
+
+void audit_reading_ward(const struct store_config *store, const char *ward)
+{
+    struct buffer command = {0};
+
+    buffer_printf(&command, "%s %s", audit_this_command(0).command, ward);
+    leave_line(store, audit_line_new(audit_login(), buffer_text(&command), 0));
+    buffer_free(&command);
 }

@@ -45,13 +45,21 @@ static bool choose_patient(struct stored_view *view, struct patient_number id)
            (view->patient || FAIL(&view->error, "the store has no patient with that number"));
 }
 
-struct stored_view view_open(const char *config_path, const char *number, const char *authority)
+struct stored_view view_open_unaudited(const char *config_path)
 {
     struct stored_view view = {.settings = configuration_load_for_store(config_path)};
-    struct patient_number id = {text_of(number), text_of(authority)};
 
     view.reader = store_reader_open(&view.settings->store, &view.error);
-    view.failed = !view.reader || (number && !choose_patient(&view, id));
+    view.failed = !view.reader;
+    return view;
+}
+
+struct stored_view view_open(const char *config_path, const char *number, const char *authority)
+{
+    struct stored_view view = view_open_unaudited(config_path);
+    struct patient_number id = {text_of(number), text_of(authority)};
+
+    view.failed = view.failed || (number && !choose_patient(&view, id));
     if (view.reader)
         audit_reading(&view.settings->store, view.patient ? view.patient->keys[0] : 0);
     return view;

@@ -37,6 +37,8 @@ struct stored_view {
 /* Notes the command in the audit trail. `number` may be NULL. Whatever fails from here on is kept
  * in the view. */
 struct stored_view view_open(const char *config_path, const char *number, const char *authority);
+/* For a command that writes its own line, before it shows anything. */
+struct stored_view view_open_unaudited(const char *config_path);
 /* Writes out what is left, reports any failure and returns the exit status. */
 int view_close(struct stored_view *view);
 

@@ -1,6 +1,7 @@
 /* ward.c - acuity ward: the patients who are now in hospital, sickest first. */
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/operations/audit.h"
 #include "cli/operations/stored.h"
 #include "cli/text_table.h"
 #include "scoring/alerts/ward_list.h"
@@ -201,7 +202,7 @@ int command_ward(int argc, char **argv)
         0,
         1};
     struct operands operands = options_read(&usage, argc, argv);
-    struct stored_view view = view_open(config, NULL, NULL);
+    struct stored_view view = view_open_unaudited(config);
     struct ward_list list = {0};
     int64_t now = time(NULL);
 
@@ -210,6 +211,11 @@ int command_ward(int argc, char **argv)
     view.engine = engine_new(&view.settings->scoring, store_reader_records(view.reader));
     view.failed = !ward_list_read(view.engine, operands.count ? operands.items[0] : NULL, now,
                                   &list, &view.error);
+    /* A name that finds nobody may be a patient's number, typed in error. */
+    if (operands.count)
+        audit_reading_ward(&view.settings->store, list.count ? operands.items[0] : "(nobody)");
+    else
+        audit_reading(&view.settings->store, 0);
     if (list.unread)
         log_error("patients who may be missing from this list: %zu", list.unread);
     if (!list.count && operands.count)

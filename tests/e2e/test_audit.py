@@ -15,6 +15,7 @@ from messages import NORMAL, adt, oru, pid
 from programs import ACUITY, json_lines
 from stores import Traces, paused, person, query, running_or_stopped, ward_round
 from test_disk import on_small_disk
+from wards import now
 
 pytestmark = pytest.mark.both_databases
 
@@ -76,6 +77,14 @@ def test_each_command_that_reads_or_changes_patient_data_leaves_a_line(tmp_path,
     assert {line["login"] for line in at_once} == {login("analyst")}
     assert all(began <= datetime.fromisoformat(line["time"]) <= datetime.now(timezone.utc)
                for line in at_once)
+
+
+def test_the_ward_list_names_its_ward_but_never_a_patient(tmp_path):
+    with Daemon(tmp_path) as daemon:
+        daemon.feed([adt("A01", now())])
+        for operands in ["W4"], [], ["1001"]:
+            daemon.acuity("ward", *operands)
+        assert summary(trail(daemon)) == [("ward W4", None), ("ward", None), ("ward (nobody)", None)]
 
 
 def test_without_sudo_the_login_is_the_users_own_and_odd_names_stay_text(tmp_path, monkeypatch):
