@@ -117,6 +117,11 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "A sender's clock is ahead. The status page names it."}
 
+      - alert: ClockBehind
+        expr: acuityd_problem{name="ClockBehind"} == 1
+        labels: {severity: warning}
+        annotations: {summary: "A sender's clock is slow, or its messages are late. The status page names it."}
+
       - alert: ReadingsAfterDischarge
         expr: acuityd_problem{name="ReadingsAfterDischarge"} == 1
         labels: {severity: warning}

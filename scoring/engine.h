@@ -15,6 +15,9 @@ struct engine;
 struct engine *engine_new(const struct scoring_config *config, struct record_source records);
 void engine_free(struct engine *engine);
 
+/* How far a sender's clock may be from this machine's, before its times are in doubt. */
+#define CLOCK_TOLERANCE (5 * MINUTE)
+
 enum engine_mode {
     ENGINE_LIVE,
     ENGINE_REPLAY, /* from a file: any MSH-11, and nothing is routed */

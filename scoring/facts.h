@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/calendar.h"
+#include "base/hash.h"
 #include "parsers/hl7/hl7.h"
 #include "scoring/concept.h"
 
@@ -318,3 +319,9 @@ struct facts {
         size_t count, capacity;
     } unmapped;
 };
+
+/* Stands for MSH-3 and MSH-4. */
+static inline uint64_t facts_sender(const struct facts *facts)
+{
+    return hash_text(facts->sending_application, hash_text(facts->sending_facility, 0));
+}

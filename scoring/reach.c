@@ -152,6 +152,26 @@ static void pass_on_everything(struct changes *changes, int64_t key, const struc
     *last = patient;
 }
 
+static void note_maternity_history(struct workspace *workspace, const struct visit *visit)
+{
+    const struct visit_changes *changes = &visit->changes;
+
+    if (visit_is_gone(visit) ||
+        !(changes->details || changes->has_span || changes->taken_from ||
+          changes->concept_bits & (KIND_BIT(CONCEPT_PREGNANT) | KIND_BIT(CONCEPT_DELIVERY_TIME))))
+        return;
+
+    struct kind_list kinds = readings_of(CONCEPT_PREGNANT, ANY_ORIGIN);
+    kind_list_add_readings(&kinds, CONCEPT_DELIVERY_TIME, ANY_ORIGIN);
+    if (!timeline_latest(visit_timeline(workspace, visit), kinds_in(&kinds), NO_TIME, END_OF_TIME)
+             .count)
+        return;
+
+    struct patient *patient = patient_load(workspace, visit->patient_key);
+    patient->record.changed |= !patient->has_maternity_history;
+    patient->has_maternity_history = true;
+}
+
 void reach_later_visits(struct changes *changes)
 {
     size_t count = reach_spans_visits(changes->config) ? changes->touched.count : 0;
@@ -162,6 +182,7 @@ void reach_later_visits(struct changes *changes)
         struct visit *visit = changes->touched.items[i];
         struct span span = span_passed_on(changes, visit);
 
+        note_maternity_history(changes->workspace, visit);
         if (visit->changes.taken_from && !may_lend_readings(changes, visit)) {
             inherit(changes, visit, ALL_TIME);
         } else if (visit->changes.taken_from) {
@@ -270,17 +291,22 @@ static int64_t add_result_times(const struct stay *stay, const struct score *sco
     return moment.time;
 }
 
-static bool may_be_child(const struct stay *stay, const struct score *score)
+static bool triggers_other_chart(const struct stay *stay, const struct score *score,
+                                 enum concept concept)
 {
-    return score->for_children && score->for_children->may_apply(score->for_children, stay);
+    for (size_t i = 0; i < score->other_charts.count; i++) {
+        const struct score *other = score->other_charts.items[i];
+
+        if (score_is_triggered_by(other, concept) && other->may_apply(other, stay))
+            return true;
+    }
+    return false;
 }
 
 /* What retention kept for later visits has had its results, which are no longer held. */
 static bool is_trigger(const struct stay *stay, const struct score *score, enum concept concept)
 {
-    return (score_is_triggered_by(score, concept) ||
-            (score->for_children && score_is_triggered_by(score->for_children, concept) &&
-             may_be_child(stay, score))) &&
+    return (score_is_triggered_by(score, concept) || triggers_other_chart(stay, score, concept)) &&
            !(stay->visit->retired && reach_across_visits(stay->config, concept) >= 0);
 }
 
@@ -387,13 +413,19 @@ bool reach_changed_times(const struct stay *stay, const struct score *score, siz
     struct spans spans = {0};
     int64_t done = NO_TIME - 1;
     bool is_whole = true;
-    bool inherits = changes->inherits && score->looks_across_visits;
+    /* A chart takes nothing else from other visits. */
+    bool inherits = changes->inherits && score->looks_across_visits &&
+                    (!score->is_chart || stay->patient->has_maternity_history);
     bool qualifies = inherits;
 
     if (changes->readings.count)
         qualifies |= gather(stay, score, score->cadence == EACH_READING, times, &spans);
-    if (changes->readings.count && may_be_child(stay, score))
-        qualifies |= gather(stay, score->for_children, true, times, &spans);
+    for (size_t i = 0; changes->readings.count && i < score->other_charts.count; i++) {
+        const struct score *other = score->other_charts.items[i];
+
+        if (other->may_apply(other, stay))
+            qualifies |= gather(stay, other, true, times, &spans);
+    }
     if (inherits)
         ARENA_APPEND(&stay->workspace->arena, &spans, changes->inherited);
     times_sort(times);

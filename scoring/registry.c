@@ -211,6 +211,7 @@ static void retire(struct changes *changes, struct visit *visit, int64_t before)
         return;
     drop_readings(changes, visit, before);
     visit->result_places.count = visit->shown.count = visit->guests.count = 0;
+    visit->reminders.count = 0;
     visit->retired = visit->record.changed = true;
     listing_update_waiting(changes->workspace, visit);
 }

@@ -104,6 +104,9 @@ const struct wording flag_wording[FLAG_COUNT] = {
     [FLAG_TRIGGER_UNKNOWN] =
         {"trigger_unknown",
          "Something that can raise the level, such as consciousness, is not known."},
+    [FLAG_PREGNANCY_CARRIED] = {"pregnancy_carried",
+                                "A pregnancy was recorded in an earlier visit; check that this is "
+                                "the right chart."},
     [FLAG_TRIGGER_UNREADABLE] =
         {"trigger_unreadable", "Staff charted something that can raise the level, such as "
                                "consciousness or a concern, and it cannot be read; check it now."},

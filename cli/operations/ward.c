@@ -125,6 +125,7 @@ static void add_notes(struct buffer *out, const struct ward_patient *row)
                     {FLAG_UNRECORDABLE, "A SIGN WAS UNRECORDABLE"},
                     {FLAG_OXYGEN_RISING, "OXYGEN NEED RISING"},
                     {FLAG_TRIGGER_UNREADABLE, "A TRIGGER CANNOT BE READ"},
+                    {FLAG_PREGNANCY_CARRIED, "pregnant in an earlier visit"},
                     {FLAG_MESSAGE_QUARANTINED, "a message could not be read"},
                     {FLAG_UNVERIFIED, "unverified"}};
     size_t start = out->length;

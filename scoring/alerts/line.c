@@ -135,12 +135,18 @@ static void add_details(struct reasons *reasons, const struct finding *finding, 
     }
 }
 
-/* The flags and triggers, and then the inputs with the most points, or a model's drivers. */
-static void add_reasons(struct buffer *out, const struct finding *finding)
+/* Any doubt, the flags and triggers, and then the inputs with the most points, or a model's
+ * drivers. */
+static void add_reasons(struct buffer *out, const struct current *result)
 {
+    static const char *const doubts[] = {[REPRIEVE_SLOW_CLOCK] = "its clock may be slow",
+                                         [REPRIEVE_MERGE] = "merged with another stay"};
+    const struct finding *finding = &result->finding;
     struct reasons reasons = {out};
     int most = 0;
 
+    if (result->reprieve)
+        add_reason(&reasons, doubts[result->reprieve], "");
     add_flags(&reasons, finding);
     add_details(&reasons, finding, DETAIL_TRIGGERS);
     for (size_t i = 0; i < finding->input_count; i++)
@@ -197,7 +203,7 @@ static void add_change(struct buffer *out, const struct look *look, const struct
         buffer_printf(out, ", %s from %d", finding->value > page->earlier_value ? "up" : "down",
                       page->earlier_value);
     if (page->kind != ALERT_CLEARED)
-        add_reasons(out, finding);
+        add_reasons(out, page->result);
 }
 
 void page_add_line(struct buffer *out, const struct look *look, const struct page *page,

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "scoring/alerts/alerts.h"
-#include "scoring/alerts/present.h"
+#include "scoring/alerts/due.h"
 #include "scoring/alerts/watch.h"
 
 enum { REST_OF_SET_SECONDS = 2 };

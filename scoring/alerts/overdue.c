@@ -85,9 +85,11 @@ static void tell(const struct pursuit *at, struct ward *ward)
 {
     struct look *look = at->look;
     size_t count = ward_count_overdue(ward, at->route->key, look->now - FORGOTTEN_AFTER);
-    bool is_ward_told = ward_is_told(ward, at->route->key);
-    bool is_for_ward =
-        is_ward_told || (count >= OVERDUE_FOR_WARD_ALERT && ward_is_silent(ward, look->now));
+    /* The ward's alert names no bed, so it cannot speak for a patient who was last seen ill. */
+    bool is_ill = at->due.cause && finding_escalates(&at->due.cause->finding);
+    bool is_ward_told = !is_ill && ward_is_told(ward, at->route->key);
+    bool is_for_ward = is_ward_told || (!is_ill && count >= OVERDUE_FOR_WARD_ALERT &&
+                                        ward_is_silent(ward, look->now));
 
     at->chase->lateness = is_for_ward ? LATENESS_TOLD_FOR_WARD : LATENESS_TOLD;
     if (is_for_ward) {
@@ -96,7 +98,7 @@ static void tell(const struct pursuit *at, struct ward *ward)
     }
     if (!is_ward_told)
         page_send(look, at->route,
-                  &(struct page){ALERT_OVERDUE, look->config->scores[at->due.score], at->due.set,
+                  &(struct page){ALERT_OVERDUE, look->config->scores[at->due.score], at->due.cause,
                                  .due = at->due.interval.due, .ward_count = is_for_ward ? count : 0,
                                  .ward_charted = ward->charted},
                   &at->chase->last);
@@ -114,7 +116,7 @@ static void pursue(const struct pursuit *at, bool was_told)
     struct look *look = at->look;
     struct chase *chase = at->chase;
     struct ward *ward = ward_of(look->workspace, look->present.stay);
-    bool is_expected = at->due.set || ward_sends_observations(ward, look->now);
+    bool is_expected = at->due.cause || ward_sends_observations(ward, look->now);
     bool is_noticed = chase->lateness == LATENESS_NOTICED;
 
     list_on(at, is_expected ? ward : NULL);
@@ -144,7 +146,7 @@ void look_for_overdue(struct look *look, const struct route *route)
                        route_admits(route, stay, NULL) &&
                        present_due(&look->present, route->scores, &at.due) && at.due.is_expected;
     const struct interval *interval = &at.due.interval;
-    int64_t limit = interval->due + (at.due.set ? route->pager.grace : 0);
+    int64_t limit = due_limit(&at.due, route->pager.grace);
     bool has_new_set = is_expected && interval->from > chase->from;
     /* An alert that is waiting for its pager is never dropped for its age. */
     bool was_told = chase->last.kind && !has_new_set;

@@ -1,5 +1,6 @@
 #include "scoring/alerts/present.h"
 
+#include "scoring/alerts/rivals.h"
 #include "scoring/publish/currency.h"
 
 /* How many visits of each sort, and how many results in each, are looked at, latest first. */
@@ -78,7 +79,9 @@ struct present present_open(struct workspace *workspace, const struct scoring_co
 
 struct visit *present_place(const struct present *present, const struct current *current)
 {
-    if (present->stay || !current)
+    if (!current ||
+        (present->stay && !(visits_are_rivals(present->workspace, current->visit, present->stay) &&
+                            visit_last_moment(current->visit) > present->now)))
         return present->stay;
 
     const struct stay stay = stay_of(present, current->visit);
@@ -94,6 +97,8 @@ static struct current *unpack(struct workspace *workspace, struct visit *visit,
 
     current->visit = visit;
     current->chain = *chain;
+    current->reprieve = REPRIEVE_NONE;
+    current->lag = 0;
     chain_finding(workspace, chain, &current->finding);
     return current;
 }
@@ -282,6 +287,113 @@ static void keep_current(const struct present *present, struct standing *standin
     standing->results.count = kept;
 }
 
+struct current *present_recall(const struct present *present, const struct score *score,
+                               struct visit *visit, const struct reminder *reminder)
+{
+    struct current *result = reminder->score_number == score_number(score->name)
+                                 ? result_in(present, visit, score, reminder->time)
+                                 : NULL;
+    const struct stay stay = result ? stay_of(present, visit) : (struct stay){0};
+
+    return result && !is_passed_over(&stay, &result->chain) &&
+                   is_current(present, &(struct standing){score}, result)
+               ? result
+               : NULL;
+}
+
+/* Results that only seem to have been superseded */
+
+/* Returns the result as the standing has it, or NULL if it does not escalate. */
+static struct current *reprieve(const struct present *present, struct standing *standing,
+                                struct current *result, enum reprieve why)
+{
+    if (!result || !finding_escalates(&result->finding))
+        return NULL;
+    for (size_t i = 0; i < standing->results.count; i++) {
+        struct current *known = standing->results.items[i];
+
+        if (known->visit == result->visit && known->chain.time == result->chain.time)
+            return known;
+    }
+    result->reprieve = why;
+    ARENA_APPEND(&present->workspace->arena, &standing->results, result);
+    return result;
+}
+
+static void reprieve_behind(const struct present *present, struct standing *standing,
+                            struct visit *visit, int64_t settled)
+{
+    for (size_t i = visit->reminders.count; i-- > 0;) {
+        const struct reminder *reminder = &visit->reminders.items[i];
+        struct current *result = reminder->kind == REMINDER_BEHIND && reminder->time < settled
+                                     ? present_recall(present, standing->score, visit, reminder)
+                                     : NULL;
+
+        if (reprieve(present, standing, result, REPRIEVE_SLOW_CLOCK))
+            result->lag = reminder->until - reminder->time;
+    }
+}
+
+/* A visit with a rival is judged apart from it, until it has gone so long without a set that it is
+ * more likely a duplicate which nobody closed. Returns its latest result that escalates, or NULL.
+ */
+static const struct current *reprieve_rival(const struct present *present,
+                                            struct standing *standing, const struct visit *visit)
+{
+    bool is_rival[MOST_PRESENT_VISITS], has_rival = false;
+    struct standing apart = {standing->score};
+    const struct current *latest = NULL;
+
+    for (size_t i = 0; i < present->visit_count; i++)
+        has_rival |= is_rival[i] = visits_are_rivals(present->workspace, visit, present->visits[i]);
+    if (!has_rival || visit_last_moment(visit) <= present->now)
+        return NULL;
+    for (size_t i = 0; i < present->visit_count; i++) {
+        if (!is_rival[i])
+            gather(present, &apart, present->visits[i]);
+    }
+    for (size_t i = 0; i < apart.results.count; i++) {
+        struct current *result = apart.results.items[i];
+
+        if (result->visit == visit && result->chain.time + PRESENT_AFTER_SET >= present->now) {
+            result = reprieve(present, standing, result, REPRIEVE_MERGE);
+            latest = latest ? latest : result;
+        }
+    }
+    return latest;
+}
+
+static enum reason exclusion_for(const struct present *present, const struct score *score,
+                                 const struct current *result)
+{
+    struct visit *place = present_place(present, result);
+
+    if (!place || !score->exclusion)
+        return REASON_NONE;
+
+    const struct stay stay = stay_of(present, place);
+    return score->exclusion(score, &stay, present->now);
+}
+
+static void add_reprieved(const struct present *present, struct standing *standing)
+{
+    const struct current *settled = standing_settled(standing);
+
+    if (settled) {
+        const struct stay stay = stay_of(present, settled->visit);
+
+        for (size_t side = 0; side < stay.timeline_count; side++)
+            reprieve_behind(present, standing, stay_visit_on(&stay, side), settled->chain.time);
+    }
+    for (size_t i = 0; present->patient->merged_keys.count && i < present->visit_count; i++) {
+        const struct current *result = reprieve_rival(present, standing, present->visits[i]);
+
+        /* An order in the other bed does not stop this one's alerts. */
+        if (result && standing->exclusion != REASON_NONE)
+            standing->exclusion = exclusion_for(present, standing->score, result);
+    }
+}
+
 const struct standing *present_standing(struct present *present, size_t score)
 {
     struct standing *standing = present->standings[score];
@@ -295,91 +407,25 @@ const struct standing *present_standing(struct present *present, size_t score)
         (standing->score->cadence == EACH_VISIT ? gather_visit_result : gather)(present, standing,
                                                                                 present->visits[i]);
     keep_current(present, standing);
-
-    struct visit *place =
-        present_place(present, standing->results.count ? standing->results.items[0] : NULL);
-    if (place && standing->score->exclusion) {
-        const struct stay stay = stay_of(present, place);
-
-        standing->exclusion = standing->score->exclusion(standing->score, &stay, present->now);
-    }
+    standing->exclusion = exclusion_for(
+        present, standing->score, standing->results.count ? standing->results.items[0] : NULL);
+    if (standing->score->cadence == EACH_SET)
+        add_reprieved(present, standing);
     return standing;
+}
+
+const struct current *standing_settled(const struct standing *standing)
+{
+    for (size_t i = 0; i < standing->results.count; i++) {
+        if (supersedes(standing->results.items[i]))
+            return standing->results.items[i];
+    }
+    return NULL;
 }
 
 const struct current *standing_complete(const struct standing *standing)
 {
-    const struct current *oldest =
-        standing->results.count ? standing->results.items[standing->results.count - 1] : NULL;
+    const struct current *settled = standing_settled(standing);
 
-    return oldest && oldest->finding.status == STATUS_COMPLETE ? oldest : NULL;
-}
-
-/* When the next set is due */
-
-/* A fast clock defers nothing. */
-static void count_from_arrival(const struct current *set, struct interval *interval)
-{
-    const struct visit *visit = set->visit;
-    int64_t ahead = set->chain.is_ahead && set->chain.time == visit->last_set_time
-                        ? set->chain.time - visit->last_set_arrived
-                        : 0;
-
-    interval->from -= ahead;
-    interval->due -= ahead;
-}
-
-/* The latest set counts, on whichever chart; and of two charts, the one that allows less time. */
-static void consider_set(struct due *due, size_t score, const struct standing *standing)
-{
-    const struct current *set = standing_complete(standing);
-    struct interval interval;
-
-    if (!set ||
-        !standing->score->interval(standing->score, &set->finding, set->chain.time, &interval))
-        return;
-    count_from_arrival(set, &interval);
-    if (!due->set || set->chain.time > due->set->chain.time ||
-        (set->chain.time == due->set->chain.time && interval.due < due->interval.due))
-        *due = (struct due){score, set, interval};
-}
-
-static bool may_go_overdue(const struct present *present, const struct due *due)
-{
-    const struct visit *stay = present->stay;
-
-    /* A set that is charted during leave shows that the patient is back. */
-    return stay && !name_list_has(&present->config->intensive_care_wards, stay->ward) &&
-           (stay->leave_began == NO_TIME || (due->set && due->interval.from > stay->leave_began));
-}
-
-bool present_due(struct present *present, uint64_t scores, struct due *due)
-{
-    const struct scoring_config *config = present->config;
-    size_t applicable = MOST_SCORES;
-    bool has_any_set = false;
-    int64_t since = present->stay ? present->stay->admitted : NO_TIME;
-
-    *due = (struct due){0};
-    for (size_t i = 0; i < config->score_count; i++) {
-        if (!(scores >> i & 1) || !config->scores[i]->interval)
-            continue;
-
-        const struct standing *standing = present_standing(present, i);
-        const struct current *latest = standing->results.count ? standing->results.items[0] : NULL;
-
-        consider_set(due, i, standing);
-        has_any_set |= standing_complete(standing) != NULL;
-        if (standing->exclusion != REASON_NONE)
-            continue;
-        applicable = LESSER(applicable, i);
-        /* Scoring has begun again since this notice. */
-        if (latest && latest->finding.status == STATUS_NOT_SCORED && since != NO_TIME)
-            since = GREATER(since, latest->chain.time);
-    }
-    if (applicable == MOST_SCORES || (!due->set && (has_any_set || since == NO_TIME)))
-        return false;
-    if (!due->set)
-        *due = (struct due){applicable, NULL, {since, since + FIRST_SET_WITHIN}};
-    due->is_expected = may_go_overdue(present, due);
-    return true;
+    return settled && settled->finding.status == STATUS_COMPLETE ? settled : NULL;
 }

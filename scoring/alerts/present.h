@@ -1,5 +1,5 @@
-/* present.h - how a patient is now: where they are, their current results, and when their next set
- * is due. Pagers and the ward list both go by this. It only reads, and what it gives lasts as long
+/* present.h - how a patient is now: where they are, and their current results.
+ * Pagers and the ward list both go by this. It only reads, and what it gives lasts as long
  * as the workspace's arena.
  *
  * It is about the patient and not one visit, so that a transfer made as a discharge and an
@@ -9,12 +9,14 @@
 #include "scoring/scores/score.h"
 #include "scoring/state/chain.h"
 
-/* An inpatient's first complete set is due this long after admission. */
-#define FIRST_SET_WITHIN (2 * HOUR)
+/* Why a result that escalates is current, although a complete one seems later. */
+enum reprieve { REPRIEVE_NONE, REPRIEVE_SLOW_CLOCK, REPRIEVE_MERGE };
 
 struct current {
     struct visit *visit;
     struct chain chain;
+    enum reprieve reprieve;
+    int64_t lag; /* how much later than its time it may have been taken */
     struct finding finding;
 };
 
@@ -23,7 +25,8 @@ enum absence { ABSENCE_NO_RESULT, ABSENCE_LEFT, ABSENCE_DIED };
 
 struct standing {
     const struct score *score;
-    /* Latest first: the last that is complete or a notice, and the incomplete ones since. */
+    /* Latest first: the last that is complete or a notice, and the incomplete ones since. Then
+     * any that are reprieved. */
     struct {
         struct current **items;
         size_t count, capacity;
@@ -66,15 +69,12 @@ const struct current *present_result_at(const struct present *present, const str
  * answer. */
 struct visit *present_place(const struct present *present, const struct current *current);
 
-/* The current result that is complete, or NULL. */
+/* The latest current result that is complete or a notice, or NULL. */
+const struct current *standing_settled(const struct standing *standing);
+/* The same, if it is complete. */
 const struct current *standing_complete(const struct standing *standing);
 
-struct due {
-    size_t score;
-    const struct current *set; /* the last complete one; NULL if there has been none */
-    struct interval interval;
-    bool is_expected; /* the patient is one who can go overdue */
-};
-
-/* `scores` has a bit for each place in config->scores. False if none of them sets an interval. */
-bool present_due(struct present *present, uint64_t scores, struct due *due);
+/* The result that a visit's reminder is about, if it stands and the patient has not left; or NULL.
+ */
+struct current *present_recall(const struct present *present, const struct score *score,
+                               struct visit *visit, const struct reminder *reminder);

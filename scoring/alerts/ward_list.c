@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/order.h"
-#include "scoring/alerts/present.h"
+#include "scoring/alerts/due.h"
 #include "scoring/alerts/rules.h"
 #include "scoring/engine_state.h"
 #include "scoring/publish/currency.h"
@@ -157,10 +157,10 @@ static void add_due(struct ward_patient *row, const struct survey *survey, struc
     struct due due;
 
     row->due = NO_TIME;
-    if (!present_due(present, UINT64_MAX, &due) || (!due.set && !due.is_expected))
+    if (!present_due(present, UINT64_MAX, &due) || (!due.cause && !due.is_expected))
         return;
     row->due = due.interval.due;
-    row->is_overdue = due.is_expected && survey->now >= row->due + (due.set ? survey->grace : 0);
+    row->is_overdue = due.is_expected && survey->now >= due_limit(&due, survey->grace);
 }
 
 static struct text kept(const struct survey *survey, struct text text)

@@ -87,9 +87,13 @@ static void add_population_sources(struct sources *sources, const struct chart *
     if (chart->pregnant || chart->minds_birth)
         add_source(sources, (struct source){CONCEPT_DELIVERY_TIME, ANY_TIME, ANY_TIME,
                                             .is_replaced = true, .qualifies = is_for_pregnancy});
-    if (chart->postnatal)
-        add_source(sources, (struct source){CONCEPT_DELIVERY_TIME, chart->postnatal + HOUR,
+    if (chart->pregnant) {
+        add_source(sources, (struct source){CONCEPT_PREGNANT, LONGEST_PREGNANCY,
                                             .across_visits = true, .qualifies = is_for_pregnancy});
+        add_source(sources,
+                   (struct source){CONCEPT_DELIVERY_TIME, LONGEST_PREGNANCY + chart->postnatal,
+                                   .across_visits = true, .qualifies = is_for_pregnancy});
+    }
     add_source(sources, (struct source){CONCEPT_END_OF_LIFE, ANY_TIME,
                                         .triggers = chart->end_of_life, .is_replaced = true});
     add_source(sources, (struct source){CONCEPT_END_OF_LIFE, 0, RESUMES_WITHIN});
@@ -105,6 +109,9 @@ static bool interval_after(const struct score *score, const struct finding *find
 {
     const struct chart_band *band = chart_band_of(chart_of(score), finding);
 
+    /* An incomplete result is in this band at least. */
+    if (!band && finding->status == STATUS_INCOMPLETE && finding->value > 0)
+        band = chart_band_by_points(chart_of(score), finding);
     if (!band || band->overdue_after < 0)
         return false;
     interval->from = finding_oldest_charted(finding, time);
@@ -148,7 +155,7 @@ void chart_finish(struct arena *arena, struct chart *chart)
     struct score *score = &chart->score;
     score->sources = sources.items;
     score->source_count = sources.count;
-    score->looks_across_visits = chart->postnatal > 0;
+    score->looks_across_visits = chart->pregnant;
     score->outcome = OUTCOME_DETERIORATION;
     score->horizon = DAY;
     score->cadence = EACH_SET;
@@ -166,11 +173,16 @@ void chart_finish(struct arena *arena, struct chart *chart)
 void charts_share_patients(struct arena *arena, struct scoring_config *config)
 {
     int64_t adult_from = chart_of(config->scores[SCORE_PEWS])->ages.most + 1;
+    const struct score **others = arena_alloc(arena, MOST_SCORES * sizeof(struct score *));
+    size_t other_count = 0;
     int64_t postnatal = 0;
 
+    others[other_count++] = config->scores[SCORE_PEWS];
     for (size_t i = 0; i < config->score_count; i++) {
-        if (config->scores[i]->is_for_pregnancy)
-            postnatal = GREATER(postnatal, chart_of(config->scores[i])->postnatal);
+        if (!config->scores[i]->is_for_pregnancy)
+            continue;
+        others[other_count++] = config->scores[i];
+        postnatal = GREATER(postnatal, chart_of(config->scores[i])->postnatal);
     }
     for (size_t i = 0; i < config->score_count; i++) {
         if (!config->scores[i]->is_chart || chart_of(config->scores[i])->pregnant != MUST_NOT_BE)
@@ -178,9 +190,10 @@ void charts_share_patients(struct arena *arena, struct scoring_config *config)
 
         struct chart *chart = chart_copy(arena, chart_of(config->scores[i]));
         chart->postnatal = postnatal;
+        chart->hands_over_pregnancy = other_count > 1;
         if (i == SCORE_NEWS2) {
             chart->ages.least = adult_from;
-            chart->score.for_children = config->scores[SCORE_PEWS];
+            chart->score.other_charts = (struct other_charts){others, other_count};
         }
         chart_finish(arena, chart);
         config->scores[i] = &chart->score;

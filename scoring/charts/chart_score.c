@@ -169,18 +169,19 @@ static bool would_escalate(const struct occasion *at)
     return finding_escalates(&trial);
 }
 
-static bool escalates_for_child(const struct occasion *at)
+static bool escalates_on_other_chart(const struct occasion *at)
 {
-    const struct score *other = at->chart->score.for_children;
+    const struct other_charts *others = &at->chart->score.other_charts;
 
-    if (!other)
-        return false;
+    for (size_t i = 0; i < others->count; i++) {
+        const struct occasion there = occasion_of(chart_of(others->items[i]), at->stay, at->time);
+        uint64_t flags = 0;
 
-    const struct occasion child = occasion_of(chart_of(other), at->stay, at->time);
-    uint64_t flags = 0;
-
-    return child.is_in_cohort && !exclusion(&child, &flags) && has_set(&child) &&
-           would_escalate(&child);
+        if (there.is_in_cohort && !exclusion(&there, &flags) &&
+            (has_set(&there) || scoring_starts(&there)) && would_escalate(&there))
+            return true;
+    }
+    return false;
 }
 
 /* The first set on another chart takes this one's last total off show. */
@@ -204,9 +205,14 @@ bool chart_evaluate(const struct score *score, const struct stay *stay, struct f
         return give_notice_of_change(&at, finding);
 
     enum reason reason = exclusion(&at, &finding->flags);
-    bool is_sick_child = reason == REASON_UNDER_AGE && escalates_for_child(&at);
+    bool is_sick_elsewhere = reason != REASON_END_OF_LIFE &&
+                             (reason == REASON_UNDER_AGE || at.is_pregnant) &&
+                             escalates_on_other_chart(&at);
 
-    if (!is_sick_child && !has_set(&at) &&
+    /* A total from before the pregnancy was known does not stand if it reassures falsely. */
+    if (is_sick_elsewhere && reason == REASON_NONE && !would_escalate(&at))
+        reason = REASON_PREGNANT;
+    if (!is_sick_elsewhere && !has_set(&at) &&
         !(reason ? scoring_stops(&at, reason) : scoring_starts(&at))) {
         finding->reason = REASON_NO_INPUTS;
         return false;
@@ -220,7 +226,8 @@ bool chart_evaluate(const struct score *score, const struct stay *stay, struct f
     /* Some destinations may not take the chart that has the patient instead. */
     bool could_be_scored = reason == REASON_PREGNANT ||
                            (reason == REASON_UNDER_AGE && at.age >= at.chart->valid_from_age);
-    if (is_sick_child || (could_be_scored && would_escalate(&at)))
+    finding->flags |= at.flags & FLAG_BIT(FLAG_PREGNANCY_CARRIED);
+    if (is_sick_elsewhere || (could_be_scored && would_escalate(&at)))
         finding->flags |= FLAG_BIT(FLAG_WOULD_ESCALATE);
     return true;
 }

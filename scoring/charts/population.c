@@ -93,12 +93,24 @@ static bool is_birth_by(const struct reading *reading, int64_t time)
     return !reading->rejection && reading->value <= LESSER(time, reading->time + HOUR);
 }
 
+/* Of those that any visit has recorded since a time; or NO_TIME. */
+static int64_t latest_birth(const struct occasion *at, int64_t since)
+{
+    struct reading_list earlier = readings_in_any_visit(
+        at->stay, CONCEPT_DELIVERY_TIME, (struct span){since, at->time}, MOST_WEAK_READINGS);
+    int64_t birth = NO_TIME;
+
+    for (size_t i = 0; i < earlier.count; i++)
+        birth = is_birth_by(&earlier.items[i], at->time) ? earlier.items[i].value : birth;
+    free(earlier.items);
+    return birth;
+}
+
 /* A birth is often entered hours late, and its mother may come back in another visit. Returns its
  * time, or NO_TIME. */
 static int64_t find_birth(struct occasion *at)
 {
     struct reading own;
-    int64_t birth = NO_TIME;
 
     if (stay_in_force(at->stay, CONCEPT_DELIVERY_TIME, at->time, &own) ||
         stay_first_usable(at->stay, CONCEPT_DELIVERY_TIME, at->time, END_OF_TIME, PREFER_HIGHEST,
@@ -108,27 +120,50 @@ static int64_t find_birth(struct occasion *at)
         if (own.rejection && own.rejection != REJECTED_UNOBTAINABLE && own.time <= at->time)
             at->hours_since_birth = -1;
     }
-    if (!at->chart->postnatal)
-        return NO_TIME;
+    return at->chart->postnatal ? latest_birth(at, at->time - at->chart->postnatal - HOUR)
+                                : NO_TIME;
+}
 
+/* A discharge does not end a pregnancy. Returns when one that still holds was last recorded in any
+ * visit, or NO_TIME. */
+static int64_t find_earlier_pregnancy(const struct occasion *at)
+{
     struct reading_list earlier = readings_in_any_visit(
-        at->stay, CONCEPT_DELIVERY_TIME,
-        (struct span){at->time - at->chart->postnatal - HOUR, at->time}, MOST_WEAK_READINGS);
-    for (size_t i = 0; i < earlier.count; i++)
-        birth = is_birth_by(&earlier.items[i], at->time) ? earlier.items[i].value : birth;
+        at->stay, CONCEPT_PREGNANT, (struct span){at->time - LONGEST_PREGNANCY, at->time},
+        MOST_WEAK_READINGS);
+    int64_t recorded = NO_TIME;
+
+    for (size_t i = 0; i < earlier.count; i++) {
+        const struct reading *reading = &earlier.items[i];
+        bool has_ended = reading->marks & MARK_ORDER && reading->until <= at->time;
+
+        if (!reading->rejection)
+            recorded = reading->value == 1 && !has_ended ? reading->time : NO_TIME;
+    }
     free(earlier.items);
-    return birth;
+
+    int64_t since = recorded - at->chart->postnatal;
+    return recorded != NO_TIME && latest_birth(at, since - HOUR) < since ? recorded : NO_TIME;
 }
 
 static void find_pregnancy(struct occasion *at)
 {
     struct setting_in_force pregnancy;
-    bool is_recorded = stay_setting(at->stay, CONCEPT_PREGNANT, at->time, &pregnancy) &&
-                       pregnancy.reading.value == 1;
+    bool is_set = stay_setting(at->stay, CONCEPT_PREGNANT, at->time, &pregnancy);
+    bool is_recorded = is_set && pregnancy.reading.value == 1;
+    /* Neither a site's default nor an answer of "unknown" ends an earlier one. */
+    bool is_denied = is_set && pregnancy.reading.time != NO_TIME && !pregnancy.reading.rejection;
 
     if (!can_be_pregnant(at->stay, at->time)) {
         at->flags |= is_recorded ? FLAG_BIT(FLAG_PREGNANCY_DOUBTFUL) : 0;
         return;
+    }
+
+    if (!is_recorded && !is_denied && at->stay->patient->has_maternity_history &&
+        (pregnancy.reading.time = find_earlier_pregnancy(at)) != NO_TIME) {
+        at->flags |= FLAG_BIT(FLAG_PREGNANCY_CARRIED);
+        /* It may have ended unrecorded, so it must not leave her on no chart at all. */
+        is_recorded = at->chart->pregnant != MUST_NOT_BE || at->chart->hands_over_pregnancy;
     }
 
     int64_t birth = find_birth(at);
@@ -151,7 +186,7 @@ struct occasion occasion_of(const struct chart *chart, const struct stay *stay, 
     if (chart->pregnant || chart->minds_birth)
         find_pregnancy(&at);
     if (!chart->pregnant)
-        at.flags &= ~FLAG_BIT(FLAG_PREGNANCY_DOUBTFUL);
+        at.flags &= ~(FLAG_BIT(FLAG_PREGNANCY_DOUBTFUL) | FLAG_BIT(FLAG_PREGNANCY_CARRIED));
     if (chart->ages.most < OLDEST_AGE &&
         (at.age < 0 ? !has_age_hint(&at) : at.age > chart->ages.most))
         at.may_have_left = at.age == chart->ages.most + 1;
@@ -234,10 +269,13 @@ bool chart_minds_person(const struct score *score, const struct stay *stay,
     struct stay as_before = *stay;
     struct readings first;
     struct readings last;
-    bool minds_pregnancy = mentions_pregnancy(stay) || chart_of(score)->postnatal;
+    bool minds_pregnancy = mentions_pregnancy(stay) || chart_of(score)->postnatal ||
+                           stay->patient->has_maternity_history;
 
-    if (score->for_children && chart_minds_person(score->for_children, stay, before))
-        return true;
+    for (size_t i = 0; i < score->other_charts.count; i++) {
+        if (chart_minds_person(score->other_charts.items[i], stay, before))
+            return true;
+    }
     if (minds_pregnancy && before->sex != stay->patient->sex)
         return true;
     if (before->birth_date == stay->patient->birth_date ||

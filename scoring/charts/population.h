@@ -3,6 +3,9 @@
 
 #include "scoring/charts/chart.h"
 
+/* For how long a pregnancy that nothing has ended counts in later visits. */
+#define LONGEST_PREGNANCY (42 * 7 * DAY)
+
 /* The patient at one time, as one chart sees them. */
 struct occasion {
     const struct chart *chart;

@@ -57,7 +57,7 @@ static void count_vital_signs(struct sighting *sighting, const struct facts *fac
 void feed_check_see(struct feed_check *check, const struct scoring_config *config,
                     const struct engine_output *output, int64_t now)
 {
-    struct sighting sighting = {config, output, now};
+    struct sighting sighting = {config, output, now, check->span};
 
     if (output->verdict != VERDICT_APPLIED && output->verdict != VERDICT_UNUSED)
         return;

@@ -38,6 +38,3 @@ struct feed_problems feed_check_problems(const struct feed_check *check, int64_t
 PRINTF_LIKE(4)
 void feed_problems_add(struct feed_problems *problems, struct arena *arena, const char *name,
                        const char *format, ...);
-
-/* A sender's clock may be this far ahead before it is a problem. */
-#define CLOCK_TOLERANCE (5 * MINUTE)

@@ -8,6 +8,7 @@ struct sighting {
     const struct scoring_config *config;
     const struct engine_output *output;
     int64_t now;
+    enum feed_span span;
     size_t vital_signs; /* how many different ones were read */
     bool charted;       /* one of them is neither a device's nor a laboratory's */
 };
@@ -20,12 +21,14 @@ struct judgement {
     struct feed_problems problems;
 };
 
-/* senders.c: fast clocks, and vital signs under codes that nothing maps. */
+/* senders.c: wrong clocks, and vital signs under codes that nothing maps. */
 
 enum { MOST_WATCHED_SENDERS = 200 };
 
 struct sender_watch {
     uint64_t messages;
+    uint64_t punctual;                     /* the last sender whose message came on time */
+    int64_t punctual_at;                   /* and when, or 0 */
     uint64_t hashes[MOST_WATCHED_SENDERS]; /* of each item, close together for the search */
     struct watched_sender *items;
     size_t count, capacity;

@@ -1,5 +1,4 @@
-/* senders.c - notices a sender whose clock is ahead, or whose vital signs give no score. */
-#include "base/hash.h"
+/* senders.c - notices a sender whose clock is wrong, or whose vital signs give no score. */
 #include "base/memory.h"
 #include "scoring/feed_check/parts.h"
 #include "scoring/feed_check/patient_text.h"
@@ -11,6 +10,10 @@
 
 enum { LONGEST_SPELL_GAP = 200, GAPS_TO_END = 3, SENDERS_NAMED = 10 };
 
+/* A backlog shrinks, but a slow clock stays as far behind: to within this much, for this long. */
+#define STEADY_WITHIN (2 * MINUTE)
+#define STEADY_FOR (10 * MINUTE)
+
 /* A fault that shows in some of a sender's messages. One sender can stand for many devices or
  * wards, of which only one is at fault, so a sound message proves little. The fault has ended once
  * it has been absent for several times its usual gap. */
@@ -21,21 +24,23 @@ struct fault {
     int64_t last_seen;
 };
 
-enum fault_kind { FAULT_CLOCK, FAULT_UNSCORED, FAULT_KIND_COUNT };
+enum fault_kind { FAULT_AHEAD, FAULT_BEHIND, FAULT_UNSCORED, FAULT_KIND_COUNT };
 
 static const struct {
     const char *name;
     uint64_t fewest; /* in one spell, to be a problem on a live feed */
     int64_t lapse;
 } fault_kinds[FAULT_KIND_COUNT] = {
-    [FAULT_CLOCK] = {"ClockAhead", 1, HOUR},
+    [FAULT_AHEAD] = {"ClockAhead", 1, HOUR},
+    [FAULT_BEHIND] = {"ClockBehind", 1, HOUR},
     [FAULT_UNSCORED] = {"ObservationsUnscored", 10, 6 * HOUR},
 };
 
 struct watched_sender {
     char name[2 * LONGEST_PLAIN_NAME + 40]; /* empty until it is known not to name a patient */
     uint64_t last_message;
-    int64_t seconds_ahead;
+    int64_t seconds_ahead, seconds_behind;
+    int64_t steady_since; /* when it was first that far behind */
     struct fault faults[FAULT_KIND_COUNT];
 };
 
@@ -88,10 +93,8 @@ static size_t make_room(struct sender_watch *watch)
 }
 
 /* Only a sender that has been at fault is watched, so sound ones cannot crowd it out. */
-static struct watched_sender *sender_of(struct sender_watch *watch, const struct facts *facts,
-                                        bool faulty)
+static struct watched_sender *sender_of(struct sender_watch *watch, uint64_t hash, bool faulty)
 {
-    uint64_t hash = hash_text(facts->sending_application, hash_text(facts->sending_facility, 0));
     size_t place = 0;
 
     while (place < watch->count && watch->hashes[place] != hash)
@@ -116,20 +119,46 @@ static void try_to_name(struct watched_sender *sender, const struct facts *facts
              facility.length ? " at " : "", TEXT_ARGS(facility));
 }
 
+/* When the whole feed is catching up, every message is late and no sender is at fault. */
+static void note_lateness(const struct sender_watch *watch, struct watched_sender *sender,
+                          uint64_t hash, const struct sighting *sighting)
+{
+    int64_t now = sighting->now, behind = now - sighting->output->facts.sent;
+
+    if (llabs(behind - sender->seconds_behind) > STEADY_WITHIN) {
+        sender->seconds_behind = behind;
+        sender->steady_since = now;
+    }
+    if (now - sender->steady_since >= STEADY_FOR ||
+        (watch->punctual_at && watch->punctual != hash && now - watch->punctual_at <= STEADY_FOR))
+        note(sender, FAULT_BEHIND, true, now);
+}
+
 void sender_watch_see(struct sender_watch *watch, const struct sighting *sighting)
 {
     const struct facts *facts = &sighting->output->facts;
     bool ahead = facts->sent > sighting->now + CLOCK_TOLERANCE;
     bool unscored = !sighting->vital_signs && has_unread_signs(sighting->config->mapping, facts);
-    struct watched_sender *sender = sender_of(watch, facts, ahead || unscored);
+    bool behind = sighting->span == FEED_LIVE && facts->sent != NO_TIME &&
+                  facts->sent < sighting->now - CLOCK_TOLERANCE;
+    uint64_t hash = facts_sender(facts);
+    struct watched_sender *sender = sender_of(watch, hash, ahead || behind || unscored);
 
+    if (!ahead && !behind) {
+        watch->punctual = hash;
+        watch->punctual_at = sighting->now;
+    }
     if (!sender)
         return;
     if (!sender->name[0])
         try_to_name(sender, facts);
     if (ahead)
         sender->seconds_ahead = facts->sent - sighting->now;
-    note(sender, FAULT_CLOCK, ahead, sighting->now);
+    note(sender, FAULT_AHEAD, ahead, sighting->now);
+    if (behind)
+        note_lateness(watch, sender, hash, sighting);
+    else
+        note(sender, FAULT_BEHIND, false, sighting->now);
     if (unscored || sighting->vital_signs)
         note(sender, FAULT_UNSCORED, unscored, sighting->now);
 }
@@ -140,14 +169,16 @@ static void report(const struct watched_sender *sender, enum fault_kind kind,
     const char *name = sender->name[0] ? sender->name : "a sender whose name may be patient data";
     const struct fault *fault = &sender->faults[kind];
     uint64_t count = judgement->span == FEED_LIVE ? fault->in_spell : fault->total;
-    bool in_hours = sender->seconds_ahead >= 2 * HOUR;
-    double ahead = (double)sender->seconds_ahead / (double)(in_hours ? HOUR : MINUTE);
+    int64_t seconds = kind == FAULT_AHEAD ? sender->seconds_ahead : sender->seconds_behind;
+    bool in_hours = seconds >= 2 * HOUR;
+    double apart = (double)seconds / (double)(in_hours ? HOUR : MINUTE);
 
-    if (kind == FAULT_CLOCK)
+    if (kind != FAULT_UNSCORED)
         feed_problems_add(
             &judgement->problems, judgement->arena, fault_kinds[kind].name,
-            "MSH-7 from %s is %.*f %s ahead of this machine's clock, in %" PRIu64 " message%s.",
-            name, in_hours, ahead, in_hours ? "h" : "min", count, count == 1 ? "" : "s");
+            "MSH-7 from %s is %.*f %s %s this machine's clock, in %" PRIu64 " message%s.", name,
+            in_hours, apart, in_hours ? "h" : "min", kind == FAULT_AHEAD ? "ahead of" : "behind",
+            count, count == 1 ? "" : "s");
     else
         feed_problems_add(&judgement->problems, judgement->arena, fault_kinds[kind].name,
                           "What look like vital signs came from %s and gave no score, in %" PRIu64

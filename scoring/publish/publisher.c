@@ -2,13 +2,11 @@
 
 #include "base/hash.h"
 #include "scoring/publish/currency.h"
+#include "scoring/publish/reminders.h"
 #include "scoring/publish/routing.h"
 #include "scoring/state/readings/orders.h"
 
 enum { ID_BYTES = RESULT_ID_LENGTH / 2, SERIES_BYTES = SERIES_LENGTH / 2 };
-
-/* How far a result may be timed after its own arrival, before its clock counts as fast. */
-#define CLOCK_TOLERANCE (5 * MINUTE)
 
 /* The review of one chain. */
 struct review {
@@ -359,6 +357,7 @@ static bool bring_up_to_date(struct review *review, const struct stay *stay,
         !(currency.historical && stay->visit->shown.count))
         currency = (struct currency){0};
     issue(review, finding, packed, currency);
+    reminders_note(publisher, stay, review->score, chain, finding);
     return true;
 }
 

@@ -194,7 +194,7 @@ struct deterioration_score *deterioration_score_new(const struct scoring_config 
                             (measure_is_test(measure) ? TEST_HOURS : VITAL_SIGN_HOURS) * HOUR};
     *own = (struct deterioration_score){deterioration_score, apply_model};
     own->score.horizon = horizon;
-    own->score.for_children = news2->for_children;
+    own->score.other_charts = news2->other_charts;
     own->score.sources = sources;
     own->score.source_count = count;
     return own;

@@ -59,7 +59,7 @@ struct line {
     const void *context; /* for `write` */
 };
 
-/* When the set of observations after a complete one is wanted. */
+/* When the set of observations after this one is wanted. */
 struct interval {
     int64_t from; /* the time of its oldest charted reading */
     int64_t due;  /* after which, and any grace, it is overdue */
@@ -82,9 +82,12 @@ struct score {
     bool looks_across_visits; /* some source does */
     bool is_for_pregnancy;
     bool is_chart; /* so chart_of() can take it */
-    /* Or NULL. The chart that has those who are too young for this one, which gives notice of
-     * each set that escalates there. So that chart's sources bear on this one's results too. */
-    const struct score *for_children;
+    /* The charts that have those who are too young for this one, or pregnant. This one gives notice
+     * of each set that escalates there, so their sources bear on its results too. */
+    struct other_charts {
+        const struct score *const *items;
+        size_t count;
+    } other_charts;
 
     /* Works out a result, into a cleared finding. One that repeats is given its time; any other
      * sets it. Returns false if there is none, and may then set finding->reason for the withdrawal

@@ -19,7 +19,7 @@ ADVICE = {row["name"]: row["advice"]
           for row in csv.DictReader((ROOT / "conf/problems.csv").read_text().splitlines())}
 JUDGED = ["ObservationsUnscored", "ScoreIncomplete", "ClockAhead", "ReadingsAfterDischarge",
           "ReadingsAfterDeath", "PatientUnmatched", "NationalNumberShared", "BirthDateConflict",
-          "PregnancyDoubtful", "OverdueAlertsHeld", "ChartUnsent",
+          "PregnancyDoubtful", "OverdueAlertsHeld", "ChartUnsent", "ClockBehind",
           "AlertSkipped"]  # by the daemon, whose word the rule takes
 LASTING = {"NoActiveDaemon": 3, "NoStandby": 6, "ConfigurationsDiffer": 16,
            "ReplicationAsynchronous": 6, "MessagesLost": 1}  # the same, after so many minutes

@@ -7,6 +7,7 @@ import pytest
 from bedside import (CHARTS, MOTHER, SITE, TEENAGER, aged, charted, gave_birth, own, reference,
                      scored, vectors)
 from messages import adt, iso, oru, pick, pid, pv1, stamp, standing
+from pagers import rehearsed
 from wards import DAY, HOUR, SICK, Hospital, coded, discharge, now
 
 BORN = "19950412"
@@ -182,3 +183,49 @@ def test_an_unknown_woman_with_a_placeholder_birth_date_is_on_the_chart():
     names = {"who": pid(born=aged(0)), "visit": pv1("E1", "E", "ED")}
     assert (iso(5), "maternity", 0) in charts_in_use(adt("A04", 0, **names),
                                                      observed(5, PREGNANT, **names))
+
+
+PRE_ECLAMPSIA = {"systolic_bp": 170, "diastolic_bp": 115}  # NEWS2 gives it no points
+
+
+@pytest.mark.parametrize("story", [
+    [(0, PREGNANT | MOTHER | PRE_ECLAMPSIA)], [(0, PREGNANT), (5, {"diastolic_bp": 115})],
+    [(0, MOTHER | PRE_ECLAMPSIA), (5, PREGNANT)], [(0, MOTHER | PRE_ECLAMPSIA), (0, PREGNANT)]],
+    ids=["a set", "a sign that NEWS2 lacks", "pregnancy recorded later", "or in a later row"])
+def test_a_destination_with_only_news2_hears_what_the_maternity_chart_finds(tmp_path, story):
+    start = now() - 10
+    feed = [charted(start + at, values, who=HER) for at, values in story]
+    with Hospital(tmp_path, {"scores": ["news2"]}, **SITE) as hospital:
+        last = hospital.feed(*feed)[-1]
+    assert (last.total, last.alert) == (None, "A") and "NEWS2_NOT_SCORED" in last.lines
+    for scores, paged in (["news2"], "news2"), (["news2", "maternity"], "maternity"):
+        assert pick(rehearsed(tmp_path, feed, "--list", pagers=[{"scores": scores}], **SITE),
+                    "score", "alert") == [(paged, "new")]
+
+
+def first_stay(*more):
+    return [adt("A01", 0, who=HER), oru(10, PREGNANT, who=HER), *more, discharge(DAY, who=HER)]
+
+
+def return_on(day, changes=None):
+    return [adt("A01", day * DAY, who=HER, visit=pv1("V2")),
+            observed(day * DAY, PRE_ECLAMPSIA | (changes or {}), visit=pv1("V2"))]
+
+
+@pytest.mark.parametrize("first, second, chart", [
+    (first_stay(), return_on(14), "maternity"), (first_stay(), return_on(294), "maternity"),
+    (first_stay(), return_on(295), "news2"),
+    (first_stay(), return_on(14, {"pregnant": "unknown"}), "maternity"),
+    (first_stay(), return_on(14, {"pregnant": "no"}), "news2"),
+    (first_stay(oru(20, {"pregnant": "no"}, who=HER)), return_on(14), "news2"),
+    (first_stay(oru(90, {}, gave_birth(60), who=HER)), return_on(40), "news2"),
+    (first_stay(oru(90, {}, gave_birth(-700 * DAY), who=HER)), return_on(40), "maternity")])
+def test_a_pregnancy_is_carried_past_a_discharge_until_it_ends(first, second, chart):
+    assert [name for _, name, _ in charts_in_use(*first, *second)] == [chart]
+    assert chart in [name for _, name, _ in charts_in_use(*second, *first)]
+
+
+def test_a_carried_pregnancy_is_flagged_and_leaves_nobody_without_a_chart():
+    feed = first_stay() + return_on(14)
+    assert pick(scored(feed, "maternity"), "value", "flags") == [(4, ["pregnancy_carried"])]
+    assert pick(scored(feed, "news2", charts=[]), "value", "flags") == [(0, ["pregnancy_carried"])]

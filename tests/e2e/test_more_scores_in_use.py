@@ -53,7 +53,7 @@ def test_a_pager_is_told_of_an_unreadable_trigger_and_of_a_child_whatever_it_tak
 
     assert [(alert["score"], "a trigger cannot be read" in alert["text"])
             for alert in alerts(SCORES)] == [("pews", True), ("maternity", True)]
-    assert pick(alerts(["news2"]), "score", "alert") == [("news2", "new")]
+    assert pick(alerts(["news2"]), "score", "alert") == [("news2", "new")] * 2
 
 
 def test_the_daemon_warns_of_a_chart_that_no_destination_takes(tmp_path):

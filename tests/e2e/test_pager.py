@@ -158,7 +158,7 @@ def test_a_pregnancy_never_clears_and_a_flagged_notice_alerts(tmp_path):
     both = rehearsed(tmp_path, story, "--list", pagers=[{"scores": ["news2", "maternity"]}],
                      charts=[str(ROOT / "conf/charts/maternity.yaml")])
     assert [(alert["score"], alert["alert"]) for alert in both] == [
-        ("news2", "new"), ("maternity", "new"), ("maternity", "worse")]
+        ("news2", "new"), ("maternity", "new"), ("maternity", "overdue"), ("maternity", "worse")]
 
 
 def test_a_child_is_paged_on_pews_and_is_not_overdue_for_news2(tmp_path):

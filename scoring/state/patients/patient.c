@@ -53,6 +53,7 @@ static const struct field patient_fields[] = {
     [28] = {FIELD_BOOL, IN(patient, was_renumbered)},
     [29] = {FIELD_TEXT, IN(patient, watch)},
     [30] = {FIELD_BOOL, IN(patient, is_listed_away)},
+    [31] = {FIELD_BOOL, IN(patient, has_maternity_history)},
 };
 static const struct record_class patient_class = {RECORD_PATIENT,
                                                   LAYOUT(struct patient, patient_fields)};
@@ -248,6 +249,7 @@ void patient_absorb(struct workspace *workspace, struct patient *patient, struct
         patient->sex = other->sex;
     patient->death_time = GREATER(patient->death_time, other->death_time);
     patient->quarantined = GREATER(patient->quarantined, other->quarantined);
+    patient->has_maternity_history |= other->has_maternity_history;
     for (size_t i = 0; i < other->birth_dates.count; i++)
         remember_birth_date(workspace, patient, other->birth_dates.items[i]);
     for (size_t i = 0; i < other->set_aside.count; i++) {

@@ -72,6 +72,8 @@ struct patient {
 
     uint32_t registrar;  /* the patient_registrar() of their latest ADT, or 0 */
     bool is_listed_away; /* see recent.h */
+    /* Some visit has had a reading of a pregnancy or a birth. If not, none need be searched. */
+    bool has_maternity_history;
 
     struct text watch; /* packed: see alerts/watch.h */
 

@@ -28,11 +28,21 @@ static const struct field transfer_fields[] = {
     [1] = {FIELD_TIME, IN(transfer, span.from)},
     [2] = {FIELD_TIME, IN(transfer, span.to)},
 };
+static const struct field reminder_fields[] = {
+    [0] = {FIELD_INT, IN(reminder, kind), REMINDER_KIND_COUNT},
+    [1] = {FIELD_HASH, IN(reminder, score_number)},
+    [2] = {FIELD_TIME, IN(reminder, time)},
+    [3] = {FIELD_TIME, IN(reminder, until)},
+    [4] = {FIELD_TIME, IN(reminder, overtaken)},
+    [5] = {FIELD_HASH, IN(reminder, sender)},
+    [6] = {FIELD_INT, IN(reminder, urgency)},
+};
 static const struct layout diagnosis_layout = LAYOUT(struct diagnosis, diagnosis_fields);
 static const struct layout result_place_layout = LAYOUT(struct result_place, result_place_fields);
 static const struct layout shown_layout = LAYOUT(struct shown, shown_fields);
 static const struct layout guest_layout = LAYOUT(struct guest, guest_fields);
 static const struct layout transfer_layout = LAYOUT(struct transfer, transfer_fields);
+static const struct layout reminder_layout = LAYOUT(struct reminder, reminder_fields);
 
 static const struct field visit_fields[] = {
     [0] = {FIELD_INT64, IN(visit, patient_key)},
@@ -103,6 +113,7 @@ static const struct field visit_fields[] = {
     [73] = {FIELD_TIME, IN(visit, last_set_arrived)},
     [74] = {FIELD_TIME, IN(visit, counted_set)},
     [75] = {FIELD_TIME, IN(visit, next_set_due)},
+    [76] = {FIELD_LIST, IN(visit, reminders), .item = &reminder_layout},
     [80] = {FIELD_INT64, IN(visit, scores_given)},
 };
 static const struct record_class visit_class = {RECORD_VISIT, LAYOUT(struct visit, visit_fields)};

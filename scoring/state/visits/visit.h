@@ -46,6 +46,26 @@ struct result_place {
     int64_t time;
 };
 
+enum reminder_kind {
+    REMINDER_INCOMPLETE = 0, /* it calls for the next set sooner than any before it */
+    REMINDER_BEHIND = 1,     /* it escalates, and may have come from a slow clock */
+    REMINDER_KIND_COUNT
+};
+_Static_assert(REMINDER_BEHIND == 1, "these numbers are stored");
+
+/* See publish/reminders.h. */
+struct reminder {
+    enum reminder_kind kind;
+    uint32_t score_number;
+    int64_t time;  /* of the result */
+    int64_t until; /* when that next set is due; or the latest that this one can have been taken */
+    /* The rest are for one that is behind. */
+    int64_t
+        overtaken; /* the time of a complete result that seemed later when it came, or NO_TIME */
+    uint32_t sender;
+    int urgency;
+};
+
 /* A visit number that only results have used, whose readings were filed here. */
 struct guest {
     uint32_t number;
@@ -164,6 +184,10 @@ struct visit {
         struct guest *items;
         size_t count, capacity;
     } guests;
+    struct {
+        struct reminder *items;
+        size_t count, capacity;
+    } reminders;
 
     /* Of the set that arrived last. Both are NO_TIME until one has come from a fast clock. */
     int64_t last_set_time, last_set_arrived;
