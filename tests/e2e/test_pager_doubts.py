@@ -73,8 +73,9 @@ def test_a_backlog_from_two_senders_pages_nobody_who_has_recovered(tmp_path):
                           observe(170, "B", NORMAL, sent=200)) + paged.tell(202) == []
 
 
-def merge(minute, kept, retired):
-    return message("ADT^A40", minute, "EVN|A40", pid(kept), f"MRG|{retired}^^^GENERAL^MR")
+def merge(minute, kept, retired, **person):
+    return message("ADT^A40", minute, "EVN|A40", pid(kept, **person),
+                   f"MRG|{retired}^^^GENERAL^MR")
 
 
 def pages(tmp_path, *story, until, pager=NO_OVERDUE):
@@ -100,6 +101,17 @@ def test_a_wrong_merge_clears_nobody(tmp_path, kept, retired, event):
                  merge(20, kept, retired),
                  *WRONGLY_MERGED[event]({"who": pid(kept), "visit": pv1("VWELL", ward="W5")}),
                  until=120) == [("new", "W4")]
+
+
+@pytest.mark.parametrize("ill, well", [("19950101", "20260301"), ("20260301", "19950101")],
+                         ids=["the mother", "the baby"])
+def test_a_merge_of_a_mother_and_her_baby_clears_neither(tmp_path, ill, well):
+    sick = at("ILL", born=ill)
+    signs = {"resp_rate": 30, "pulse": 135} if ill < well else {"resp_rate": 15, "pulse": 70}
+    assert set(dict(pages(
+        tmp_path, adt("A01", 0, **sick), admit(1, "WELL", "W5", born=well),
+        oru(10, NORMAL | signs, **sick), merge(20, "WELL", "ILL", born=well), until=60,
+        pager=NO_OVERDUE | {"scores": ["news2", "pews"]}))) == {"new"}
 
 
 def test_after_a_wrong_merge_the_sick_bed_is_chased_once_and_its_own_set_clears(tmp_path):
