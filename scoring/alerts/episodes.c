@@ -131,6 +131,16 @@ static void hold_to_news2(struct judgement *at)
     }
 }
 
+/* A merge can give the patient somebody else's age, as when a baby is taken for her mother. */
+static bool has_only_changed_chart(const struct judgement *at)
+{
+    enum reason exclusion = at->standing->exclusion;
+
+    return exclusion == REASON_PREGNANT ||
+           (at->look->present.patient->merged_keys.count &&
+            (exclusion == REASON_UNDER_AGE || exclusion == REASON_NOT_IN_COHORT));
+}
+
 /* False if the results can neither begin an episode nor end one. */
 static bool judge(struct judgement *at)
 {
@@ -152,7 +162,7 @@ static bool judge(struct judgement *at)
     }
     wait_for_value(at);
     if (at->cause)
-        return standing->exclusion != REASON_PREGNANT;
+        return !has_only_changed_chart(at);
     return !at->latest->chain.was_imported;
 }
 
