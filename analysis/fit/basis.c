@@ -19,7 +19,10 @@ struct shape {
     }
 
 /* The features that Haidar and Manzur name. They rank the discharge type as one input, where they
- * rank each age group apart, so it is taken as one number. */
+ * rank each age group apart, so it is taken as one number; as separate codes it would give about
+ * 0.01 more AUC. Glucose is 0, 1 or 3 and HbA1c 0, 1 or 10, with untested as 0. The age groups are
+ * under 30, 30 to 59, and 60 or over. The diagnosis group, of nine, is that of the first diagnosis,
+ * unless the second and third share one. Total procedures include laboratory tests. */
 static const enum feature published[] = {
     FEATURE_LAE,
     FEATURE_TOTAL_VISITS,

@@ -11,9 +11,11 @@ enum { MOST_BINS = 32, FEWEST_AT_EXTREME = 5 };
 #define SHARE_OF_COLUMNS 0.2
 
 /* In horizons before the event. A patient who is 13 hours from one is much like one who is 11, and
- * a target that falls gradually learns from both. */
-#define TARGET_FALLS_FROM 0.25
-#define TARGET_FALLS_TO 1.5
+ * a target that falls gradually learns from both. One who is days from an event already differs a
+ * little from those who never have one, so the target stops short of 0. */
+#define TARGET_FALLS_FROM 0.2
+#define TARGET_FALLS_TO 1.8
+#define DISTANT_TARGET 0.1F
 
 _Static_assert(SET_TREES *((1 << SET_DEPTH) - 1) <= MOST_TERMS, "a model must fit in its file");
 
@@ -23,8 +25,12 @@ static float target_of(const struct sets *sets, const struct feed_case *item)
 
     if (isnan(horizons))
         return item->prediction.outcome;
-    return (float)fmin(
-        fmax((TARGET_FALLS_TO - horizons) / (TARGET_FALLS_TO - TARGET_FALLS_FROM), 0), 1);
+    if (isinf(horizons))
+        return 0;
+
+    double falling = (TARGET_FALLS_TO - horizons) / (TARGET_FALLS_TO - TARGET_FALLS_FROM);
+
+    return fminf(fmaxf((float)falling, DISTANT_TARGET), 1);
 }
 
 struct set_sample set_sample_draw(const struct sets *sets, struct random *random)
@@ -41,7 +47,7 @@ struct set_sample set_sample_draw(const struct sets *sets, struct random *random
         LIST_APPEND(&sample,
                     ((struct sampled_set){(uint32_t)row_of_case(item), item->prediction.patient,
                                           target_of(sets, item)}));
-        near += sample.items[sample.count - 1].target > 0;
+        near += sample.items[sample.count - 1].target > DISTANT_TARGET;
     }
 
     double share = OTHERS_FOR_EACH_NEAR * (double)near / (double)(sample.count - near);
@@ -49,7 +55,7 @@ struct set_sample set_sample_draw(const struct sets *sets, struct random *random
 
     /* At even steps, which covers each stay better than chance would. */
     for (size_t i = 0; i < sample.count; i++) {
-        bool is_near = sample.items[i].target > 0;
+        bool is_near = sample.items[i].target > DISTANT_TARGET;
 
         owed += is_near ? 0 : fmin(share, 1);
         if (!is_near && owed < 1)
@@ -225,7 +231,7 @@ static struct fit boost(struct columns columns, const float *targets, struct ran
                         struct arena *arena)
 {
     static const struct tree_rules rules = {SET_DEPTH, .least_weight = 30, .penalty = 200,
-                                            .leaf_value = newton_step, .rate = 0.05};
+                                            .leaf_value = newton_step, .rate = 0.06};
     struct booster booster = booster_new(columns, targets);
     struct fit sum = {booster.intercept};
 

@@ -6,14 +6,14 @@
 #include "analysis/stats/calibration.h"
 #include "analysis/stats/random.h"
 
-enum { SET_TREES = 300, SET_DEPTH = USUAL_DEPTH };
+enum { SET_TREES = 240, SET_DEPTH = USUAL_DEPTH };
 
 /* A patient's sets are much alike, and few come before an event, so a sample of them teaches as
  * much as all. Its events are over-represented, which calibration then undoes. */
 struct set_sample {
     struct sampled_set {
         uint32_t row, patient;
-        float target; /* 1 just before an event, and falling to 0 well before it */
+        float target; /* 1 just before an event, and falling away before it */
     } * items;
     size_t count, capacity;
 };

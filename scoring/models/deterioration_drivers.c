@@ -6,17 +6,34 @@
 /* What goes between a measure and its value, and after the value. */
 static const struct {
     const char *before, *after;
-    bool names_window;
+    enum { NO_WINDOW, WHOLE_WINDOW, RECENT_WINDOW, SHARE_WINDOW } window;
 } phrases[STATISTIC_COUNT] = {
     [STATISTIC_LATEST] = {" ", ""},
-    [STATISTIC_RECENT_MEAN] = {" averaging ", " over ", true},
-    [STATISTIC_MEAN] = {" averaging ", " over ", true},
-    [STATISTIC_HIGHEST] = {" as high as ", " in ", true},
-    [STATISTIC_LOWEST] = {" as low as ", " in ", true},
-    [STATISTIC_TREND] = {" ", " from its average over ", true},
+    [STATISTIC_RECENT_MEAN] = {" averaging ", " over ", RECENT_WINDOW},
+    [STATISTIC_MEAN] = {" averaging ", " over ", WHOLE_WINDOW},
+    [STATISTIC_HIGHEST] = {" as high as ", " in ", WHOLE_WINDOW},
+    [STATISTIC_LOWEST] = {" as low as ", " in ", WHOLE_WINDOW},
+    [STATISTIC_RECENT_HIGHEST] = {" as high as ", " in ", RECENT_WINDOW},
+    [STATISTIC_RECENT_LOWEST] = {" as low as ", " in ", RECENT_WINDOW},
+    [STATISTIC_TREND] = {" ", " from its average over ", WHOLE_WINDOW},
     [STATISTIC_CHANGE] = {" ", " since the test before"},
-    [STATISTIC_SHARE] = {" recorded with ", " of the observations in ", true},
+    [STATISTIC_SHARE] = {" recorded with ", " of the observations in ", WHOLE_WINDOW},
+    [STATISTIC_RECENT_SHARE] = {" recorded with ", " of the observations in ", SHARE_WINDOW},
+    [STATISTIC_SPREAD] = {" varying by ", " around its average over ", WHOLE_WINDOW},
+    [STATISTIC_SWING] = {" swinging by ", " between observations"},
 };
+
+static int window_hours(const struct deterioration_feature *row)
+{
+    switch (phrases[row->statistic].window) {
+    case RECENT_WINDOW:
+        return measure_rows[row->measure].recent_hours;
+    case SHARE_WINDOW:
+        return SHARE_HOURS;
+    default:
+        return measure_is_test(row->measure) ? TEST_HOURS : VITAL_SIGN_HOURS;
+    }
+}
 
 static void add_amount(struct buffer *out, double value, const struct measure_row *measure)
 {
@@ -41,6 +58,11 @@ static bool is_yes_or_no(enum measure measure)
 static bool is_difference(enum statistic statistic)
 {
     return statistic == STATISTIC_TREND || statistic == STATISTIC_CHANGE;
+}
+
+static bool is_share(enum statistic statistic)
+{
+    return statistic == STATISTIC_SHARE || statistic == STATISTIC_RECENT_SHARE;
 }
 
 /* That a test was asked for is itself a sign of concern, whatever it showed. */
@@ -71,7 +93,8 @@ static void add_words(struct buffer *out, const struct term_model *model, unsign
         return;
     }
     /* The lowest of a day can tell by being high, and the highest by being low. */
-    if (row->statistic == STATISTIC_LOWEST && value > model->inputs[feature].median)
+    if ((row->statistic == STATISTIC_LOWEST || row->statistic == STATISTIC_RECENT_LOWEST) &&
+        value > model->inputs[feature].median)
         before = " never below ";
     if (row->statistic == STATISTIC_HIGHEST && value < model->inputs[feature].median &&
         term_model_usually_knows(model, feature))
@@ -80,20 +103,25 @@ static void add_words(struct buffer *out, const struct term_model *model, unsign
         before = value > 0 ? " up " : " down ";
     buffer_add_string(out, before);
     add_amount(out, fabs(value),
-               row->statistic == STATISTIC_SHARE ? &(struct measure_row){.unit = "%", .step = 1}
-                                                 : measure);
-    buffer_add_string(out, phrases[row->statistic].after);
-    if (!phrases[row->statistic].names_window)
+               is_share(row->statistic) ? &(struct measure_row){.unit = "%", .step = 1} : measure);
+    buffer_add_string(out, row->statistic == STATISTIC_CHANGE && !measure_is_test(row->measure)
+                               ? " since the observation before"
+                               : phrases[row->statistic].after);
+    if (phrases[row->statistic].window == NO_WINDOW)
         return;
-    buffer_add_integer(out, row->statistic == STATISTIC_RECENT_MEAN ? measure->recent_hours
-                            : measure_is_test(row->measure)         ? TEST_HOURS
-                                                                    : VITAL_SIGN_HOURS);
+    buffer_add_integer(out, window_hours(row));
     buffer_add_string(out, " hours");
 }
 
-/* What is unknown is listed apart, and "up 0" or "not on oxygen" would only puzzle. */
-static bool can_be_said(const struct deterioration_feature *row, double value)
+/* What is unknown is listed apart, and "up 0", "not on oxygen" or a steady pulse would only puzzle.
+ */
+static bool can_be_said(const struct term_model *model, unsigned feature, double value)
 {
+    const struct deterioration_feature *row = &deterioration_feature_rows[feature];
+
+    if (row->statistic == STATISTIC_SPREAD || row->statistic == STATISTIC_SWING)
+        return value > model->inputs[feature].median + measure_rows[row->measure].step;
+
     bool is_nothing = fabs(value) < measure_rows[row->measure].step * 2 &&
                       (is_yes_or_no(row->measure) || is_difference(row->statistic));
 
@@ -108,7 +136,7 @@ static unsigned plainest(unsigned feature, const double *values)
 
     while (rows[latest].statistic != STATISTIC_LATEST)
         latest--;
-    return rows[feature].statistic <= STATISTIC_LOWEST && values[latest] == values[feature]
+    return rows[feature].statistic <= STATISTIC_RECENT_LOWEST && values[latest] == values[feature]
                ? latest
                : feature;
 }
@@ -127,7 +155,8 @@ size_t deterioration_drivers(const struct term_model *model, const struct deteri
         const struct deterioration_feature *row = &deterioration_feature_rows[feature];
 
         totals[row->measure] += risk->effects[feature];
-        if (risk->effects[feature] > strongest[row->measure] && can_be_said(row, values[feature])) {
+        if (risk->effects[feature] > strongest[row->measure] &&
+            can_be_said(model, feature, values[feature])) {
             strongest[row->measure] = risk->effects[feature];
             speakers[row->measure] = feature;
         }

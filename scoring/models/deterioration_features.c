@@ -57,6 +57,9 @@ const struct measure_row measure_rows[MEASURE_COUNT] = {
     {name "_trend", measure, STATISTIC_TREND},                                                     \
     {name "_share", measure, STATISTIC_SHARE, SAFER}
 
+#define SPREAD(name, measure) {name "_spread", measure, STATISTIC_SPREAD}
+#define SWING(name, measure) {name "_swing", measure, STATISTIC_SWING}
+
 /* A lone test has a change of 0. Were a change free to raise the risk either way, the model would
  * use it to tell that the stay has lasted long enough for a second. */
 #define TEST(name, measure, direction, change)                                                     \
@@ -68,11 +71,24 @@ const struct measure_row measure_rows[MEASURE_COUNT] = {
 
 const struct deterioration_feature deterioration_feature_rows[] = {
     VITAL_SIGN("resp_rate", MEASURE_RESP_RATE, WORSE, EITHER),
+    SPREAD("resp_rate", MEASURE_RESP_RATE),
+    SWING("resp_rate", MEASURE_RESP_RATE),
+    {"resp_rate_change", MEASURE_RESP_RATE, STATISTIC_CHANGE},
     VITAL_SIGN("spo2", MEASURE_SPO2, EITHER, SAFER),
+    SWING("spo2", MEASURE_SPO2),
     VITAL_SIGN("systolic_bp", MEASURE_SYSTOLIC_BP, EITHER, SAFER),
+    SPREAD("systolic_bp", MEASURE_SYSTOLIC_BP),
+    SWING("systolic_bp", MEASURE_SYSTOLIC_BP),
     VITAL_SIGN("diastolic_bp", MEASURE_DIASTOLIC_BP, EITHER, SAFER),
+    SPREAD("diastolic_bp", MEASURE_DIASTOLIC_BP),
     VITAL_SIGN("pulse", MEASURE_PULSE, WORSE, EITHER),
+    SPREAD("pulse", MEASURE_PULSE),
+    SWING("pulse", MEASURE_PULSE),
     VITAL_SIGN("temperature", MEASURE_TEMPERATURE, WORSE, EITHER),
+    SPREAD("temperature", MEASURE_TEMPERATURE),
+    {"temperature_highest_6h", MEASURE_TEMPERATURE, STATISTIC_RECENT_HIGHEST, WORSE},
+    {"temperature_lowest_6h", MEASURE_TEMPERATURE, STATISTIC_RECENT_LOWEST},
+    {"temperature_change", MEASURE_TEMPERATURE, STATISTIC_CHANGE},
     {"oxygen_flow", MEASURE_OXYGEN_FLOW, STATISTIC_LATEST, WORSE},
     {"oxygen_flow_highest", MEASURE_OXYGEN_FLOW, STATISTIC_HIGHEST, WORSE},
     {"oxygen_flow_trend", MEASURE_OXYGEN_FLOW, STATISTIC_TREND, WORSE},
@@ -81,6 +97,7 @@ const struct deterioration_feature deterioration_feature_rows[] = {
     {"fio2_highest", MEASURE_FIO2, STATISTIC_HIGHEST},
     {"fio2_trend", MEASURE_FIO2, STATISTIC_TREND},
     {"fio2_share", MEASURE_FIO2, STATISTIC_SHARE},
+    {"fio2_share_6h", MEASURE_FIO2, STATISTIC_RECENT_SHARE},
     {"on_oxygen", MEASURE_ON_OXYGEN, STATISTIC_LATEST, WORSE},
     {"on_oxygen_mean", MEASURE_ON_OXYGEN, STATISTIC_MEAN},
     {"gcs", MEASURE_GCS, STATISTIC_LATEST, SAFER},
@@ -105,6 +122,7 @@ const struct deterioration_feature deterioration_feature_rows[] = {
     {"rox_index_mean_6h", MEASURE_ROX_INDEX, STATISTIC_RECENT_MEAN, SAFER},
     {"rox_index_mean", MEASURE_ROX_INDEX, STATISTIC_MEAN},
     {"rox_index_highest", MEASURE_ROX_INDEX, STATISTIC_HIGHEST},
+    {"rox_index_lowest_6h", MEASURE_ROX_INDEX, STATISTIC_RECENT_LOWEST, SAFER},
     {"urea_to_creatinine", MEASURE_UREA_TO_CREATININE, STATISTIC_LATEST},
     {"age", MEASURE_AGE, STATISTIC_LATEST},
     [FEATURE_NEWS2] = {"news2", MEASURE_NEWS2, STATISTIC_LATEST, WORSE},
@@ -125,7 +143,11 @@ static inline struct scale scale_of(unsigned feature)
     case STATISTIC_CHANGE:
         return (struct scale){-(LEVEL_COUNT / 2.0 - 1) * measure->step, measure->step};
     case STATISTIC_SHARE:
+    case STATISTIC_RECENT_SHARE:
         return (struct scale){0, 1};
+    case STATISTIC_SPREAD:
+    case STATISTIC_SWING:
+        return (struct scale){0, measure->step / 4};
     default:
         return (struct scale){measure->least, measure->step};
     }

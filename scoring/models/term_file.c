@@ -1,6 +1,16 @@
-/* A term model in its file. A term is a list of its weight and its factors, which read
- * "age 55 to 65", "age > 60", "age <= 60", "discharge is 03" or "conditions lacks sepsis".
- * Those of a model of levels can also read "lactate > 2 or unknown" or "lactate is known". */
+/* A term model in its file. The logit is the `intercept` plus, for each of the `terms`, a weight
+ * times its factors:
+ *
+ *     - [-0.0452, "principal_condition has liver_disease", "length_of_stay > 5"]
+ *
+ * "age 55 to 65" is 0 at 55 or under, and rises evenly to 1 at 65. These are 1 or 0: "age > 60" and
+ * "age <= 60"; "conditions has sepsis" and "conditions lacks sepsis"; "discharge is 03" and
+ * "discharge is_not 03". A code that is not under `inputs` counts as the share listed there.
+ *
+ * A deterioration model has no ramps, and adds "lactate > 2 or unknown", "lactate is known" and
+ * "lactate is unknown". An unknown value fails any test that does not mention it. Such a model also
+ * has its `horizon_hours` and `cutoff`. Its range for each input ends at values that five patients
+ * reached. Comments and layout do not count towards the checksum. */
 #include "base/calendar.h"
 #include "scoring/models/body.h"
 #include "scoring/models/deterioration_features.h"

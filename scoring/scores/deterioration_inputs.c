@@ -213,59 +213,79 @@ static void derive(struct gathering *gathering, uint64_t observed)
                value_at(gathering, MEASURE_CREATININE, 0) / 1000);
 }
 
+struct totals {
+    double sum, highest, lowest;
+    int count;
+};
+
+static double share_of_hours(uint64_t hours, uint64_t observed)
+{
+    return 100.0 * __builtin_popcountll(hours) / GREATER(__builtin_popcountll(observed), 1);
+}
+
+/* The series must have a value. */
 static void summarise(const struct series *series, enum measure measure, uint64_t observed,
                       double statistics[STATISTIC_COUNT])
 {
-    double sum = 0, recent_sum = 0, highest = -INFINITY, lowest = INFINITY;
-    int count = 0, recent = 0;
+    const uint64_t share_hours = ((uint64_t)1 << SHARE_HOURS) - 1;
+    const uint64_t earlier = series->hours & (series->hours - 1);
+    const double latest = latest_from(series, measure, 0);
+    struct totals all = {0, -INFINITY, INFINITY}, recent = {NAN, NAN, NAN, 1};
+    double squares = 0, steps = 0, later = series->values[__builtin_ctzll(series->hours)];
 
-    for (uint64_t hours = series->hours; hours; hours &= hours - 1, count++) {
+    for (uint64_t hours = series->hours; hours; hours &= hours - 1) {
         int hour = __builtin_ctzll(hours);
         double value = series->values[hour];
 
-        sum += value;
-        highest = GREATER(highest, value);
-        lowest = LESSER(lowest, value);
-        if (hour < measure_rows[measure].recent_hours) {
-            recent_sum = sum;
-            recent++;
-        }
+        all = (struct totals){all.sum + value, GREATER(all.highest, value),
+                              LESSER(all.lowest, value), all.count + 1};
+        if (hour < measure_rows[measure].recent_hours)
+            recent = all;
+        squares += value * value;
+        steps += fabs(value - later);
+        later = value;
     }
-    for (size_t i = 0; i < STATISTIC_COUNT; i++)
-        statistics[i] = NAN;
-    if (count == 0)
-        return;
 
-    double latest = latest_from(series, measure, 0);
-    uint64_t earlier = series->hours & (series->hours - 1);
+    double mean = all.sum / all.count;
 
     statistics[STATISTIC_LATEST] = latest;
-    statistics[STATISTIC_RECENT_MEAN] = recent ? recent_sum / recent : NAN;
-    statistics[STATISTIC_MEAN] = sum / count;
-    statistics[STATISTIC_HIGHEST] = highest;
-    statistics[STATISTIC_LOWEST] = lowest;
-    statistics[STATISTIC_TREND] = latest - sum / count;
+    statistics[STATISTIC_RECENT_MEAN] = recent.sum / recent.count;
+    statistics[STATISTIC_MEAN] = mean;
+    statistics[STATISTIC_HIGHEST] = all.highest;
+    statistics[STATISTIC_LOWEST] = all.lowest;
+    statistics[STATISTIC_RECENT_HIGHEST] = recent.highest;
+    statistics[STATISTIC_RECENT_LOWEST] = recent.lowest;
+    statistics[STATISTIC_TREND] = latest - mean;
     statistics[STATISTIC_CHANGE] =
         latest - (earlier ? series->values[__builtin_ctzll(earlier)] : latest);
-    statistics[STATISTIC_SHARE] = 100.0 * count / GREATER(__builtin_popcountll(observed), 1);
+    statistics[STATISTIC_SHARE] = share_of_hours(series->hours, observed);
+    statistics[STATISTIC_RECENT_SHARE] =
+        share_of_hours(series->hours & share_hours, observed & share_hours);
+    statistics[STATISTIC_SPREAD] = sqrt(GREATER(squares / all.count - mean * mean, 0));
+    statistics[STATISTIC_SWING] = steps / GREATER(all.count - 1, 1);
 }
 
 static void set_features(const struct gathering *gathering, uint64_t observed)
 {
     struct deterioration_inputs *inputs = gathering->inputs;
-    double statistics[MEASURE_COUNT][STATISTIC_COUNT];
+    double statistics[STATISTIC_COUNT] = {0};
 
-    /* Its padding is cleared too, so that features can be compared as bytes. */
+    /* Every level starts as unknown. Padding is cleared too, so that features compare as bytes. */
     memset(&inputs->features, 0, sizeof inputs->features);
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        summarise(&gathering->series[measure], measure, observed, statistics[measure]);
-        if (inputs->found & MEASURE_BIT(measure) && inputs->latest[measure].rejection)
-            inputs->features.rejected |= MEASURE_BIT(measure);
+    for (uint32_t found = inputs->found; found; found &= found - 1) {
+        if (inputs->latest[__builtin_ctz(found)].rejection)
+            inputs->features.rejected |= found & -found;
     }
     for (unsigned feature = 0; feature < DETERIORATION_FEATURES; feature++) {
         const struct deterioration_feature *row = &deterioration_feature_rows[feature];
+        const struct series *series = &gathering->series[row->measure];
 
-        inputs->values[feature] = statistics[row->measure][row->statistic];
+        inputs->values[feature] = NAN;
+        if (!series->hours)
+            continue;
+        if (row->statistic == STATISTIC_LATEST)
+            summarise(series, row->measure, observed, statistics);
+        inputs->values[feature] = statistics[row->statistic];
         inputs->features.levels[feature] = deterioration_level(feature, inputs->values[feature]);
     }
 }

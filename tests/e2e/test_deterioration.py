@@ -5,6 +5,7 @@ import math
 import random
 import re
 import sys
+import tarfile
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -14,7 +15,7 @@ import yaml
 from daemon import Daemon, Destination
 from messages import NORMAL, START, adt, iso, oru, pick, pid, replay, score, segment, standing
 from pagers import rehearsed
-from programs import ROOT, acuity
+from programs import ROOT, acuity, json_lines
 
 sys.path.append(str(ROOT / "tests/bench"))
 import ward_feed  # noqa: E402
@@ -175,22 +176,37 @@ def test_each_statistic_is_what_its_name_says(tmp_path):
     expected = {
         "pulse": 120, "pulse_mean_6h": 110, "pulse_mean": 90, "pulse_highest": 120,
         "pulse_lowest": 60, "pulse_trend": 30, "temperature_share": 75,
-        "shock_index": 1, "rox_index": 18.6, "oxygen_flow_trend": 3, "on_oxygen_mean": 0.25,
+        "shock_index": 1, "rox_index": 13.4, "oxygen_flow_trend": 3, "on_oxygen_mean": 0.25,
         "not_alert": 1, "lactate": 2, "lactate_mean_12h": 2,
         "lactate_highest": 5, "lactate_change": -3, "age": 67,
-        "news2": 7}
+        "news2": 9, "pulse_spread": 22.25, "pulse_swing": 20, "resp_rate_change": 6,
+        "temperature_highest_6h": 38, "temperature_lowest_6h": 37.5, "temperature_change": -0.5,
+        "fio2_share_6h": 50, "rox_index_lowest_6h": 13.4}
     terms = [[2 ** -(n % 6), f"{name} > {value - 0.001}", f"{name} <= {value + 0.001}"]
              for n, (name, value) in enumerate(expected.items())]
     messages = [adt("A01", -60 * HOUR), lab(-48 * HOUR, lactate=9), lab(-47 * HOUR, lactate=5),
                 oru(-24 * HOUR, NORMAL | {"pulse": 200}), oru(-23 * HOUR, NORMAL | {"pulse": 60}),
                 oru(-6 * HOUR, NORMAL | {"pulse": 80, "temperature": None}),
-                oru(-5 * HOUR, NORMAL | {"pulse": 100}), lab(-HOUR, lactate=2),
+                oru(-5 * HOUR, NORMAL | {"pulse": 100, "temperature": 38}), lab(-HOUR, lactate=2),
                 oru(-30, {"pulse": 90}),
-                oru(0, NORMAL | {"pulse": 120, "oxygen_flow": 4, "consciousness": None, "gcs": 13})]
+                oru(0, NORMAL | {"pulse": 120, "oxygen_flow": 4, "consciousness": None, "gcs": 13,
+                                 "resp_rate": 22, "temperature": 37.5})]
     for start in range(0, len(terms), 6):
         some = terms[start:start + 6]
         result = latest(score(messages, handmade(tmp_path, some), "deterioration"))
         assert logit_of(result) + 3 == pytest.approx(sum(term[0] for term in some), abs=1e-5), some
+
+
+def test_a_model_saved_by_a_released_version_gives_what_that_version_gave(tmp_path):
+    """Version 2.1.0 trained it on invented patients, and scored the feed. Never make it again."""
+    with tarfile.open(ROOT / "tests/e2e/old_models/deterioration-2.1.0.tar.xz") as archive:
+        archive.extractall(tmp_path)
+    results = json_lines(acuity("score", "--json", "-c", tmp_path / "site.yaml",
+                                tmp_path / "feed.hl7").stdout)
+    expected = json.loads((tmp_path / "results.json").read_text())
+    assert [(result["probability"], result["band"]) for result in results
+            if result["score"] == "deterioration"] \
+        == [(pytest.approx(risk, rel=1e-12), band) for risk, band in expected]
 
 
 def test_a_test_that_was_not_done_is_not_a_normal_one(tmp_path):
@@ -314,6 +330,22 @@ def test_reasons_are_in_a_clinicians_words(trained):
     assert result["band"] == "high"
     assert {"lactate 5.2 mmol/L", "pulse up 18/min from its average over 24 hours"} \
         <= set(result["details"]["drivers"])
+
+
+@pytest.mark.parametrize("name, drivers", [
+    ("pulse_swing", ["pulse swinging by 30/min between observations"]),
+    ("pulse_spread", ["pulse varying by 16/min around its average over 24 hours"]),
+    ("temperature_highest_6h", ["temperature as high as 38.5 C in 6 hours"]),
+    ("resp_rate_change", ["respiration rate up 4/min since the observation before"]),
+    ("systolic_bp_spread", [])])
+def test_a_reason_gives_the_figure_that_moved_the_model(tmp_path, name, drivers):
+    config = handmade(tmp_path, [[1, f"{name} > {38 if 'temp' in name else 2}"],
+                                 [1, f"{name} <= 0"]])
+    sets = [oru(0, NORMAL | {"pulse": 70}), oru(HOUR, NORMAL | {"pulse": 110, "temperature": 38.5}),
+            oru(2 * HOUR, NORMAL | {"pulse": 90, "resp_rate": 20})]
+    result = latest(score([ADMIT, *sets], config, "deterioration"))
+    assert logit_of(result) == pytest.approx(-2, abs=1e-5)
+    assert result["details"].get("drivers", []) == drivers
 
 
 def test_news2_is_the_same_with_the_model_as_without(trained):
