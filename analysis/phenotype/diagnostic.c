@@ -3,11 +3,13 @@
 #include "analysis/phenotype/visit_kinds.h"
 #include "analysis/stats/auc.h"
 #include "analysis/stats/distributions.h"
-#include "analysis/stats/random.h"
+#include "analysis/stats/folds.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
 
+/* Kinds of person, for the dealer. It gives anyone else the fold after the last. */
+enum kind { NON_CASE = 1, CASE = 2 };
 enum { NOT_DRAWN = LASSO_FOLDS };
 
 /* Below this AUC the probabilities are too near the prevalence to tell one person from another. */
@@ -23,23 +25,41 @@ struct training {
     struct lasso_data data;
 };
 
-/* Deals up to `most` of the cases, or of the non-cases, into the folds, and says how many. */
-static size_t draw_people(uint8_t *fold_of, const struct cohorts *cohorts, size_t everyone,
-                          bool cases, size_t most, struct random *random)
+/* Gives their kind to at most `most` of the cases, or of the non-cases, and says how many. */
+static size_t draw_people(uint8_t *kinds, const struct cohorts *cohorts, size_t everyone,
+                          enum kind kind, size_t most, struct random *random)
 {
     uint32_t *people = xcalloc(everyone, sizeof *people);
     size_t count = 0;
 
     for (uint32_t person = 0; person < everyone; person++) {
-        if (cases ? cohorts->xspec.has[person] : !cohorts_possible_case(cohorts, person))
+        if (kind == CASE ? cohorts->xspec.has[person] : !cohorts_possible_case(cohorts, person))
             people[count++] = person;
     }
     random_shuffle(random, people, count, sizeof *people);
     count = LESSER(count, most);
     for (size_t i = 0; i < count; i++)
-        fold_of[people[i]] = (uint8_t)(i % LASSO_FOLDS);
+        kinds[people[i]] = (uint8_t)kind;
     free(people);
     return count;
+}
+
+/* Gives each person's fold, and counts the model's cases and non-cases. */
+static uint8_t *draw_folds(struct diagnostic_model *model, const struct extract *extract,
+                           const struct cohorts *cohorts, uint64_t seed)
+{
+    const struct study *study = extract->study;
+    size_t everyone = extract->data.people.count;
+    uint8_t *kinds = xcalloc(everyone, 1), *folds = xcalloc(everyone, 1);
+    struct random random = random_seeded(seed);
+
+    model->cases =
+        draw_people(kinds, cohorts, everyone, CASE, (size_t)study->model.most_cases, &random);
+    model->non_cases = draw_people(kinds, cohorts, everyone, NON_CASE,
+                                   (size_t)study->model.most_non_cases, &random);
+    folds_deal(kinds, everyone, LASSO_FOLDS, &random, folds);
+    free(kinds);
+    return folds;
 }
 
 /* Gives each person's row, or NOT_FOUND. Rows are in order of person, so the columns are too. */
@@ -264,19 +284,13 @@ bool diagnostic_fit(struct diagnostic_model *model, const struct extract *extrac
                     const struct cohorts *cohorts, uint64_t seed, struct error *err)
 {
     const struct study *study = extract->study;
-    struct random random = random_seeded(seed);
     struct training training = {0};
 
     *model = (struct diagnostic_model){0};
     if (!study->xspec || !study->xsens)
         return FAIL(err, "%s: the model needs the rules xspec and xsens", study->path);
     model->prevalence = find_prevalence(extract, cohorts);
-    training.fold_of =
-        memset(xmalloc(extract->data.people.count), NOT_DRAWN, extract->data.people.count);
-    model->cases = draw_people(training.fold_of, cohorts, extract->data.people.count, true,
-                               (size_t)study->model.most_cases, &random);
-    model->non_cases = draw_people(training.fold_of, cohorts, extract->data.people.count, false,
-                                   (size_t)study->model.most_non_cases, &random);
+    training.fold_of = draw_folds(model, extract, cohorts, seed);
 
     bool ok = check_enough(model, extract, err);
 

@@ -2,6 +2,7 @@
 
 #include "base/compiler.h"
 #include "base/memory.h"
+#include "scoring/models/log_odds.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -193,7 +194,7 @@ static struct fit fit_new(const struct lasso_data *data, size_t fold)
 
     for (size_t i = 0; i < data->row_count; i++)
         cases += data->is_case[i];
-    fit.model.intercept = log(cases / ((double)data->row_count - cases));
+    fit.model.intercept = logit(cases / (double)data->row_count);
     fit.model.coefficients = xcalloc(data->column_count + 1, sizeof(double));
     fit.log_odds = xcalloc(data->row_count, sizeof(double));
     fit.residuals = xcalloc(data->row_count, sizeof(double));

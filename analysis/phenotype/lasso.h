@@ -1,7 +1,11 @@
 /* lasso.h - L1-penalised logistic regression on features that are 0 or 1.
  *
  * It minimises sum(ln(1 + e^z) - y z) + penalty * sum(|b|) with a free intercept, by coordinate
- * descent inside Newton steps (Friedman, Hastie and Tibshirani 2010). */
+ * descent inside Newton steps (Friedman, Hastie and Tibshirani 2010).
+ *
+ * It cannot use stats/newton.h. That needs a smooth loss, and this penalty has a corner at 0, which
+ * is what leaves features out. It also factorises the whole information matrix, which for 20,000
+ * features would take 3 GB, where a sweep here visits only the cells that are 1. */
 #pragma once
 
 #include <stdbool.h>

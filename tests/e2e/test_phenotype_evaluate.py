@@ -179,7 +179,7 @@ def test_too_little_to_train_on_is_refused(tmp_path):
 
 
 def test_every_form_of_the_report_says_where_it_is_biased(tmp_path):
-    export = population(tmp_path)
+    export = population(tmp_path, cases=(195, 5))  # an AUC well clear of the 0.9 that it needs
     text = export.run("evaluate", STUDY, "--html", tmp_path / "page.html").stdout
     page = (tmp_path / "page.html").read_text()
     for report in (text, page, " ".join(export.json("evaluate", STUDY)["known_biases"])):
