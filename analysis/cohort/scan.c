@@ -209,6 +209,9 @@ static bool check_rows(const struct scan *scan, struct error *err)
 
     if (scan->strangers && scan->strangers == scan->events.file.rows)
         return FAIL(err, "%s: no person_id in it is in the person table", scan->events.file.path);
+    if (!scan->events.file.rows)
+        dataset_caution(scan->plan->dataset, "The table %s has no rows. Was it exported whole?",
+                        name);
     if (scan->strangers)
         dataset_caution(scan->plan->dataset,
                         "Some rows of %s (" PEOPLE_COUNT

@@ -131,12 +131,20 @@ static char choose_order(struct csv *csv, int column, const struct written_date 
     return *known;
 }
 
+/* Spreadsheets count days, from 1900 or 1904, and show the count in a cell that lost its format. */
+static bool is_day_number(struct text cell)
+{
+    struct part first;
+
+    return take_part(&cell, &first) && first.digits == 5;
+}
+
 static struct civil_time read_date(struct csv *csv, int column)
 {
     struct written_date date;
     const struct part *parts = date.parts;
 
-    if (!read_parts(csv_text(csv, column), &date) || !parts[2].digits)
+    if (!read_parts(csv_text(csv, column), &date) || !parts[2].digits || parts[0].digits > 4)
         return (struct civil_time){0};
     if (parts[0].digits == 4)
         return (struct civil_time){parts[0].value, parts[1].value, parts[2].value};
@@ -157,7 +165,10 @@ int64_t csv_date(struct csv *csv, int column)
     struct civil_time civil = read_date(csv, column);
 
     if (!calendar_is_valid(civil))
-        csv_fail(csv, column, "is not a date; write dates as 2024-12-31");
+        csv_fail(csv, column, "is %s; write dates as 2024-12-31",
+                 is_day_number(csv_text(csv, column))
+                     ? "not a date, but may be a spreadsheet's count of days"
+                     : "not a date");
     return csv->failed ? NO_TIME : calendar_join(civil);
 }
 

@@ -246,6 +246,8 @@ static bool fail_syntax(const struct loader *loader, const yaml_parser_t *parser
     }
     if (parser->error == YAML_SCANNER_ERROR && line_has_tab(bytes, place.line))
         return YAML_FAIL(&place, err, "%s; indent with spaces, not tabs", parser->problem);
+    if (text_starts_with(bytes, TEXT("```")))
+        return YAML_FAIL(&place, err, "remove the lines of ``` that were copied with the text");
     /* libyaml may notice a mistake only some lines after it. */
     const char *pasted = memmem(bytes.at, bytes.length, ":\xc2\xa0", 3);
     if (pasted) {

@@ -120,6 +120,15 @@ def test_round_ids_are_read_as_r_writes_them(cdm):
     assert cdm.eras({"a": definition(sets={1: [item(4000000)]})}) == {"a": [(100000, 3, 3)]}
 
 
+def test_a_table_with_no_rows_is_named(cdm):
+    assert json.loads(cdm.run(TREE, "--json").stdout)["cautions"] == []
+    del cdm.tables["condition_occurrence"]
+    path = cdm.omop / "condition_occurrence.csv"
+    path.write_text(path.read_text().splitlines()[0])
+    assert json.loads(cdm.run(TREE, "--json").stdout)["cautions"] == [
+        "The table condition_occurrence has no rows. Was it exported whole?"]
+
+
 def test_a_missing_table_is_an_error_unless_it_is_allowed(cdm):
     both = {"b": definition(condition(), {"Specimen": {}})}
     error = cdm.run(both, "--members", cdm.folder / "members.csv", status=1).stderr

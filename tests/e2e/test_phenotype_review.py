@@ -165,7 +165,7 @@ def test_the_combined_estimate_takes_uncoded_cases_from_the_model(tmp_path):
     assert review.review(sheet)["ranking"]["basis"] == "coded_only"  # for this model is weak
     review.study = study | {"xspec": {"codes": "mi", "min_count": 2}}
     without = review.review(sheet)
-    assert "no combined estimate" in without["cautions"][0]
+    assert "no combined estimate" in without["cautions"][-1]
     assert without["algorithms"]["any"]["ppv"] == found["any"]["ppv"]
 
 

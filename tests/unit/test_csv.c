@@ -101,6 +101,8 @@ TEST(doubt_and_damage_are_named)
         {DATE, "x\n13/02/2024\n02/13/2024", "row 3: x \"02/13/2024\" has its day and month the"},
         {DATE, "x\n2023-02-29", "is not a date"},
         {DATE, "x\n13/02/24", "needs a year of four digits"},
+        {DATE, "x\n43841", "may be a spreadsheet's count of days"},
+        {DATE, "x\n46023.8541666667", "may be a spreadsheet's count of days"},
     };
     struct error err;
     double value;

@@ -52,6 +52,7 @@ TEST(faults_name_their_line)
     assert_refused("a: 1\nb: caf\xe9 noir\n", "f:2: invalid trailing UTF-8 octet; save the file");
     assert_refused("a: [1\nb: 2\n", "f:2: not valid YAML");
     assert_refused("a: [W7,\u00a0ED]\n", "f:1: this line has a no-break space");
+    assert_refused("```yaml\na: 1\n```\n", "f:1: remove the lines of ```");
     assert_refused("a: W7\u00a0\n", "f:1: this line has a no-break space");
     assert_refused("a:\u00a0x\nb:\u00a0y\nc: 1\n", "f:1: this line has a no-break space");
     assert_null(load("a:\n\tb: 1\n"));
