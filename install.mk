@@ -76,6 +76,19 @@ deb: | packages
 	@mv build/deb/*.deb build/
 	@ls build/acuityd_$(VERSION)_*.deb
 
+# The upgrade is tested from the package of this commit, version 1.0.0, if the history has it.
+UPGRADE_FROM ?= 248e52b
+OLD_DEB = build/package-$(UPGRADE_FROM).deb
+HAS_OLD_SOURCE = $(shell git rev-parse --verify --quiet '$(UPGRADE_FROM)^{commit}' 2>/dev/null)
+
+$(OLD_DEB): | packages
+	@rm -rf $@.source && mkdir -p $@.source
+	@git archive $(UPGRADE_FROM) | tar -x -C $@.source
+	@env -u MAKEFLAGS -u MAKELEVEL make -C $@.source PACKAGES=no deb
+	@mv $@.source/build/acuityd_*.deb $@
+	@rm -rf $@.source
+
 test-package: deb
-	@ACUITY_DEB=$$(ls build/acuityd_$(VERSION)_*.deb) \
+	@$(if $(HAS_OLD_SOURCE),$(MAKE) --no-print-directory $(OLD_DEB))
+	@ACUITY_DEB=$$(ls build/acuityd_$(VERSION)_*.deb) ACUITY_OLD_DEB=$(if $(HAS_OLD_SOURCE),$(OLD_DEB)) \
 		$(PYTHON) -B tests/run.py tests/e2e/test_package.py $(TESTS)

@@ -1,6 +1,7 @@
 """The Debian package under real systemd, and an installation from a fresh clone.
 These are slow, so only `make test-package` runs them."""
 
+import contextlib
 import functools
 import json
 import os
@@ -15,13 +16,14 @@ from pathlib import Path
 import pytest
 
 import daemon as harness
-from daemon import HOST, PATIENCE, Daemon, Destination, Link, field, wait_until
+from daemon import HOST, PATIENCE, Daemon, Destination, Link, wait_until
 from messages import NORMAL, oru, pid, pv1
 from postgres import Server
-from programs import ROOT
-from test_upgrade import expected, lay_out
+from programs import ROOT, json_lines
+from test_upgrade import assert_has_all_of, expected, lay_out
+from traffic import patient_of
 
-DEB = os.environ.get("ACUITY_DEB")
+DEB, OLD_DEB = os.environ.get("ACUITY_DEB"), os.environ.get("ACUITY_OLD_DEB")
 UNDER_SYSTEMD = Path(__file__).with_name("under-systemd")
 CONFIG, STORE = Path("/etc/acuityd/acuityd.yaml"), Path("/var/lib/acuityd")
 
@@ -46,12 +48,12 @@ def obstacle():
     return done.returncode and f"systemd cannot be booted here: {done.stderr}"
 
 
-def installed(test):
+def installed(test, package=DEB):
     """Runs the test on a throw-away system, with its own network, after installing the package."""
     @functools.wraps(test)
     def wrapper():
         if socket.gethostname() == "under-systemd":
-            run("dpkg", "--install", DEB)
+            run("dpkg", "--install", package)
             try:
                 test()
             finally:
@@ -62,6 +64,11 @@ def installed(test):
             run(UNDER_SYSTEMD, sys.executable, "-B", "-m", "pytest",
                 f"tests/e2e/test_package.py::{test.__name__}", timeout=600)
     return wrapper
+
+
+def old_version_installed(test):
+    return pytest.mark.skipif(not OLD_DEB, reason="the history lacks the old version")(
+        installed(test, OLD_DEB))
 
 
 def service(name):
@@ -116,13 +123,41 @@ def kill():
     wait_for_new_process(old)
 
 
-def upgrade():
+def upgrade_to(package):
+    """With nobody there to answer a question, and no answer from this machine's dpkg.cfg."""
     old = service("MainPID")
+    run("dpkg", "--refuse-confold,confnew,confdef", "--install", package,
+        stdin=subprocess.DEVNULL)
+    wait_for_new_process(old)
+
+
+def upgrade():
     run("dpkg-deb", "--raw-extract", DEB, "/run/next")
     run("sed", "-i", "/^Version:/s/$/+1/", "/run/next/DEBIAN/control")
     run("dpkg-deb", "-Znone", "--build", "/run/next", "/run/next.deb")
-    run("dpkg", "--install", "/run/next.deb")
-    wait_for_new_process(old)
+    upgrade_to("/run/next.deb")
+
+
+@contextlib.contextmanager
+def feeding():
+    """Sends a reading for one new patient after another, and gives the list of them."""
+    sent, finished = [], threading.Event()
+
+    def feed():
+        while not finished.wait(0.002):
+            sent.append(f"P{len(sent)}")
+            send(reading(len(sent) - 1))
+
+    feeder = threading.Thread(target=feed, daemon=True)
+    feeder.start()
+    yield sent
+    finished.set()
+    feeder.join()
+
+
+def wait_for_more(sent):
+    enough = len(sent) + 20
+    wait_until(lambda: len(sent) > enough, "the feed to carry on")
 
 
 @needs("lintian")
@@ -155,28 +190,46 @@ def test_installing_starts_a_private_service_on_loopback():
 
 @installed
 def test_nothing_is_lost_through_reload_restart_kill_and_upgrade():
-    sent, finished = [], threading.Event()
-
-    def feed():
-        while not finished.wait(0.002):
-            sent.append(f"P{len(sent)}")
-            send(reading(len(sent) - 1))
-
     with Destination() as ward:
         add_destination(ward)
-        feeder = threading.Thread(target=feed, daemon=True)
-        feeder.start()
-        for upset in (lambda: run("systemctl", "reload", "acuityd"),
-                      lambda: run("systemctl", "restart", "acuityd"), kill, ward.stop, kill,
-                      upgrade, ward.start):
-            upset()
-            enough = len(sent) + 20
-            wait_until(lambda: len(sent) > enough, "the feed to carry on")
-        finished.set()
-        feeder.join()
-        assert [field(result, "PID", 3).split("^")[0]
-                for result in ward.wait_for(len(sent))] == sent
+        with feeding() as sent:
+            for upset in (lambda: run("systemctl", "reload", "acuityd"),
+                          lambda: run("systemctl", "restart", "acuityd"), kill, ward.stop, kill,
+                          upgrade, ward.start):
+                upset()
+                wait_for_more(sent)
+        assert [patient_of(result) for result in ward.wait_for(len(sent))] == sent
         print(len(sent), "messages")
+
+
+@old_version_installed
+def test_an_upgrade_from_the_old_package_keeps_the_store_the_queue_and_the_feed():
+    with Destination() as ward:
+        add_destination(ward)
+        configuration = CONFIG.read_text()
+        # Breathing 26 a minute scores 3, and the pulse that comes after the upgrade scores 2.
+        staying = {"who": pid("S1"), "visit": pv1("VS1")}
+        send(oru(0, NORMAL | {"resp_rate": 26}, **staying))
+        with feeding() as sent:
+            wait_for_more(sent)
+            ward.stop()
+            wait_for_more(sent)
+            messages = run("acuity", "export", "messages", "--all")
+            results = json_lines(run("acuity", "export", "results"))
+            upgrade_to(DEB)
+            wait_for_more(sent)
+            ward.start()
+        assert [patient_of(result) for result in ward.wait_for(len(sent) + 1)] == ["S1", *sent]
+        send(oru(0, {"pulse": 115}, status="C", sent=1, **staying))
+        assert "5 (medium)" in run("acuity", "explain", "S1")
+
+    stored = run("acuity", "export", "messages", "--all")
+    assert stored.startswith(messages) and stored.count("MSH|") == len(sent) + 2
+    assert_has_all_of(json_lines(run("acuity", "export", "results"))[:len(results)], results)
+    version = run("dpkg-deb", "--field", DEB, "Version").strip()
+    assert version in run(Path("/proc", service("MainPID"), "exe"), "--version")
+    assert (service("StatusText"), service("NRestarts")) == ("Running", "0")
+    assert CONFIG.read_text() == configuration and owners() == {"acuityd"}
 
 
 @installed
@@ -271,10 +324,12 @@ def test_commands_run_as_root_leave_the_store_to_the_service():
 @installed
 def test_removing_and_purging_keep_the_store():
     send(reading(7))
+    configure("# The site's own")
     for action in "--remove", "--purge":
         run("dpkg", action, "acuityd")
-        assert service("MainPID") == "0"
+        assert service("MainPID") == "0" and CONFIG.parent.exists() == (action == "--remove")
         run("dpkg", "--install", DEB)
+        assert ("The site's own" in CONFIG.read_text()) == (action == "--remove")
         assert "0 (low)" in run("acuity", "explain", "P7")
 
 
