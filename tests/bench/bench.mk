@@ -41,3 +41,9 @@ bench-upgrade: $(PROGRAMS)
 	@$(PYTHON) -B tests/bench/upgrade.py --build $(BUILD) --old "$(OLD)" $(BENCH)
 compare: $(PROGRAMS)
 	@$(PYTHON) -B tests/bench/compare_builds.py --build $(BUILD) --old "$(OLD)" $(BENCH)
+
+# As in BENCH="--only phenotype --inputs /var/tmp/inputs".
+NEEDS.bench-commands = build test
+.PHONY: bench-commands
+bench-commands: $(PROGRAMS) $(BENCH_TOOLS)
+	@$(PYTHON) -B tests/bench/commands.py --build $(BUILD) $(BENCH)
