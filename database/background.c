@@ -2,12 +2,13 @@
  *
  * From the first such commit on, writes are kept in a batch, which the thread runs as it commits.
  * The connection is only ever used by one thread at a time: whatever else needs it first waits for
- * that commit, and runs the batch itself. */
+ * those commits, and runs the batch itself. */
 #include "base/arena.h"
 #include "base/memory.h"
 #include "base/thread.h"
 #include "database/driver.h"
 
+#include <assert.h>
 #include <semaphore.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -15,7 +16,7 @@
 /* A larger batch would only be a second copy of a large message. */
 enum { MOST_BATCH_BYTES = 256 * 1024 };
 
-enum { KNOWN_STATEMENTS = 127 };
+enum { KNOWN_STATEMENTS = 127, BATCHES = MOST_COMMITS_UNDER_WAY + 1 };
 
 struct write {
     const char *sql;
@@ -32,18 +33,23 @@ struct batch {
 };
 
 struct background {
-    struct database *committed; /* a second connection, which sees only that */
-    struct batch filling, running;
+    struct database *committed;        /* a second connection, which sees only that */
+    struct batch batches[BATCHES];     /* a ring */
+    uint64_t begun_count, ended_count; /* as far as the first thread knows */
     struct known_statement {
         const char *sql;
         size_t parameters;
     } known[KNOWN_STATEMENTS];
     pthread_t thread;
     sem_t begun, ended;
-    bool is_running; /* `ended` has yet to be taken */
     bool must_exit;
     int done_fd;
 };
+
+static struct batch *filling(struct background *background)
+{
+    return &background->batches[background->begun_count % BATCHES];
+}
 
 static void run_batch(struct database *db, struct batch *batch)
 {
@@ -71,12 +77,15 @@ static void *run_commits(void *context)
     struct database *db = context;
     struct background *background = db->background;
 
-    for (wait_on(&background->begun); !background->must_exit; wait_on(&background->begun)) {
-        run_batch(db, &background->running);
+    for (uint64_t count = 0;; count++) {
+        wait_on(&background->begun);
+        if (background->must_exit)
+            return NULL;
+        run_batch(db, &background->batches[count % BATCHES]);
+        sqlite_check_files(db);
         sem_post(&background->ended);
         eventfd_write(background->done_fd, 1);
     }
-    return NULL;
 }
 
 static bool start(struct database *db, int done_fd)
@@ -96,30 +105,32 @@ static bool start(struct database *db, int done_fd)
     return false;
 }
 
-bool db_is_committing(struct database *db)
+size_t db_commits_under_way(struct database *db)
 {
     struct background *background = db->background;
 
-    if (background && background->is_running)
-        background->is_running = sem_trywait(&background->ended) != 0;
-    return background && background->is_running;
+    if (!background)
+        return 0;
+    while (background->ended_count < background->begun_count &&
+           sem_trywait(&background->ended) == 0)
+        background->ended_count++;
+    return (size_t)(background->begun_count - background->ended_count);
 }
 
-void db_await_commit(struct database *db)
+void db_await_commits(struct database *db)
 {
-    if (!db_is_committing(db))
-        return;
-    db_waiting(true);
-    wait_on(&db->background->ended);
-    db_waiting(false);
-    db->background->is_running = false;
+    for (; db_commits_under_way(db); db->background->ended_count++) {
+        db_waiting(true);
+        wait_on(&db->background->ended);
+        db_waiting(false);
+    }
 }
 
 void background_catch_up(struct database *db)
 {
-    db_await_commit(db);
-    if (db->background && db->background->filling.bytes)
-        run_batch(db, &db->background->filling);
+    db_await_commits(db);
+    if (db->background && filling(db->background)->bytes)
+        run_batch(db, filling(db->background));
 }
 
 void background_stop(struct database *db)
@@ -128,13 +139,13 @@ void background_stop(struct database *db)
 
     if (!background)
         return;
-    db_await_commit(db);
+    db_await_commits(db);
     background->must_exit = true;
     sem_post(&background->begun);
     pthread_join(background->thread, NULL);
     db_close(background->committed);
-    free_batch(&background->filling);
-    free_batch(&background->running);
+    for (size_t i = 0; i < BATCHES; i++)
+        free_batch(&background->batches[i]);
     free(background);
     db->background = NULL;
 }
@@ -159,7 +170,7 @@ static size_t parameters_of(struct background *background, const char *sql)
 
 bool background_keep(struct database *db, const char *sql, const struct db_value *values)
 {
-    struct batch *batch = &db->background->filling;
+    struct batch *batch = filling(db->background);
     size_t count = values ? parameters_of(db->background, sql) : 0;
 
     batch->bytes += sizeof(struct write) + count * sizeof *values;
@@ -185,13 +196,10 @@ bool db_commit_in_background(struct database *db, int done_fd)
         return false;
 
     struct background *background = db->background;
-    db_await_commit(db);
 
-    struct batch emptied = background->running;
-    LIST_APPEND(&background->filling.writes, ((struct write){"COMMIT"}));
-    background->running = background->filling;
-    background->filling = emptied;
-    background->is_running = true;
+    assert(db_commits_under_way(db) < MOST_COMMITS_UNDER_WAY);
+    LIST_APPEND(&filling(background)->writes, ((struct write){"COMMIT"}));
+    background->begun_count++;
     db->in_transaction = false;
     sem_post(&background->begun);
     return true;
@@ -201,14 +209,14 @@ struct database *background_reader(struct database *db)
 {
     if (!db->may_lag)
         background_catch_up(db);
-    return db_is_committing(db) ? db->background->committed : db;
+    return db_commits_under_way(db) ? db->background->committed : db;
 }
 
 void background_share_failure(struct database *db, struct database *reader)
 {
     if (reader == db || !reader->failed)
         return;
-    db_await_commit(db);
+    db_await_commits(db);
     db->damaged |= reader->damaged && !db->failed;
     db_fail(db, "%s", reader->error.text);
     reader->failed = reader->damaged = false;

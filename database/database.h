@@ -105,16 +105,19 @@ struct rows *db_walk(struct database *db, const struct db_table *table, struct d
 /* Does nothing within a transaction. */
 void db_begin(struct database *db);
 /* Unless the connection has failed, all that it has written is then durable. A writer calls this
- * about once a second even with nothing to commit, which on a server keeps its lock. */
+ * about once a second even with nothing to commit, which on a server keeps its lock. A commit
+ * fails if the files have been deleted, replaced or written by another program. */
 void db_commit(struct database *db);
 bool db_in_transaction(const struct database *db);
 
+enum { MOST_COMMITS_UNDER_WAY = 2 };
+
 /* Has another thread commit, and then write to the eventfd. False, and nothing is done, where that
  * cannot be. Meanwhile the next transaction's writes wait for nothing, and any other call waits for
- * the commit. Its outcome is known once db_is_committing() is false. */
+ * every commit. Commits end in order, and the outcome of one is known once it is not under way. */
 bool db_commit_in_background(struct database *db, int done_fd);
-bool db_is_committing(struct database *db);
-void db_await_commit(struct database *db);
+size_t db_commits_under_way(struct database *db);
+void db_await_commits(struct database *db);
 /* While this is allowed, a query waits for nothing, and may miss any write not yet committed. */
 void db_allow_lag(struct database *db, bool allowed);
 
@@ -143,8 +146,6 @@ bool db_checkpoint(struct database *db, enum checkpoint kind);
 void db_start_log(struct database *db);
 /* The bytes that the writer has logged since it last tried a checkpoint. */
 int64_t db_log_growth(struct database *db);
-/* Fails a writer whose files have been deleted, replaced or written by another program. */
-void db_check_files(struct database *db);
 /* The size beyond which the file cannot grow, whatever room its disk has. */
 int64_t db_size_limit(struct database *db);
 

@@ -51,6 +51,9 @@ PRINTF_LIKE(2) void db_fail(struct database *db, const char *format, ...);
 /* Brackets a call that may block for long: see db_watch_waits(). */
 void db_waiting(bool is_waiting);
 
+/* sqlite.c: the end of every commit, for the thread that made it. */
+void sqlite_check_files(struct database *db);
+
 /* background.c */
 
 /* Copies a write, to be run with its commit. False if there is no room for it. */

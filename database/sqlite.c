@@ -22,7 +22,8 @@ struct sqlite {
     struct statement statements[STATEMENT_SLOTS];
 
     /* For a writer. */
-    int64_t page_bytes, log_pages, log_pages_at_try;
+    int64_t page_bytes;
+    _Atomic int64_t log_pages, log_pages_at_try;
     struct stat file, log; /* as this connection last left them */
     char *log_path;
 };
@@ -110,7 +111,7 @@ static void close_file(struct database *db)
 /* SQLite refuses to commit a transaction that has met a malformed page. */
 bool db_pass_damage(struct database *db)
 {
-    db_await_commit(db);
+    db_await_commits(db);
     if (db->damaged && !db->has_lost_writes &&
         (db->is_server || sqlite3_txn_state(own(db)->handle, NULL) != SQLITE_TXN_WRITE))
         db->failed = db->damaged = false;
@@ -222,11 +223,12 @@ static void run(struct database *db, const char *sql, const struct db_value *val
 
 static void commit(struct database *db)
 {
-    if (!db->in_transaction)
-        return;
-    db_waiting(true);
-    run(db, "COMMIT", NULL);
-    db_waiting(false);
+    if (db->in_transaction) {
+        db_waiting(true);
+        run(db, "COMMIT", NULL);
+        db_waiting(false);
+    }
+    sqlite_check_files(db);
 }
 
 static struct db_label read_label(struct database *db)
@@ -291,7 +293,7 @@ static bool checkpoint(struct database *db, enum checkpoint kind)
 {
     int mode = kind == CHECKPOINT_REUSE ? SQLITE_CHECKPOINT_RESTART : SQLITE_CHECKPOINT_TRUNCATE;
 
-    db_check_files(db);
+    sqlite_check_files(db);
     if (db->failed)
         return false;
     sqlite3_busy_timeout(own(db)->handle, 0);
@@ -314,7 +316,6 @@ static bool checkpoint(struct database *db, enum checkpoint kind)
 
 int64_t db_log_growth(struct database *db)
 {
-    db_await_commit(db);
     return db->is_server ? 0
                          : (own(db)->log_pages - own(db)->log_pages_at_try) * own(db)->page_bytes;
 }
@@ -331,13 +332,13 @@ static bool is_log_whole(struct database *db)
            (int64_t)found.stx_size >= own(db)->log_pages * own(db)->page_bytes;
 }
 
-/* Only a checkpoint writes the main file. */
-void db_check_files(struct database *db)
+/* It comes after the flush, so that what is acknowledged was in these files. Only a checkpoint
+ * writes the main file. */
+void sqlite_check_files(struct database *db)
 {
     struct stat found;
 
-    db_await_commit(db);
-    if (db->failed || db->is_server)
+    if (db->failed || !own(db)->log_path)
         return;
     if (stat(db->name, &found) != 0 || found.st_ino != own(db)->file.st_ino ||
         found.st_dev != own(db)->file.st_dev)

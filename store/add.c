@@ -158,7 +158,9 @@ uint64_t store_add(struct store *store, const struct arrival *arrival,
     if (store->failed)
         return store->ticket;
     if (output && (output->verdict == VERDICT_RESENT || output->verdict == VERDICT_ACK))
-        return store->awaited ? store->ticket : GREATER(store->committing.ticket, store->durable);
+        return store->awaited      ? store->ticket
+               : store->committing ? store->ticket - 1
+                                   : store->durable;
     if (!output || !output->is_job || output->results.count)
         add_entry(store, arrival, output);
     if (output)

@@ -92,16 +92,19 @@ struct store {
     struct witness witnessed; /* the same, safe from whatever is done to that file */
     uint64_t ticket, durable; /* `ticket` is that of the next commit */
     size_t awaited;           /* how many messages or slices wait for the next commit */
-    struct commit {
-        uint64_t ticket; /* 0 if none is under way */
-        int64_t last_message;
-    } committing;
+    size_t committing;        /* how many commits before that one have yet to be ended */
+    int64_t last_message_in[MOST_COMMITS_UNDER_WAY]; /* by commit_slot() */
     size_t backlog;
     bool wipe_wanted, is_blocked; /* by a reader, at the last checkpoint */
     int64_t blocked_since, size_limit;
     struct damage_search search;
     struct retention retention;
 };
+
+static inline size_t commit_slot(uint64_t ticket)
+{
+    return ticket % MOST_COMMITS_UNDER_WAY;
+}
 
 /* tables.c: what a store, a reader and a load all do. */
 
@@ -140,8 +143,8 @@ void records_add_status(const struct store *store, struct store_status *status);
 
 void queues_load(struct store *store);
 void queues_save(struct store *store);
-void queues_note_committing(struct store *store);
-void queues_note_durable(struct store *store);
+void queues_note_committing(struct store *store, size_t slot);
+void queues_note_durable(struct store *store, size_t slot);
 void queues_free(struct store *store);
 void letters_forget(struct store *store);
 /* Positions up to this one are taken. */

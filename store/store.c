@@ -11,6 +11,7 @@
 #include "store/server.h"
 #include "store/tables/entries.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -19,6 +20,9 @@
 /* A checkpoint holds up the next commit, for a time that grows with the log. So one is made at a
  * tick if that is worth its flushes, and between commits only on a very busy feed. */
 enum { LOG_BYTES_AT_TICK = 4 << 20, LOG_BYTES_AT_COMMIT = 16 << 20 };
+
+/* Fewer messages are scored in less time than a flush of their own would add. */
+enum { SMALLEST_HALF = 4 };
 
 /* Under a low limit on the size of files, the log must not be what reaches it. */
 static bool is_log_full(const struct store *store)
@@ -31,7 +35,7 @@ bool store_recover(struct store *store, struct error *err)
 {
     if (!store->awaits_lock)
         db_close(tables_detach(store));
-    store->awaited = store->backlog = store->committing.ticket = 0;
+    store->awaited = store->backlog = store->committing = 0;
     store->ticket++;
     retention_end_round(store);
     if ((store->address ? server_open : files_open)(store, err))
@@ -103,41 +107,40 @@ struct store *store_open(const struct store_config *config, struct error *err)
     return NULL;
 }
 
-/* Waits for the commit that is under way, if one is. The files are checked after the flush, so that
- * what is acknowledged was in them. */
-static bool end_commit(struct store *store)
+/* Makes durable those that are no longer under way. */
+static bool end_commits(struct store *store)
 {
-    struct commit ended = store->committing;
+    size_t under_way = store->failed ? 0 : db_commits_under_way(store->db);
 
-    if (store->failed || !ended.ticket)
-        return !store->failed;
-    store->committing.ticket = 0;
-    db_check_files(store->db);
     if (!store_is_sound(store))
         return false;
-    store->witnessed.last_message = ended.last_message;
-    *store->witness = store->witnessed;
-    queues_note_durable(store);
-    store->durable = ended.ticket;
+    for (; store->committing > under_way; store->committing--) {
+        store->durable = store->ticket - store->committing;
+        store->witnessed.last_message = store->last_message_in[commit_slot(store->durable)];
+        *store->witness = store->witnessed;
+        queues_note_durable(store, commit_slot(store->durable));
+    }
     return true;
 }
 
-static bool begin_commit(struct store *store)
+static void begin_commit(struct store *store)
 {
-    if (!end_commit(store))
-        return false;
+    size_t slot = commit_slot(store->ticket);
+
+    assert(store->committing < MOST_COMMITS_UNDER_WAY);
     damage_save(store);
     tables_save(store);
-    queues_note_committing(store);
-    store->committing = (struct commit){store->ticket++, store->state.last_message};
+    queues_note_committing(store, slot);
+    store->last_message_in[slot] = store->state.last_message;
+    store->ticket++;
+    store->committing++;
     store->awaited = store->backlog = 0;
-    return true;
 }
 
 static bool commit_and_wait(struct store *store)
 {
     db_commit(store->db);
-    if (!end_commit(store))
+    if (!end_commits(store))
         return false;
     if (is_log_full(store))
         eventfd_write(store->event_fd, 1); /* store_poll() checkpoints, after the replies */
@@ -146,7 +149,12 @@ static bool commit_and_wait(struct store *store)
 
 static bool commit(struct store *store)
 {
-    return begin_commit(store) && commit_and_wait(store);
+    if (!store->failed)
+        db_await_commits(store->db);
+    if (!end_commits(store))
+        return false;
+    begin_commit(store);
+    return commit_and_wait(store);
 }
 
 static void end_run(struct store *store)
@@ -183,10 +191,23 @@ bool store_commit(struct store *store)
 {
     bool is_busy = store->awaited > 1;
 
-    if (!store->awaited || store->committing.ticket || !begin_commit(store))
+    if (store->failed || !store->awaited || store->committing)
         return false;
+    begin_commit(store);
     return !(is_busy && db_commit_in_background(store->db, store->event_fd)) &&
            commit_and_wait(store);
+}
+
+/* Senders that share a commit are answered together, and so come back together, and the loop and
+ * the disk then take turns to be idle. In two halves, one is scored while the other is flushed. */
+void store_commit_ahead(struct store *store, size_t messages_in_hand)
+{
+    if (store->failed || store->address || store->committing == MOST_COMMITS_UNDER_WAY ||
+        store->awaited < GREATER(messages_in_hand / 2, SMALLEST_HALF))
+        return;
+    begin_commit(store);
+    if (!db_commit_in_background(store->db, store->event_fd) && commit_and_wait(store))
+        eventfd_write(store->event_fd, 1);
 }
 
 bool store_sync(struct store *store, struct error *err)
@@ -224,11 +245,9 @@ bool store_poll(struct store *store, struct error *err)
     eventfd_t signals = 0;
 
     eventfd_read(store->event_fd, &signals);
-    if (store->failed || db_is_committing(store->db))
-        return store_check(store, err);
 
-    bool was_committing = store->committing.ticket;
-    if (end_commit(store) && is_log_full(store) && (!db_in_transaction(store->db) || commit(store)))
+    bool was_committing = store->committing;
+    if (end_commits(store) && is_log_full(store) && commit(store))
         checkpoint(store);
     if (was_committing)
         store_commit(store);

@@ -60,6 +60,10 @@ uint64_t store_add(struct store *store, const struct arrival *arrival,
  * store_durable() has moved. A failure is reported by store_poll(). */
 bool store_commit(struct store *store);
 
+/* Call after each store_add() with the number of messages that await a reply, added or not. It may
+ * begin a commit, whose end store_poll() reports. */
+void store_commit_ahead(struct store *store, size_t messages_in_hand);
+
 /* Commits every change, the outcomes of deliveries too. store_fd() becomes readable. */
 MUST_CHECK bool store_sync(struct store *store, struct error *err);
 

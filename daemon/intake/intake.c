@@ -171,6 +171,7 @@ static void score_one(struct intake *intake)
         break;
     case EXCHANGE_FINISHED:
         push(&intake->unanswered, pop(&intake->unscored));
+        store_commit_ahead(storage_store(intake->storage), intake->frames_held);
         break;
     case EXCHANGE_FAILED:
         storage_fail(intake->storage, &err);

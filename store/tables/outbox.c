@@ -148,8 +148,8 @@ void queues_load(struct store *store)
     for (size_t i = 0; i < count_before; i++)
         carry_over(store, &before[i]);
     free_list(before, count_before);
-    queues_note_committing(store);
-    queues_note_durable(store);
+    queues_note_committing(store, 0);
+    queues_note_durable(store, 0);
 }
 
 static bool any_was_damaged(const struct store *store)
@@ -185,16 +185,16 @@ void queues_save(struct store *store)
     }
 }
 
-void queues_note_committing(struct store *store)
+void queues_note_committing(struct store *store, size_t slot)
 {
     for (size_t i = 0; i < store->queues.count; i++)
-        store->queues.items[i].committing_position = store->queues.items[i].last_position;
+        store->queues.items[i].last_position_in[slot] = store->queues.items[i].last_position;
 }
 
-void queues_note_durable(struct store *store)
+void queues_note_durable(struct store *store, size_t slot)
 {
     for (size_t i = 0; i < store->queues.count; i++)
-        store->queues.items[i].durable_position = store->queues.items[i].committing_position;
+        store->queues.items[i].durable_position = store->queues.items[i].last_position_in[slot];
 }
 
 void store_name_queue(struct store *store, uint32_t route_key, const char *name)

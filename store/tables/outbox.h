@@ -25,7 +25,8 @@ struct queue {
     bool changed, was_damaged;
     int64_t saved_waiting; /* 0 stands for any short length */
 
-    int64_t committing_position, durable_position;
+    int64_t last_position_in[MOST_COMMITS_UNDER_WAY]; /* by commit_slot() */
+    int64_t durable_position;
     int64_t passed;      /* the last position that left from the head */
     struct letter head;  /* as last read; its place is 0 once it may have changed */
     struct buffer oru;   /* the head's */
