@@ -1,5 +1,6 @@
 #include "scoring/alerts/present.h"
 
+#include "scoring/alerts/reprieves.h"
 #include "scoring/alerts/rivals.h"
 #include "scoring/publish/currency.h"
 
@@ -162,7 +163,7 @@ static void insert(struct arena *arena, struct standing *standing, struct curren
         standing->results.count = place + 1;
 }
 
-static void gather(const struct present *present, struct standing *standing, struct visit *visit)
+void present_gather(const struct present *present, struct standing *standing, struct visit *visit)
 {
     struct workspace *workspace = present->workspace;
     const struct stay whole = stay_of(present, visit);
@@ -301,70 +302,8 @@ struct current *present_recall(const struct present *present, const struct score
                : NULL;
 }
 
-/* Results that only seem to have been superseded */
-
-/* Returns the result as the standing has it, or NULL if it does not escalate. */
-static struct current *reprieve(const struct present *present, struct standing *standing,
-                                struct current *result, enum reprieve why)
-{
-    if (!result || !finding_escalates(&result->finding))
-        return NULL;
-    for (size_t i = 0; i < standing->results.count; i++) {
-        struct current *known = standing->results.items[i];
-
-        if (known->visit == result->visit && known->chain.time == result->chain.time)
-            return known;
-    }
-    result->reprieve = why;
-    ARENA_APPEND(&present->workspace->arena, &standing->results, result);
-    return result;
-}
-
-static void reprieve_behind(const struct present *present, struct standing *standing,
-                            struct visit *visit, int64_t settled)
-{
-    for (size_t i = visit->reminders.count; i-- > 0;) {
-        const struct reminder *reminder = &visit->reminders.items[i];
-        struct current *result = reminder->kind == REMINDER_BEHIND && reminder->time < settled
-                                     ? present_recall(present, standing->score, visit, reminder)
-                                     : NULL;
-
-        if (reprieve(present, standing, result, REPRIEVE_SLOW_CLOCK))
-            result->lag = reminder->until - reminder->time;
-    }
-}
-
-/* A visit with a rival is judged apart from it, until it has gone so long without a set that it is
- * more likely a duplicate which nobody closed. Returns its latest result that escalates, or NULL.
- */
-static const struct current *reprieve_rival(const struct present *present,
-                                            struct standing *standing, const struct visit *visit)
-{
-    bool is_rival[MOST_PRESENT_VISITS], has_rival = false;
-    struct standing apart = {standing->score};
-    const struct current *latest = NULL;
-
-    for (size_t i = 0; i < present->visit_count; i++)
-        has_rival |= is_rival[i] = visits_are_rivals(present->workspace, visit, present->visits[i]);
-    if (!has_rival || visit_last_moment(visit) <= present->now)
-        return NULL;
-    for (size_t i = 0; i < present->visit_count; i++) {
-        if (!is_rival[i])
-            gather(present, &apart, present->visits[i]);
-    }
-    for (size_t i = 0; i < apart.results.count; i++) {
-        struct current *result = apart.results.items[i];
-
-        if (result->visit == visit && result->chain.time + PRESENT_AFTER_SET >= present->now) {
-            result = reprieve(present, standing, result, REPRIEVE_MERGE);
-            latest = latest ? latest : result;
-        }
-    }
-    return latest;
-}
-
-static enum reason exclusion_for(const struct present *present, const struct score *score,
-                                 const struct current *result)
+enum reason present_exclusion(const struct present *present, const struct score *score,
+                              const struct current *result)
 {
     struct visit *place = present_place(present, result);
 
@@ -373,25 +312,6 @@ static enum reason exclusion_for(const struct present *present, const struct sco
 
     const struct stay stay = stay_of(present, place);
     return score->exclusion(score, &stay, present->now);
-}
-
-static void add_reprieved(const struct present *present, struct standing *standing)
-{
-    const struct current *settled = standing_settled(standing);
-
-    if (settled) {
-        const struct stay stay = stay_of(present, settled->visit);
-
-        for (size_t side = 0; side < stay.timeline_count; side++)
-            reprieve_behind(present, standing, stay_visit_on(&stay, side), settled->chain.time);
-    }
-    for (size_t i = 0; present->patient->merged_keys.count && i < present->visit_count; i++) {
-        const struct current *result = reprieve_rival(present, standing, present->visits[i]);
-
-        /* An order in the other bed does not stop this one's alerts. */
-        if (result && standing->exclusion != REASON_NONE)
-            standing->exclusion = exclusion_for(present, standing->score, result);
-    }
 }
 
 const struct standing *present_standing(struct present *present, size_t score)
@@ -404,13 +324,13 @@ const struct standing *present_standing(struct present *present, size_t score)
         arena_zeroed(&present->workspace->arena, 1, sizeof *standing);
     standing->score = present->config->scores[score];
     for (size_t i = 0; i < present->visit_count; i++)
-        (standing->score->cadence == EACH_VISIT ? gather_visit_result : gather)(present, standing,
-                                                                                present->visits[i]);
+        (standing->score->cadence == EACH_VISIT ? gather_visit_result : present_gather)(
+            present, standing, present->visits[i]);
     keep_current(present, standing);
-    standing->exclusion = exclusion_for(
+    standing->exclusion = present_exclusion(
         present, standing->score, standing->results.count ? standing->results.items[0] : NULL);
     if (standing->score->cadence == EACH_SET)
-        add_reprieved(present, standing);
+        reprieves_add(present, standing);
     return standing;
 }
 

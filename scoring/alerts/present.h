@@ -69,6 +69,13 @@ const struct current *present_result_at(const struct present *present, const str
  * answer. */
 struct visit *present_place(const struct present *present, const struct current *current);
 
+/* Adds a visit's latest results to a standing, current or not, and drops those superseded. */
+void present_gather(const struct present *present, struct standing *standing, struct visit *visit);
+
+/* Why a set would not be scored now, where the patient with this result is. It may be NULL. */
+enum reason present_exclusion(const struct present *present, const struct score *score,
+                              const struct current *result);
+
 /* The latest current result that is complete or a notice, or NULL. */
 const struct current *standing_settled(const struct standing *standing);
 /* The same, if it is complete. */

@@ -84,7 +84,8 @@ def test_the_ward_list_names_its_ward_but_never_a_patient(tmp_path):
         daemon.feed([adt("A01", now())])
         for operands in ["W4"], [], ["1001"]:
             daemon.acuity("ward", *operands)
-        assert summary(trail(daemon)) == [("ward W4", None), ("ward", None), ("ward (nobody)", None)]
+        assert summary(trail(daemon)) == [("ward W4", None), ("ward", None),
+                                          ("ward (nobody)", None)]
 
 
 def test_without_sudo_the_login_is_the_users_own_and_odd_names_stay_text(tmp_path, monkeypatch):

@@ -118,7 +118,8 @@ def test_after_a_wrong_merge_the_sick_bed_is_chased_once_and_its_own_set_clears(
     well, ill = ({"who": pid("WELL"), "visit": pv1(visit, ward=ward)}
                  for visit, ward in (("VWELL", "W5"), ("VILL", "W4")))
     assert pages(tmp_path, admit(0, "ILL"), admit(1, "WELL", "W5"), observe(10, "ILL", SICK),
-                 merge(20, "WELL", "ILL"), *(oru(minute, NORMAL, **well) for minute in (30, 70, 80)),
+                 merge(20, "WELL", "ILL"),
+                 *(oru(minute, NORMAL, **well) for minute in (30, 70, 80)),
                  oru(100, NORMAL, **ill), until=120, pager={}) == [
         ("new", "W4"), ("overdue", "W4"), ("cleared", "W4")]
 
@@ -144,7 +145,8 @@ HIGH = {"resp_rate": 30, "pulse": 135, "spo2": 93}  # at least 8
     ([oru(0, NORMAL), oru(100, {"resp_rate": 16})], 720),
     ([oru(0, NORMAL), oru(100, {"resp_rate": 30}), oru(110, HIGH)], 140),
     ([oru(0, NORMAL), oru(100, HIGH), oru(120, {"temperature": "37.0"})], 130),
-    ([oru(0, NORMAL), oru(100, HIGH), *(monitor(100 + n, {"spo2": 98}) for n in range(1, 40))], 130),
+    ([oru(0, NORMAL), oru(100, HIGH), *(monitor(100 + n, {"spo2": 98}) for n in range(1, 40))],
+     130),
     ([oru(0, NORMAL), oru(100, HIGH), oru(100, {"resp_rate": 16, "pulse": 70, "spo2": 98},
                                           sent=105, status="C")], 720),
     ([oru(0, NORMAL), oru(100, HIGH), oru(110, LOW)], 470),
