@@ -10,7 +10,9 @@
 struct timed_message {
     int64_t time;
     size_t order;
-    struct text bytes;
+    /* Freed once it is played, so that the engine's records grow into the same memory. */
+    char *bytes;
+    size_t length;
 };
 
 bool rehearsal_add(struct rehearsal *rehearsal, struct text bytes, int64_t received,
@@ -25,10 +27,10 @@ bool rehearsal_add(struct rehearsal *rehearsal, struct text bytes, int64_t recei
         return false;
     }
     if (mapped.facts.subjects.count && mapped.facts.sent > 0)
-        LIST_APPEND(
-            &rehearsal->messages,
-            ((struct timed_message){LESSER(mapped.facts.sent, received), rehearsal->messages.count,
-                                    arena_copy(&rehearsal->texts, bytes)}));
+        LIST_APPEND(&rehearsal->messages,
+                    ((struct timed_message){
+                        LESSER(mapped.facts.sent, received), rehearsal->messages.count,
+                        memcpy(xmalloc(bytes.length), bytes.at, bytes.length), bytes.length}));
     return true;
 }
 
@@ -56,7 +58,7 @@ void rehearsal_play(struct rehearsal *rehearsal,
                     void (*observe)(void *context, const struct engine_output *output),
                     void *context)
 {
-    const struct timed_message *messages = rehearsal->messages.items;
+    struct timed_message *messages = rehearsal->messages.items;
     size_t count = rehearsal->messages.count;
     struct replay replay = replay_begin(rehearsal->config);
 
@@ -66,10 +68,12 @@ void rehearsal_play(struct rehearsal *rehearsal,
         qsort(rehearsal->messages.items, count, sizeof *messages, by_time);
     for (size_t i = 0; i < count; i++) {
         int64_t now = replay.now = messages[i].time;
+        struct text bytes = {messages[i].bytes, messages[i].length};
         bool is_last = i + 1 == count;
 
-        replay_follow(&replay, messages[i].bytes,
-                      engine_process(replay.engine, messages[i].bytes, ENGINE_REPLAY, now));
+        replay_follow(&replay, bytes, engine_process(replay.engine, bytes, ENGINE_REPLAY, now));
+        free(messages[i].bytes);
+        messages[i].bytes = NULL;
         /* After the last, only the waits that it began are seen out. */
         pass_time(&replay, now, is_last ? now + MINUTE + 1 : messages[i + 1].time);
         rehearsal->seconds += is_last ? 0 : LESSER(messages[i + 1].time - now, DAY);
@@ -79,7 +83,8 @@ void rehearsal_play(struct rehearsal *rehearsal,
 
 void rehearsal_free(struct rehearsal *rehearsal)
 {
+    for (size_t i = 0; i < rehearsal->messages.count; i++)
+        free(rehearsal->messages.items[i].bytes);
     free(rehearsal->messages.items);
-    arena_free(&rehearsal->texts);
     arena_free(&rehearsal->scratch);
 }

@@ -11,7 +11,7 @@ struct rehearsal {
         struct timed_message *items;
         size_t count, capacity;
     } messages;
-    struct arena texts, scratch;
+    struct arena scratch;
 
     /* Once it has been played. A gap in the feed counts for a day at most. */
     int64_t seconds;
