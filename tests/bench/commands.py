@@ -22,16 +22,16 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from alerts import Site, ago, message, sets
-from phenotype_speed import repeat_export
+from live import HERE, SITE
 from store_scale import wait_for_listener
 
-HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
+ROOT = HERE.resolve().parents[1]
 GROWTH = 10
 
 # The small input.
 MESSAGES, ARRIVALS_PER_DAY, IN_HOSPITAL, AUDIT_LINES = 20_000, 30, 200, 50
 PREDICTIONS, WARD_STAYS, PEOPLE = 50_000, 600, 10_000
+LONG_STAY, SETS_IN_LONG_STAY = 999_999, 500  # the patient's number, and their sets
 
 STUDY = f"{shlex.quote(str(ROOT / 'conf/studies/myocardial_infarction.yaml'))} --omop omop"
 DEFINITION = shlex.quote(str(ROOT / "tests/fuzz/seeds/circe/rules.json"))
@@ -44,6 +44,8 @@ COMMANDS = [
     "ward W1 -c acuityd.yaml",
     "explain 1000001 -c acuityd.yaml",
     "explain 1000001 --at '{an_hour_ago}' -c acuityd.yaml",
+    f"explain {LONG_STAY} -c acuityd.yaml",
+    f"explain {LONG_STAY} --at '{{an_hour_ago}}' -c acuityd.yaml",
     "alerts -c acuityd.yaml",
     f"alerts {FEED}",
     f"alerts --list {FEED}",
@@ -54,13 +56,15 @@ COMMANDS = [
     "rescore --dry-run -c acuityd.yaml",
     "rescore -c acuityd.yaml",
     "rescore 1000001 -c acuityd.yaml",
+    f"rescore {LONG_STAY} -c acuityd.yaml",
     "resend --list -c acuityd.yaml",
     "resend -c acuityd.yaml",
     "resend --discard -c acuityd.yaml",
     f"score --json {FEED}",
     f"inspect {FEED}",
     "validate feed --bootstrap 0 -c acuityd.yaml",
-    f"validate feed {FEED}",
+    f"validate feed --bootstrap 200 {FEED}",
+    f"validate feed --bootstrap 0 --html out/page.html {FEED}",
     f"validate feed --bootstrap 0 {FEED}",
     f"validate feed --bootstrap 0 --by race,source=PV1-14 {FEED}",
     f"validate feed --bootstrap 0 --since 2026-02-01 --earlier 2026-01-05 {FEED}",
@@ -69,10 +73,11 @@ COMMANDS = [
     f"{RISKS} --patient none",
     f"{RISKS} --patient patient",
     f"{RISKS} --by site",
+    f"{RISKS} --by doctor",
     f"{RISKS} --compare other",
     f"{RISKS} --earlier risks.csv",
     f"{RISKS} --html out/page.html",
-    "train deterioration ward.hl7 -o out/model.yaml",
+    "train deterioration -c ward.yaml ward.hl7 -o out/model.yaml",
     f"phenotype cohort {STUDY} --members out/members.csv",
     f"phenotype cohort {DEFINITION} --omop omop --allow-missing-tables",
     f"phenotype evaluate {STUDY}",
@@ -90,12 +95,12 @@ def generate(target: Path, script: str, *arguments: object) -> None:
 def write_risks(path: Path, rows: int) -> None:
     draw = random.Random(rows)
     with path.open("w") as out:
-        out.write("patient,site,probability,other,outcome\n")
+        out.write("patient,site,doctor,probability,other,outcome\n")
         for row in range(rows):
             log_odds = draw.gauss(-1.5, 1.3)
             risk, other = (1 / (1 + math.exp(-log_odds - draw.gauss(0, noise))) for noise in (0, 1))
-            out.write(f"{row // 5},S{row // 5 % 20},{risk:.6f},{other:.6f},"
-                      f"{int(draw.random() < risk)}\n")
+            out.write(f"{row // 5},S{row // 5 % 20},D{row // 100},{risk:.6f},"
+                      f"{other:.6f},{int(draw.random() < risk)}\n")
 
 
 def fill_store(site: Site, times: int) -> None:
@@ -115,6 +120,8 @@ destinations: [{{name: record, address: "127.0.0.1:{site.record}", attempts_befo
             site.play([*(message("ADT^A01", f"A{patient}", patient) for patient in patients),
                        *(sets(patient, range(60, 2940, 360)) for patient in patients)],
                       to_record=False)
+            site.play((sets(LONG_STAY - 1_000_000, [minutes], minutes)
+                       for minutes in range(SETS_IN_LONG_STAY * times, 0, -1)), to_record=False)
             while site.waiting():
                 time.sleep(0.2)
             for patient in range(AUDIT_LINES * times):
@@ -138,15 +145,15 @@ def fill_worksheets(acuity: Path, folder: Path, times: int) -> None:
 
 def prepare(build: Path, folder: Path, times: int, seed: int) -> None:
     folder.mkdir(parents=True)
-    (folder / "site.yaml").write_text((HERE / "hospital.yaml").read_text() + 
-        f"charts: [{json.dumps(str(ROOT / 'conf/charts/qsofa.yaml'))}]\n")
+    chart = json.dumps(str(ROOT / "conf/charts/qsofa.yaml"))
+    (folder / "site.yaml").write_text(SITE.read_text() + f"charts: [{chart}]\n")
     generate(folder / "history.hl7", "hospital_feed.py", f"--messages={MESSAGES * times}",
              f"--arrivals-per-day={ARRIVALS_PER_DAY * times}", f"--seed={seed}", "--untidy=0.05")
     generate(folder / "ward.hl7", "ward_feed.py", WARD_STAYS * times, seed)
+    (folder / "ward.yaml").write_text("intensive_care_wards: [ICU]\n")
     write_risks(folder / "risks.csv", PREDICTIONS * times)
-    generate(folder / "log", "omop_simulator.py", f"--patients={PEOPLE}", f"--seed={seed}",
-             f"--out={folder / 'people'}")
-    repeat_export(folder / "people", folder / "omop", times)
+    generate(folder / "log", "omop_simulator.py", f"--patients={PEOPLE * times}",
+             f"--seed={seed}", f"--out={folder / 'omop'}")
     fill_worksheets(build / "acuity", folder, times)
     with ExitStack() as stack:
         fill_store(Site(build, folder, stack), times)
@@ -190,11 +197,11 @@ def main() -> None:
             if not folder.exists():
                 print(f"making the {folder.name} inputs, seed {args.seed}", file=sys.stderr)
                 prepare(build, folder, times, args.seed)
-        print(f"{'':76}{'small, s':>9}{'MB':>5}{'large, s':>10}{'MB':>5}{'growth':>8}")
+        print(f"{'':80}{'small, s':>9}{'MB':>5}{'large, s':>10}{'MB':>5}{'growth':>8}")
         for command in (command for command in COMMANDS if args.only in command):
             small, large = (measure(build / "acuity", each, command) for each in folders.values())
-            print(f"{title(command):76}{small[0]:9.3f}{small[1]:5.0f}{large[0]:10.3f}{large[1]:5.0f}"
-                  f"{large[0] / small[0]:8.1f}", flush=True)
+            print(f"{title(command):80}{small[0]:9.3f}{small[1]:5.0f}"
+                  f"{large[0]:10.3f}{large[1]:5.0f}{large[0] / small[0]:8.1f}", flush=True)
 
 
 if __name__ == "__main__":
