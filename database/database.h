@@ -45,8 +45,8 @@ void db_damaged(struct database *db, const char *what);
 bool db_is_damaged(const struct database *db);
 /* Lets the connection go on after a read has met damage. False if it cannot. */
 bool db_pass_damage(struct database *db);
-/* From now on an I/O error on reading a file is a plain failure, and is damage only once the same
- * read has failed for half a minute. It is for a process that stays up to try again. */
+/* From now on an I/O error on reading a file is a plain failure, and is damage only once such
+ * errors have recurred for half a minute. It is for a process that stays up to try again. */
 void db_retry_read_errors(void);
 
 enum db_type { DB_NULL, DB_NUMBER, DB_REAL, DB_WORDS, DB_BYTES };

@@ -48,6 +48,9 @@ size_t statement_slot(const struct database *db, const char *sql);
 /* Only the first failure is kept. */
 PRINTF_LIKE(2) void db_fail(struct database *db, const char *format, ...);
 
+/* Call it as soon as SQLite has reported a malformed page, since it reads errno. */
+bool is_passing_read_error(void);
+
 /* Brackets a call that may block for long: see db_watch_waits(). */
 void db_waiting(bool is_waiting);
 

@@ -72,7 +72,9 @@ static bool succeeded(struct database *db, int code)
 
     int system_error = sqlite3_system_errno(own(db)->handle);
 
-    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+    if (code == SQLITE_CORRUPT && is_passing_read_error())
+        db_fail(db, "%s: %s", db->name, sqlite3_errstr(SQLITE_IOERR));
+    else if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         db_damaged(db, sqlite3_errstr(code));
     else if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_error)
         db_fail(db, "%s: %s (%s)", db->name, sqlite3_errstr(code), strerror(system_error));

@@ -53,8 +53,8 @@ def test_a_bad_sector_stops_only_the_patients_on_it(tmp_path, blocked):
     daemon, ward, unsent = blocked
     put(tmp_path / "clocks", f"{int(time.time())} 31")
     send_with_retries(daemon, unsent)
-    scored = set(patients(wait_for_last(ward)[len(FIRST):]))
-    assert 0 < daemon.log().count("quarantined a message") < len(PATIENTS) / 4
-    assert len(scored) > len(PATIENTS) * 3 / 4
-    assert "StoreDamaged" in daemon.acuity("status", status=None).stdout
+    unscored = set(PATIENTS) - set(patients(wait_for_last(ward)[len(FIRST):]))
+    assert 0 < len(unscored) < len(PATIENTS) / 4
+    status = daemon.acuity("status", status=None).stdout
+    assert "StoreDamaged" in status and "MessageQuarantined" in status
     assert daemon.stored_ids() == list(map(control_id, FIRST + SECOND))
