@@ -24,11 +24,14 @@ static bool may_have_changed(const struct visit *visit, const struct source *sou
     return visit->changes.concept_bits & KIND_BIT(source->concept);
 }
 
-/* The longest that a reading of the concept counts in later visits, or -1. */
+/* The longest that a reading of the concept counts in later visits, or -1. No vital sign does, and
+ * most readings are those. */
 static int64_t reach_across_visits(const struct scoring_config *config, enum concept concept)
 {
     int64_t longest = -1;
 
+    if (concept_is_vital_sign(concept))
+        return longest;
     for (size_t i = 0; i < config->score_count; i++) {
         const struct score *score = config->scores[i];
 
