@@ -136,9 +136,30 @@ static unsigned plainest(unsigned feature, const double *values)
 
     while (rows[latest].statistic != STATISTIC_LATEST)
         latest--;
+    /* A concentration is recorded often because the patient is being given it. */
+    if (rows[feature].measure == MEASURE_FIO2 && is_share(rows[feature].statistic) &&
+        values[latest] > measure_rows[MEASURE_FIO2].usual)
+        return latest;
     return rows[feature].statistic <= STATISTIC_RECENT_LOWEST && values[latest] == values[feature]
                ? latest
                : feature;
+}
+
+/* Of the measure's features that can be said, the one that raises the risk most; or else -1. */
+static int speaker_for(const struct term_model *model, enum measure measure, const double *effects,
+                       const double *values)
+{
+    double strongest = 0;
+    int speaker = -1;
+
+    for (unsigned feature = 0; feature < DETERIORATION_FEATURES; feature++) {
+        if (deterioration_feature_rows[feature].measure == measure &&
+            effects[feature] > strongest && can_be_said(model, feature, values[feature])) {
+            strongest = effects[feature];
+            speaker = (int)feature;
+        }
+    }
+    return speaker;
 }
 
 /* A measure's features are much alike, so their effects are summed, and the strongest speaks. */
@@ -146,34 +167,29 @@ size_t deterioration_drivers(const struct term_model *model, const struct deteri
                              const double *values, struct text drivers[MOST_DRIVERS],
                              struct arena *arena)
 {
-    double totals[MEASURE_COUNT] = {0}, strongest[MEASURE_COUNT] = {0};
-    unsigned speakers[MEASURE_COUNT] = {0};
+    double totals[MEASURE_COUNT] = {0};
     struct buffer words = {0};
     size_t count = 0;
 
-    for (unsigned feature = 0; feature < DETERIORATION_FEATURES; feature++) {
-        const struct deterioration_feature *row = &deterioration_feature_rows[feature];
-
-        totals[row->measure] += risk->effects[feature];
-        if (risk->effects[feature] > strongest[row->measure] &&
-            can_be_said(model, feature, values[feature])) {
-            strongest[row->measure] = risk->effects[feature];
-            speakers[row->measure] = feature;
-        }
-    }
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        if (strongest[measure] == 0)
-            totals[measure] = 0;
-    }
-    for (; count < MOST_DRIVERS; count++) {
-        size_t measure = drivers_strongest(totals, MEASURE_COUNT);
+    for (unsigned feature = 0; feature < DETERIORATION_FEATURES; feature++)
+        totals[deterioration_feature_rows[feature].measure] += risk->effects[feature];
+    while (count < MOST_DRIVERS) {
+        enum measure measure = (enum measure)drivers_strongest(totals, MEASURE_COUNT);
 
         if (measure == MEASURE_COUNT)
             break;
         totals[measure] = 0;
+
+        int speaker = speaker_for(model, measure, risk->effects, values);
+
+        if (speaker < 0)
+            continue;
+
+        unsigned feature = plainest((unsigned)speaker, values);
+
         words.length = 0;
-        add_words(&words, model, plainest(speakers[measure], values), values[speakers[measure]]);
-        drivers[count] = arena_copy(arena, buffer_text(&words));
+        add_words(&words, model, feature, values[feature]);
+        drivers[count++] = arena_copy(arena, buffer_text(&words));
     }
     buffer_free(&words);
     return count;

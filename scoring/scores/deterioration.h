@@ -13,7 +13,7 @@ struct deterioration_score {
     void *context; /* for that */
 };
 
-/* Its sources include those of the configuration's NEWS2, so make it once that is settled. */
+/* Its sources include those of the configuration's NEWS2, so read `news2` and `pews` first. */
 struct deterioration_score *deterioration_score_new(const struct scoring_config *config,
                                                     int64_t horizon, struct arena *arena);
 

@@ -5,7 +5,8 @@
 
 `train` gives acuity's whole run, which logs the processor time of its last fit. scikit-learn then
 fits once to the latest values and trends of the same sets, from a ready matrix and on one thread.
-`live` runs the daemon in turn without the model and with it, on the feed of `make bench`."""
+`live` runs the daemon in turn without the model and with it, on the feed of `make bench`. The time
+to load the model is given apart, since it is spent once and not on each message."""
 
 import argparse
 import json
@@ -69,9 +70,24 @@ def train(args: argparse.Namespace) -> None:
                       args.horizon_hours)
 
 
+def seconds_to_load(acuity: Path, model: Path) -> float:
+    def seconds(config: str) -> float:
+        with tempfile.NamedTemporaryFile("w") as file:
+            print(config, file=file, flush=True)
+            before = resource.getrusage(resource.RUSAGE_CHILDREN)
+            subprocess.run([acuity, "score", "-c", file.name, "-"], input=b"", capture_output=True)
+            after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    return min(seconds(f"models: {{deterioration: {model.resolve()}}}") for _ in range(3)) \
+        - min(seconds("timezone: UTC") for _ in range(3))
+
+
 def serve(args: argparse.Namespace) -> None:
     site = live.SITE.read_text()
     with_model = f"models: {{deterioration: {args.model.resolve()}}}\n"
+    loading = seconds_to_load(args.build / "acuity", args.model)
+    print(f"loading the model: {1000 * loading:.0f} ms", flush=True)
     with tempfile.TemporaryDirectory(dir=args.build, prefix="bench-") as folder:
         bench = live.prepare(args.build.resolve(), Path(folder).resolve(), args.messages, seed=1)
         live.SITE = bench.folder / "site.yaml"
@@ -81,6 +97,7 @@ def serve(args: argparse.Namespace) -> None:
                 for models, seen in zip(["", with_model], runs):
                     live.SITE.write_text(site + models)
                     seen.append(live.run_once(bench, live.ACUITYD, connections))
+                runs[1][-1]["cpu_us"] -= 1e6 * loading / len(bench.messages)
             for name in "finished_per_s", "cpu_us":
                 without, with_it = (statistics.median(run[name] for run in seen) for seen in runs)
                 print(f"{connections:2} connections, {name}: {without:,.0f} without the model, "

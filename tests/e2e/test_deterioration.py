@@ -348,6 +348,13 @@ def test_a_reason_gives_the_figure_that_moved_the_model(tmp_path, name, drivers)
     assert result["details"].get("drivers", []) == drivers
 
 
+def test_oxygen_that_is_often_recorded_is_given_as_its_concentration(tmp_path):
+    config = handmade(tmp_path, [[1, "fio2_share_6h > 50"]])
+    result = latest(score([ADMIT, oru(0, NORMAL | {"oxygen_flow": None, "fio2": 40})], config,
+                          "deterioration"))
+    assert result["details"]["drivers"] == ["inspired oxygen 40%"]
+
+
 def test_news2_is_the_same_with_the_model_as_without(trained):
     feed = trained.feed[:600]
     assert score(feed, trained.config, "news2") == score(feed, SITE, "news2")
