@@ -42,7 +42,7 @@ struct ground {
     struct term_model inputs;
     struct encoded *encoded;
     uint8_t *folds;
-    struct matrix matrices[BASIS_COUNT];
+    struct design_matrix matrices[BASIS_COUNT];
     struct smote *smote; /* of the published basis */
     double *logits[GRID];
     size_t fits_done, fits_total;
@@ -52,8 +52,8 @@ struct ground {
 static void fit_without(struct ground *ground, const struct candidate *candidate, unsigned fold,
                         const double *settings, size_t count, struct fit *fits, struct arena *arena)
 {
-    const struct matrix *all = &ground->matrices[candidate->basis];
-    struct matrix training = matrix_without_fold(all, ground->folds, fold);
+    const struct design_matrix *all = &ground->matrices[candidate->basis];
+    struct design_matrix training = design_matrix_without_fold(all, ground->folds, fold);
     struct arena invented = {0};
 
     ground->options->progress(candidate->label, ground->fits_done++, ground->fits_total);
@@ -65,7 +65,7 @@ static void fit_without(struct ground *ground, const struct candidate *candidate
         smote_add_rows(ground->smote, fold, &training, &random, &invented);
     }
     candidate->learn(&training, settings, count, fits, arena);
-    matrix_free(&training);
+    design_matrix_free(&training);
     arena_free(&invented);
 }
 
@@ -133,8 +133,8 @@ static void prepare(struct ground *ground, struct arena *lasting)
     ground->folds = folds_by_patient(cases, ground->options->seed, &ground->arena);
     for (enum basis basis = 0; basis < BASIS_COUNT; basis++)
         ground->matrices[basis] =
-            matrix_build(basis_terms(basis, &ground->inputs, lasting), &ground->inputs, cases,
-                         ground->encoded, &ground->arena);
+            design_matrix_build(basis_terms(basis, &ground->inputs, lasting), &ground->inputs,
+                                cases, ground->encoded, &ground->arena);
     for (size_t s = 0; s < GRID; s++)
         ground->logits[s] = arena_zeroed(&ground->arena, cases->count, sizeof(double));
 }
@@ -158,7 +158,7 @@ void contest_run(struct contest *contest, const struct cases *cases,
     options->progress("done", ground.fits_total, ground.fits_total);
     smote_free(ground.smote);
     for (enum basis basis = 0; basis < BASIS_COUNT; basis++)
-        matrix_free(&ground.matrices[basis]);
+        design_matrix_free(&ground.matrices[basis]);
     arena_free(&ground.arena);
 }
 

@@ -2,7 +2,7 @@
  * next setting can start from the work done for the last. */
 #pragma once
 
-#include "analysis/fit/matrix.h"
+#include "analysis/fit/design_matrix.h"
 
 #include <math.h>
 
@@ -13,7 +13,7 @@ struct fit {
 
 /* The matrix must have both outcomes. `fits` starts zeroed, and what they hold goes in the arena.
  */
-typedef void learner(const struct matrix *matrix, const double *settings, size_t count,
+typedef void learner(const struct design_matrix *matrix, const double *settings, size_t count,
                      struct fit *fits, struct arena *arena);
 
 /* Logistic regression. The settings are ridge penalties, which are 1 / C, in falling order. */

@@ -10,7 +10,7 @@
 #define SMALLEST_GAIN 0.01
 
 struct problem {
-    const struct matrix *matrix;
+    const struct design_matrix *matrix;
     double penalty;
 };
 
@@ -42,7 +42,7 @@ static void add_row(const struct newton *newton, const struct row *row, double *
 static void differentiate(const struct newton *newton, double *gradient)
 {
     const struct problem *problem = newton->context;
-    const struct matrix *matrix = problem->matrix;
+    const struct design_matrix *matrix = problem->matrix;
 
     for (size_t k = 0; k < matrix->columns.count; k++) {
         double penalty = problem->penalty / pow(matrix->columns.items[k].weight, 2);
@@ -54,7 +54,7 @@ static void differentiate(const struct newton *newton, double *gradient)
         add_row(newton, &matrix->rows.items[i], gradient);
 }
 
-void fit_logistic(const struct matrix *matrix, const double *settings, size_t count,
+void fit_logistic(const struct design_matrix *matrix, const double *settings, size_t count,
                   struct fit *fits, struct arena *arena)
 {
     const struct terms *columns = &matrix->columns;
@@ -68,7 +68,7 @@ void fit_logistic(const struct matrix *matrix, const double *settings, size_t co
                                   &problem,
                                   SMALLEST_GAIN};
 
-    newton.coefficients[size - 1] = matrix_base_logit(matrix);
+    newton.coefficients[size - 1] = design_matrix_base_logit(matrix);
     for (size_t s = 0; s < count; s++) {
         problem.penalty = settings[s];
         /* With a penalty there is always a top. */

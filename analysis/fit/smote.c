@@ -24,7 +24,7 @@ struct nearest {
 };
 
 struct smote {
-    const struct matrix *all;
+    const struct design_matrix *all;
     const uint8_t *folds;
     unsigned fold_count;
     bool outcome; /* the rarer one */
@@ -88,11 +88,11 @@ static void find_neighbours(struct smote *smote)
     free(norms);
 }
 
-struct smote *smote_new(const struct matrix *all, const uint8_t *folds, unsigned fold_count)
+struct smote *smote_new(const struct design_matrix *all, const uint8_t *folds, unsigned fold_count)
 {
     struct smote *smote = xmalloc(sizeof *smote);
 
-    *smote = (struct smote){all, folds, fold_count, matrix_base_logit(all) < 0};
+    *smote = (struct smote){all, folds, fold_count, design_matrix_base_logit(all) < 0};
     for (uint32_t i = 0; i < all->rows.count; i++) {
         if (all->rows.items[i].outcome == smote->outcome)
             LIST_APPEND(&smote->rare, i);
@@ -126,7 +126,7 @@ static uint32_t draw_neighbour(const struct smote *smote, size_t rare, unsigned 
                          : smote->rare.items[rare];
 }
 
-void smote_add_rows(const struct smote *smote, unsigned held_out, struct matrix *training,
+void smote_add_rows(const struct smote *smote, unsigned held_out, struct design_matrix *training,
                     struct random *random, struct arena *arena)
 {
     const struct row *rows = smote->all->rows.items;
@@ -149,7 +149,7 @@ void smote_add_rows(const struct smote *smote, unsigned held_out, struct matrix 
             count += dense[column] != 0;
             dense[column] = 0;
         }
-        matrix_add_row(training, entries, count, smote->outcome, arena);
+        design_matrix_add_row(training, entries, count, smote->outcome, arena);
     }
     free(dense);
     free(entries);

@@ -40,7 +40,7 @@ struct columns {
 };
 
 /* The matrix's columns of one factor, with bins between whole numbers. */
-struct columns matrix_columns(const struct matrix *matrix, struct arena *arena);
+struct columns design_matrix_columns(const struct design_matrix *matrix, struct arena *arena);
 
 struct forester;
 

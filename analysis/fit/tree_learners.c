@@ -13,7 +13,7 @@ static unsigned bin_count(const struct term *term)
     return (unsigned)fmin(ceil(factor->high - factor->low), UINT8_MAX);
 }
 
-struct columns matrix_columns(const struct matrix *matrix, struct arena *arena)
+struct columns design_matrix_columns(const struct design_matrix *matrix, struct arena *arena)
 {
     struct columns columns = {.rows = matrix->rows.count};
     uint8_t **row_bins = arena_zeroed(arena, matrix->columns.count + 1, sizeof *row_bins);
@@ -54,11 +54,11 @@ struct grove {
 };
 
 /* Every row starts with a weight of 1. */
-static struct grove grove_new(const struct matrix *matrix)
+static struct grove grove_new(const struct design_matrix *matrix)
 {
     struct grove grove = {0};
 
-    grove.forester = forester_new(matrix_columns(matrix, &grove.arena));
+    grove.forester = forester_new(design_matrix_columns(matrix, &grove.arena));
     grove.moments = arena_zeroed(&grove.arena, matrix->rows.count, sizeof *grove.moments);
     grove.values = arena_zeroed(&grove.arena, matrix->rows.count, sizeof *grove.values);
     for (size_t i = 0; i < matrix->rows.count; i++)
@@ -78,8 +78,8 @@ static double leaf_log_odds(struct moments sum, const struct tree_rules *rules U
     return log((sum.pull + 0.5) / (sum.weight - sum.pull + 0.5));
 }
 
-void fit_tree(const struct matrix *matrix, const double *settings, size_t count, struct fit *fits,
-              struct arena *arena)
+void fit_tree(const struct design_matrix *matrix, const double *settings, size_t count,
+              struct fit *fits, struct arena *arena)
 {
     struct grove grove = grove_new(matrix);
 
@@ -92,7 +92,7 @@ void fit_tree(const struct matrix *matrix, const double *settings, size_t count,
 }
 
 /* Raises the weight of the rows that the stump got wrong, and keeps the mean weight at 1. */
-static void reweigh(const struct matrix *matrix, struct grove *grove)
+static void reweigh(const struct design_matrix *matrix, struct grove *grove)
 {
     double total = 0;
 
@@ -112,7 +112,7 @@ static void reweigh(const struct matrix *matrix, struct grove *grove)
     }
 }
 
-void fit_adaboost(const struct matrix *matrix, const double *settings, size_t count,
+void fit_adaboost(const struct design_matrix *matrix, const double *settings, size_t count,
                   struct fit *fits, struct arena *arena)
 {
     static const struct tree_rules rules = {1, FEWEST_STAYS, 0, leaf_log_odds};
@@ -132,8 +132,8 @@ void fit_adaboost(const struct matrix *matrix, const double *settings, size_t co
     grove_free(&grove);
 }
 
-void fit_blend(const struct matrix *matrix, const double *settings, size_t count, struct fit *fits,
-               struct arena *arena)
+void fit_blend(const struct design_matrix *matrix, const double *settings, size_t count,
+               struct fit *fits, struct arena *arena)
 {
     static const struct tree_rules rules = {
         .depth = 4, .least_weight = 10, .penalty = 30, .leaf_value = newton_step, .rate = 0.2};
@@ -143,7 +143,7 @@ void fit_blend(const struct matrix *matrix, const double *settings, size_t count
     for (size_t i = 0; i < matrix->rows.count; i++)
         targets[i] = matrix->rows.items[i].outcome;
 
-    struct booster booster = booster_new(matrix_columns(matrix, &scratch), targets);
+    struct booster booster = booster_new(design_matrix_columns(matrix, &scratch), targets);
     struct fit smooth = {0}, trees = {booster.intercept};
 
     fit_logistic(matrix, (double[]){BLEND_PENALTY}, 1, &smooth, arena);

@@ -16,7 +16,7 @@ struct sample {
     struct cases cases;
     struct term_model inputs;
     struct encoded encoded[ROWS];
-    struct matrix matrix;
+    struct design_matrix matrix;
 };
 
 static struct sample *sample_new(uint64_t seed, enum basis basis)
@@ -40,14 +40,15 @@ static struct sample *sample_new(uint64_t seed, enum basis basis)
     sample->inputs = basis_inputs(&sample->cases, &sample->arena);
     for (size_t i = 0; i < ROWS; i++)
         term_model_encode(&sample->inputs, &sample->cases.items[i].features, &sample->encoded[i]);
-    sample->matrix = matrix_build(basis_terms(basis, &sample->inputs, &sample->arena),
-                                  &sample->inputs, &sample->cases, sample->encoded, &sample->arena);
+    sample->matrix =
+        design_matrix_build(basis_terms(basis, &sample->inputs, &sample->arena), &sample->inputs,
+                            &sample->cases, sample->encoded, &sample->arena);
     return sample;
 }
 
 static void sample_free(struct sample *sample)
 {
-    matrix_free(&sample->matrix);
+    design_matrix_free(&sample->matrix);
     free(sample->cases.items);
     arena_free(&sample->arena);
     free(sample);
@@ -77,7 +78,8 @@ TEST(a_tree_as_terms_gives_each_row_its_leaf)
 {
     for (size_t depth = 1; depth <= MOST_FACTORS; depth++) {
         struct sample *sample = sample_new(depth, depth % 2 ? BASIS_SPLINE : BASIS_PUBLISHED);
-        struct forester *forester = forester_new(matrix_columns(&sample->matrix, &sample->arena));
+        struct forester *forester =
+            forester_new(design_matrix_columns(&sample->matrix, &sample->arena));
         struct tree_rules rules = {depth, 5, 0, leaf_mean};
         struct moments rows[ROWS];
         double values[ROWS];
@@ -148,13 +150,13 @@ TEST(folds_keep_patients_whole)
 TEST(smote_takes_nothing_from_the_held_out_fold)
 {
     struct arena arena = {0};
-    struct matrix all = {.columns.count = FOLDS + 1};
+    struct design_matrix all = {.columns.count = FOLDS + 1};
     struct random random = random_seeded(1);
     uint8_t folds[ROWS];
 
     for (size_t i = 0; i < ROWS; i++) {
         folds[i] = (uint8_t)(i % FOLDS);
-        matrix_add_row(
+        design_matrix_add_row(
             &all, (struct nonzero[]){{folds[i], 1e-3F}, {FOLDS, (float)random_uniform(&random)}}, 2,
             i % 7 == 0, &arena);
     }
@@ -162,18 +164,18 @@ TEST(smote_takes_nothing_from_the_held_out_fold)
     struct smote *smote = smote_new(&all, folds, FOLDS);
 
     for (unsigned fold = 0; fold < FOLDS; fold++) {
-        struct matrix training = matrix_without_fold(&all, folds, fold);
+        struct design_matrix training = design_matrix_without_fold(&all, folds, fold);
 
         smote_add_rows(smote, fold, &training, &random, &arena);
-        assert_near(matrix_base_logit(&training), 0, 0);
+        assert_near(design_matrix_base_logit(&training), 0, 0);
         for (size_t i = 0; i < training.rows.count; i++) {
             for (size_t k = 0; k < training.rows.items[i].count; k++)
                 assert_int_not_equal(training.rows.items[i].entries[k].column, fold);
         }
-        matrix_free(&training);
+        design_matrix_free(&training);
     }
     smote_free(smote);
-    matrix_free(&all);
+    design_matrix_free(&all);
     arena_free(&arena);
 }
 

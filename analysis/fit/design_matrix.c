@@ -1,4 +1,4 @@
-#include "analysis/fit/matrix.h"
+#include "analysis/fit/design_matrix.h"
 
 #include "base/memory.h"
 
@@ -16,11 +16,11 @@ static bool is_common(const struct term *term, const struct term_model *inputs,
     return stays == FEWEST_STAYS;
 }
 
-struct matrix matrix_build(struct terms terms, const struct term_model *inputs,
-                           const struct cases *cases, const struct encoded *encoded,
-                           struct arena *arena)
+struct design_matrix design_matrix_build(struct terms terms, const struct term_model *inputs,
+                                         const struct cases *cases, const struct encoded *encoded,
+                                         struct arena *arena)
 {
-    struct matrix matrix = {0};
+    struct design_matrix matrix = {0};
     struct nonzero *entries = xcalloc(terms.count + 1, sizeof *entries);
 
     for (size_t t = 0; t < terms.count; t++) {
@@ -36,14 +36,14 @@ struct matrix matrix_build(struct terms terms, const struct term_model *inputs,
             entries[count] = (struct nonzero){column, (float)value};
             count += value != 0;
         }
-        matrix_add_row(&matrix, entries, count, cases->items[i].readmitted, arena);
+        design_matrix_add_row(&matrix, entries, count, cases->items[i].readmitted, arena);
     }
     free(entries);
     return matrix;
 }
 
-void matrix_add_row(struct matrix *matrix, const struct nonzero *entries, size_t count,
-                    bool outcome, struct arena *arena)
+void design_matrix_add_row(struct design_matrix *matrix, const struct nonzero *entries,
+                           size_t count, bool outcome, struct arena *arena)
 {
     struct nonzero *copy = arena_alloc(arena, (count + 1) * sizeof *copy);
 
@@ -51,9 +51,10 @@ void matrix_add_row(struct matrix *matrix, const struct nonzero *entries, size_t
     LIST_APPEND(&matrix->rows, ((struct row){copy, (uint32_t)count, outcome}));
 }
 
-struct matrix matrix_without_fold(const struct matrix *all, const uint8_t *folds, unsigned fold)
+struct design_matrix design_matrix_without_fold(const struct design_matrix *all,
+                                                const uint8_t *folds, unsigned fold)
 {
-    struct matrix part = {all->columns};
+    struct design_matrix part = {all->columns};
 
     for (size_t i = 0; i < all->rows.count; i++) {
         if (folds[i] != fold)
@@ -62,7 +63,7 @@ struct matrix matrix_without_fold(const struct matrix *all, const uint8_t *folds
     return part;
 }
 
-double matrix_base_logit(const struct matrix *matrix)
+double design_matrix_base_logit(const struct design_matrix *matrix)
 {
     size_t events = 0;
 
@@ -71,7 +72,7 @@ double matrix_base_logit(const struct matrix *matrix)
     return log((double)events / (double)(matrix->rows.count - events));
 }
 
-void matrix_free(struct matrix *matrix)
+void design_matrix_free(struct design_matrix *matrix)
 {
     free(matrix->rows.items);
 }
