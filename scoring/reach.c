@@ -24,14 +24,11 @@ static bool may_have_changed(const struct visit *visit, const struct source *sou
     return visit->changes.concept_bits & KIND_BIT(source->concept);
 }
 
-/* The longest that a reading of the concept counts in later visits, or -1. No vital sign does, and
- * most readings are those. */
+/* The longest that a reading of the concept counts in later visits, or -1. */
 static int64_t reach_across_visits(const struct scoring_config *config, enum concept concept)
 {
     int64_t longest = -1;
 
-    if (concept_is_vital_sign(concept))
-        return longest;
     for (size_t i = 0; i < config->score_count; i++) {
         const struct score *score = config->scores[i];
 
@@ -92,12 +89,28 @@ static bool may_lend_readings(const struct changes *changes, const struct visit 
     return false;
 }
 
+/* One pass over the sources spares most messages a pass for each reading. */
+static bool may_have_changed_what_it_lends(const struct scoring_config *config,
+                                           const struct visit *visit)
+{
+    for (size_t i = 0; visit->changes.readings.count && i < config->score_count; i++) {
+        const struct score *score = config->scores[i];
+
+        for (size_t k = 0; score->looks_across_visits && k < score->source_count; k++) {
+            if (score->sources[k].across_visits && may_have_changed(visit, &score->sources[k]))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* The times at which the visit's changes can count in other visits. */
 static struct span span_passed_on(const struct changes *changes, const struct visit *visit)
 {
     struct span hull = {END_OF_TIME, NO_TIME};
+    bool may_matter = may_have_changed_what_it_lends(changes->config, visit);
 
-    for (size_t i = 0; i < visit->changes.readings.count; i++) {
+    for (size_t i = 0; may_matter && i < visit->changes.readings.count; i++) {
         const struct changed_reading *changed = &visit->changes.readings.items[i];
         int64_t reach = reach_across_visits(changes->config, changed->concept);
 

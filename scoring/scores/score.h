@@ -29,7 +29,7 @@ struct source {
     /* It stops counting at the next reading of its concept, and only the first looks ahead. */
     bool is_replaced;
     bool charted_only;  /* other readings change results by it only when they are removed */
-    bool across_visits; /* it counts in later visits too; never for a vital sign */
+    bool across_visits; /* it counts in the patient's later visits too */
     /* It can give a result to a set that had none. With EACH_READING, any source can. */
     bool qualifies;
 };
