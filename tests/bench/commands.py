@@ -30,7 +30,7 @@ GROWTH = 10
 
 # The small input.
 MESSAGES, ARRIVALS_PER_DAY, IN_HOSPITAL, AUDIT_LINES = 20_000, 30, 200, 50
-PREDICTIONS, WARD_STAYS, PEOPLE = 50_000, 600, 10_000
+PREDICTIONS, WARD_STAYS, PEOPLE = 50_000, 600, 15_000
 LONG_STAY, SETS_IN_LONG_STAY = 999_999, 500  # the patient's number, and their sets
 
 STUDY = f"{shlex.quote(str(ROOT / 'conf/studies/myocardial_infarction.yaml'))} --omop omop"
@@ -63,7 +63,7 @@ COMMANDS = [
     f"score --json {FEED}",
     f"inspect {FEED}",
     "validate feed --bootstrap 0 -c acuityd.yaml",
-    f"validate feed --bootstrap 200 {FEED}",
+    "validate feed --bootstrap 1000 -c ward.yaml ward.hl7",
     f"validate feed --bootstrap 0 --html out/page.html {FEED}",
     f"validate feed --bootstrap 0 {FEED}",
     f"validate feed --bootstrap 0 --by race,source=PV1-14 {FEED}",
