@@ -98,7 +98,8 @@ def evaluate(folder: Path, penalty: float | None) -> dict[str, Any]:
         tp, fn = p[flagged].sum(), p[~flagged].sum()
         fp, tn = flagged.sum() - tp, (~flagged).sum() - fn
         results[name] = {"flagged": int(flagged.sum()), "sensitivity": share(tp, fn),
-                         "specificity": share(tn, fp), "ppv": share(tp, fp), "npv": share(tn, fn)}
+                         "specificity": share(tn, fp), "ppv": share(tp, fp), "npv": share(tn, fn),
+                         "f1": {"estimate": 2 * tp / (2 * tp + fp + fn)}}
     return {"algorithms": results}
 
 
