@@ -191,7 +191,7 @@ bool data_check(struct extract *extract, const struct needs *needs, struct error
 
     extract->set_sizes = xcalloc(study->set_count + 1, sizeof *extract->set_sizes);
     if ((study->has_washout && !check_washout(&extract->data, err)) ||
-        !roll_up_visits(extract, err) || !icd_revisions_settle(study, &extract->data, err))
+        !roll_up_visits(extract, err) || !icd_revisions_infer(study, &extract->data, err))
         return false;
     for (size_t i = 0; i < study->set_count; i++) {
         extract->set_sizes[i] = size_of(extract, study->sets[i].rows, NULL, 0);

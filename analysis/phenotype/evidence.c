@@ -19,7 +19,7 @@ static const enum evidence_part part_of_table[OMOP_RECORD_TABLES] = {
 
 /* Texts are numbers in gathering.words. */
 struct entry {
-    uint32_t chart;
+    uint32_t note;
     int32_t day;
     enum evidence_part part;
     uint32_t code, detail; /* the detail is a unit, a result in words, or a length of stay */
@@ -31,7 +31,7 @@ struct entry {
 
 struct gathering {
     struct extract *extract;
-    uint32_t *chart_of; /* for each person */
+    uint32_t *note_of; /* for each person */
     struct {
         struct entry *items;
         size_t count, capacity;
@@ -115,7 +115,7 @@ static bool read_table(struct gathering *gathering, enum omop_table table, struc
     while (omop_next(&row.file)) {
         uint32_t person = people_find(&data->people, omop_cell(&row, COLUMN_PERSON));
 
-        if (person == NOT_FOUND || gathering->chart_of[person] == NOT_FOUND)
+        if (person == NOT_FOUND || gathering->note_of[person] == NOT_FOUND)
             continue;
 
         struct code code = {omop_cell_id(&row, COLUMN_CONCEPT),
@@ -125,7 +125,7 @@ static bool read_table(struct gathering *gathering, enum omop_table table, struc
         if (hiding_covers(&gathering->hiding, table, &code))
             continue;
 
-        struct entry entry = {gathering->chart_of[person], omop_cell_day(&row, COLUMN_DATE),
+        struct entry entry = {gathering->note_of[person], omop_cell_day(&row, COLUMN_DATE),
                               part_of_table[table]};
 
         read_code(gathering, table, &code, &entry);
@@ -141,8 +141,8 @@ static int by_place(const void *a, const void *b, void *texts)
     const struct entry *left = a, *right = b;
     const struct text *words = texts;
 
-    if (left->chart != right->chart)
-        return left->chart < right->chart ? -1 : 1;
+    if (left->note != right->note)
+        return left->note < right->note ? -1 : 1;
     if (left->day != right->day)
         return left->day < right->day ? -1 : 1;
     if (left->part != right->part)
@@ -200,7 +200,7 @@ static void add_entry(struct buffer *out, const struct gathering *gathering,
 
 static struct evidence_day start_day(struct arena *arena, const struct entry *entry)
 {
-    struct evidence_day day = {entry->chart, "undated"};
+    struct evidence_day day = {entry->note, "undated"};
 
     if (entry->day != NO_DAY)
         day.date = arena_copy(arena, text_of(figure_date(entry->day * DAY).text)).at;
@@ -218,10 +218,10 @@ static void put_in_words(struct evidence *evidence, struct gathering *gathering)
     for (size_t i = 0; i < gathering->entries.count; i++) {
         const struct entry *entry = &entries[i], *next = entry + 1;
 
-        if (i == 0 || entry->chart != entries[i - 1].chart || entry->day != entries[i - 1].day)
+        if (i == 0 || entry->note != entries[i - 1].note || entry->day != entries[i - 1].day)
             LIST_APPEND(evidence, start_day(&evidence->arena, entry));
         add_entry(list, gathering, entry);
-        if (i + 1 < gathering->entries.count && next->chart == entry->chart &&
+        if (i + 1 < gathering->entries.count && next->note == entry->note &&
             next->day == entry->day && next->part == entry->part)
             continue;
         evidence->items[evidence->count - 1].parts[entry->part] =
@@ -239,7 +239,7 @@ bool evidence_gather(struct evidence *evidence, struct extract *extract,
     bool ok = true;
 
     for (uint32_t i = 0; i < sample->count; i++)
-        gathering.chart_of[sample->items[i].person] = i;
+        gathering.note_of[sample->items[i].person] = i;
     for (enum omop_table table = 0; ok && table <= OMOP_VISIT; table++)
         ok = read_table(&gathering, table, err);
     if (ok) {
@@ -249,7 +249,7 @@ bool evidence_gather(struct evidence *evidence, struct extract *extract,
         merge_repeats(&gathering);
         put_in_words(evidence, &gathering);
     }
-    free(gathering.chart_of);
+    free(gathering.note_of);
     free(gathering.entries.items);
     concept_names_free(&gathering.names);
     text_lookup_free(&gathering.words);

@@ -14,13 +14,13 @@ enum evidence_part {
 };
 
 struct evidence_day {
-    uint32_t chart; /* its place in the sample */
+    uint32_t note; /* the case note's place in the sample */
     const char *date;
     const char *parts[PART_COUNT]; /* each a list in words, or "" */
 };
 
 struct evidence {
-    struct evidence_day *items; /* by chart, then by date */
+    struct evidence_day *items; /* by case note, then by date */
     size_t count, capacity;
     struct arena arena;
 };

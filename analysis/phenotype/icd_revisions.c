@@ -51,7 +51,7 @@ void icd_revisions_add_needs(struct needs *needs, const struct study *study)
     }
 }
 
-static bool is_unsettled(const struct code *code)
+static bool lacks_revision(const struct code *code)
 {
     return icd_is_e_or_v(code->source) && !code_icd_revision(code);
 }
@@ -66,15 +66,15 @@ static int revision_of_vocabulary(const char *vocabulary)
                                                    : 0;
 }
 
-static bool settle_by_source_concept(struct row_store *store, const struct omop_source *source,
-                                     struct error *err)
+static bool infer_from_source_concept(struct row_store *store, const struct omop_source *source,
+                                      struct error *err)
 {
     struct concept_names vocabularies = {0};
 
     for (size_t i = 0; i < store->codes.count; i++) {
         const struct code *code = &store->codes.items[i];
 
-        if (is_unsettled(code) && code->source_concept != OMOP_NO_ID && code->source_concept != 0)
+        if (lacks_revision(code) && code->source_concept != OMOP_NO_ID && code->source_concept != 0)
             id_lookup_add(&vocabularies.ids, code->source_concept);
     }
 
@@ -83,7 +83,7 @@ static bool settle_by_source_concept(struct row_store *store, const struct omop_
     for (size_t i = 0; ok && i < store->codes.count; i++) {
         struct code *code = &store->codes.items[i];
 
-        if (is_unsettled(code))
+        if (lacks_revision(code))
             code->icd_revision =
                 revision_of_vocabulary(concept_name(&vocabularies, code->source_concept));
     }
@@ -131,12 +131,12 @@ static bool holds_both(const struct row_store *store)
 }
 
 /* A V code has three digits in the WHO's ICD-10, and ends in a letter in ICD-10-CM. */
-static void settle_v_codes_of_four_digits(struct row_store *store)
+static void infer_v_codes_of_four_digits(struct row_store *store)
 {
     for (size_t i = 0; i < store->codes.count; i++) {
         struct code *code = &store->codes.items[i];
 
-        if (is_unsettled(code) && toupper((unsigned char)code->source.at[0]) == 'V' &&
+        if (lacks_revision(code) && toupper((unsigned char)code->source.at[0]) == 'V' &&
             digits_alone(text_skip(code->source, 1)) == 4)
             code->icd_revision = 9;
     }
@@ -161,7 +161,7 @@ static bool check_set(const struct code_set *set, const struct row_store *store,
 
         if (!icd_is_e_or_v(code->source) || !selection_matches_source(selection, code))
             continue;
-        if (is_unsettled(code))
+        if (lacks_revision(code))
             return YAML_FAIL(set->node, err,
                              "code set '%s' matches %.*s, which could be ICD-9 or ICD-10, and the "
                              "export holds both. Give source concepts and --vocabulary, or use "
@@ -182,16 +182,16 @@ static bool check_set(const struct code_set *set, const struct row_store *store,
     return true;
 }
 
-static bool settle_table(const struct study *study, struct dataset *data, enum omop_table table,
-                         struct error *err)
+static bool infer_in_table(const struct study *study, struct dataset *data, enum omop_table table,
+                           struct error *err)
 {
     struct row_store *store = &data->tables[table];
 
-    if (!settle_by_source_concept(store, data->source, err))
+    if (!infer_from_source_concept(store, data->source, err))
         return false;
     if (!holds_both(store))
         return true;
-    settle_v_codes_of_four_digits(store);
+    infer_v_codes_of_four_digits(store);
     for (const struct code_set *set = study->sets; set < study->sets + study->set_count; set++) {
         if (could_mix(set, table) && !set->takes_any_revision && !check_set(set, store, err))
             return false;
@@ -199,10 +199,10 @@ static bool settle_table(const struct study *study, struct dataset *data, enum o
     return true;
 }
 
-bool icd_revisions_settle(const struct study *study, struct dataset *data, struct error *err)
+bool icd_revisions_infer(const struct study *study, struct dataset *data, struct error *err)
 {
     for (size_t i = 0; i < COUNT_OF(icd_tables); i++) {
-        if (any_could_mix(study, icd_tables[i]) && !settle_table(study, data, icd_tables[i], err))
+        if (any_could_mix(study, icd_tables[i]) && !infer_in_table(study, data, icd_tables[i], err))
             return false;
     }
     return true;

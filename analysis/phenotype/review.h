@@ -1,4 +1,4 @@
-/* review.h - a sample's key and its filled-in worksheets, read back and settled. */
+/* review.h - a sample's key and its filled-in worksheets, read back and counted. */
 #pragma once
 
 #include "analysis/phenotype/kappa.h"

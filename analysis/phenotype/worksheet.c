@@ -22,7 +22,7 @@ static void add_record(struct buffer *out, const struct evidence *evidence, uint
     static const char *const labels[PART_COUNT] = {"Visit", "Diagnoses", "Procedures", "Drugs",
                                                    "Tests"};
 
-    for (; *next < evidence->count && evidence->items[*next].chart == note; ++*next) {
+    for (; *next < evidence->count && evidence->items[*next].note == note; ++*next) {
         const struct evidence_day *day = &evidence->items[*next];
 
         buffer_printf(out, "%s%s", out->length ? "\n" : "", day->date);
@@ -111,7 +111,7 @@ static void add_instructions(struct report *report)
     report_cell(report, "no");
     report_cell(report, "Not a case.");
     report_cell(report, "unable");
-    report_cell(report, "The record does not settle it. Counts as not a case.");
+    report_cell(report, "The record does not say. Counts as not a case.");
     report_note(report,
                 "The codes that define the cohorts are withheld from every case note, so the "
                 "absence of a diagnosis means nothing. This is the coded record alone: the study's "
@@ -145,7 +145,7 @@ void worksheet_write_page(struct buffer *out, const struct extract *extract,
         else
             report_heading(report, "%s: %s", sample->items[i].id, sex_of(person));
         report_table(report, "Date|Visit|Diagnoses|Procedures|Drugs|Tests");
-        for (; next < evidence->count && evidence->items[next].chart == i; next++) {
+        for (; next < evidence->count && evidence->items[next].note == i; next++) {
             add_date_cell(report, evidence->items[next].date);
             for (size_t part = 0; part < PART_COUNT; part++)
                 report_cell(report, "%s", evidence->items[next].parts[part]);

@@ -196,7 +196,7 @@ def test_a_stratum_with_no_verdicts_is_not_passed_off_as_known(tmp_path):
     found = review.review(sheet)["algorithms"]
     low, high = found["any"]["ppv"]["ci"]
     assert found["stay"]["ppv"]["estimate"] is None and low < 0.52 and high > 0.98
-    assert "no settled case note" in review.text(sheet)
+    assert "no decided case note" in review.text(sheet)
 
 
 @pytest.mark.parametrize("outpatient_cases, best, clear", [

@@ -31,7 +31,7 @@ void parts_json_open_algorithm(struct json *json, const struct cohort *algorithm
 /* The stratum's algorithms, with its site if it has one. */
 void parts_stratum_cell(struct report *report, const struct cohorts *cohorts,
                         const struct stratum *stratum);
-/* Opens the stratum's object, and writes what was settled when it was sampled. */
+/* Opens the stratum's object, and writes what was known when it was sampled. */
 void parts_json_open_stratum(struct json *json, const struct stratum *stratum);
 
 /* The cohort's people who are in the evaluation cohort too. */

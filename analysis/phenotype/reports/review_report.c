@@ -21,7 +21,7 @@ static void add_case_notes(struct report *report, const struct review *review,
     } states[NOTE_STATE_COUNT] = {
         [NOTE_AGREED] = {"agreed", "Reviewers agreed on case or not"},
         [NOTE_SINGLE] = {"rated_once", "Rated by one reviewer"},
-        [NOTE_ADJUDICATED] = {"adjudicated", "Settled by adjudication"},
+        [NOTE_ADJUDICATED] = {"adjudicated", "Decided by adjudication"},
         [NOTE_DISPUTED] = {"unsettled", "Left out: reviewers disagree"},
         [NOTE_MISSING] = {"missing", "Left out: no verdict"},
     };
@@ -161,7 +161,7 @@ static void add_strata(struct report *report, const struct cohorts *cohorts,
     json_close_array(json);
 }
 
-/* The strata of one kind that have no settled case note, and the people in them. */
+/* The strata of one kind that have no decided case note, and the people in them. */
 static size_t unseen_strata(const struct strata *strata, bool coded, size_t *people)
 {
     size_t count = 0;
@@ -194,7 +194,7 @@ static void add_verdicts(struct report *report, const struct strata *strata,
                        count_shown(review->states[NOTE_MISSING], disclosure).text,
                        count_shown(review->count, disclosure).text);
     if (unseen)
-        report_verdict(report, VERDICT_POOR, "Some strata have no settled case note",
+        report_verdict(report, VERDICT_POOR, "Some strata have no decided case note",
                        "Nothing is known of %s people, in %zu of the strata. Half of them are "
                        "taken to be cases, and the intervals allow for anything from none to all.",
                        count_shown(people, disclosure).text, unseen);
@@ -204,7 +204,7 @@ static void add_verdicts(struct report *report, const struct strata *strata,
                        "evidence too thin.",
                        figure_estimate(agreement.kappa, 2).text);
     if (decided_notes(review) == review->count)
-        report_verdict(report, VERDICT_GOOD, "Every case note is settled",
+        report_verdict(report, VERDICT_GOOD, "Every case note is decided",
                        "The PPVs rest on all %s sampled case notes, and on no model.%s",
                        count_shown(review->count, disclosure).text,
                        agreement.pairs ? ""
@@ -274,7 +274,7 @@ static void add_ranking(struct report *report, const struct findings *findings,
         &findings->by[findings->leading].ranking,
         basis->key,
         basis->caveat,
-        "More case notes may settle it.",
+        "More case notes may tell them apart.",
         .is_provisional = review->states[NOTE_DISPUTED] > 0,
     };
 
