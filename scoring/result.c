@@ -107,6 +107,8 @@ const struct wording flag_wording[FLAG_COUNT] = {
     [FLAG_PREGNANCY_CARRIED] = {"pregnancy_carried",
                                 "A pregnancy was recorded in an earlier visit; check that this is "
                                 "the right chart."},
+    [FLAG_MATERNITY_ONLY] = {"maternity_only",
+                             "It is the maternity chart that calls for this review."},
     [FLAG_TRIGGER_UNREADABLE] =
         {"trigger_unreadable", "Staff charted something that can raise the level, such as "
                                "consciousness or a concern, and it cannot be read; check it now."},

@@ -101,9 +101,10 @@ enum flag {
     FLAG_TRIGGER_UNREADABLE = 34,
     FLAG_NEWS2_ESCALATES = 35,
     FLAG_PREGNANCY_CARRIED = 36,
+    FLAG_MATERNITY_ONLY = 37,
     FLAG_COUNT
 };
-_Static_assert(FLAG_PREGNANCY_CARRIED == 36, "these numbers are stored");
+_Static_assert(FLAG_MATERNITY_ONLY == 37, "these numbers are stored");
 
 #define FLAG_BIT(flag) ((uint64_t)1 << (flag))
 

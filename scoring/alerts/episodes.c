@@ -22,13 +22,19 @@ struct judgement {
     uint64_t waiting_flag; /* left out of the finding, because its wait has not ended */
 };
 
+/* If the pager takes the chart that the patient is on, that chart speaks for itself. */
+static uint64_t flags_for_pager(const struct judgement *at, const struct finding *finding)
+{
+    bool is_spoken_for = finding->flags & FLAG_BIT(FLAG_WOULD_ESCALATE) &&
+                         route_takes_other_chart(at->look->config, at->route, finding->reason);
+
+    return finding->flags & ~(is_spoken_for ? FLAG_BIT(FLAG_WOULD_ESCALATE) : 0);
+}
+
 static bool calls(const struct judgement *at, const struct current *result)
 {
-    /* The chart that the patient is on speaks instead. */
-    if (result->finding.status == STATUS_NOT_SCORED &&
-        route_takes_other_chart(at->look->config, at->route, result->finding.reason))
-        return false;
-    return alert_is_called_for(&at->rules, &result->finding);
+    return alert_band_is_reached(&at->rules, &result->finding) ||
+           alert_flags_call(&at->rules, flags_for_pager(at, &result->finding));
 }
 
 static void take_result(struct judgement *at, const struct current *result)
@@ -36,8 +42,7 @@ static void take_result(struct judgement *at, const struct current *result)
     at->worst = at->latest = result;
     at->finding = result->finding;
     at->time = result->chain.time;
-    if (!calls(at, result))
-        at->finding.flags &= ~FLAG_BIT(FLAG_WOULD_ESCALATE);
+    at->finding.flags = flags_for_pager(at, &result->finding);
 }
 
 static void take_absence(struct judgement *at, const char *cause, const struct current *shown)
@@ -48,8 +53,13 @@ static void take_absence(struct judgement *at, const char *cause, const struct c
     at->cause = cause;
 }
 
+static bool is_in_pagers_wards(const struct judgement *at, const struct current *result)
+{
+    return route_admits(at->route, present_place(&at->look->present, result), NULL);
+}
+
 /* Takes the worst of the results that call for an alert, with the flags of them all. */
-static bool take_calling(struct judgement *at)
+static bool take_calling(struct judgement *at, bool own_wards_only)
 {
     const struct current *worst = NULL, *latest = NULL;
     uint64_t flags = 0;
@@ -57,12 +67,12 @@ static bool take_calling(struct judgement *at)
     for (size_t i = 0; i < at->standing->results.count; i++) {
         const struct current *result = at->standing->results.items[i];
 
-        if (!calls(at, result))
+        if (!calls(at, result) || (own_wards_only && !is_in_pagers_wards(at, result)))
             continue;
         latest = latest ? latest : result;
         if (!worst || finding_urgency(&result->finding) > finding_urgency(&worst->finding))
             worst = result;
-        flags |= result->finding.flags;
+        flags |= flags_for_pager(at, &result->finding);
     }
     if (!worst)
         return false;
@@ -155,7 +165,10 @@ static bool judge(struct judgement *at)
     } else if (!standing->results.count) {
         take_absence(at, causes[standing->absence], standing->last);
     } else {
-        if (!take_calling(at))
+        /* After a wrong merge, a sicker patient elsewhere must not hide the pager's own. */
+        bool is_merged = at->look->present.patient->merged_keys.count;
+
+        if (!(is_merged && take_calling(at, true)) && !take_calling(at, false))
             take_result(at, complete ? complete : standing->results.items[0]);
         hold_to_episode(at);
         hold_to_news2(at);

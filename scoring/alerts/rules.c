@@ -18,15 +18,19 @@ bool alert_band_is_reached(const struct alert_rules *rules, const struct finding
            (rules->from_rank ? finding->band.rank >= rules->from_rank : finding->band.escalates);
 }
 
-static bool speaks_for_news2(const struct alert_rules *rules, const struct finding *finding)
+static bool speaks_for_news2(const struct alert_rules *rules, uint64_t flags)
 {
-    return rules->answers_for_news2 && finding->flags & FLAG_BIT(FLAG_NEWS2_ESCALATES);
+    return rules->answers_for_news2 && flags & FLAG_BIT(FLAG_NEWS2_ESCALATES);
+}
+
+bool alert_flags_call(const struct alert_rules *rules, uint64_t flags)
+{
+    return flags & alerting_flags || speaks_for_news2(rules, flags);
 }
 
 bool alert_is_called_for(const struct alert_rules *rules, const struct finding *finding)
 {
-    return alert_band_is_reached(rules, finding) || finding->flags & alerting_flags ||
-           speaks_for_news2(rules, finding);
+    return alert_band_is_reached(rules, finding) || alert_flags_call(rules, finding->flags);
 }
 
 /* A monitor alone cannot end an episode: somebody must have seen the patient since. Nor can it with
@@ -62,16 +66,19 @@ static bool ends_episode(const struct episode *episode, const struct finding *fi
 
 bool alert_is_worse(const struct episode *episode, const struct finding *finding)
 {
-    return finding_has_figures(finding) &&
-           (finding->band.rank > episode->rank ||
-            (finding->has_value && finding->value >= episode->value + WORSE_BY_POINTS));
+    /* A notice has no figures, but the maternity chart escalates long before NEWS2 would. */
+    if (!finding_has_figures(finding))
+        return episode->flags & ~finding->flags & FLAG_BIT(FLAG_MATERNITY_ONLY) &&
+               episode->flags & finding->flags & FLAG_BIT(FLAG_WOULD_ESCALATE);
+    return finding->band.rank > episode->rank ||
+           (finding->has_value && finding->value >= episode->value + WORSE_BY_POINTS);
 }
 
 static enum alert_kind kind_called_for(const struct alert_rules *rules,
                                        const struct episode *episode, const struct finding *finding,
                                        int64_t time, int64_t now)
 {
-    int64_t repeat_after = speaks_for_news2(rules, finding)
+    int64_t repeat_after = speaks_for_news2(rules, finding->flags)
                                ? LESSER(rules->repeat_after, DEFAULT_ALERT_RULES.repeat_after)
                                : rules->repeat_after;
     bool clock_went_back = now < episode->alerted_at - repeat_after;
@@ -90,8 +97,10 @@ static enum alert_kind kind_called_for(const struct alert_rules *rules,
 enum alert_kind alert_decide(const struct alert_rules *rules, struct episode *episode,
                              const struct finding *finding, int64_t time, int64_t now)
 {
+    const uint64_t mild = FLAG_BIT(FLAG_MATERNITY_ONLY);
+
     if (finding->status == STATUS_COMPLETE || finding->status == STATUS_NOT_SCORED)
-        episode->flags &= finding->flags;
+        episode->flags &= finding->flags | mild;
     if (!alert_is_called_for(rules, finding)) {
         if (!episode->is_open || !ends_episode(episode, finding, time))
             return ALERT_NONE;
@@ -103,6 +112,7 @@ enum alert_kind alert_decide(const struct alert_rules *rules, struct episode *ep
     if (kind != ALERT_NONE)
         *episode = (struct episode){true, finding->band.rank, finding->value,
                                     episode->flags | (finding->flags & alerting_flags), now};
+    episode->flags = (episode->flags & ~mild) | (finding->flags & mild);
     episode->set_time = time;
     return kind;
 }

@@ -29,6 +29,8 @@ struct episode {
 
 /* Whether the finding's band reaches `from`; and whether that, or a flag, calls for an alert. */
 bool alert_band_is_reached(const struct alert_rules *rules, const struct finding *finding);
+/* Whether these FLAG_BITs call for an alert, whatever the band is. */
+bool alert_flags_call(const struct alert_rules *rules, uint64_t flags);
 bool alert_is_called_for(const struct alert_rules *rules, const struct finding *finding);
 
 /* Whether its band is higher than that last alerted, or its total 2 higher. */

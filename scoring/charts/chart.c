@@ -190,7 +190,6 @@ void charts_share_patients(struct arena *arena, struct scoring_config *config)
 
         struct chart *chart = chart_copy(arena, chart_of(config->scores[i]));
         chart->postnatal = postnatal;
-        chart->hands_over_pregnancy = other_count > 1;
         if (i == SCORE_NEWS2) {
             chart->ages.least = adult_from;
             chart->score.other_charts = (struct other_charts){others, other_count};

@@ -89,9 +89,8 @@ struct chart {
     enum concept age_hints[MOST_AGE_HINTS];
     size_t age_hint_count;
     enum requirement pregnant, end_of_life;
-    int64_t postnatal;         /* for how long after a birth the mother counts as pregnant */
-    bool hands_over_pregnancy; /* another chart takes those whom this one leaves out for it */
-    bool minds_birth;          /* some table depends on the hours since it */
+    int64_t postnatal; /* for how long after a birth the mother counts as pregnant */
+    bool minds_birth;  /* some table depends on the hours since it */
     struct chart_setting settings[MOST_CHART_SETTINGS];
     size_t setting_count;
     struct parameter parameters[MOST_PARAMETERS];

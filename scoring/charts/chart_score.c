@@ -195,6 +195,21 @@ static bool give_notice_of_change(const struct occasion *at, struct finding *fin
     return true;
 }
 
+/* Some destinations may not take the chart that has the patient instead. */
+static void give_notice(const struct occasion *at, bool is_sick_elsewhere, struct finding *finding)
+{
+    bool could_be_scored =
+        finding->reason == REASON_PREGNANT ||
+        (finding->reason == REASON_UNDER_AGE && at->age >= at->chart->valid_from_age);
+    bool is_sick_here = could_be_scored && would_escalate(at);
+
+    finding->status = STATUS_NOT_SCORED;
+    if (is_sick_here || is_sick_elsewhere)
+        finding->flags |= FLAG_BIT(FLAG_WOULD_ESCALATE);
+    if (is_sick_elsewhere && !is_sick_here && finding->reason == REASON_PREGNANT)
+        finding->flags |= FLAG_BIT(FLAG_MATERNITY_ONLY);
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter): the signature is that of every score. */
 bool chart_evaluate(const struct score *score, const struct stay *stay, struct finding *finding,
                     int64_t *time)
@@ -205,11 +220,12 @@ bool chart_evaluate(const struct score *score, const struct stay *stay, struct f
         return give_notice_of_change(&at, finding);
 
     enum reason reason = exclusion(&at, &finding->flags);
+    uint64_t carried = at.flags & FLAG_BIT(FLAG_PREGNANCY_CARRIED);
     bool is_sick_elsewhere = reason != REASON_END_OF_LIFE &&
-                             (reason == REASON_UNDER_AGE || at.is_pregnant) &&
+                             (reason == REASON_UNDER_AGE || at.is_pregnant || carried) &&
                              escalates_on_other_chart(&at);
 
-    /* A total from before the pregnancy was known does not stand if it reassures falsely. */
+    /* While a pregnancy is in doubt, or before it was known, no total may reassure falsely. */
     if (is_sick_elsewhere && reason == REASON_NONE && !would_escalate(&at))
         reason = REASON_PREGNANT;
     if (!is_sick_elsewhere && !has_set(&at) &&
@@ -218,16 +234,14 @@ bool chart_evaluate(const struct score *score, const struct stay *stay, struct f
         return false;
     }
     finding->reason = reason;
-    if (reason == REASON_NONE) {
-        add_figures(&at, finding);
+    finding->flags |= carried;
+    if (reason != REASON_NONE) {
+        give_notice(&at, is_sick_elsewhere, finding);
         return true;
     }
-    finding->status = STATUS_NOT_SCORED;
-    /* Some destinations may not take the chart that has the patient instead. */
-    bool could_be_scored = reason == REASON_PREGNANT ||
-                           (reason == REASON_UNDER_AGE && at.age >= at.chart->valid_from_age);
-    finding->flags |= at.flags & FLAG_BIT(FLAG_PREGNANCY_CARRIED);
-    if (is_sick_elsewhere || (could_be_scored && would_escalate(&at)))
+    add_figures(&at, finding);
+    /* The other chart may call for more than this one's band does. */
+    if (carried && is_sick_elsewhere)
         finding->flags |= FLAG_BIT(FLAG_WOULD_ESCALATE);
     return true;
 }

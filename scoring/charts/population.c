@@ -162,8 +162,8 @@ static void find_pregnancy(struct occasion *at)
     if (!is_recorded && !is_denied && at->stay->patient->has_maternity_history &&
         (pregnancy.reading.time = find_earlier_pregnancy(at)) != NO_TIME) {
         at->flags |= FLAG_BIT(FLAG_PREGNANCY_CARRIED);
-        /* It may have ended unrecorded, so it must not leave her on no chart at all. */
-        is_recorded = at->chart->pregnant != MUST_NOT_BE || at->chart->hands_over_pregnancy;
+        /* It may have ended unrecorded, so it starts one chart and does not stop the other. */
+        is_recorded = at->chart->pregnant != MUST_NOT_BE;
     }
 
     int64_t birth = find_birth(at);

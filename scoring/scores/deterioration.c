@@ -115,7 +115,8 @@ static void follow_news2(const struct score *score, const struct stay *stay, int
                          struct finding *finding)
 {
     const uint64_t shared_flags = FLAG_BIT(FLAG_AGE_UNKNOWN) | FLAG_BIT(FLAG_UNRECORDABLE) |
-                                  FLAG_BIT(FLAG_PREGNANCY_DOUBTFUL) | FLAG_BIT(FLAG_OBSTETRIC);
+                                  FLAG_BIT(FLAG_PREGNANCY_DOUBTFUL) | FLAG_BIT(FLAG_OBSTETRIC) |
+                                  FLAG_BIT(FLAG_PREGNANCY_CARRIED);
     const struct deterioration_score *own = (const struct deterioration_score *)score;
     const uint64_t flags = finding->flags & shared_flags;
     const struct band news2_band = finding->band;

@@ -229,3 +229,34 @@ def test_a_carried_pregnancy_is_flagged_and_leaves_nobody_without_a_chart():
     feed = first_stay() + return_on(14)
     assert pick(scored(feed, "maternity"), "value", "flags") == [(4, ["pregnancy_carried"])]
     assert pick(scored(feed, "news2", charts=[]), "value", "flags") == [(0, ["pregnancy_carried"])]
+
+
+def paged(tmp_path, feed, scores, **alerts):
+    pager = {"scores": scores, "alerts": {"overdue": False} | alerts}
+    return pick(rehearsed(tmp_path, feed, "--list", pagers=[pager], **SITE), "score", "alert")
+
+
+@pytest.mark.parametrize("signs", [{"systolic_bp": 89}, {"systolic_bp": 225},
+                                   {"systolic_bp": 105, "pulse": 112, "on_oxygen": "15L"}])
+def test_a_pregnancy_that_may_have_ended_silences_no_news2(tmp_path, signs):
+    """Each is medium or high on NEWS2, and below medium on the maternity chart."""
+    feed = [*first_stay(), *return_on(200, MOTHER | signs | {"resp_rate": 21}),
+            observed(200 * DAY + 30, visit=pv1("V2"))]
+    assert paged(tmp_path, feed, ["news2", "maternity"], **{"from": "medium"}) == [
+        ("news2", "new"), ("news2", "cleared")]
+
+
+@pytest.mark.parametrize("scores, expected", [(["news2"], [("news2", "new")]),
+                                              (["news2", "maternity"], [])])
+def test_a_carried_pregnancy_s_chart_is_heard_beside_news2(tmp_path, scores, expected):
+    """NEWS2 is low-medium, and so is the maternity chart."""
+    feed = first_stay() + return_on(14, {"systolic_bp": 225})
+    assert paged(tmp_path, feed, scores, **{"from": "high"}) == expected
+
+
+def test_a_mild_notice_does_not_hide_a_grave_one(tmp_path):
+    mild, grave = {"systolic_bp": 146}, {"systolic_bp": 85, "pulse": 135, "resp_rate": 30}
+    feed = [observed(0, PREGNANT | mild), observed(10, mild), observed(20, grave),
+            observed(30, grave), observed(40, mild), observed(50, grave)]
+    assert paged(tmp_path, feed, ["news2"]) == [
+        ("news2", kind) for kind in ("new", "worse", "worse")]
