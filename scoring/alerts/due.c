@@ -48,6 +48,11 @@ static void hasten(struct due *due, size_t score, const struct standing *standin
     *due = (struct due){score, due->set, interval, result};
 }
 
+static bool is_in_intensive_care(const struct present *present, const struct visit *visit)
+{
+    return name_list_has(&present->config->intensive_care_wards, visit->ward);
+}
+
 static void consider_others(struct due *due, struct present *present, size_t score)
 {
     const struct standing *standing = present_standing(present, score);
@@ -70,8 +75,12 @@ static void consider_others(struct due *due, struct present *present, size_t sco
                 hasten(due, score, standing, result);
         }
     }
-    for (size_t i = standing->results.count; i-- > 0;)
-        hasten(due, score, standing, standing->results.items[i]);
+    for (size_t i = standing->results.count; i-- > 0;) {
+        const struct current *result = standing->results.items[i];
+
+        if (result->reprieve != REPRIEVE_MERGE || !is_in_intensive_care(present, result->visit))
+            hasten(due, score, standing, result);
+    }
 }
 
 static bool may_go_overdue(const struct present *present, const struct due *due)
@@ -79,7 +88,7 @@ static bool may_go_overdue(const struct present *present, const struct due *due)
     const struct visit *stay = present->stay;
 
     /* A set that is charted during leave shows that the patient is back. */
-    return stay && !name_list_has(&present->config->intensive_care_wards, stay->ward) &&
+    return stay && !is_in_intensive_care(present, stay) &&
            (stay->leave_began == NO_TIME || (due->set && due->interval.from > stay->leave_began));
 }
 

@@ -119,6 +119,16 @@ static void try_to_name(struct watched_sender *sender, const struct facts *facts
              facility.length ? " at " : "", TEXT_ARGS(facility));
 }
 
+/* A time in the hour that autumn repeats may have been read as its first occurrence. */
+static bool is_behind(const struct sighting *sighting)
+{
+    const struct timezone_rules *zone = sighting->config->zone;
+    int64_t sent = sighting->output->facts.sent, now = sighting->now;
+
+    return sighting->span == FEED_LIVE && sent != NO_TIME && sent < now - CLOCK_TOLERANCE &&
+           sent + timezone_offset(zone, sent) < now + timezone_offset(zone, now) - CLOCK_TOLERANCE;
+}
+
 /* When the whole feed is catching up, every message is late and no sender is at fault. */
 static void note_lateness(const struct sender_watch *watch, struct watched_sender *sender,
                           uint64_t hash, const struct sighting *sighting)
@@ -139,8 +149,7 @@ void sender_watch_see(struct sender_watch *watch, const struct sighting *sightin
     const struct facts *facts = &sighting->output->facts;
     bool ahead = facts->sent > sighting->now + CLOCK_TOLERANCE;
     bool unscored = !sighting->vital_signs && has_unread_signs(sighting->config->mapping, facts);
-    bool behind = sighting->span == FEED_LIVE && facts->sent != NO_TIME &&
-                  facts->sent < sighting->now - CLOCK_TOLERANCE;
+    bool behind = is_behind(sighting);
     uint64_t hash = facts_sender(facts);
     struct watched_sender *sender = sender_of(watch, hash, ahead || behind || unscored);
 

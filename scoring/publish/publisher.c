@@ -356,8 +356,10 @@ static bool bring_up_to_date(struct review *review, const struct stay *stay,
     if (!finding_has_figures(finding) && !finding_escalates(finding) &&
         !(currency.historical && stay->visit->shown.count))
         currency = (struct currency){0};
+
+    bool was_imported = chain->was_imported;
     issue(review, finding, packed, currency);
-    reminders_note(publisher, stay, review->score, chain, finding);
+    reminders_note(publisher, stay, review->score, chain, finding, was_imported);
     return true;
 }
 

@@ -4,6 +4,8 @@
 #include "scoring/publish/currency.h"
 
 enum { MOST_REMINDERS = 32 };
+/* A wrong zone or yesterday's date. Anything older is taken for a replay. */
+#define SLOWEST_CLOCK (DAY + 2 * HOUR)
 
 /* A result that has just been issued. */
 struct news {
@@ -12,6 +14,7 @@ struct news {
     uint32_t score_number;
     int64_t time;
     const struct facts *message; /* if it brought a reading of this set; or NULL */
+    int64_t arrived;             /* when that message came */
     int64_t lag;                 /* from that message's MSH-7 to its arrival, if stale; or 0 */
 };
 
@@ -38,6 +41,30 @@ static bool settles(const struct news *news, const struct reminder *reminder)
 
     return news->time > reminder->time && (is_comparable || oldest >= reminder->until) &&
            (news->time < reminder->overtaken || oldest > reminder->overtaken);
+}
+
+static bool is_charted(const struct news *news)
+{
+    for (size_t i = 0; i < news->finding->input_count; i++) {
+        const struct input *input = &news->finding->inputs[i];
+
+        if (input->time == news->time && !input->uncharted)
+            return true;
+    }
+    return false;
+}
+
+/* A slow clock stays as far behind, and a backlog catches up. One sender can stand for a monitor
+ * and several carts, so only a stale message of the same sort that follows closely is believed. */
+static bool shows_backlog(const struct news *news, const struct reminder *reminder)
+{
+    int64_t lag_then = reminder->until - reminder->time;
+
+    return reminder->kind == REMINDER_BEHIND && news->time > reminder->time &&
+           (uint32_t)facts_sender(news->message) == reminder->sender &&
+           is_charted(news) == reminder->is_charted &&
+           news->arrived <= reminder->arrived + CLOCK_TOLERANCE &&
+           news->lag <= lag_then - CLOCK_TOLERANCE;
 }
 
 typedef bool (*reminder_test)(const struct news *news, const struct reminder *reminder);
@@ -102,12 +129,13 @@ static void note_behind(const struct news *news)
         (struct reminder){REMINDER_BEHIND, news->score_number, news->time, news->time + news->lag,
                           latest_complete_time(news->stay, news->score_number, news->time + 1,
                                                news->time + news->lag + CLOCK_TOLERANCE),
-                          (uint32_t)facts_sender(news->message), finding_urgency(news->finding)});
+                          (uint32_t)facts_sender(news->message), finding_urgency(news->finding),
+                          news->arrived, is_charted(news)});
 }
 
 void reminders_note(const struct publisher *publisher, const struct stay *stay,
                     const struct score *score, const struct chain *chain,
-                    const struct finding *finding)
+                    const struct finding *finding, bool was_imported)
 {
     struct news news = {stay, finding, score_number(score->name), chain->time};
     int64_t sent = publisher->cause.sent;
@@ -119,6 +147,7 @@ void reminders_note(const struct publisher *publisher, const struct stay *stay,
         return;
     if (publisher->arrived != NO_TIME && brings_set(stay->visit, news.time)) {
         news.message = &publisher->output->facts;
+        news.arrived = publisher->arrived;
         news.lag = sent < publisher->arrived - CLOCK_TOLERANCE ? publisher->arrived - sent : 0;
     }
     if (chain->status == STATUS_INCOMPLETE) {
@@ -128,6 +157,9 @@ void reminders_note(const struct publisher *publisher, const struct stay *stay,
         if (stay->partner)
             drop(stay->partner, &news, settles);
     }
-    if (news.lag && finding_escalates(finding))
+    if (news.lag)
+        drop(stay->visit, &news, shows_backlog);
+    /* What was in an import has not just been taken. */
+    if (news.lag && news.lag <= SLOWEST_CLOCK && !was_imported && finding_escalates(finding))
         note_behind(&news);
 }

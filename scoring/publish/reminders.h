@@ -6,7 +6,8 @@
 #include "scoring/publish/publisher.h"
 #include "scoring/state/chain.h"
 
-/* For each result that is issued, before its chain is saved. */
+/* For each result that is issued, before its chain is saved. `was_imported` is true of one that
+ * had come only in an import until now. */
 void reminders_note(const struct publisher *publisher, const struct stay *stay,
                     const struct score *score, const struct chain *chain,
-                    const struct finding *finding);
+                    const struct finding *finding, bool was_imported);

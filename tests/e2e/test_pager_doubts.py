@@ -10,7 +10,8 @@ from pagers import LOW, Paged, admit, at, heartbeat, observe, rehearsed
 from programs import json_lines
 from test_pager import listed
 from traffic import SEED
-from wards import MEDIUM, SICK, discharge, monitor, now, order, sent_by
+from wards import (CLOCKS_GO_BACK, DAY, MEDIUM, SICK, discharge, in_local_time, monitor, now, order,
+                   sent_by)
 
 NO_OVERDUE = {"alerts": {"overdue": False}}
 
@@ -53,6 +54,15 @@ def test_a_slow_clock_can_clear_its_own_alert_and_is_named_when_alone(tmp_path):
         assert "ClockBehind" not in problems(paged)
 
 
+@pytest.mark.parametrize("behind, is_named", [(0, False), (150, True)])
+def test_the_hour_that_autumn_repeats_is_no_slow_clock(tmp_path, behind, is_named):
+    with Paged(tmp_path, NO_OVERDUE, timezone="Europe/London") as paged:
+        for minute in (CLOCKS_GO_BACK + 10, CLOCKS_GO_BACK + 25):
+            paged.go_to(minute)
+            paged.send(in_local_time(slow(minute, behind, NORMAL, patient=f"P{minute}")))
+        assert ("ClockBehind" in problems(paged)) == is_named
+
+
 def test_whatever_the_clocks_the_last_set_pages_if_it_is_sick(tmp_path):
     """Each patient has up to three senders, with clocks of their own."""
     draw = random.Random(SEED)
@@ -71,6 +81,48 @@ def test_a_backlog_from_two_senders_pages_nobody_who_has_recovered(tmp_path):
         assert paged.tell(200, sent_by("CART", observe(10, "A", SICK)),
                           observe(60, "A", NORMAL, sent=80), observe(20, "B", SICK),
                           observe(170, "B", NORMAL, sent=200)) + paged.tell(202) == []
+
+
+def test_a_monitor_s_backlog_pages_only_for_what_no_later_set_has_answered(tmp_path):
+    dips = {"EARLY": (20, 80), "LATE": (180,)}
+    backlog = [monitor(minute, {"spo2": 85 if minute in own else 98}, **at(patient))
+               for minute in range(5, 201, 5) for patient, own in dips.items()]
+    with Paged(tmp_path, NO_OVERDUE) as paged:
+        paged.tell(100, *(observe(100, patient, NORMAL) for patient in dips))
+        paged.go_to(200)
+        paged.send(*backlog[:40])
+        paged.daemon.kill()
+        paged.daemon.start()
+        assert paged.tell(200, *backlog[40:]) + paged.tell(202) == [("LATE", "new")]
+
+
+@pytest.mark.parametrize("minute, later", [
+    (400, monitor(392, {"spo2": 98}, **at("A")).replace("|MONITOR|", "|CART|")),
+    (400, slow(400, 0, {"temperature": "37.0"})), (410, slow(410, 20, {"temperature": "37.0"})),
+    (401, slow(401, 60, {"temperature": "37.0"}))],
+    ids=["a monitor", "a cart on time", "a cart that is less slow", "the same cart"])
+def test_a_sender_s_other_clocks_do_not_pass_for_a_backlog(tmp_path, minute, later):
+    with Paged(tmp_path, NO_OVERDUE) as paged:
+        paged.tell(395, observe(395, "A", NORMAL))
+        assert (paged.tell(400, slow(400, 60, SICK)) + paged.tell(minute + 0.2, later)
+                + paged.tell(minute + 2)) == [("A", "new")]
+
+
+@pytest.mark.parametrize("behind, expected", [(DAY, [("A", "new")]), (5 * DAY, [])])
+def test_yesterday_s_date_is_a_slow_clock_and_last_week_s_a_replay(tmp_path, behind, expected):
+    with Paged(tmp_path, NO_OVERDUE) as paged:
+        paged.tell(6 * DAY, admit(0, "A"), observe(6 * DAY, "A", NORMAL))
+        assert (paged.tell(6 * DAY + 10, slow(6 * DAY + 10, behind, SICK))
+                + paged.tell(6 * DAY + 12)) == expected
+
+
+def test_an_import_that_then_comes_live_is_no_slow_clock(tmp_path):
+    story = [admit(0, "A"), observe(10, "A", SICK), observe(60, "A", NORMAL)]
+    (tmp_path / "extract.hl7").write_bytes("".join(story).encode())
+    with Paged(tmp_path, NO_OVERDUE) as paged:
+        paged.go_to(190)
+        paged.daemon.acuity("import", tmp_path / "extract.hl7")
+        assert paged.tell(200, *story) + paged.tell(202) == []
 
 
 def merge(minute, kept, retired, **person):
@@ -122,6 +174,16 @@ def test_after_a_wrong_merge_the_sick_bed_is_chased_once_and_its_own_set_clears(
                  *(oru(minute, NORMAL, **well) for minute in (30, 70, 80)),
                  oru(100, NORMAL, **ill), until=120, pager={}) == [
         ("new", "W4"), ("overdue", "W4"), ("cleared", "W4")]
+
+
+@pytest.mark.parametrize("kept, retired", [("ICU", "WARD"), ("WARD", "ICU")])
+def test_a_sicker_patient_in_intensive_care_hides_nobody_merged_with_them(tmp_path, kept, retired):
+    story = [admit(0, "ICU", "ICU"), admit(1, "WARD", "W5"), observe(10, "ICU", SICK, "ICU"),
+             merge(20, kept, retired),
+             oru(35, MEDIUM, who=pid(kept), visit=pv1("VWARD", ward="W5")), *heartbeat(0, 120)]
+    alerts = rehearsed(tmp_path, story, "--list", pagers=[{"except": {"wards": ["ICU"]}}],
+                       intensive_care_wards=["ICU"])
+    assert [alert["text"].split()[:2] for alert in alerts] == [["W5:", "NEW"], ["W5:", "OVERDUE"]]
 
 
 @pytest.mark.parametrize("first, cleared_at", [

@@ -36,6 +36,8 @@ static const struct field reminder_fields[] = {
     [4] = {FIELD_TIME, IN(reminder, overtaken)},
     [5] = {FIELD_HASH, IN(reminder, sender)},
     [6] = {FIELD_INT, IN(reminder, urgency)},
+    [7] = {FIELD_TIME, IN(reminder, arrived)},
+    [8] = {FIELD_BOOL, IN(reminder, is_charted)},
 };
 static const struct layout diagnosis_layout = LAYOUT(struct diagnosis, diagnosis_fields);
 static const struct layout result_place_layout = LAYOUT(struct result_place, result_place_fields);

@@ -64,6 +64,8 @@ struct reminder {
         overtaken; /* the time of a complete result that seemed later when it came, or NO_TIME */
     uint32_t sender;
     int urgency;
+    int64_t arrived;
+    bool is_charted;
 };
 
 /* A visit number that only results have used, whose readings were filed here. */
