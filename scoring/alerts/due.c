@@ -17,12 +17,12 @@ static bool interval_of(const struct score *score, const struct current *set,
 }
 
 /* The latest set counts, on whichever chart; and of two charts, the one that allows less time. */
-static void consider_set(struct due *due, size_t score, const struct standing *standing)
+static void consider_set(struct due *due, size_t score, const struct current_results *currents)
 {
-    const struct current *set = standing_complete(standing);
+    const struct current *set = current_complete(currents);
     struct interval interval;
 
-    if (!set || !interval_of(standing->score, set, &interval))
+    if (!set || !interval_of(currents->score, set, &interval))
         return;
     if (!due->set || set->chain.time > due->set->chain.time ||
         (set->chain.time == due->set->chain.time && interval.due < due->interval.due))
@@ -32,7 +32,7 @@ static void consider_set(struct due *due, size_t score, const struct standing *s
 /* Any other current result can bring the time forward, and none defers it. The interval goes on
  * from the complete set, so that it is chased once; but another bed's sets must not start it anew.
  */
-static void hasten(struct due *due, size_t score, const struct standing *standing,
+static void hasten(struct due *due, size_t score, const struct current_results *currents,
                    const struct current *result)
 {
     bool has_time = due->interval.due != END_OF_TIME;
@@ -41,7 +41,7 @@ static void hasten(struct due *due, size_t score, const struct standing *standin
     if (!finding_has_figures(&result->finding) ||
         (!has_time && !finding_escalates(&result->finding)) ||
         (due->set && !result->reprieve && result->chain.time <= due->set->chain.time) ||
-        !interval_of(standing->score, result, &interval) || interval.due >= due->interval.due)
+        !interval_of(currents->score, result, &interval) || interval.due >= due->interval.due)
         return;
     if (has_time && result->reprieve != REPRIEVE_MERGE)
         interval.from = due->interval.from;
@@ -55,10 +55,10 @@ static bool is_in_intensive_care(const struct present *present, const struct vis
 
 static void consider_others(struct due *due, struct present *present, size_t score)
 {
-    const struct standing *standing = present_standing(present, score);
-    const struct current *settled = standing_settled(standing);
+    const struct current_results *currents = present_results(present, score);
+    const struct current *superseding = current_superseding(currents);
 
-    if (standing->exclusion != REASON_NONE || !standing->results.count)
+    if (currents->exclusion != REASON_NONE || !currents->results.count)
         return;
     for (size_t i = 0; i < present->visit_count; i++) {
         struct visit *visit = present->visits[i];
@@ -67,19 +67,19 @@ static void consider_others(struct due *due, struct present *present, size_t sco
             const struct reminder *reminder = &visit->reminders.items[k];
             const struct current *result =
                 reminder->kind == REMINDER_INCOMPLETE &&
-                        (!settled || reminder->time > settled->chain.time)
-                    ? present_recall(present, standing->score, visit, reminder)
+                        (!superseding || reminder->time > superseding->chain.time)
+                    ? present_recall(present, currents->score, visit, reminder)
                     : NULL;
 
             if (result)
-                hasten(due, score, standing, result);
+                hasten(due, score, currents, result);
         }
     }
-    for (size_t i = standing->results.count; i-- > 0;) {
-        const struct current *result = standing->results.items[i];
+    for (size_t i = currents->results.count; i-- > 0;) {
+        const struct current *result = currents->results.items[i];
 
         if (result->reprieve != REPRIEVE_MERGE || !is_in_intensive_care(present, result->visit))
-            hasten(due, score, standing, result);
+            hasten(due, score, currents, result);
     }
 }
 
@@ -104,12 +104,12 @@ bool present_due(struct present *present, uint64_t scores, struct due *due)
         if (!(scores >> i & 1) || !config->scores[i]->interval)
             continue;
 
-        const struct standing *standing = present_standing(present, i);
-        const struct current *latest = standing->results.count ? standing->results.items[0] : NULL;
+        const struct current_results *currents = present_results(present, i);
+        const struct current *latest = currents->results.count ? currents->results.items[0] : NULL;
 
-        consider_set(due, i, standing);
-        has_any_set |= standing_complete(standing) != NULL;
-        if (standing->exclusion != REASON_NONE)
+        consider_set(due, i, currents);
+        has_any_set |= current_complete(currents) != NULL;
+        if (currents->exclusion != REASON_NONE)
             continue;
         applicable = LESSER(applicable, i);
         /* Scoring has begun again since this notice. */

@@ -10,7 +10,7 @@
 struct judgement {
     struct look *look;
     const struct route *route;
-    const struct standing *standing;
+    const struct current_results *currents;
     struct alert_rules rules;
     struct paging *paging;
 
@@ -64,8 +64,8 @@ static bool take_calling(struct judgement *at, bool own_wards_only)
     const struct current *worst = NULL, *latest = NULL;
     uint64_t flags = 0;
 
-    for (size_t i = 0; i < at->standing->results.count; i++) {
-        const struct current *result = at->standing->results.items[i];
+    for (size_t i = 0; i < at->currents->results.count; i++) {
+        const struct current *result = at->currents->results.items[i];
 
         if (!calls(at, result) || (own_wards_only && !is_in_pagers_wards(at, result)))
             continue;
@@ -94,7 +94,7 @@ static void hold_to_episode(struct judgement *at)
         return;
 
     const struct current *held =
-        present_result_at(&at->look->present, at->standing->score, episode->set_time);
+        present_result_at(&at->look->present, at->currents->score, episode->set_time);
     bool still_calls = held && calls(at, held);
 
     if (still_calls && !calls(at, at->worst))
@@ -127,11 +127,11 @@ static void wait_for_value(struct judgement *at)
  */
 static void hold_to_news2(struct judgement *at)
 {
-    if (!at->standing->score->follow_news2 || !at->paging->episode.is_open || at->cause ||
+    if (!at->currents->score->follow_news2 || !at->paging->episode.is_open || at->cause ||
         calls(at, at->worst))
         return;
 
-    const struct standing *news2 = present_standing(&at->look->present, SCORE_NEWS2);
+    const struct current_results *news2 = present_results(&at->look->present, SCORE_NEWS2);
 
     /* That set has been alerted on, so it only keeps the episode open. */
     at->rules.answers_for_news2 = false;
@@ -144,7 +144,7 @@ static void hold_to_news2(struct judgement *at)
 /* A merge can give the patient somebody else's age, as when a baby is taken for her mother. */
 static bool has_only_changed_chart(const struct judgement *at)
 {
-    enum reason exclusion = at->standing->exclusion;
+    enum reason exclusion = at->currents->exclusion;
 
     return exclusion == REASON_PREGNANT ||
            (at->look->present.patient->merged_keys.count &&
@@ -157,19 +157,19 @@ static bool judge(struct judgement *at)
     static const char *const causes[] = {[ABSENCE_NO_RESULT] = "the result was withdrawn",
                                          [ABSENCE_LEFT] = "the stay has ended",
                                          [ABSENCE_DIED] = "the patient is recorded as having died"};
-    const struct standing *standing = at->standing;
-    const struct current *complete = standing_complete(standing);
+    const struct current_results *currents = at->currents;
+    const struct current *complete = current_complete(currents);
 
-    if (standing->exclusion == REASON_END_OF_LIFE) {
-        take_absence(at, "end-of-life care has begun", standing->last);
-    } else if (!standing->results.count) {
-        take_absence(at, causes[standing->absence], standing->last);
+    if (currents->exclusion == REASON_END_OF_LIFE) {
+        take_absence(at, "end-of-life care has begun", currents->last);
+    } else if (!currents->results.count) {
+        take_absence(at, causes[currents->absence], currents->last);
     } else {
         /* After a wrong merge, a sicker patient elsewhere must not hide the pager's own. */
         bool is_merged = at->look->present.patient->merged_keys.count;
 
         if (!(is_merged && take_calling(at, true)) && !take_calling(at, false))
-            take_result(at, complete ? complete : standing->results.items[0]);
+            take_result(at, complete ? complete : currents->results.items[0]);
         hold_to_episode(at);
         hold_to_news2(at);
     }
@@ -205,7 +205,7 @@ static void follow_correction(const struct judgement *at, struct episode *episod
         return;
 
     const struct current *alerted =
-        present_result_at(&at->look->present, at->standing->score, episode->value_time);
+        present_result_at(&at->look->present, at->currents->score, episode->value_time);
 
     if (alerted &&
         (alerted->finding.status != STATUS_COMPLETE ||
@@ -291,7 +291,7 @@ static enum alert_kind kind_if_old(struct judgement *at)
     if (last->kind == ALERT_CLEARED)
         return ALERT_CLEARED;
     if (at->cause || !calls(at, at->worst))
-        at->worst = present_result_at(&at->look->present, at->standing->score,
+        at->worst = present_result_at(&at->look->present, at->currents->score,
                                       at->paging->episode.set_time);
     at->cause = NULL;
     return at->worst ? last->kind : ALERT_NONE;
@@ -342,7 +342,7 @@ static void decide(struct judgement *at)
     enum alert_kind kind = paging->last.kind ? kind_after_missed(at, decided) : decided;
     bool is_for_set = decided == ALERT_REPEAT || (decided == ALERT_NEW && was_open);
     const struct page page = {kind,
-                              at->standing->score,
+                              at->currents->score,
                               is_for_set ? at->latest : at->worst,
                               at->cause,
                               paging->is_told,
@@ -357,11 +357,11 @@ static void decide(struct judgement *at)
         page_send(at->look, at->route, &page, &paging->last);
 }
 
-static bool has_no_news2_pager(const struct look *look, const struct standing *standing)
+static bool has_no_news2_pager(const struct look *look, const struct current_results *currents)
 {
     const struct scoring_config *config = look->config;
     const struct visit *place =
-        present_place(&look->present, standing->results.count ? standing->results.items[0] : NULL);
+        present_place(&look->present, currents->results.count ? currents->results.items[0] : NULL);
 
     for (size_t i = 0; place && i < config->route_count; i++) {
         const struct route *route = &config->routes[i];
@@ -375,18 +375,18 @@ static bool has_no_news2_pager(const struct look *look, const struct standing *s
 
 void look_at_episode(struct look *look, const struct route *route, size_t score)
 {
-    const struct standing *standing = present_standing(&look->present, score);
+    const struct current_results *currents = present_results(&look->present, score);
     struct judgement at; /* it is large, and every message pays for it */
 
     memset(&at, 0, offsetof(struct judgement, finding));
     at.look = look;
     at.route = route;
-    at.standing = standing;
+    at.currents = currents;
     at.rules = (struct alert_rules){route->pager.from_ranks[score], route->pager.repeat_after};
     at.rules.answers_for_news2 =
-        standing->score->follow_news2 && has_no_news2_pager(look, standing);
+        currents->score->follow_news2 && has_no_news2_pager(look, currents);
     at.paging = watch_paging(&look->workspace->arena, &look->watch, route->key,
-                             score_number(standing->score->name));
+                             score_number(currents->score->name));
     at.time = NO_TIME;
     at.cause = NULL;
     at.has_left = false;

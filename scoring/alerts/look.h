@@ -52,7 +52,7 @@ struct page {
     int64_t raised;       /* when the alert that it repeats in new words was made, or 0 */
 };
 
-/* Makes the alert. It takes the place of *last, which must have been settled or recalled. */
+/* Makes the alert. It takes the place of *last, which must have gone or been recalled. */
 void page_send(struct look *look, const struct route *route, const struct page *page,
                struct sent_alert *last);
 

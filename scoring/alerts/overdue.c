@@ -57,7 +57,7 @@ static void recall(const struct pursuit *at)
     chase->lateness = LATENESS_NONE;
 }
 
-/* Settles the last alert. False if that must wait. */
+/* Forgets the last alert if it has gone, or recalls it if outdated. False if that must wait. */
 static bool follow_up(const struct pursuit *at, bool still_holds)
 {
     struct look *look = at->look;

@@ -145,36 +145,37 @@ static bool supersedes(const struct current *current)
 }
 
 /* Keeps the list in order, and drops whatever a complete result or a notice has superseded. */
-static void insert(struct arena *arena, struct standing *standing, struct current *current)
+static void insert(struct arena *arena, struct current_results *currents, struct current *current)
 {
     size_t place = 0;
 
-    for (; place < standing->results.count; place++) {
-        if (standing->results.items[place]->chain.time < current->chain.time)
+    for (; place < currents->results.count; place++) {
+        if (currents->results.items[place]->chain.time < current->chain.time)
             break;
-        if (supersedes(standing->results.items[place]))
+        if (supersedes(currents->results.items[place]))
             return;
     }
-    ARENA_APPEND(arena, &standing->results, current);
-    for (size_t i = standing->results.count - 1; i > place; i--)
-        standing->results.items[i] = standing->results.items[i - 1];
-    standing->results.items[place] = current;
+    ARENA_APPEND(arena, &currents->results, current);
+    for (size_t i = currents->results.count - 1; i > place; i--)
+        currents->results.items[i] = currents->results.items[i - 1];
+    currents->results.items[place] = current;
     if (supersedes(current))
-        standing->results.count = place + 1;
+        currents->results.count = place + 1;
 }
 
-void present_gather(const struct present *present, struct standing *standing, struct visit *visit)
+void present_gather(const struct present *present, struct current_results *currents,
+                    struct visit *visit)
 {
     struct workspace *workspace = present->workspace;
     const struct stay whole = stay_of(present, visit);
     const struct stay own = stay_own_part(&whole);
-    uint32_t number = score_number(standing->score->name);
+    uint32_t number = score_number(currents->score->name);
     const struct kind_list kinds = chain_kinds(number);
     struct readings found = {.time = END_OF_TIME + 1};
     struct current *current = NULL;
     struct chain chain;
 
-    if (standing->score->may_apply && !standing->score->may_apply(standing->score, &whole))
+    if (currents->score->may_apply && !currents->score->may_apply(currents->score, &whole))
         return;
     for (int passed = 0, taken = 0; passed < MOST_PASSED && taken < LATEST_RESULTS; passed++) {
         if (!stay_latest(&own, kinds_in(&kinds), NO_TIME, found.time - 1, &found))
@@ -185,25 +186,25 @@ void present_gather(const struct present *present, struct standing *standing, st
             continue;
         taken++;
         current = unpack(workspace, visit, &chain);
-        insert(&workspace->arena, standing, current);
+        insert(&workspace->arena, currents, current);
         if (supersedes(current))
             return;
     }
-    current = result_in(present, visit, standing->score,
+    current = result_in(present, visit, currents->score,
                         latest_complete_time(&own, number, NO_TIME, found.time - 1));
     if (current)
-        insert(&workspace->arena, standing, current);
+        insert(&workspace->arena, currents, current);
 }
 
-static void gather_visit_result(const struct present *present, struct standing *standing,
+static void gather_visit_result(const struct present *present, struct current_results *currents,
                                 struct visit *visit)
 {
     struct current *current =
-        result_in(present, visit, standing->score,
-                  chain_visit_time(visit, score_number(standing->score->name)));
+        result_in(present, visit, currents->score,
+                  chain_visit_time(visit, score_number(currents->score->name)));
 
     if (current)
-        insert(&present->workspace->arena, standing, current);
+        insert(&present->workspace->arena, currents, current);
 }
 
 /* Whether they are current */
@@ -227,17 +228,17 @@ static unsigned historical_reasons(const struct present *present, const struct s
         .historical;
 }
 
-static bool is_current(const struct present *present, struct standing *standing,
+static bool is_current(const struct present *present, struct current_results *currents,
                        const struct current *current)
 {
     const struct stay stay = stay_of(present, current->visit);
     const struct visit *last = stay_last_visit(&stay);
     int64_t time = current->chain.time;
-    unsigned reasons = historical_reasons(present, standing->score, &stay, time);
+    unsigned reasons = historical_reasons(present, currents->score, &stay, time);
     bool has_died =
         reasons & (HISTORICAL_BIT(HISTORICAL_DIED_SINCE) | HISTORICAL_BIT(HISTORICAL_DIED_BEFORE));
 
-    standing->absence = has_died ? ABSENCE_DIED : ABSENCE_LEFT;
+    currents->absence = has_died ? ABSENCE_DIED : ABSENCE_LEFT;
     if (has_died)
         return false;
     if (present->stay &&
@@ -245,7 +246,7 @@ static bool is_current(const struct present *present, struct standing *standing,
          (last->stage == STAGE_ENDED && last->end + TRANSFER_TAKES >= present->stay->start)))
         return true;
     /* A blood test that is reported after the patient has left must still reach somebody. */
-    if (standing->score->is_superseded &&
+    if (currents->score->is_superseded &&
         (last->stage != STAGE_ENDED || current->chain.reported > last->end || present->stay))
         return time >= present->now - LABORATORY_RESULT_HOLDS;
     if (reasons & HISTORICAL_BIT(HISTORICAL_VISIT_ENDED) ||
@@ -272,20 +273,20 @@ static void forget_resolved(struct finding *earlier, const struct finding *lates
     earlier->flags &= ~FLAG_BIT(FLAG_UNRECORDABLE);
 }
 
-static void keep_current(const struct present *present, struct standing *standing)
+static void keep_current(const struct present *present, struct current_results *currents)
 {
-    struct current **results = standing->results.items;
+    struct current **results = currents->results.items;
     size_t kept = 0;
 
-    standing->last = standing->results.count ? results[0] : NULL;
-    for (size_t i = 0; i < standing->results.count; i++) {
-        if (!is_current(present, standing, results[i]))
+    currents->last = currents->results.count ? results[0] : NULL;
+    for (size_t i = 0; i < currents->results.count; i++) {
+        if (!is_current(present, currents, results[i]))
             continue;
         if (kept)
             forget_resolved(&results[i]->finding, &results[0]->finding);
         results[kept++] = results[i];
     }
-    standing->results.count = kept;
+    currents->results.count = kept;
 }
 
 struct current *present_recall(const struct present *present, const struct score *score,
@@ -297,7 +298,7 @@ struct current *present_recall(const struct present *present, const struct score
     const struct stay stay = result ? stay_of(present, visit) : (struct stay){0};
 
     return result && !is_passed_over(&stay, &result->chain) &&
-                   is_current(present, &(struct standing){score}, result)
+                   is_current(present, &(struct current_results){score}, result)
                ? result
                : NULL;
 }
@@ -314,38 +315,38 @@ enum reason present_exclusion(const struct present *present, const struct score 
     return score->exclusion(score, &stay, present->now);
 }
 
-const struct standing *present_standing(struct present *present, size_t score)
+const struct current_results *present_results(struct present *present, size_t score)
 {
-    struct standing *standing = present->standings[score];
+    struct current_results *currents = present->by_score[score];
 
-    if (standing)
-        return standing;
-    standing = present->standings[score] =
-        arena_zeroed(&present->workspace->arena, 1, sizeof *standing);
-    standing->score = present->config->scores[score];
+    if (currents)
+        return currents;
+    currents = present->by_score[score] =
+        arena_zeroed(&present->workspace->arena, 1, sizeof *currents);
+    currents->score = present->config->scores[score];
     for (size_t i = 0; i < present->visit_count; i++)
-        (standing->score->cadence == EACH_VISIT ? gather_visit_result : present_gather)(
-            present, standing, present->visits[i]);
-    keep_current(present, standing);
-    standing->exclusion = present_exclusion(
-        present, standing->score, standing->results.count ? standing->results.items[0] : NULL);
-    if (standing->score->cadence == EACH_SET)
-        reprieves_add(present, standing);
-    return standing;
+        (currents->score->cadence == EACH_VISIT ? gather_visit_result : present_gather)(
+            present, currents, present->visits[i]);
+    keep_current(present, currents);
+    currents->exclusion = present_exclusion(
+        present, currents->score, currents->results.count ? currents->results.items[0] : NULL);
+    if (currents->score->cadence == EACH_SET)
+        reprieves_add(present, currents);
+    return currents;
 }
 
-const struct current *standing_settled(const struct standing *standing)
+const struct current *current_superseding(const struct current_results *currents)
 {
-    for (size_t i = 0; i < standing->results.count; i++) {
-        if (supersedes(standing->results.items[i]))
-            return standing->results.items[i];
+    for (size_t i = 0; i < currents->results.count; i++) {
+        if (supersedes(currents->results.items[i]))
+            return currents->results.items[i];
     }
     return NULL;
 }
 
-const struct current *standing_complete(const struct standing *standing)
+const struct current *current_complete(const struct current_results *currents)
 {
-    const struct current *settled = standing_settled(standing);
+    const struct current *superseding = current_superseding(currents);
 
-    return settled && settled->finding.status == STATUS_COMPLETE ? settled : NULL;
+    return superseding && superseding->finding.status == STATUS_COMPLETE ? superseding : NULL;
 }

@@ -23,7 +23,8 @@ struct current {
 /* Why a score has no current result. */
 enum absence { ABSENCE_NO_RESULT, ABSENCE_LEFT, ABSENCE_DIED };
 
-struct standing {
+/* What one score says of the patient now. */
+struct current_results {
     const struct score *score;
     /* Latest first: the last that is complete or a notice, and the incomplete ones since. Then
      * any that are reprieved. */
@@ -46,7 +47,7 @@ struct present {
     struct visit *stay; /* the inpatient or emergency visit that ADT has them in, or NULL */
     struct visit *visits[MOST_PRESENT_VISITS]; /* those that may hold a current result */
     size_t visit_count;
-    struct standing *standings[MOST_SCORES];
+    struct current_results *by_score[MOST_SCORES];
 };
 
 /* The first is present.stay alone, which is quicker to find. */
@@ -59,7 +60,7 @@ struct present present_open(struct workspace *workspace, const struct scoring_co
 void present_add_visit(struct present *present, struct visit *visit);
 
 /* `score` is a place in config->scores. */
-const struct standing *present_standing(struct present *present, size_t score);
+const struct current_results *present_results(struct present *present, size_t score);
 
 /* The result of that time if it has not been withdrawn, current or not; or NULL. */
 const struct current *present_result_at(const struct present *present, const struct score *score,
@@ -69,17 +70,18 @@ const struct current *present_result_at(const struct present *present, const str
  * answer. */
 struct visit *present_place(const struct present *present, const struct current *current);
 
-/* Adds a visit's latest results to a standing, current or not, and drops those superseded. */
-void present_gather(const struct present *present, struct standing *standing, struct visit *visit);
+/* Adds a visit's latest results to the list, current or not, and drops those superseded. */
+void present_gather(const struct present *present, struct current_results *currents,
+                    struct visit *visit);
 
 /* Why a set would not be scored now, where the patient with this result is. It may be NULL. */
 enum reason present_exclusion(const struct present *present, const struct score *score,
                               const struct current *result);
 
 /* The latest current result that is complete or a notice, or NULL. */
-const struct current *standing_settled(const struct standing *standing);
+const struct current *current_superseding(const struct current_results *currents);
 /* The same, if it is complete. */
-const struct current *standing_complete(const struct standing *standing);
+const struct current *current_complete(const struct current_results *currents);
 
 /* The result that a visit's reminder is about, if it stands and the patient has not left; or NULL.
  */

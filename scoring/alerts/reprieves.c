@@ -2,33 +2,33 @@
 
 #include "scoring/alerts/rivals.h"
 
-/* Returns the result as the standing has it, or NULL if it does not escalate. */
-static struct current *reprieve(const struct present *present, struct standing *standing,
+/* Returns the result as it is listed, or NULL if it does not escalate. */
+static struct current *reprieve(const struct present *present, struct current_results *currents,
                                 struct current *result, enum reprieve why)
 {
     if (!finding_escalates(&result->finding))
         return NULL;
-    for (size_t i = 0; i < standing->results.count; i++) {
-        struct current *known = standing->results.items[i];
+    for (size_t i = 0; i < currents->results.count; i++) {
+        struct current *known = currents->results.items[i];
 
         if (known->visit == result->visit && known->chain.time == result->chain.time)
             return known;
     }
     result->reprieve = why;
-    ARENA_APPEND(&present->workspace->arena, &standing->results, result);
+    ARENA_APPEND(&present->workspace->arena, &currents->results, result);
     return result;
 }
 
-static void reprieve_behind(const struct present *present, struct standing *standing,
-                            struct visit *visit, int64_t settled)
+static void reprieve_behind(const struct present *present, struct current_results *currents,
+                            struct visit *visit, int64_t superseding)
 {
     for (size_t i = visit->reminders.count; i-- > 0;) {
         const struct reminder *reminder = &visit->reminders.items[i];
-        struct current *result = reminder->kind == REMINDER_BEHIND && reminder->time < settled
-                                     ? present_recall(present, standing->score, visit, reminder)
+        struct current *result = reminder->kind == REMINDER_BEHIND && reminder->time < superseding
+                                     ? present_recall(present, currents->score, visit, reminder)
                                      : NULL;
 
-        if (result && reprieve(present, standing, result, REPRIEVE_SLOW_CLOCK))
+        if (result && reprieve(present, currents, result, REPRIEVE_SLOW_CLOCK))
             result->lag = reminder->until - reminder->time;
     }
 }
@@ -37,10 +37,11 @@ static void reprieve_behind(const struct present *present, struct standing *stan
  * more likely a duplicate which nobody closed. Returns its latest result that escalates, or NULL.
  */
 static const struct current *reprieve_rival(const struct present *present,
-                                            struct standing *standing, const struct visit *visit)
+                                            struct current_results *currents,
+                                            const struct visit *visit)
 {
     bool is_rival[MOST_PRESENT_VISITS], has_rival = false;
-    struct standing apart = {standing->score};
+    struct current_results apart = {currents->score};
     const struct current *latest = NULL;
 
     for (size_t i = 0; i < present->visit_count; i++)
@@ -55,28 +56,28 @@ static const struct current *reprieve_rival(const struct present *present,
         struct current *result = apart.results.items[i];
 
         if (result->visit == visit && result->chain.time + PRESENT_AFTER_SET >= present->now) {
-            result = reprieve(present, standing, result, REPRIEVE_MERGE);
+            result = reprieve(present, currents, result, REPRIEVE_MERGE);
             latest = latest ? latest : result;
         }
     }
     return latest;
 }
 
-void reprieves_add(const struct present *present, struct standing *standing)
+void reprieves_add(const struct present *present, struct current_results *currents)
 {
-    const struct current *settled = standing_settled(standing);
+    const struct current *superseding = current_superseding(currents);
 
-    if (settled) {
-        const struct stay stay = stay_open(present->workspace, present->config, settled->visit);
+    if (superseding) {
+        const struct stay stay = stay_open(present->workspace, present->config, superseding->visit);
 
         for (size_t side = 0; side < stay.timeline_count; side++)
-            reprieve_behind(present, standing, stay_visit_on(&stay, side), settled->chain.time);
+            reprieve_behind(present, currents, stay_visit_on(&stay, side), superseding->chain.time);
     }
     for (size_t i = 0; present->patient->merged_keys.count && i < present->visit_count; i++) {
-        const struct current *result = reprieve_rival(present, standing, present->visits[i]);
+        const struct current *result = reprieve_rival(present, currents, present->visits[i]);
 
         /* An order in the other bed does not stop this one's alerts. */
-        if (result && standing->exclusion != REASON_NONE)
-            standing->exclusion = present_exclusion(present, standing->score, result);
+        if (result && currents->exclusion != REASON_NONE)
+            currents->exclusion = present_exclusion(present, currents->score, result);
     }
 }

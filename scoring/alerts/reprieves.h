@@ -4,5 +4,5 @@
 
 #include "scoring/alerts/present.h"
 
-/* Adds them after the standing's other results, and lifts an exclusion that may not be theirs. */
-void reprieves_add(const struct present *present, struct standing *standing);
+/* Adds them after the other current results, and lifts an exclusion that may not be theirs. */
+void reprieves_add(const struct present *present, struct current_results *currents);

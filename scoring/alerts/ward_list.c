@@ -22,12 +22,12 @@ struct survey {
     int64_t as_of; /* the present, unless the feed stopped long before */
 };
 
-static const struct current *worst_of(const struct standing *standing)
+static const struct current *worst_of(const struct current_results *currents)
 {
     const struct current *worst = NULL;
 
-    for (size_t i = 0; i < standing->results.count; i++) {
-        const struct current *result = standing->results.items[i];
+    for (size_t i = 0; i < currents->results.count; i++) {
+        const struct current *result = currents->results.items[i];
 
         if (!worst || finding_urgency(&result->finding) > finding_urgency(&worst->finding))
             worst = result;
@@ -45,28 +45,28 @@ static struct ward_score summary_of(const struct score *score, const struct curr
 }
 
 /* Charts that apply come first, then those that set intervals, then those with a result. */
-static int fitness_of(const struct standing *standing)
+static int fitness_of(const struct current_results *currents)
 {
-    if (standing->exclusion != REASON_NONE)
-        return standing->exclusion == REASON_NOT_IN_COHORT ||
-                       standing->exclusion == REASON_CHART_CHANGED
+    if (currents->exclusion != REASON_NONE)
+        return currents->exclusion == REASON_NOT_IN_COHORT ||
+                       currents->exclusion == REASON_CHART_CHANGED
                    ? 0
-               : standing->exclusion == REASON_UNDER_AGE ? 1
+               : currents->exclusion == REASON_UNDER_AGE ? 1
                                                          : 2;
-    if (!standing->score->interval && !standing->score->is_for_pregnancy)
+    if (!currents->score->interval && !currents->score->is_for_pregnancy)
         return 1;
-    return standing->results.count && finding_has_figures(&standing->results.items[0]->finding) ? 4
+    return currents->results.count && finding_has_figures(&currents->results.items[0]->finding) ? 4
                                                                                                 : 3;
 }
 
-static const struct standing *main_standing(struct present *present)
+static const struct current_results *main_results(struct present *present)
 {
-    const struct standing *main = present_standing(present, SCORE_NEWS2);
+    const struct current_results *main = present_results(present, SCORE_NEWS2);
 
     for (size_t i = 0; i < present->config->score_count; i++) {
         if (present->config->scores[i]->is_chart &&
-            fitness_of(present_standing(present, i)) > fitness_of(main))
-            main = present_standing(present, i);
+            fitness_of(present_results(present, i)) > fitness_of(main))
+            main = present_results(present, i);
     }
     return main;
 }
@@ -112,7 +112,7 @@ static int spo2_scale_of(const struct present *present, struct visit *place)
 }
 
 static void add_main_score(struct ward_patient *row, struct present *present,
-                           const struct standing *main)
+                           const struct current_results *main)
 {
     const struct current *worst = worst_of(main);
 
@@ -129,18 +129,18 @@ static void add_main_score(struct ward_patient *row, struct present *present,
         return;
     row->main = summary_of(main->score, worst);
     row->urgency = finding_urgency(&worst->finding);
-    if (standing_complete(main))
-        add_trend(row, present, standing_complete(main));
+    if (current_complete(main))
+        add_trend(row, present, current_complete(main));
 }
 
 static void add_other_scores(struct ward_patient *row, struct present *present)
 {
     for (size_t i = 0; i < present->config->score_count && row->reason != REASON_END_OF_LIFE; i++) {
         const struct score *score = present->config->scores[i];
-        const struct standing *standing = score->cadence != EACH_VISIT && score != row->main.score
-                                              ? present_standing(present, i)
-                                              : NULL;
-        const struct current *worst = standing && !standing->exclusion ? worst_of(standing) : NULL;
+        const struct current_results *currents =
+            score->cadence != EACH_VISIT && score != row->main.score ? present_results(present, i)
+                                                                     : NULL;
+        const struct current *worst = currents && !currents->exclusion ? worst_of(currents) : NULL;
 
         if (!worst || !worst->finding.band.escalates || row->other_count == MOST_OTHER_SCORES)
             continue;
@@ -192,7 +192,7 @@ static bool is_asked_for(const struct survey *survey, const struct visit *place)
  * listed only if it escalates. */
 static struct visit *unregistered_place(struct present *present)
 {
-    const struct standing *main = main_standing(present);
+    const struct current_results *main = main_results(present);
     const struct current *worst = worst_of(main);
     struct visit *place = worst ? present_place(present, main->results.items[0]) : NULL;
 
@@ -220,7 +220,7 @@ static void add_patient(const struct survey *survey, struct workspace *workspace
     if (!place || !is_asked_for(survey, place))
         return;
     add_names(&row, survey, &present, place);
-    add_main_score(&row, &present, main_standing(&present));
+    add_main_score(&row, &present, main_results(&present));
     add_other_scores(&row, &present);
     add_due(&row, survey, &present);
     if (has_spo2_scales(row.main.score) &&

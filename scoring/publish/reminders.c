@@ -30,7 +30,7 @@ static bool brings_set(const struct visit *visit, int64_t time)
 /* Whether a complete result or a notice is surely the later. Two times can be compared if one clock
  * gave both, or both came in a backlog. A lone reading that is added to the set which overtook the
  * other proves nothing. */
-static bool settles(const struct news *news, const struct reminder *reminder)
+static bool is_answered(const struct news *news, const struct reminder *reminder)
 {
     if (reminder->kind == REMINDER_INCOMPLETE)
         return news->time >= reminder->time;
@@ -153,9 +153,9 @@ void reminders_note(const struct publisher *publisher, const struct stay *stay,
     if (chain->status == STATUS_INCOMPLETE) {
         note_incomplete(&news, score);
     } else {
-        drop(stay->visit, &news, settles);
+        drop(stay->visit, &news, is_answered);
         if (stay->partner)
-            drop(stay->partner, &news, settles);
+            drop(stay->partner, &news, is_answered);
     }
     if (news.lag)
         drop(stay->visit, &news, shows_backlog);

@@ -239,7 +239,7 @@ static void file_field(struct filing *filing)
     }
 }
 
-/* A value that was held up in a queue must not undo what has been settled since. */
+/* A value that was held up in a queue must not undo a final value or a correction since. */
 static bool is_stale(const struct filing *filing)
 {
     const struct observation *observation = filing->observation;
