@@ -6,6 +6,8 @@
 enum { MOST_REMINDERS = 32 };
 /* A wrong zone or yesterday's date. Anything older is taken for a replay. */
 #define SLOWEST_CLOCK (DAY + 2 * HOUR)
+/* No longer than an alert waits for the feed, since a later doubt must not clear it. */
+#define BACKLOG_SHOWS_WITHIN MINUTE
 
 /* A result that has just been issued. */
 struct news {
@@ -63,7 +65,7 @@ static bool shows_backlog(const struct news *news, const struct reminder *remind
     return reminder->kind == REMINDER_BEHIND && news->time > reminder->time &&
            (uint32_t)facts_sender(news->message) == reminder->sender &&
            is_charted(news) == reminder->is_charted &&
-           news->arrived <= reminder->arrived + CLOCK_TOLERANCE &&
+           news->arrived <= reminder->arrived + BACKLOG_SHOWS_WITHIN &&
            news->lag <= lag_then - CLOCK_TOLERANCE;
 }
 

@@ -98,7 +98,7 @@ def test_a_monitor_s_backlog_pages_only_for_what_no_later_set_has_answered(tmp_p
 
 @pytest.mark.parametrize("minute, later", [
     (400, monitor(392, {"spo2": 98}, **at("A")).replace("|MONITOR|", "|CART|")),
-    (400, slow(400, 0, {"temperature": "37.0"})), (410, slow(410, 20, {"temperature": "37.0"})),
+    (400, slow(400, 0, {"temperature": "37.0"})), (402, slow(402, 20, {"temperature": "37.0"})),
     (401, slow(401, 60, {"temperature": "37.0"}))],
     ids=["a monitor", "a cart on time", "a cart that is less slow", "the same cart"])
 def test_a_sender_s_other_clocks_do_not_pass_for_a_backlog(tmp_path, minute, later):
