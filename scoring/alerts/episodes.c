@@ -141,6 +141,22 @@ static void hold_to_news2(struct judgement *at)
     }
 }
 
+/* A model's risk can stay flat while NEWS2 climbs, so whoever answers for NEWS2 goes by its total.
+ */
+static void take_news2_total(struct judgement *at)
+{
+    if (!at->rules.answers_for_news2 || !(at->finding.flags & FLAG_BIT(FLAG_NEWS2_ESCALATES)))
+        return;
+
+    const struct current *news2 = present_result_at(
+        &at->look->present, at->look->config->scores[SCORE_NEWS2], at->worst->chain.time);
+
+    if (news2 && finding_has_figures(&news2->finding)) {
+        at->finding.has_value = true;
+        at->finding.value = news2->finding.value;
+    }
+}
+
 /* A merge can give the patient somebody else's age, as when a baby is taken for her mother. */
 static bool has_only_changed_chart(const struct judgement *at)
 {
@@ -172,6 +188,7 @@ static bool judge(struct judgement *at)
             take_result(at, complete ? complete : currents->results.items[0]);
         hold_to_episode(at);
         hold_to_news2(at);
+        take_news2_total(at);
     }
     wait_for_value(at);
     if (at->cause)

@@ -272,7 +272,9 @@ FAST, SHOCKED = NORMAL | {"pulse": 105}, NORMAL | {"systolic_bp": 70}
     {0: FAST, 20: SHOCKED}, {0: FAST, 20: NORMAL | {"oxygen_flow": 10}},
     {0: SHOCKED | {"pulse": 105}, 90: {"pulse": 70}}])
 def test_a_models_pager_is_not_cleared_while_news2_escalates(tmp_path, sets, others):
-    assert pages(tmp_path, sets | {200: NORMAL}, *others) == [(0, "new"), (200, "cleared")]
+    """With no other pager, it is also told when NEWS2 begins to escalate."""
+    worse = [(20, "worse")] if 20 in sets and not others else []
+    assert pages(tmp_path, sets | {200: NORMAL}, *others) == [(0, "new"), *worse, (200, "cleared")]
 
 
 @pytest.mark.parametrize("others, speaks", [
@@ -281,6 +283,14 @@ def test_a_models_pager_is_not_cleared_while_news2_escalates(tmp_path, sets, oth
 def test_a_models_pager_speaks_for_news2_where_no_other_does(tmp_path, others, speaks):
     assert pages(tmp_path, {0: SHOCKED, 30: SHOCKED, 70: SHOCKED, 90: NORMAL}, *others) == (
         [(0, "new"), (70, "repeat"), (90, "cleared")] if speaks else [])
+
+
+@pytest.mark.parametrize("pulse", [70, 105], ids=["a low risk", "a high one"])
+def test_a_models_pager_that_speaks_for_news2_hears_it_get_worse(tmp_path, pulse):
+    ill = SHOCKED | {"pulse": pulse}
+    worse = ill | {"consciousness": "U"}
+    assert pages(tmp_path, {0: ill, 10: ill, 20: worse, 30: worse, 40: ill}) == [
+        (0, "new"), (20, "worse")]
 
 
 def test_a_monitor_does_not_hide_what_was_charted(tmp_path):
