@@ -6,7 +6,7 @@
 #include "base/arena.h"
 #include "base/memory.h"
 #include "base/thread.h"
-#include "database/driver.h"
+#include "database/sqlite.h"
 
 #include <assert.h>
 #include <semaphore.h>

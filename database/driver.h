@@ -54,9 +54,6 @@ bool is_passing_read_error(void);
 /* Brackets a call that may block for long: see db_watch_waits(). */
 void db_waiting(bool is_waiting);
 
-/* sqlite.c: the end of every commit, for the thread that made it. */
-void sqlite_check_files(struct database *db);
-
 /* background.c */
 
 /* Copies a write, to be run with its commit. False if there is no room for it. */

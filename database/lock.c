@@ -164,7 +164,7 @@ void lease_commit(struct database *db)
     if (lease->epoch)
         db_run(db, "SELECT 1 / count(*) FROM lease WHERE epoch = ?1", VALUES(NUMBER(lease->epoch)));
     db_run(db, "COMMIT", NULL);
-    pg_settle(db);
+    pg_await_answers(db);
     if (beats && !db->failed)
         lease->beaten = now;
 }
@@ -190,6 +190,6 @@ double db_lease_end(struct database *db)
     if (!lease->epoch || lease_clock() < lease->acts_from)
         return 0;
     if (lease_clock() - server->answered > FRESH_SECONDS / 2)
-        pg_settle(db);
+        pg_await_answers(db);
     return db->failed ? 0 : LESSER(lease->beaten + LEASE_SECONDS, server->answered + FRESH_SECONDS);
 }

@@ -62,7 +62,7 @@ bool mailbox_ask(struct database *db, const char *name, struct text body, struct
            "INSERT INTO requests"
            " VALUES (pg_backend_pid(), current_setting('application_name'), ?1, ?2)",
            VALUES(WORDS(text_of(name)), BYTES(body)));
-    pg_settle(db);
+    pg_await_answers(db);
     reply->length = 0;
     for (unsigned pause = FIRST_PAUSE_US; progress <= IN_HAND && lease_clock() < deadline;
          pause = LESSER(pause + pause / 4, LONGEST_PAUSE_US)) {
@@ -75,7 +75,7 @@ bool mailbox_ask(struct database *db, const char *name, struct text body, struct
             progress = DROPPED;
     }
     db_run(db, "DELETE" OWN_REQUEST, NULL);
-    pg_settle(db);
+    pg_await_answers(db);
     if (progress == SERVED)
         return true;
     if (progress == REFUSED)
@@ -131,7 +131,7 @@ bool mailbox_serve(struct database *db, mailbox_server server, void *context)
                " WHERE backend = ?1 AND epoch IS NOT NULL",
                VALUES(NUMBER(backend), NUMBER(served),
                       BYTES(served ? buffer_text(&reply) : text_of(err.text))));
-        pg_settle(db);
+        pg_await_answers(db);
     }
     buffer_free(&name);
     buffer_free(&body);

@@ -155,7 +155,7 @@ static PGresult *round_trip(struct database *db)
     return NULL;
 }
 
-void pg_settle(struct database *db)
+void pg_await_answers(struct database *db)
 {
     PGresult *result = round_trip(db);
 
@@ -207,7 +207,7 @@ static void run(struct database *db, const char *sql, const struct db_value *val
     walks_note_change(server, sql);
     send_statement(db, sql, values);
     if (server->unanswered >= MOST_UNANSWERED || server->unanswered_bytes >= MOST_UNANSWERED_BYTES)
-        pg_settle(db);
+        pg_await_answers(db);
 }
 
 static void clear(struct answer *answer)
@@ -267,7 +267,7 @@ static void run_script(struct database *db, const char *sql)
             pg_fail_connection(db);
     }
     buffer_free(&one);
-    pg_settle(db);
+    pg_await_answers(db);
 }
 
 static struct db_label read_label(struct database *db)

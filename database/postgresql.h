@@ -84,7 +84,7 @@ struct db_value pg_value(const PGresult *result, int row, int column, struct are
 /* The driver's query. The answer is the statement's own, and replaces its last. */
 struct rows *pg_ask(struct database *db, const char *sql, const struct db_value *values);
 /* Waits for the outcome of all that has been sent. */
-void pg_settle(struct database *db);
+void pg_await_answers(struct database *db);
 
 /* pg_walk.c */
 
