@@ -140,7 +140,7 @@ groups:
       - alert: PregnancyDoubtful
         expr: acuityd_problem{name="PregnancyDoubtful"} == 1
         labels: {severity: warning}
-        annotations: {summary: "A pregnancy was recorded for a man, or over the age of 60."}
+        annotations: {summary: "A pregnancy was recorded for a man, or outside the ages of 8 to 60."}
 
       - alert: OverdueAlertsHeld
         expr: acuityd_problem{name="OverdueAlertsHeld"} == 1

@@ -9,7 +9,7 @@ enum doubt {
     DOUBT_UNMATCHED,     /* its number could not be tied to a patient whom ADT has named */
     DOUBT_SHARED_NUMBER, /* a national number is listed with two record numbers of one authority */
     DOUBT_BIRTH_DATE,    /* PID-7 contradicts the patient's */
-    DOUBT_PREGNANCY,     /* recorded for a man, or over the age of 60 */
+    DOUBT_PREGNANCY,     /* recorded for a man, or outside the ages of 8 to 60 */
     DOUBT_COUNT
 };
 _Static_assert(DOUBT_PREGNANCY == 5, "these numbers are stored");

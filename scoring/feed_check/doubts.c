@@ -22,7 +22,7 @@ static const struct {
     [DOUBT_BIRTH_DATE] = {"BirthDateConflict",
                           "A message gave a birth date that is not the patient's", DAY},
     [DOUBT_PREGNANCY] = {"PregnancyDoubtful",
-                         "A pregnancy was recorded for a man, or over the age of 60", DAY},
+                         "A pregnancy was recorded for a man, or outside the ages of 8 to 60", DAY},
 };
 
 static void remove_at(struct doubt_record *record, size_t index)
