@@ -1,5 +1,9 @@
 """Runs acuityd, the peer and the floor in turn on one fresh feed, and compares their medians.
 
+acuityd-tls has mutual TLS on both links. every-score adds the maternity chart, MEWS, qSOFA and
+creatinines, though the feed has no children. The longest ACK is the longest of any run. `acuity
+score` is timed on the whole feed, and python-hl7 on 4,000 messages spread over it.
+
 A shared machine is noisy, so only the ratios within one run mean anything. The exit status is 1 if
 a due result did not arrive; a missed target is only reported.
 """

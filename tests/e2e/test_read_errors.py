@@ -6,10 +6,10 @@ import pytest
 
 from daemon import Daemon, Destination, control_id, wait_until
 from faults import pages_of_each_table, preloaded
+from stores import query
 from traffic import (patients, send_until_cut_off, send_with_retries, site, unbroken_run, vitals,
                      wait_for_last)
 
-PAGE_BYTES = 4096
 PATIENTS = [f"P{number}" for number in range(60)]
 FIRST = [vitals(patient) for patient in PATIENTS]
 SECOND = [vitals(patient, 60, pulse=140) for patient in [*PATIENTS, "LAST"]]
@@ -31,7 +31,8 @@ def blocked(tmp_path):
         ward.wait_for(len(FIRST))
         daemon.stop()
         pages = pages_of_each_table(daemon.state_dir / "store.db")["records"]
-        put(tmp_path / "unreadable", str(pages[len(pages) // 2].start // PAGE_BYTES * PAGE_BYTES))
+        (page_bytes,), = query(daemon, "PRAGMA page_size")
+        put(tmp_path / "unreadable", str(pages[len(pages) // 2].start // page_bytes * page_bytes))
         daemon.start()
         unsent = list(SECOND)
         for tries in range(5):

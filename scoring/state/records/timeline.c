@@ -21,8 +21,7 @@ struct timeline timeline_open(struct workspace *workspace, int64_t root_key, int
 
 static struct timeline_node *new_node(struct workspace *workspace, const struct timeline_node *kin)
 {
-    struct timeline_node *node =
-        workspace_create(workspace, &timeline_node_class, workspace_reserve(workspace, 1));
+    struct timeline_node *node = workspace_add(workspace, &timeline_node_class);
 
     node->record.owner = kin->record.owner;
     return node;

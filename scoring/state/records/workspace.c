@@ -189,6 +189,17 @@ void *workspace_create(struct workspace *workspace, const struct record_class *c
     return record;
 }
 
+void *workspace_add(struct workspace *workspace, const struct record_class *class)
+{
+    int64_t key = workspace_reserve(workspace, 1);
+    const struct record *held = find_held(workspace, key);
+
+    if (!held || !record_exists(held))
+        return workspace_create(workspace, class, key);
+    workspace_report_damage(workspace, KEY_COUNTER);
+    return blank_record(workspace, key, class);
+}
+
 enum record_type workspace_peek(struct workspace *workspace, int64_t key)
 {
     struct text bytes = fetch(workspace, key);

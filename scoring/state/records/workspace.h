@@ -91,6 +91,9 @@ int64_t workspace_reserve(struct workspace *workspace, int64_t count);
 /* A blank record under a key that holds none. */
 void *workspace_create(struct workspace *workspace, const struct record_class *class, int64_t key);
 
+/* The same under a new key. If that is seen to be in use, the count of keys is damaged. */
+void *workspace_add(struct workspace *workspace, const struct record_class *class);
+
 /* Deletes a record without reading it. */
 void workspace_discard(struct workspace *workspace, int64_t key, int64_t owner,
                        const struct record_class *class);
