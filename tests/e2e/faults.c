@@ -6,7 +6,7 @@
  * whatever it is told. With FREEZE, the process stops itself as it is about to send a result. If
  * CLOCKS names a file, the wall clock stands still at the first number of seconds in it, and the
  * monotonic clock is ahead by the second. While the file named by UNREADABLE exists, a read
- * gives EIO if it starts at the offset in that file. */
+ * of the database gives EIO if it starts at the offset in that file. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -100,11 +100,19 @@ static int read_numbers(const char *variable, long *first, long *second)
     return 1;
 }
 
+static int is_database(int fd)
+{
+    char magic[sizeof "SQLite format 3"] = "";
+
+    syscall(SYS_pread64, fd, magic, sizeof magic, 0L);
+    return memcmp(magic, "SQLite format 3", sizeof magic) == 0;
+}
+
 ssize_t pread64(int fd, void *buf, size_t nbytes, off64_t offset)
 {
     long bad = 0, unused = 0;
 
-    if (!read_numbers("UNREADABLE", &bad, &unused) || offset != bad)
+    if (!read_numbers("UNREADABLE", &bad, &unused) || offset != bad || !is_database(fd))
         return syscall(SYS_pread64, fd, buf, nbytes, offset);
     errno = EIO;
     return -1;

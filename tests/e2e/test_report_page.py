@@ -52,7 +52,8 @@ def test_nothing_is_cut_off(browser, page, width):
 def test_long_names_of_algorithms_fit_their_plots(browser, tmp_path):
     wide = "W" * 24
     study = STUDY | {"algorithms": {name: {"codes": "mi"} for name in ("any", wide, LONG)}}
-    population(tmp_path).run("evaluate", study, "--html", tmp_path / "page.html")
+    export = population(tmp_path, cases=(195, 5))  # only a model that is good enough gives plots
+    export.run("evaluate", study, "--html", tmp_path / "page.html")
     show(browser, tmp_path / "page.html", 390)
     assert_lettering_fits(browser)
     assert wide in "".join(browser.each("figure svg text", "e.textContent"))

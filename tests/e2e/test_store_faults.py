@@ -166,7 +166,7 @@ def test_a_reader_that_keeps_the_log_from_being_emptied_is_reported(tmp_path):
     with contextlib.closing(sqlite3.connect(address, uri=True, isolation_level=None)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT count(*) FROM results").fetchall()
-        daemon.feed(ward_round(10, 30))
+        daemon.feed(ward_round(10, 100))  # enough of a log to be worth emptying
         wait_until(blocked)
         daemon.stop()
         assert "another program is reading the store" in daemon.log()
@@ -174,7 +174,7 @@ def test_a_reader_that_keeps_the_log_from_being_emptied_is_reported(tmp_path):
     wait_until(lambda: not blocked() and not (daemon.state_dir / "store.db-wal").stat().st_size)
     daemon.stop()
     assert sorted(path.name for path in daemon.state_dir.glob("store*")) == ["store.db"]
-    assert len(exported(daemon)) == 300
+    assert len(exported(daemon)) == 1000
 
 
 def test_a_limit_on_the_size_of_files_is_warned_of_before_it_stops_anything(tmp_path):
