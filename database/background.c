@@ -189,9 +189,14 @@ bool background_keep(struct database *db, const char *sql, const struct db_value
     return true;
 }
 
+size_t db_most_background_commits(const struct database *db)
+{
+    return db->is_server ? 0 : MOST_COMMITS_UNDER_WAY;
+}
+
 bool db_commit_in_background(struct database *db, int done_fd)
 {
-    if (db->is_server || db->failed || !db->in_transaction ||
+    if (!db_most_background_commits(db) || db->failed || !db->in_transaction ||
         (!db->background && !start(db, done_fd)))
         return false;
 

@@ -112,6 +112,9 @@ bool db_in_transaction(const struct database *db);
 
 enum { MOST_COMMITS_UNDER_WAY = 2 };
 
+/* That many, or 0 if this kind of database commits only in the foreground. */
+size_t db_most_background_commits(const struct database *db);
+
 /* Has another thread commit, and then write to the eventfd. False, and nothing is done, where that
  * cannot be. Meanwhile the next transaction's writes wait for nothing, and any other call waits for
  * every commit. Commits end in order, and the outcome of one is known once it is not under way. */

@@ -70,6 +70,8 @@ void connection_start(struct connection *connection)
     connection->state = CONNECTION_HANDSHAKING;
     connection->stage_began = connection->network->clock;
     ev_io_init(&connection->readable, on_ready, connection->stream.fd, EV_READ);
+    ev_set_priority(&connection->readable,
+                    connection->accepted ? PRIORITY_ACCEPTED : PRIORITY_USUAL);
     ev_io_init(&connection->writable, on_ready, connection->stream.fd, EV_WRITE);
     ev_timer_init(&connection->turn, on_turn, 0, 0);
     connection->readable.data = connection->writable.data = connection->turn.data = connection;

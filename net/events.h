@@ -28,6 +28,15 @@ struct network_counts {
     uint64_t shed;   /* closed so far, to make room for others */
 };
 
+/* The order of work in one pass of the loop, from first to last. */
+enum {
+    PRIORITY_ACCEPTED = EV_MAXPRI, /* reading the connections that a listener has accepted */
+    PRIORITY_AFTER_ACCEPTED = 1,
+    PRIORITY_USUAL = 0,
+    PRIORITY_LISTENER = -1,
+    PRIORITY_LAST = EV_MINPRI,
+};
+
 /* Has a timer fire once the loop has looked at its sockets again, unless it is about to already. */
 static inline void take_turn_in_next_pass(struct ev_loop *loop, ev_timer *turn)
 {

@@ -132,7 +132,7 @@ struct listener *listener_open(struct network *network, const struct listener_co
         .network = network, .address = address, .events = events, .context = context};
     listener_update(listener, config, tls);
     ev_io_init(&listener->ready, on_ready, fd, EV_READ);
-    ev_set_priority(&listener->ready, -1); /* so that open connections are read first */
+    ev_set_priority(&listener->ready, PRIORITY_LISTENER);
     ev_init(&listener->rest, on_rested);
     listener->ready.data = listener->rest.data = listener;
     ev_io_start(network->loop, &listener->ready);

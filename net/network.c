@@ -50,7 +50,7 @@ struct network *network_new(struct ev_loop *loop, struct network_limits limits)
     network->limits = limits;
     network->most_descriptors = raise_descriptor_limit();
     ev_idle_init(&network->attendant, on_attend);
-    ev_set_priority(&network->attendant, EV_MINPRI);
+    ev_set_priority(&network->attendant, PRIORITY_LAST);
     ev_timer_init(&network->ticker, on_tick, 0, TICK_SECONDS);
     network->attendant.data = network->ticker.data = network;
     return network;

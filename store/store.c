@@ -27,8 +27,7 @@ enum { SMALLEST_HALF = 4 };
 /* Under a low limit on the size of files, the log must not be what reaches it. */
 static bool is_log_full(const struct store *store)
 {
-    return !store->address &&
-           db_log_growth(store->db) >= LESSER(LOG_BYTES_AT_COMMIT, store->size_limit / 4);
+    return db_log_growth(store->db) > LESSER(LOG_BYTES_AT_COMMIT, store->size_limit / 4);
 }
 
 bool store_recover(struct store *store, struct error *err)
@@ -185,28 +184,35 @@ void store_close(struct store *store)
     free(store);
 }
 
-/* A lone message is answered sooner without another thread. With several, there are senders enough
- * to keep the caller busy meanwhile. */
-bool store_commit(struct store *store)
+static bool awaits_commit(const struct store *store)
+{
+    return !store->failed && store->awaited;
+}
+
+/* True if the commit has ended, and was good. A lone message is answered sooner without another
+ * thread. With several, there are senders enough to keep the caller busy meanwhile. */
+static bool start_commit(struct store *store)
 {
     bool is_busy = store->awaited > 1;
 
-    if (store->failed || !store->awaited || store->committing)
-        return false;
     begin_commit(store);
     return !(is_busy && db_commit_in_background(store->db, store->event_fd)) &&
            commit_and_wait(store);
+}
+
+bool store_commit(struct store *store)
+{
+    return awaits_commit(store) && !store->committing && start_commit(store);
 }
 
 /* Senders that share a commit are answered together, and so come back together, and the loop and
  * the disk then take turns to be idle. In two halves, one is scored while the other is flushed. */
 void store_commit_ahead(struct store *store, size_t messages_in_hand)
 {
-    if (store->failed || store->address || store->committing == MOST_COMMITS_UNDER_WAY ||
+    if (store->failed || store->committing >= db_most_background_commits(store->db) ||
         store->awaited < GREATER(messages_in_hand / 2, SMALLEST_HALF))
         return;
-    begin_commit(store);
-    if (!db_commit_in_background(store->db, store->event_fd) && commit_and_wait(store))
+    if (start_commit(store))
         eventfd_write(store->event_fd, 1);
 }
 
@@ -275,7 +281,7 @@ uint64_t store_durable(const struct store *store)
 
 size_t store_backlog(const struct store *store)
 {
-    return store->failed || !store->awaited ? 0 : store->backlog;
+    return awaits_commit(store) ? store->backlog : 0;
 }
 
 void store_tick(struct store *store, int64_t now)

@@ -111,6 +111,9 @@ struct queued {
 /* Records the destination's name, for listings. Call at start-up and after each reload. */
 void store_name_queue(struct store *store, uint32_t route_key, const char *name);
 
+/* How many results are waiting, durable or not. */
+int64_t store_queue_length(struct store *store, uint32_t route_key);
+
 /* Gives the oldest durable result not yet delivered or parked, if there is one. Ask again before
  * each attempt, as it may have been erased, and after each store_poll() or commit. A failure to
  * read is reported by store_poll(). */

@@ -13,7 +13,10 @@
 #include <assert.h>
 #include <stdlib.h>
 
-enum { RESULTS_IN_A_ROW_WHEN_BEHIND = 2, LARGEST_REPLY = 1024 * 1024 };
+enum { LARGEST_REPLY = 1024 * 1024 };
+
+/* One in flight, and the next. */
+enum { MOST_WAITING_IN_STEP = 2 };
 
 /* Timers fire late by up to this, so pacing may make that much up. */
 static const double PACING_SLACK_SECONDS = 0.002;
@@ -72,7 +75,6 @@ struct destination {
         struct abandoned *items;
         size_t count, capacity;
     } abandoned;
-    size_t results_in_a_row;
     struct arena scratch;
 
     int64_t started; /* by the wall clock */
@@ -92,7 +94,6 @@ static void back_off(struct destination *destination, enum phase phase)
     double seconds = GREATER(2 * destination->retry_seconds, settings->first_retry_seconds);
 
     destination->retry_seconds = LESSER(seconds, settings->longest_retry_seconds);
-    destination->results_in_a_row = 0;
     enter(destination, phase, destination->retry_seconds);
 }
 
@@ -136,7 +137,6 @@ static void take_acceptance(struct destination *destination)
     counters->last_delivered = runtime_now(destination->runtime);
     destination->first_refused = 0;
     destination->retry_seconds = 0;
-    destination->results_in_a_row++;
     go_on(destination);
 }
 
@@ -407,7 +407,6 @@ void destination_wake(struct destination *destination)
     }
     if (!send_order_next(&destination->order, runtime_now(destination->runtime), &attempt,
                          &bytes)) {
-        destination->results_in_a_row = 0;
         if (!ev_is_active(&destination->timer))
             enter(destination, PHASE_IDLE, IDLE_SECONDS);
         return;
@@ -494,7 +493,8 @@ bool destination_is_busy(const struct destination *destination)
 bool destination_is_behind(const struct destination *destination)
 {
     return destination->phase == PHASE_AWAITING_REPLY &&
-           destination->results_in_a_row >= RESULTS_IN_A_ROW_WHEN_BEHIND;
+           store_queue_length(destination->store, destination->order.route_key) >
+               MOST_WAITING_IN_STEP;
 }
 
 /* A crash can lose the record of a delivery, so an alert from before the start is sent again as it

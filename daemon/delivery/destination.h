@@ -26,7 +26,7 @@ void destination_halt(struct destination *destination);
 /* Connecting or awaiting a reply, and not in an outage. */
 bool destination_is_busy(const struct destination *destination);
 
-/* It has gone from one result straight on to the next several times in a row. */
+/* It awaits a reply, and results are piling up behind that one. */
 bool destination_is_behind(const struct destination *destination);
 
 struct destination_counters *destination_counters(struct destination *destination);

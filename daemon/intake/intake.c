@@ -36,7 +36,8 @@ struct intake {
     size_t frames_held, bytes_held;
     size_t uncommitted;
     bool draining;
-    ev_timer turn;
+    uint64_t last_sender; /* the id of the last frame's connection */
+    ev_timer turn, lone_turn;
     struct buffer replies;
 };
 
@@ -70,9 +71,12 @@ static void regulate(struct intake *intake)
                          intake->draining || intake->bytes_held >= MOST_BYTES_HELD);
 }
 
-/* The turn has the lowest priority, so it comes once every ready socket has been read. */
-static void take_turn_in_this_pass(struct intake *intake)
+/* The turn comes once every ready socket has been read, and a lone one once the senders' have. */
+static void take_turn_in_this_pass(struct intake *intake, const struct connection *sender)
 {
+    if (intake->last_sender == connection_id(sender))
+        ev_feed_event(intake->runtime->loop, &intake->lone_turn, EV_CUSTOM);
+    intake->last_sender = connection_id(sender);
     ev_feed_event(intake->runtime->loop, &intake->turn, EV_CUSTOM);
 }
 
@@ -98,7 +102,7 @@ void intake_add(struct intake *intake, struct feed *feed, struct connection *con
         connection_pause(connection, true);
     }
     regulate(intake);
-    take_turn_in_this_pass(intake);
+    take_turn_in_this_pass(intake, connection);
 }
 
 static bool can_score(const struct intake *intake)
@@ -204,6 +208,26 @@ static void answer(struct intake *intake)
     regulate(intake);
 }
 
+static void commit(struct intake *intake)
+{
+    intake->uncommitted = 0;
+    storage_commit(intake->storage);
+}
+
+/* A sender that has the daemon to itself has nobody to share a flush with. So its message goes
+ * ahead of the loop's other work, which is then done while the sender prepares its next. */
+static void on_lone_turn(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
+{
+    struct intake *intake = watcher->data;
+
+    if (intake->frames_held > 1 || !can_score(intake) ||
+        destinations_are_behind(intake->destinations))
+        return;
+    score_one(intake);
+    if (!intake->unscored.head)
+        commit(intake);
+}
+
 /* A destination moves on by one result in each pass of the loop at most. So while one is behind, a
  * pass scores only one message. That costs intake little, and it never waits for the peer. */
 static void on_turn(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int events)
@@ -220,10 +244,8 @@ static void on_turn(UNUSED struct ev_loop *loop, ev_timer *watcher, UNUSED int e
                 (had_work && store_backlog(storage_store(intake->storage)) < LARGEST_BACKLOG);
     if (more)
         take_turn_in_next_pass(intake->runtime->loop, &intake->turn);
-    if (!more || intake->uncommitted >= LONGEST_TURN) {
-        intake->uncommitted = 0;
-        storage_commit(intake->storage);
-    }
+    if (!more || intake->uncommitted >= LONGEST_TURN)
+        commit(intake);
     answer(intake); /* a resent message may need no commit */
 }
 
@@ -249,8 +271,10 @@ struct intake *intake_start(struct runtime *runtime, struct storage *storage,
 
     *intake = (struct intake){runtime, storage, network, destinations, {runtime, storage, monitor}};
     ev_init(&intake->turn, on_turn);
-    ev_set_priority(&intake->turn, EV_MINPRI);
-    intake->turn.data = intake;
+    ev_init(&intake->lone_turn, on_lone_turn);
+    ev_set_priority(&intake->turn, PRIORITY_LAST);
+    ev_set_priority(&intake->lone_turn, PRIORITY_AFTER_ACCEPTED);
+    intake->turn.data = intake->lone_turn.data = intake;
     return intake;
 }
 
@@ -270,6 +294,7 @@ void intake_stop(struct intake *intake)
     while (intake->frames_held)
         discard(intake, pop(intake->unanswered.head ? &intake->unanswered : &intake->unscored));
     ev_timer_stop(intake->runtime->loop, &intake->turn);
+    ev_timer_stop(intake->runtime->loop, &intake->lone_turn);
     exchange_context_free(&intake->context);
     buffer_free(&intake->replies);
     free(intake);

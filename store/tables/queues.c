@@ -24,6 +24,13 @@ static struct queued queued_of(const struct queue *queue, const struct letter *l
                            .bytes = buffer_text(oru)};
 }
 
+int64_t store_queue_length(struct store *store, uint32_t route_key)
+{
+    const struct queue *queue = queue_find(store, route_key);
+
+    return queue ? queue->waiting : 0;
+}
+
 bool store_queue_head(struct store *store, uint32_t route_key, struct queued *head)
 {
     struct queue *queue = queue_find(store, route_key);
