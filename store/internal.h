@@ -11,7 +11,7 @@
 enum expiry { EXPIRY_MESSAGES = 0, EXPIRY_RESULTS = 1, EXPIRY_FINGERPRINTS = 2, EXPIRY_COUNT };
 
 /* The one row of the table `state`. It is saved only when `changed`, so the last numbers, which the
- * other tables show, may be behind there. */
+ * other tables show, may be behind there. The fingerprints are saved with it: see records.c. */
 struct state {
     int64_t run; /* random from a start until a clean stop, and then 0, as in a backup */
     int64_t last_message, last_result;

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from daemon import PATIENCE, Daemon, Destination, ack, field, wait_until
+from daemon import PATIENCE, Daemon, Destination, ack, field, frame, wait_until
 from messages import NORMAL, obx, oru, pid, pv1
 from programs import SANITIZED
 from scripts import (accept, accept_and_hang_up, accept_another_id, accept_no_id, accept_slowly,
@@ -117,6 +117,21 @@ def test_a_flood_of_messages_does_not_starve_delivery(tmp_path):
         with daemon.connect() as link:
             wait_until(lambda: list(pipeline(link, flood)) and len(ward.received) >= 300)
     assert patients(ward.received[:300]) == [str(n) for n in range(300)]
+
+
+def test_a_lone_sender_does_not_starve_delivery(tmp_path):
+    """It sends each message as soon as the last is answered, until a backlog has drained."""
+    with Destination(listening=False) as ward, Daemon(tmp_path, site(ward)) as daemon:
+        daemon.feed(map(vitals, range(300)))
+        ward.start()
+        sent = 300
+        with daemon.connect() as link:
+            while len(ward.received) < 600:
+                assert sent < 100_000, "delivery was starved"
+                link.write(frame(message := vitals(sent)))
+                assert accepts(link.read(), message)
+                sent += 1
+        assert patients(ward.wait_for(sent)) == [str(n) for n in range(sent)]
 
 
 def test_a_huge_backlog_drains_in_order_in_flat_memory(tmp_path):
