@@ -1,3 +1,3 @@
 #pragma once
 
-#define ACUITYD_VERSION "2.2.0"
+#define ACUITYD_VERSION "2.2.1"
