@@ -99,8 +99,8 @@ def server_command(bench: Bench, server: str, port: str, sink: str,
     config = bench.folder / "acuityd.yaml"
     charts = [str(HERE / f"../../conf/charts/{name}.yaml") for name in MORE_SCORES.get(server, [])]
     config.write_text(f"{SITE.read_text()}state_dir: state\nlisten: [{json.dumps(listener)}]\n"
-                      f"charts: {json.dumps(charts)}\n"
                       f"destinations: [{json.dumps(destination)}]\n"
+                      + (f"charts: {json.dumps(charts)}\n" if charts else "")  # version 1 has none
                       + (f"store: {json.dumps({'postgresql': postgresql})}" if postgresql else ""))
     return [str(bench.build / "acuityd"), "--config", str(config)]
 
